@@ -1,0 +1,10 @@
+export { checkCron } from "./cron-syntax.js";
+export { parseDelay } from "./delay.js";
+export { cronOf, describeCalendar } from "./describe.js";
+export { parseInstant } from "./moment.js";
+export { countOccurrences, nextOccurrence, occurrencesBetween } from "./occurrences.js";
+export { resolveCalendar } from "./resolve.js";
+export { reviseCalendar } from "./revise.js";
+export type { Calendar, Timing } from "./types.js";
+export { resolveZone } from "./zone-name.js";
+export { formatInZone } from "./zone-time.js";

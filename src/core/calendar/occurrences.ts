@@ -1,0 +1,63 @@
+import { countCronOccurrences, firstCronOccurrence } from "./cron-zoned.js";
+import type { Calendar } from "./types.js";
+import { LAST_INSTANT, roundDown, roundUp, SECOND, secondAfter } from "./units.js";
+
+/** The first occurrence strictly after `after`, or null if there is none. */
+export function nextOccurrence(calendar: Calendar, after: number): number | null {
+  return firstBetween(calendar, after, LAST_INSTANT);
+}
+
+/** The first `limit` occurrences in (after, until]. */
+export function occurrencesBetween(calendar: Calendar, after: number, until: number, limit: number): number[] {
+  const found: number[] = [];
+  while (found.length < limit) {
+    const next = firstBetween(calendar, found.at(-1) ?? after, until);
+    if (next === null) break;
+    found.push(next);
+  }
+  return found;
+}
+
+/** Counts the occurrences in (after, until] and finds the last two, at a cost that follows days, not occurrences. */
+export function countOccurrences(
+  calendar: Calendar,
+  after: number,
+  until: number,
+): { count: number; last: number | null; beforeLast: number | null } {
+  const few = occurrencesBetween(calendar, after, until, 3);
+  if (few.length < 3 || calendar.kind === "once") {
+    return { count: few.length, last: few.at(-1) ?? null, beforeLast: few.at(-2) ?? null };
+  }
+  const first = few[0] as number;
+  const last = lastBetween(calendar, first, Math.min(roundDown(until, SECOND), endOf(calendar)));
+  const count =
+    calendar.kind === "every" ? (last - first) / calendar.intervalMs + 1 : countCronOccurrences(calendar, first, last);
+  return { count, last, beforeLast: lastBetween(calendar, first, last - SECOND) };
+}
+
+function firstBetween(calendar: Calendar, after: number, until: number): number | null {
+  if (calendar.kind === "once") return calendar.at > after && calendar.at <= until ? calendar.at : null;
+  const from = Math.max(secondAfter(after), calendar.startAt ?? 0, calendar.firstAt ?? 0);
+  const to = Math.min(until, endOf(calendar));
+  const first =
+    calendar.kind === "every"
+      ? calendar.firstAt + roundUp(from - calendar.firstAt, calendar.intervalMs)
+      : firstCronOccurrence(calendar, from, to);
+  return first <= to ? first : null;
+}
+
+/** The last occurrence up to the whole second `until`, found by halving. `known` is any occurrence up to then. */
+function lastBetween(calendar: Calendar, known: number, until: number): number {
+  let [low, high] = [known, until];
+  while (low < high) {
+    const middle = roundDown((low + high) / 2, SECOND);
+    const later = firstBetween(calendar, middle, high);
+    if (later === null) high = middle;
+    else low = later;
+  }
+  return low;
+}
+
+function endOf({ endAt }: { endAt: number | null }): number {
+  return endAt ?? LAST_INSTANT;
+}

@@ -1,0 +1,56 @@
+// luxon is asked only for the offset at an instant: its choice between two passes of a wall time depends on today's date.
+import { IANAZone } from "luxon";
+import { BoundedCache } from "./cache.js";
+import { DAY, MINUTE, roundDown, SECOND } from "./units.js";
+
+/** A zone's offsets from the day before an instant until `knownUntil`. No zone changes twice in so short a time. */
+export interface Offsets {
+  before: number;
+  after: number;
+  /** The first instant under `after`, or Infinity if the two are equal. */
+  changeAt: number;
+  knownUntil: number;
+}
+
+const offsetsByDay = new BoundedCache<string, Offsets>(4000);
+
+export function offsetsNear(zone: string, instant: number): Offsets {
+  const day = Math.floor(instant / DAY);
+  return offsetsByDay.get(`${zone} ${day}`, () => findOffsets(zone, (day - 1) * DAY, (day + 2) * DAY));
+}
+
+function findOffsets(zone: string, from: number, knownUntil: number): Offsets {
+  const before = readOffset(zone, from);
+  const after = readOffset(zone, knownUntil);
+  if (before === after) return { before, after, changeAt: Infinity, knownUntil };
+  let [low, high] = [from, knownUntil];
+  while (high - low > SECOND) {
+    const middle = roundDown((low + high) / 2, SECOND);
+    if (readOffset(zone, middle) === before) low = middle;
+    else high = middle;
+  }
+  return { before, after, changeAt: high, knownUntil };
+}
+
+function readOffset(zone: string, instant: number): number {
+  // UTC is spared the cost of loading the host's zone data.
+  return zone === "UTC" ? 0 : Math.round(IANAZone.create(zone).offset(instant) * MINUTE);
+}
+
+/** What a clock in the zone shows, as the instant at which a clock in UTC shows the same. */
+export function toWall(instant: number, zone: string): number {
+  const { before, after, changeAt } = offsetsNear(zone, instant);
+  return instant + (instant < changeAt ? before : after);
+}
+
+/** A repeated wall time means its first pass. A missing one comes later by the length of the gap. */
+export function fromWall(wall: number, zone: string): number {
+  const { before, after, changeAt } = offsetsNear(zone, wall);
+  return wall - before < changeAt + Math.max(after - before, 0) ? wall - before : wall - after;
+}
+
+/** Such as "Mon 2027-03-01 08:00:00". */
+export function formatInZone(instant: number, zone: string): string {
+  const wall = new Date(toWall(instant, zone));
+  return `${wall.toUTCString().slice(0, 3)} ${wall.toISOString().slice(0, -5).replace("T", " ")}`;
+}
