@@ -1,0 +1,53 @@
+import { isBuiltin } from "node:module";
+import { posix } from "node:path";
+
+/** The parts of src/, from the top down. A part imports from its own row and the rows below. */
+const LAYERS = [
+  ["cli"],
+  ["local"],
+  ["hosts", "index"],
+  ["scheduler", "settings"],
+  ["http", "dashboard"],
+  ["operations"],
+  ["engine"],
+  ["store"],
+  ["sdk"],
+  ["core"],
+  ["contract"],
+];
+
+const MAY_USE_NODE = /^(cli\/|local\/|hosts\/vercel)/;
+const IMPORT = /(?:^(?:import|export)\b[^"'`;=]*?\bfrom\s*|^import\s*|\bimport\(\s*)["']([^"']+)["']/gm;
+
+/** Says what is wrong with the imports of one file, whose path is relative to src/. Type imports count too. */
+export function findImportFaults(file: string, source: string): string[] {
+  if (layerOf(file) === -1) return [`src/${file} is in no layer: move it, or add it to scripts/import-rules.ts`];
+  return Array.from(source.matchAll(IMPORT)).flatMap(([, specifier = ""]) => {
+    const rule = brokenRule(file, specifier);
+    return rule ? [`src/${file} imports ${specifier}: ${rule}`] : [];
+  });
+}
+
+function brokenRule(file: string, specifier: string): string | undefined {
+  if (specifier.startsWith("node:") || isBuiltin(specifier)) {
+    return MAY_USE_NODE.test(file) ? undefined : "only cli/, local/ and the Vercel host may use Node's modules";
+  }
+  if (!specifier.startsWith(".")) return undefined;
+
+  const target = posix.join(posix.dirname(file), specifier);
+  const [from, to] = [partOf(file), partOf(target)];
+  if (layerOf(target) === -1) return "it lies outside the layers of src/";
+  if (layerOf(target) < layerOf(file)) return `imports point down, and ${to} is above ${from}`;
+  if (to === "store" && (from === "http" || from === "dashboard")) return `${from}/ goes through operations/`;
+  if (to === "sdk" && from !== "sdk" && from !== "cli") return "only cli/ imports sdk/";
+  if (MAY_USE_NODE.test(target) && !MAY_USE_NODE.test(file)) return "that would bring in Node's modules";
+  return undefined;
+}
+
+function partOf(file: string): string {
+  return file.replace(/[/.].*/, "");
+}
+
+function layerOf(file: string): number {
+  return LAYERS.findIndex((parts) => parts.includes(partOf(file)));
+}

@@ -1,0 +1,28 @@
+import { expect, test } from "vitest";
+import { findImportFaults } from "../../scripts/import-rules.js";
+
+test.each([
+  ["engine/tick.ts", 'import { a } from "../store/claim.js";'],
+  ["dashboard/page.ts", 'import { a } from "../http/auth.js";'],
+  ["index.ts", 'export { a } from "./scheduler.js";\nexport * from "./settings.js";'],
+  ["cli/sync.ts", 'import { a } from "../sdk/client.js";\nimport fs from "node:fs";'],
+  ["hosts/vercel-dns.ts", 'import dns from "node:dns";'],
+  ["core/cron.ts", '// import fs from "node:fs";\nimport { z } from "zod";'],
+])("%s may have %s", (file, source) => {
+  expect(findImportFaults(file, source)).toEqual([]);
+});
+
+test.each([
+  ["store/claim.ts", 'import type {\n  A,\n  B,\n} from "../engine/clock.js";', "engine is above store"],
+  ["core/deep/cron.ts", 'export * from "../../settings.js";', "settings is above core"],
+  ["http/app.ts", 'const a = await import("../store/claim.js");', "goes through operations/"],
+  ["dashboard/page.ts", 'import "../store/claim.js";', "goes through operations/"],
+  ["index.ts", 'export { a } from "./sdk/client.js";', "only cli/ imports sdk/"],
+  ["hosts/cloudflare.ts", 'import fs from "node:fs";', "Node's modules"],
+  ["hosts/cloudflare.ts", 'import { a } from "./vercel.js";', "Node's modules"],
+  ["engine/sign.ts", 'import crypto from "crypto";', "Node's modules"],
+  ["engine/tick.ts", 'import { a } from "../../test/support.js";', "outside the layers"],
+  ["utils/misc.ts", "", "in no layer"],
+])("%s may not have %s", (file, source, rule) => {
+  expect(findImportFaults(file, source)).toEqual([expect.stringContaining(rule)]);
+});
