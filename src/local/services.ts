@@ -1,0 +1,83 @@
+import type { DataFolder } from "./data-folder.js";
+import { type Handler, LOOPBACK } from "./loopback.js";
+import { createNeonStandIn } from "./stand-ins/neon.js";
+import { createQstashStandIn } from "./stand-ins/qstash.js";
+import { openEmbeddedRedis, openRedis } from "./stand-ins/redis-backends.js";
+import { openPglite, openPostgres, type SqlBackend } from "./stand-ins/sql-backends.js";
+import { createRedisStandIn } from "./stand-ins/upstash-redis.js";
+import { explained } from "./startup-error.js";
+import { type Env, randomToken, type Variables } from "./variables.js";
+
+export type ServiceName = "neon" | "redis" | "qstash";
+
+/** A hosted service, and how to stand in for it. */
+export interface Service {
+  name: ServiceName;
+  /** If this variable is given, the service is used as it is. */
+  addressVariable: string;
+  /** The variables that point the Worker at a stand-in on this port. */
+  variables(port: number): Env;
+  open(): Promise<{ fetch: Handler; close(): void | Promise<void> }>;
+}
+
+export function neonService({ postgresUrl }: Variables, folder: DataFolder | undefined): Service {
+  const password = randomToken();
+  function openBackend(): Promise<SqlBackend> {
+    if (postgresUrl) return explained("Cannot connect to LOCAL_POSTGRES_URL", () => openPostgres(postgresUrl));
+    if (!folder) return openPglite();
+    return explained(`Cannot open the database in ${folder.path}`, () => folder.openStore("postgres", openPglite));
+  }
+  return {
+    name: "neon",
+    addressVariable: "DATABASE_URL",
+    variables: (port) => ({ DATABASE_URL: `postgres://tickless:${password}@${LOOPBACK}:${port}/tickless` }),
+    async open() {
+      const backend = await openBackend();
+      return { fetch: createNeonStandIn({ backend, password }).fetch, close: () => backend.close() };
+    },
+  };
+}
+
+/**
+ * Redis starts empty every time, on a real server by a fresh key prefix. QStash's stand-in forgets its messages in a
+ * restart, so an old "already armed" mark would leave its slot with no wake.
+ */
+export function redisService({ redisUrl, passedOn }: Variables): Service {
+  const token = passedOn.UPSTASH_REDIS_REST_TOKEN?.trim() ?? randomToken();
+  const prefix = `local-${randomToken().slice(0, 12)}:`;
+  return {
+    name: "redis",
+    addressVariable: "UPSTASH_REDIS_REST_URL",
+    variables: (port) => ({ UPSTASH_REDIS_REST_URL: `http://${LOOPBACK}:${port}`, UPSTASH_REDIS_REST_TOKEN: token }),
+    async open() {
+      const backend = redisUrl
+        ? await explained("Cannot connect to LOCAL_REDIS_URL", () => openRedis(redisUrl, prefix))
+        : await openEmbeddedRedis();
+      return {
+        fetch: createRedisStandIn({ backend, token }).fetch,
+        async close(): Promise<void> {
+          // A server that is down keeps a few small keys, which is no reason to fail the stop.
+          await backend.wipe().catch(() => {});
+          await backend.close();
+        },
+      };
+    },
+  };
+}
+
+export function qstashService({ passedOn }: Variables, parallelism: number | undefined): Service {
+  const token = passedOn.QSTASH_TOKEN?.trim() ?? randomToken();
+  const currentSigningKey = passedOn.QSTASH_CURRENT_SIGNING_KEY?.trim() ?? `sig_${randomToken()}`;
+  const nextSigningKey = passedOn.QSTASH_NEXT_SIGNING_KEY?.trim() ?? `sig_${randomToken()}`;
+  return {
+    name: "qstash",
+    addressVariable: "QSTASH_URL",
+    variables: (port) => ({
+      QSTASH_URL: `http://${LOOPBACK}:${port}`,
+      QSTASH_TOKEN: token,
+      QSTASH_CURRENT_SIGNING_KEY: currentSigningKey,
+      QSTASH_NEXT_SIGNING_KEY: nextSigningKey,
+    }),
+    open: async () => createQstashStandIn({ token, currentSigningKey, nextSigningKey, parallelism }),
+  };
+}

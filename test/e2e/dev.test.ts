@@ -1,0 +1,112 @@
+import { exec } from "node:child_process";
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { isPortFree, listenForRequests } from "../../src/local/loopback.js";
+import { call, createConsumer, runDev, until } from "./support.js";
+
+const scratch = mkdtempSync(join(tmpdir(), "tickless-e2e-"));
+const started = [];
+
+function start(env) {
+  const dev = runDev({ TICKLESS_DATA_DIR: join(scratch, "other"), ...env });
+  started.push(dev);
+  return dev;
+}
+
+async function refusal(env) {
+  const dev = start(env);
+  expect(await dev.exitCode).toBe(1);
+  expect(dev.output).not.toMatch(/^\s+at /m);
+  await until(() => expect(dev.processes()).toEqual([]));
+  return dev.output;
+}
+
+afterAll(async () => {
+  for (const dev of started) dev.signalGroup("SIGKILL");
+  await Promise.all(started.map((dev) => dev.exitCode));
+  rmSync(scratch, { recursive: true });
+});
+
+// One database serves these tests in turn, because creating it takes seconds.
+describe("a running stack", () => {
+  // No second tick comes in time to make up for a first one that armed nothing.
+  const env = { TICKLESS_DATA_DIR: join(scratch, "my data"), TICKLESS_TICK_INTERVAL_SECS: "240" };
+  let dev: ReturnType<typeof runDev>;
+  let api: { url: string; apiKey: string };
+  const port = () => new URL(api.url).port;
+
+  beforeAll(async () => {
+    dev = start(env);
+    api = await dev.ready();
+  });
+
+  test("the printed curl works as pasted", async () => {
+    const [curl] = /curl .*?\n\n/s.exec(dev.output);
+    const { stdout } = await promisify(exec)(curl, { env: { PATH: process.env.PATH } });
+    const { id } = JSON.parse(stdout);
+    await until(() => expect(dev.output).toContain("Webhook received"));
+    expect(dev.output.split("Ctrl-C stops it.")[1].trim()).toMatch(
+      new RegExp(`^\\S+ +Webhook received, signature verified, \\d+ ms late: schedule ${id}, .*"hello":"world"}$`),
+    );
+  });
+
+  test("the demo receiver refuses a webhook that is not signed", async () => {
+    const { workflows } = await call(api, "GET", "/workflows");
+    const data = { workflow_id: workflows[0].id, scheduled_for: new Date().toISOString() };
+    const response = await fetch(workflows[0].url, { method: "POST", body: JSON.stringify({ data }) });
+    expect(response.status).toBe(400);
+    await until(() => expect(dev.output).toContain("refused a request: Missing required headers"));
+  });
+
+  test("a second stack is refused its port", async () => {
+    expect(await refusal({ PORT: port() })).toContain(`Port ${port()} is already in use`);
+  });
+
+  test("a second stack is refused its data folder", async () => {
+    expect(await refusal(env)).toContain(`${env.TICKLESS_DATA_DIR} is in use by the Tickless at ${api.url}`);
+  });
+
+  test("after kill -9 nothing is left, and a restart has the same key, secrets, receiver and schedules", async () => {
+    const consumer = await createConsumer(api, "survivor");
+    onTestFinished(consumer.close);
+    const { id } = await call(api, "POST", "/schedules", { workflow_id: "survivor", run_at: "10s" });
+    const [curl] = /curl .*?\n\n/s.exec(dev.output);
+    expect(dev.processes()).toContain("workerd");
+
+    process.kill(dev.pid, "SIGKILL");
+    await until(() => expect(dev.processes()).toEqual([]));
+    dev = start({ ...env, PORT: port() });
+
+    expect(await dev.ready()).toEqual(api);
+    expect(dev.output).toContain(curl);
+    await until(async () => expect((await call(api, "GET", `/schedules/${id}`)).status).toBe("completed"));
+    expect(consumer.verified()).toMatchObject([{ schedule_id: id }]);
+  });
+
+  test("Ctrl-C leaves no process, port or lock", async () => {
+    dev.signalGroup("SIGINT");
+    expect(await dev.exitCode).toBe(0);
+    await until(() => expect(dev.processes()).toEqual([]));
+    expect(await isPortFree(Number(port()))).toBe(true);
+    expect(readdirSync(env.TICKLESS_DATA_DIR).filter((name) => name.startsWith("lock"))).toEqual([]);
+  });
+});
+
+test.each([
+  ["PORT", "eighty"],
+  ["TICKLESS_TICK_INTERVAL_SECS", "soon"],
+  ["TICKLESS_DATA_DIR", "package.json"],
+  ["LOCAL_POSTGRES_URL", "my-database"],
+])("a wrong %s stops the start, by name", async (name, value) => {
+  expect(await refusal({ [name]: value })).toContain(name);
+});
+
+test("a server that hangs up stops the start, by name", async () => {
+  const notPostgres = await listenForRequests();
+  onTestFinished(notPostgres.close);
+  const output = await refusal({ LOCAL_POSTGRES_URL: `postgres://tickless@127.0.0.1:${notPostgres.port}/tickless` });
+  expect(output).toContain("Cannot connect to LOCAL_POSTGRES_URL");
+});
