@@ -8,8 +8,7 @@ const cases = JSON.parse(readFileSync(new URL("../fixtures/cron-cases.json", imp
 test.each(cases.filter((entry) => !entry.error))("$id: $why", ({ cron, timezone, after, next }) => {
   const now = Date.parse(after);
   const calendar = resolveCalendar({ cron, timezone }, { now });
-  // A list that ends in null says that the schedule ends there.
-  expect(occurrencesBetween(calendar, now, Infinity, next.length)).toEqual(next.filter(Boolean).map(Date.parse));
+  expect(occurrencesBetween(calendar, now, Infinity, next.length)).toEqual(next.map(Date.parse));
 });
 
 test.each(cases.filter((entry) => entry.error))("$id: $why", ({ id, cron, timezone }) => {

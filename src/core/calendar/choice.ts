@@ -83,7 +83,11 @@ function agreeOnZone(prefix: string, timezone: string | null, field: string): st
 }
 
 function readInterval(text: string): number {
-  const interval = parseDelay(/^\s*(second|minute|hour|day|week)\s*$/i.test(text) ? `1 ${text}` : text, "every");
+  const length = text
+    .trim()
+    .replace(/^every\s+/i, "")
+    .replace(/^(second|minute|hour|day|week)$/i, "1 $1");
+  const interval = parseDelay(length, "every");
   if (interval >= SECOND && interval % SECOND === 0) return interval;
   throw new TicklessError("invalid_time", `${quote(text)} must be a whole number of seconds, 1s or more.`, "every");
 }

@@ -31,7 +31,7 @@ export function readDelay(text: string, field: string): number | undefined {
   const words = trimmed
     .toLowerCase()
     .replace(/\s+/g, " ")
-    .replace(/^(in |after |every |\+ ?)| (from now|later)$/g, "")
+    .replace(/^(in |after |\+ ?)| (from now|later)$/g, "")
     .replace(/^an? /, "1 ")
     .replace(/^p(?=t?\d)([^t]*)t?/, (_, dateUnits: string) => dateUnits.replace("m", "mo"));
   if (/^- ?[\d.]+ ?[a-z]|^\d.* ago$/.test(words)) refuse("counts backward. A delay counts forward from now, like 30m.");

@@ -14,6 +14,8 @@ import { formatInZone, fromWall, toWall } from "./zone-time.js";
 export interface Kept {
   runAt?: number;
   rule?: Pick<CronCalendar, "cron" | "clampDay">;
+  /** A wall-clock midnight on the weekday or day of month that a frequency repeats. */
+  day?: number;
   firstAt?: number;
   startAt?: number | null;
   endAt?: number | null;
@@ -59,7 +61,7 @@ export function buildCalendar(choice: Choice, timezone: string | null, now: numb
     ...bounds,
   });
   if (!runAt) return repeat(roundDown(toWall(now, zone), MINUTE));
-  if (runAt.form === "timeOfDay") return repeat(roundDown(toWall(now, zone), DAY) + runAt.value);
+  if (runAt.form === "timeOfDay") return repeat((kept.day ?? roundDown(toWall(now, zone), DAY)) + runAt.value);
   const firstAt = kept.runAt ?? dueSecondOf(runAt, "run_at", now, zone);
   // A wall time is repeated as it was written, even if a gap shifts its first run.
   return { ...repeat(runAt.form === "wall" || runAt.form === "date" ? runAt.value : toWall(firstAt, zone)), firstAt };

@@ -1,8 +1,10 @@
 import { type Choice, readChoice } from "./choice.js";
 import { followsRealTime, ruleOf } from "./cron-rule.js";
+import { firstWallMatch } from "./cron-wall.js";
 import type { Moment } from "./moment.js";
 import { buildCalendar, defaultZone, type Kept, refuseIfOver } from "./resolve.js";
 import type { Calendar, CronCalendar, ResolveOptions, Timing } from "./types.js";
+import { DAY, roundDown } from "./units.js";
 import { toWall } from "./zone-time.js";
 
 interface Previous {
@@ -62,6 +64,8 @@ function keptValues(previous: Previous, before: Choice, choice: Choice, timezone
   if (same(before.pattern, choice.pattern) && (timezone === old.timezone || runAt?.form !== "instant")) {
     kept.rule = old.clampDay ? { cron: old.cron, clampDay: true } : { cron: old.cron };
   }
+  // Moving a weekly or monthly run to another time of day must not move it to the day of the edit.
+  if (same({ ...before.pattern, runAt }, choice.pattern)) kept.day = roundDown(firstWallMatch(ruleOf(old), 0), DAY);
   return kept;
 }
 

@@ -33,7 +33,7 @@ function findOffsets(zone: string, from: number, knownUntil: number): Offsets {
 }
 
 function readOffset(zone: string, instant: number): number {
-  // UTC is spared the cost of loading the host's zone data.
+  // The commonest zone needs no call to Intl.
   return zone === "UTC" ? 0 : Math.round(IANAZone.create(zone).offset(instant) * MINUTE);
 }
 
