@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
+import type { LogEntry } from "../engine/log.js";
 import type { DemoArrival } from "../local/demo-receiver.js";
 import type { LocalStack } from "../local/stack.js";
-import type { LogEntry } from "../local/worker.js";
 
 const MAX_PARAMS_SHOWN = 200;
 
@@ -43,7 +43,7 @@ export function describeArrival(arrival: DemoArrival): string {
 export function describeLogEntry({ event, level, ...fields }: LogEntry): string {
   if (event === "output") return line(String(fields.message));
   const pairs = Object.entries(fields).map(([name, value]) => `${name}=${JSON.stringify(value)}`);
-  return line([level, event, ...pairs].filter(Boolean).join(" "));
+  return line([level, event, ...pairs].join(" "));
 }
 
 /** Control characters in a payload or an answer must not steer the terminal. */

@@ -36,7 +36,7 @@ async function runDev({ verbose = false }: { verbose?: boolean }, command: Comma
     env,
     onDemoArrival: (arrival) => console.log(describeArrival(arrival)),
     onLog(entry): void {
-      if (verbose || (entry.level !== "info" && entry.level !== "debug")) console.log(describeLogEntry(entry));
+      if (verbose || entry.level !== "info") console.log(describeLogEntry(entry));
     },
   }).catch((error) => {
     if (error instanceof StartupError) command.error(error.message);

@@ -1,3 +1,5 @@
+import { Redis } from "@upstash/redis";
+import type { Settings } from "../engine/invocation.js";
 import type { DataFolder } from "./data-folder.js";
 import { type Handler, LOOPBACK } from "./loopback.js";
 import { createNeonStandIn } from "./stand-ins/neon.js";
@@ -15,9 +17,9 @@ export interface Service {
   name: ServiceName;
   /** If this variable is given, the service is used as it is. */
   addressVariable: string;
-  /** The variables that point the Worker at a stand-in on this port. */
+  /** The variables that point the Worker at a stand-in on this port. One that the user gave wins. */
   variables(port: number): Env;
-  open(): Promise<{ fetch: Handler; close(): void | Promise<void> }>;
+  open(settings: Settings): Promise<{ fetch: Handler; close(): void | Promise<void> }>;
 }
 
 export function neonService({ postgresUrl }: Variables, folder: DataFolder | undefined): Service {
@@ -42,14 +44,16 @@ export function neonService({ postgresUrl }: Variables, folder: DataFolder | und
  * Redis starts empty every time, on a real server by a fresh key prefix. QStash's stand-in forgets its messages in a
  * restart, so an old "already armed" mark would leave its slot with no wake.
  */
-export function redisService({ redisUrl, passedOn }: Variables): Service {
-  const token = passedOn.UPSTASH_REDIS_REST_TOKEN?.trim() ?? randomToken();
+export function redisService({ redisUrl }: Variables): Service {
   const prefix = `local-${randomToken().slice(0, 12)}:`;
   return {
     name: "redis",
     addressVariable: "UPSTASH_REDIS_REST_URL",
-    variables: (port) => ({ UPSTASH_REDIS_REST_URL: `http://${LOOPBACK}:${port}`, UPSTASH_REDIS_REST_TOKEN: token }),
-    async open() {
+    variables: (port) => ({
+      UPSTASH_REDIS_REST_URL: `http://${LOOPBACK}:${port}`,
+      UPSTASH_REDIS_REST_TOKEN: randomToken(),
+    }),
+    async open({ redis: { token } }) {
       const backend = redisUrl
         ? await explained("Cannot connect to LOCAL_REDIS_URL", () => openRedis(redisUrl, prefix))
         : await openEmbeddedRedis();
@@ -66,18 +70,25 @@ export function redisService({ redisUrl, passedOn }: Variables): Service {
 }
 
 export function qstashService({ passedOn }: Variables, parallelism: number | undefined): Service {
-  const token = passedOn.QSTASH_TOKEN?.trim() ?? randomToken();
-  const currentSigningKey = passedOn.QSTASH_CURRENT_SIGNING_KEY?.trim() ?? `sig_${randomToken()}`;
-  const nextSigningKey = passedOn.QSTASH_NEXT_SIGNING_KEY?.trim() ?? `sig_${randomToken()}`;
   return {
     name: "qstash",
     addressVariable: "QSTASH_URL",
     variables: (port) => ({
       QSTASH_URL: `http://${LOOPBACK}:${port}`,
-      QSTASH_TOKEN: token,
-      QSTASH_CURRENT_SIGNING_KEY: currentSigningKey,
-      QSTASH_NEXT_SIGNING_KEY: nextSigningKey,
+      QSTASH_TOKEN: randomToken(),
+      QSTASH_CURRENT_SIGNING_KEY: `sig_${randomToken()}`,
+      QSTASH_NEXT_SIGNING_KEY: `sig_${randomToken()}`,
     }),
-    open: async () => createQstashStandIn({ token, currentSigningKey, nextSigningKey, parallelism }),
+    async open({ qstash, redis }) {
+      if (passedOn.UPSTASH_REDIS_REST_URL) await forgetArmedSlots(redis);
+      return createQstashStandIn({ ...qstash, parallelism });
+    },
   };
+}
+
+/** For a Redis that outlives the stack. If it is down the stack starts all the same, as a deployment would. */
+async function forgetArmedSlots(credentials: Settings["redis"]): Promise<void> {
+  const signal = (): AbortSignal => AbortSignal.timeout(5000);
+  const redis = new Redis({ ...credentials, signal, retry: false, enableTelemetry: false });
+  await redis.del("tickless:v1:armed").catch(() => {});
 }

@@ -1,3 +1,4 @@
+import type { Log } from "../engine/log.js";
 import { createScheduler } from "../scheduler.js";
 import { readSettings } from "../settings.js";
 import { openDataFolder } from "./data-folder.js";
@@ -6,7 +7,7 @@ import { type Handler, type Listener, LOOPBACK, listenForConnections, listenForR
 import { neonService, qstashService, redisService, type Service, type ServiceName } from "./services.js";
 import { explained, StartupError } from "./startup-error.js";
 import { type Env, lastingSecret, readVariables } from "./variables.js";
-import { type LogEntry, startWorker } from "./worker.js";
+import { startWorker } from "./worker.js";
 
 export interface LocalStackOptions {
   /** The variables of `tickless dev`. Without PORT it takes a free port; without TICKLESS_DATA_DIR it keeps nothing. */
@@ -15,7 +16,8 @@ export interface LocalStackOptions {
   intercept?: Partial<Record<ServiceName, (request: Request, next: Handler) => ReturnType<Handler>>>;
   /** How many messages QStash's stand-in delivers at once. */
   qstashParallelism?: number;
-  onLog?: (entry: LogEntry) => void;
+  /** Gets each line of the Worker's log. One that is not JSON comes as the `message` of an `output` event. */
+  onLog?: Log;
   onDemoArrival?: (arrival: DemoArrival) => void;
 }
 
@@ -69,13 +71,11 @@ async function assemble(options: LocalStackOptions, keep: Keep): Promise<Omit<Lo
   const demo = keep(await listenForDemo(folder));
 
   const { url } = entrance;
-  const apiKey = passedOn.TICKLESS_API_KEY?.trim() ?? (await lastingSecret(folder, "api-key"));
   const env: Env = {
     TICKLESS_URL: url,
-    TICKLESS_API_KEY: apiKey,
-    TICKLESS_SECRET: passedOn.TICKLESS_SECRET ?? (await lastingSecret(folder, "secret")),
+    TICKLESS_API_KEY: await lastingSecret(folder, "api-key"),
+    TICKLESS_SECRET: await lastingSecret(folder, "secret"),
     TICKLESS_ALLOWED_PRIVATE_HOSTS: `${LOOPBACK},localhost`,
-    ...passedOn,
   };
   const services = [
     neonService(variables, folder),
@@ -88,11 +88,13 @@ async function assemble(options: LocalStackOptions, keep: Keep): Promise<Omit<Lo
     Object.assign(env, service.variables(listener.port));
     standIns.push([service, listener]);
   }
+  Object.assign(env, passedOn);
   const settings = await explained("Cannot start", () => readSettings(env, "cloudflare"));
+  const { apiKey } = settings;
 
   const worker = keep(startWorker(env, onLog));
   for (const [service, listener] of standIns) {
-    const { fetch } = keep(await service.open());
+    const { fetch } = keep(await service.open(settings));
     const intercept = options.intercept?.[service.name];
     listener.serve(intercept ? (request) => intercept(request, fetch) : fetch);
   }

@@ -1,11 +1,9 @@
 import { fork } from "node:child_process";
 import { createInterface } from "node:readline";
+import { describeError, type Log, type LogEntry } from "../engine/log.js";
 import { LOOPBACK } from "./loopback.js";
 import { StartupError } from "./startup-error.js";
 import type { Env } from "./variables.js";
-
-/** One JSON line of the Worker's log. Any other output comes as `{ event: "output", message }`. */
-export type LogEntry = Record<string, unknown>;
 
 export interface Worker {
   /** Gives the port that workerd listens on. */
@@ -23,7 +21,7 @@ export interface Worker {
 const WORKER_PROCESS = new URL("../../dist/local/worker-process.js", import.meta.url);
 
 /** Starts the built bundle in Miniflare, and returns at once so that it can boot beside the database. */
-export function startWorker(bindings: Env, onLog: (entry: LogEntry) => void): Worker {
+export function startWorker(bindings: Env, onLog: Log): Worker {
   const child = fork(WORKER_PROCESS, { execArgv: [], stdio: ["ignore", "pipe", "pipe", "ipc"] });
   let startupOutput: string[] | undefined = [];
   for (const input of [child.stdout, child.stderr]) {
@@ -54,7 +52,9 @@ export function startWorker(bindings: Env, onLog: (entry: LogEntry) => void): Wo
     if (!response.ok) throw new Error(`the cron trigger ended with "${outcome}"`);
   }
   function tickUnattended(): void {
-    tick().catch((error) => child.killed || onLog({ level: "error", event: "tick_failed", error: error.message }));
+    tick().catch(
+      (error) => child.killed || onLog({ level: "error", event: "cron_failed", error: describeError(error) }),
+    );
   }
   let timer: NodeJS.Timeout | undefined;
 
@@ -75,7 +75,7 @@ export function startWorker(bindings: Env, onLog: (entry: LogEntry) => void): Wo
 }
 
 function parseLogLine(line: string): LogEntry {
-  const output = { event: "output", message: line };
+  const output: LogEntry = { level: "warn", event: "output", message: line };
   try {
     return line.startsWith("{") ? JSON.parse(line) : output;
   } catch {

@@ -5,6 +5,8 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { isPortFree, listenForRequests } from "../../src/local/loopback.js";
+import { openEmbeddedRedis } from "../../src/local/stand-ins/redis-backends.js";
+import { createRedisStandIn } from "../../src/local/stand-ins/upstash-redis.js";
 import { call, createConsumer, runDev, until } from "./support.js";
 
 const scratch = mkdtempSync(join(tmpdir(), "tickless-e2e-"));
@@ -39,8 +41,13 @@ describe("a running stack", () => {
   const port = () => new URL(api.url).port;
 
   beforeAll(async () => {
+    // A Redis that outlives the stack is the harder case for a restart: it remembers slots as armed.
+    const redis = await listenForRequests();
+    redis.serve(createRedisStandIn({ backend: await openEmbeddedRedis(), token: "lasting" }).fetch);
+    Object.assign(env, { UPSTASH_REDIS_REST_URL: redis.url, UPSTASH_REDIS_REST_TOKEN: "lasting" });
     dev = start(env);
     api = await dev.ready();
+    return redis.close;
   });
 
   test("the printed curl works as pasted", async () => {
@@ -73,6 +80,7 @@ describe("a running stack", () => {
     const consumer = await createConsumer(api, "survivor");
     onTestFinished(consumer.close);
     const { id } = await call(api, "POST", "/schedules", { workflow_id: "survivor", run_at: "10s" });
+    expect(await (await fetch(`${api.url}/cdn-cgi/handler/scheduled`)).text()).toBe("ok");
     const [curl] = /curl .*?\n\n/s.exec(dev.output);
     expect(dev.processes()).toContain("workerd");
 
