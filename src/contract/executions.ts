@@ -1,0 +1,103 @@
+import * as z from "zod";
+import {
+  fields,
+  identifier,
+  instant,
+  integerInQuery,
+  name,
+  oneOf,
+  pageFields,
+  scopeFields,
+  text,
+  url,
+} from "./fields.js";
+import { LIMITS } from "./limits.js";
+import { CALLBACK_STATUSES, EXECUTION_STATUSES, PUBLISH_STATUSES, TRIGGERS } from "./vocabulary.js";
+
+export const Attempt = z
+  .object({
+    attempt: z.int(),
+    started_at: instant.nullable(),
+    duration_ms: z.int().nullable(),
+    http_status: z.int().nullable(),
+    error: z.string().nullable(),
+    response: z.string().nullable().describe("The start of the consumer's answer."),
+  })
+  .meta({ id: "Attempt" });
+
+export const ExecutionSummary = z
+  .object({
+    id: z.string().describe("The run id, and the webhook-id of every attempt."),
+    schedule_id: z.int(),
+    workflow_id: z.string(),
+    tenant_id: z.string().nullable(),
+    workspace_id: z.string().nullable(),
+    user_id: z.string().nullable(),
+    trigger: z.enum(TRIGGERS),
+    scheduled_for: instant,
+    started_at: instant.nullable(),
+    finished_at: instant.nullable(),
+    duration_ms: z.int().nullable(),
+    status: z.enum(EXECUTION_STATUSES),
+    publish_status: z.enum(PUBLISH_STATUSES),
+    next_attempt_at: instant.nullable(),
+    waiting_for: z
+      .enum(["workflow_resume", "max_concurrency", "overlap"])
+      .nullable()
+      .describe("What holds back a pending execution whose time has come."),
+    missed_count: z.int().nullable().describe("How many occurrences a missed row stands for."),
+    missed_until: instant.nullable().describe("The last of those occurrences."),
+    error: z.string().nullable(),
+    run_url: z.string().nullable(),
+  })
+  .meta({ id: "ExecutionSummary" });
+
+export const Execution = z
+  .object({ ...ExecutionSummary.shape, result: z.unknown(), attempts: z.array(Attempt) })
+  .meta({ id: "Execution" });
+
+export const ExecutionPage = z.object({ executions: z.array(Execution), total: z.int() });
+
+const historyFilter = {
+  status: oneOf(EXECUTION_STATUSES).nullish(),
+  trigger: oneOf(TRIGGERS).nullish(),
+  from: text(100).nullish().describe("Earliest scheduled_for, inclusive."),
+  to: text(100).nullish().describe("Latest scheduled_for, inclusive."),
+  ...scopeFields,
+};
+
+export const ExecutionFilter = fields({
+  ...historyFilter,
+  schedule_id: integerInQuery(1, Number.MAX_SAFE_INTEGER).nullish(),
+  workflow_id: identifier.nullish(),
+  q: name.nullish().describe("Part of the schedule's label or key."),
+});
+export const ExecutionQuery = fields({ ...ExecutionFilter.shape, ...pageFields });
+export const HistoryQuery = fields({ ...historyFilter, ...pageFields });
+export const RetryExecutions = fields({ filter: ExecutionFilter });
+export const BulkResult = z
+  .object({ count: z.int(), more: z.boolean().describe("Whether to repeat the call.") })
+  .meta({ id: "BulkResult" });
+
+export const Callback = fields({
+  status: oneOf(CALLBACK_STATUSES),
+  result: z.unknown().optional(),
+  error: text(LIMITS.resultBytes).nullish(),
+  run_url: url.nullish(),
+});
+export const CallbackReceipt = z.object({
+  id: z.string(),
+  status: z.enum(EXECUTION_STATUSES),
+  callback_url: z.string().describe("The same callback with a later expiry."),
+});
+
+export type Attempt = z.infer<typeof Attempt>;
+export type ExecutionSummary = z.infer<typeof ExecutionSummary>;
+export type Execution = z.infer<typeof Execution>;
+export type ExecutionPage = z.infer<typeof ExecutionPage>;
+export type ExecutionFilter = z.infer<typeof ExecutionFilter>;
+export type ExecutionQuery = z.infer<typeof ExecutionQuery>;
+export type HistoryQuery = z.infer<typeof HistoryQuery>;
+export type BulkResult = z.infer<typeof BulkResult>;
+export type Callback = z.infer<typeof Callback>;
+export type CallbackReceipt = z.infer<typeof CallbackReceipt>;

@@ -1,0 +1,41 @@
+import * as z from "zod";
+import * as f from "./fields.js";
+import { PERMISSIONS } from "./vocabulary.js";
+
+export const CreateKey = f.fields({
+  name: f.name,
+  permissions: z.array(f.oneOf(PERMISSIONS)).min(1, `is empty. Give some of ${PERMISSIONS.join(", ")}.`),
+  ...f.scopeFields,
+  workflow_ids: z
+    .array(f.identifier)
+    .min(1, "is empty, which would allow nothing. List workflows, or leave it out for all.")
+    .max(100, "has more than 100 workflows. List fewer, or leave it out for all.")
+    .nullish(),
+});
+
+export const ApiKey = z
+  .object({
+    id: z.string(),
+    name: z.string(),
+    permissions: z.array(z.enum(PERMISSIONS)),
+    tenant_id: z.string().nullable(),
+    workspace_id: z.string().nullable(),
+    user_id: z.string().nullable(),
+    workflow_ids: z.array(z.string()).nullable(),
+    created_at: f.instant,
+  })
+  .meta({ id: "ApiKey" });
+
+export const NewApiKey = z.object({ ...ApiKey.shape, key: z.string().describe("Shown only this once.") });
+export const ApiKeyPage = z.object({ keys: z.array(ApiKey), total: z.int() });
+export const ResealResult = z.object({
+  count: z.int(),
+  more: z.boolean(),
+  unreadable: z.array(z.string()).describe("Workflows that none of the configured secrets can open."),
+});
+
+export type ResealResult = z.infer<typeof ResealResult>;
+export type CreateKey = z.infer<typeof CreateKey>;
+export type ApiKey = z.infer<typeof ApiKey>;
+export type NewApiKey = z.infer<typeof NewApiKey>;
+export type ApiKeyPage = z.infer<typeof ApiKeyPage>;

@@ -1,0 +1,17 @@
+export const LIMITS = {
+  requestBytes: 8 * 1024 * 1024,
+  contentBytes: 256 * 1024,
+  contentDepth: 64,
+  resultBytes: 64 * 1024,
+  nameCharacters: 200,
+  urlCharacters: 2048,
+  defaultPageSize: 50,
+  pageSize: 500,
+  /** A page of a list ends early once its content or results reach this size. */
+  pageBytes: 8 * 1024 * 1024,
+  countedExecutions: 10_000,
+  batchSize: 1000,
+  bulkPageSize: 500,
+  backfillSize: 1000,
+  previewCount: 100,
+} as const;

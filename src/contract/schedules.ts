@@ -1,0 +1,170 @@
+import * as z from "zod";
+import { Execution, ExecutionSummary } from "./executions.js";
+import * as f from "./fields.js";
+import { LIMITS } from "./limits.js";
+import { FREQUENCIES, SCHEDULE_STATUSES } from "./vocabulary.js";
+
+const ROUTE_WORDS = ["metrics", "batch", "bulk", "preview", "new", ".", ".."];
+const YEAR_SECS = 366 * 86_400;
+
+const key = f.name
+  .refine((value) => !/^\d+$/.test(value), "is all digits, which would read as an id. Add a letter, such as user-42.")
+  .refine((value) => !ROUTE_WORDS.includes(value), "is a word that routes use. Choose another.")
+  .refine(
+    (value) => !value.startsWith("wf_"),
+    "starts with wf_, which is kept for declared schedules. Choose another.",
+  );
+
+// The calendar explains the exact limits. This only keeps huge text away from it.
+const timingText = f.text(1000);
+
+export const timingFields = {
+  cron: timingText.nullish().describe("5 fields, 6 (seconds first) or 7 (year last)."),
+  run_at: timingText.nullish().describe("A delay (30m), a wall time, an instant with an offset, or a cron expression."),
+  frequency: f.oneOf(FREQUENCIES).nullish(),
+  custom_cron: timingText.nullish(),
+  every: timingText.nullish().describe("A fixed interval, such as 90m."),
+  timezone: timingText.nullish().describe("An IANA zone, such as Europe/Berlin."),
+  start_at: timingText.nullish(),
+  end_at: timingText.nullish(),
+};
+
+export const contentFields = {
+  params: z.unknown().optional(),
+  task_text: z.string().nullish(),
+  target_node_id: z.string().nullish(),
+  initial_state: z.unknown().optional(),
+  request_context: f.jsonObject.nullish(),
+  metadata: f.jsonObject.nullish(),
+};
+
+export const policyFields = {
+  priority: f.integer(-1_000_000, 1_000_000).nullish().describe("Higher starts first. Default 0."),
+  max_retries: f.integer(0, 100).nullish().describe("Default 3."),
+  retry_delay_secs: f.integer(0, 3600).nullish().describe("Doubles with each retry. Default 10."),
+  overlap: f.oneOf(["allow", "skip", "queue"]).nullish(),
+  catch_up: f.oneOf(["latest", "all"]).nullish(),
+  expires_after_secs: f.integer(1, YEAR_SECS).nullish(),
+  jitter_secs: f.integer(0, 86_400).nullish(),
+  max_runs: f.integer(1, 1_000_000_000).nullish(),
+};
+
+export const label = f.text(LIMITS.nameCharacters).nullish();
+
+const editableFields = {
+  workflow_id: f.identifier.nullish(),
+  url: f.url.nullish().describe("Finds or creates the workflow for this address."),
+  label,
+  ...f.scopeFields,
+  ...timingFields,
+  ...contentFields,
+  ...policyFields,
+  ...f.ignored("id", "app", "status", "description", "next_run_at", "last_execution", "run_count"),
+  ...f.ignored("created_at", "updated_at"),
+};
+
+export const CreateSchedule = f
+  .fields({ ...editableFields, key: key.nullish(), paused: z.boolean().nullish() })
+  .meta({ id: "CreateSchedule" });
+// A declared schedule's own key passes here, so that editing one is refused for the true reason.
+export const UpdateSchedule = f
+  .fields({ ...editableFields, key: f.text(400).nullish() })
+  .meta({ id: "UpdateSchedule" });
+export const NewKey = f.fields({ key });
+
+export const CreateSchedules = f.fields({
+  // The length is checked first, so that a huge batch is refused before its items are read.
+  schedules: z
+    .preprocess((items, context) => {
+      if (Array.isArray(items) && (items.length < 1 || items.length > LIMITS.batchSize)) {
+        context.addIssue(`has ${items.length} items. Send 1 to ${LIMITS.batchSize} in one batch.`);
+      }
+      return items;
+    }, z.array(CreateSchedule))
+    .meta({ minItems: 1, maxItems: LIMITS.batchSize }),
+});
+
+const nullableText = z.string().nullable();
+
+export const Schedule = z
+  .object({
+    id: z.int(),
+    key: nullableText,
+    label: nullableText,
+    workflow_id: z.string(),
+    app: nullableText.describe("The app that declares it, if any."),
+    status: z.enum(SCHEDULE_STATUSES),
+    description: z.string().describe("Its timing in words."),
+    next_run_at: f.instant.nullable(),
+    tenant_id: nullableText,
+    workspace_id: nullableText,
+    user_id: nullableText,
+    cron: nullableText,
+    run_at: nullableText,
+    frequency: z.enum(FREQUENCIES).nullable(),
+    custom_cron: nullableText,
+    every: nullableText,
+    timezone: nullableText,
+    start_at: nullableText,
+    end_at: nullableText,
+    params: z.unknown(),
+    task_text: nullableText,
+    target_node_id: nullableText,
+    initial_state: z.unknown(),
+    request_context: f.jsonObject.nullable(),
+    metadata: f.jsonObject.nullable(),
+    priority: z.int(),
+    max_retries: z.int(),
+    retry_delay_secs: z.int(),
+    overlap: z.enum(["allow", "skip", "queue"]),
+    catch_up: z.enum(["latest", "all"]),
+    expires_after_secs: z.int().nullable(),
+    jitter_secs: z.int(),
+    max_runs: z.int().nullable(),
+    run_count: z.int().describe("Occurrences that count towards max_runs."),
+    last_execution: ExecutionSummary.nullable(),
+    created_at: f.instant,
+    updated_at: f.instant,
+  })
+  .meta({ id: "Schedule" });
+
+export const ScheduleList = z.object({ schedules: z.array(Schedule) });
+export const SchedulePage = z.object({ schedules: z.array(Schedule), total: z.int() });
+
+/** Narrows the scopes in which a key in the path is looked up. */
+export const ScopeQuery = f.fields(f.scopeFields);
+export const ScheduleFilter = f.fields({
+  status: f.oneOf(SCHEDULE_STATUSES).nullish(),
+  workflow_id: f.identifier.nullish(),
+  ...f.scopeFields,
+  q: f.name.nullish().describe("Part of the label or key, in any letter case."),
+});
+export const ScheduleQuery = f.fields({ ...ScheduleFilter.shape, ...f.pageFields });
+export const BulkSchedules = f.fields({
+  action: f.oneOf(["pause", "resume", "cancel", "delete"]),
+  filter: ScheduleFilter,
+});
+
+export const Backfill = f.fields({ from: f.text(100), to: f.text(100) });
+export const BackfillResult = z.object({ count: z.int(), executions: z.array(Execution) });
+
+export const Preview = f.fields({
+  ...timingFields,
+  max_runs: policyFields.max_runs,
+  after: f.text(100).nullish(),
+  count: f.integer(1, LIMITS.previewCount).nullish(),
+});
+export const PreviewResult = z.object({ next: z.array(f.instant), description: z.string(), timezone: nullableText });
+
+export type CreateSchedule = z.infer<typeof CreateSchedule>;
+export type UpdateSchedule = z.infer<typeof UpdateSchedule>;
+export type Schedule = z.infer<typeof Schedule>;
+export type SchedulePage = z.infer<typeof SchedulePage>;
+export type ScopeQuery = z.infer<typeof ScopeQuery>;
+export type ScheduleFilter = z.infer<typeof ScheduleFilter>;
+export type ScheduleQuery = z.infer<typeof ScheduleQuery>;
+export type BulkSchedules = z.infer<typeof BulkSchedules>;
+export type Backfill = z.infer<typeof Backfill>;
+export type BackfillResult = z.infer<typeof BackfillResult>;
+export type Preview = z.infer<typeof Preview>;
+export type PreviewResult = z.infer<typeof PreviewResult>;

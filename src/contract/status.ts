@@ -1,0 +1,51 @@
+import * as z from "zod";
+import * as f from "./fields.js";
+import { SCHEDULE_STATUSES } from "./vocabulary.js";
+
+export const OUTCOMES = ["success", "failed", "cancelled", "skipped", "missed"] as const;
+
+const outcomes = z.record(z.enum(OUTCOMES), z.int());
+const milliseconds = z.int().nullable();
+const lateness = z.object({ p50: milliseconds, p95: milliseconds, p99: milliseconds, max: milliseconds });
+
+export const MetricsQuery = f.fields({ workflow_id: f.identifier.nullish(), ...f.scopeFields });
+
+export const Metrics = z
+  .object({
+    total: z.int(),
+    by_status: z.record(z.enum(SCHEDULE_STATUSES), z.int()),
+    overdue: z.int().describe("Executions that should have started by now, up to 10,000."),
+    waiting: z.int().describe("Executions held back by a paused workflow, a cap or overlap, up to 10,000."),
+    outcomes: outcomes.describe("Of executions scheduled in the hours below."),
+    outcomes_capped: z.boolean().describe("Whether an hour had more than the 10,000 that are counted."),
+    lateness_ms: lateness.describe("Over the latest 200 successes and failures of each hour."),
+    hours: z
+      .array(z.object({ hour: f.instant, outcomes, lateness_ms: lateness }))
+      .describe("The last 24, oldest first."),
+    last_tick_at: f.instant.nullable(),
+  })
+  .meta({ id: "Metrics" });
+
+export const Health = z.object({
+  status: z.enum(["ok", "failing"]),
+  detail: z.string(),
+  last_tick_at: f.instant.nullable(),
+  server_time: f.instant,
+});
+
+export const Problem = z
+  .object({
+    type: z.string(),
+    title: z.string(),
+    status: z.int(),
+    code: z.string(),
+    detail: z.string(),
+    field: z.string().optional(),
+    server_time: f.instant,
+  })
+  .meta({ id: "Problem" });
+
+export type MetricsQuery = z.infer<typeof MetricsQuery>;
+export type Metrics = z.infer<typeof Metrics>;
+export type Health = z.infer<typeof Health>;
+export type Problem = z.infer<typeof Problem>;

@@ -1,0 +1,47 @@
+/** The contract's enumerations, kept apart from the schemas so that the engine and the SDK need not load zod. */
+export const SCHEDULE_STATUSES = ["pending", "running", "paused", "completed", "failed", "cancelled"] as const;
+export const EXECUTION_STATUSES = [
+  "pending",
+  "running",
+  "suspended",
+  "success",
+  "failed",
+  "cancelled",
+  "skipped",
+  "missed",
+] as const;
+export const CALLBACK_STATUSES = ["running", "suspended", "success", "failed", "cancelled"] as const;
+export const PUBLISH_STATUSES = ["pending", "published", "failed"] as const;
+export const TRIGGERS = ["schedule", "manual", "backfill"] as const;
+export const FREQUENCIES = ["once", "every_minute", "hourly", "daily", "weekly", "monthly", "custom"] as const;
+export const METHODS = ["POST", "GET", "PUT", "PATCH", "DELETE"] as const;
+export const PERMISSIONS = ["schedules:read", "schedules:write", "workflows:write", "admin"] as const;
+
+export const SCOPE_FIELDS = ["tenant_id", "workspace_id", "user_id"] as const;
+export const TIMING_FIELDS = [
+  "cron",
+  "run_at",
+  "frequency",
+  "custom_cron",
+  "every",
+  "timezone",
+  "start_at",
+  "end_at",
+] as const;
+export const CONTENT_FIELDS = [
+  "params",
+  "task_text",
+  "target_node_id",
+  "initial_state",
+  "request_context",
+  "metadata",
+] as const;
+
+export type ScheduleStatus = (typeof SCHEDULE_STATUSES)[number];
+export type ExecutionStatus = (typeof EXECUTION_STATUSES)[number];
+export type CallbackStatus = (typeof CALLBACK_STATUSES)[number];
+export type PublishStatus = (typeof PUBLISH_STATUSES)[number];
+export type Trigger = (typeof TRIGGERS)[number];
+export type Method = (typeof METHODS)[number];
+export type Permission = (typeof PERMISSIONS)[number];
+export type ScopeFields = Record<(typeof SCOPE_FIELDS)[number], string | null>;

@@ -1,0 +1,59 @@
+import type { ScopeFields, Trigger } from "./vocabulary.js";
+
+/** What a schedule passes to its consumer untouched. */
+export interface Content {
+  params: unknown;
+  task_text: string | null;
+  target_node_id: string | null;
+  initial_state: unknown;
+  request_context: Record<string, unknown> | null;
+  metadata: Record<string, unknown> | null;
+}
+
+export interface Delivery extends ScopeFields {
+  execution_id: string;
+  schedule_id: number;
+  schedule_key: string | null;
+  workflow_id: string;
+  scheduled_for: string;
+  timezone: string | null;
+  attempt: number;
+  trigger: Trigger;
+  label: string | null;
+  callback_url: string;
+}
+
+export interface ScheduleFired {
+  type: "schedule.fired";
+  timestamp: string;
+  data: Delivery & Content;
+}
+
+export interface AlertCounts {
+  failed: number;
+  missed: number;
+  skipped: number;
+}
+
+export interface Alert extends AlertCounts {
+  text: string;
+  workflows: (AlertCounts & {
+    workflow_id: string;
+    schedules: (AlertCounts & {
+      schedule_id: number;
+      label: string | null;
+      last_execution_id: string;
+      last_error: string | null;
+    })[];
+  })[];
+}
+
+export interface ExecutionsAlert {
+  type: "executions.alert";
+  timestamp: string;
+  /** Repeated here, where chat webhooks look for it. */
+  text: string;
+  data: Alert;
+}
+
+export type WebhookEvent = ScheduleFired | ExecutionsAlert;

@@ -1,0 +1,86 @@
+import * as z from "zod";
+import { quote } from "./errors.js";
+import * as f from "./fields.js";
+import { METHODS } from "./vocabulary.js";
+
+const MAX_HEADER_BYTES = 8192;
+const RESERVED_HEADER =
+  /^(webhook-.*|tickless-.*|host|content-length|transfer-encoding|connection|keep-alive|upgrade|expect|te|trailer)$/i;
+
+export const webhookSecret = z
+  .string()
+  .trim()
+  .refine((value) => {
+    const encoded = value.slice("whsec_".length);
+    const bytes = Math.floor((encoded.replace(/=+$/, "").length * 3) / 4);
+    return value.startsWith("whsec_") && bytes >= 24 && bytes <= 64 && z.base64().safeParse(encoded).success;
+  }, "must be whsec_ and then 24 to 64 bytes in base64. Make one with: echo whsec_$(openssl rand -base64 32)");
+
+const headers = z.record(z.string(), z.string().nullable()).superRefine((given, context) => {
+  const seen = new Set<string>();
+  for (const [name, value] of Object.entries(given)) {
+    const refuse = (reason: string): void => context.addIssue(`${quote(name)} ${reason}`);
+    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) refuse("is not a header name. Use letters, digits and hyphens.");
+    else if (RESERVED_HEADER.test(name)) refuse("is set by Tickless. Remove it.");
+    else if (seen.has(name.toLowerCase())) refuse("is given twice. Keep one.");
+    else if (value && /[^\t -~]/.test(value.trim()))
+      refuse("has a line break or a character outside ASCII. Encode it.");
+    seen.add(name.toLowerCase());
+  }
+  if (JSON.stringify(given).length > MAX_HEADER_BYTES) context.addIssue("are over 8 KiB in all. Send fewer.");
+});
+
+/** Everything but the address and the secret, which an app gives once for all its workflows. */
+export const workflowFields = {
+  description: f.text(1000).nullish(),
+  headers: headers.nullish().describe("Sent with each request. Reads show null for each value, and null keeps it."),
+  method: f.oneOf(METHODS).nullish(),
+  body: f.oneOf(["envelope", "params"]).nullish(),
+  timeout_secs: f.integer(1, 86_400).nullish().describe("Default 30. The host sets the maximum."),
+  execution_timeout_secs: f
+    .integer(1, 30 * 86_400)
+    .nullish()
+    .describe("Default 3600."),
+  max_concurrency: f.integer(1, 100_000).nullish(),
+};
+
+const editableFields = {
+  ...workflowFields,
+  secret: webhookSecret.nullish(),
+  ...f.ignored("id", "app", "paused", "created_at", "updated_at"),
+};
+
+export const PutWorkflow = f.fields({ url: f.url, ...editableFields }).meta({ id: "PutWorkflow" });
+export const UpdateWorkflow = f.fields({ url: f.url.optional(), ...editableFields }).meta({ id: "UpdateWorkflow" });
+export const RotateSecret = f.fields({ secret: webhookSecret.nullish() });
+export const WorkflowId = f.fields({ id: f.identifier });
+export const PageQuery = f.fields(f.pageFields);
+
+export const Workflow = z
+  .object({
+    id: z.string(),
+    app: z.string().nullable(),
+    url: z.string(),
+    description: z.string().nullable(),
+    headers: z.record(z.string(), z.null()),
+    method: z.enum(METHODS),
+    body: z.enum(["envelope", "params"]),
+    timeout_secs: z.int(),
+    execution_timeout_secs: z.int(),
+    max_concurrency: z.int().nullable(),
+    paused: z.boolean(),
+    created_at: f.instant,
+    updated_at: f.instant,
+  })
+  .meta({ id: "Workflow" });
+
+export const Secret = z.object({ secret: z.string() });
+export const WorkflowWithSecret = z.object({ ...Workflow.shape, ...Secret.shape });
+export const WorkflowPage = z.object({ workflows: z.array(Workflow), total: z.int() });
+
+export type PutWorkflow = z.infer<typeof PutWorkflow>;
+export type UpdateWorkflow = z.infer<typeof UpdateWorkflow>;
+export type PageQuery = z.infer<typeof PageQuery>;
+export type Workflow = z.infer<typeof Workflow>;
+export type WorkflowWithSecret = z.infer<typeof WorkflowWithSecret>;
+export type WorkflowPage = z.infer<typeof WorkflowPage>;
