@@ -1,0 +1,87 @@
+import { NeonDbError, neon, neonConfig } from "@neondatabase/serverless";
+import { TicklessError } from "../contract/errors.js";
+import type { Sql } from "./sql.js";
+
+export type Row = Record<string, unknown>;
+
+export interface Database {
+  query<T = Row>(statement: Sql): Promise<T[]>;
+  /** For a statement that always answers one row. */
+  one<T = Row>(statement: Sql): Promise<T>;
+  /** One transaction in one round trip. Answers the rows of each statement. */
+  batch<T extends unknown[][] = Row[][]>(statements: Sql[]): Promise<T>;
+}
+
+/** Runs one outside call under the invocation's timeout and budget. */
+export type OutsideCall = <T>(work: (signal: AbortSignal) => Promise<T>) => Promise<T>;
+
+/** Something changed between a read and the write that relied on it. Nothing was written. */
+export class StaleReadError extends Error {
+  override readonly name = "StaleReadError";
+}
+
+// Our own expectation, a unique violation, and a deadlock.
+const STALE_READ_CODES = ["TL409", "23505", "40P01"];
+// A missing schema, table, function, column or type.
+const OUTDATED_SCHEMA_CODES = ["3F000", "42P01", "42883", "42703", "42704"];
+// Connection, authorisation, no such database, resources, and shutdown or cancellation.
+const UNAVAILABLE_CLASSES = ["08", "28", "3D", "53", "57"];
+
+// Neon's proxies for local use speak plain HTTP on the database's own port. This setting is process-wide.
+const hostedEndpoint = neonConfig.fetchEndpoint;
+neonConfig.fetchEndpoint = (host, port, options) => {
+  if (host === "127.0.0.1" || host === "localhost") return `http://${host}:${port || 5432}/sql`;
+  return typeof hostedEndpoint === "string" ? hostedEndpoint : hostedEndpoint(host, port, options);
+};
+
+export function connect(url: string, call: OutsideCall): Database {
+  const driver = neon(url);
+  async function query<T>(statement: Sql): Promise<T[]> {
+    const { text, params } = statement.render();
+    const rows = call(async (signal) => driver.query(text, params, { fetchOptions: { signal } }));
+    return (await rows.catch(translate)) as T[];
+  }
+  return {
+    query,
+    one: async <T>(statement: Sql): Promise<T> => (await query<T>(statement))[0] as T,
+    async batch<T>(statements: Sql[]): Promise<T> {
+      const queries = statements.map((statement) => {
+        const { text, params } = statement.render();
+        return driver.query(text, params);
+      });
+      return (await call((signal) => driver.transaction(queries, { fetchOptions: { signal } })).catch(translate)) as T;
+    },
+  };
+}
+
+function translate(cause: unknown): never {
+  const code = cause instanceof NeonDbError ? cause.code : undefined;
+  if (!code || UNAVAILABLE_CLASSES.includes(code.slice(0, 2))) {
+    const reason =
+      "The database did not answer. A change may or may not have been saved: check, or repeat it with a `key`.";
+    throw new TicklessError("database_unavailable", reason, undefined, { cause });
+  }
+  if (OUTDATED_SCHEMA_CODES.includes(code)) {
+    const reason = "The database schema is missing or older than this release. Run `npx tickless migrate`.";
+    throw new TicklessError("schema_outdated", reason, undefined, { cause });
+  }
+  if (STALE_READ_CODES.includes(code)) throw new StaleReadError((cause as Error).message, { cause });
+  throw cause;
+}
+
+const MAX_TRIES = 8;
+
+/** Repeats a read-then-write step until nothing came between the two. */
+export async function untilFresh<T>(step: () => Promise<T>): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await step();
+    } catch (cause) {
+      if (!(cause instanceof StaleReadError)) throw cause;
+      if (tries === MAX_TRIES) {
+        const reason = "Other requests kept changing the same data, and this one changed nothing. Send it again.";
+        throw new TicklessError("conflict", reason, undefined, { cause });
+      }
+    }
+  }
+}

@@ -1,0 +1,131 @@
+import { BY_INDEX_ONLY } from "./function-settings.js";
+
+export const settle: string[] = [
+  `create type tickless.outcome as (
+    id text collate "C", schedule_id bigint, workflow_id text, attempt integer, claim_token text, from_status text,
+    status text, at float8, due_at float8, parked text, unstarted boolean, publish_status text, report jsonb,
+    result text, error text, run_url text, missed_count integer, missed_until float8
+  )`,
+
+  // Points each schedule at a new pending execution, or at none. The caller holds their locks. Returns the due times.
+  `create function tickless.point_at_occurrences(p_schedule_ids bigint[], p_occurrences float8[], p_runs integer[])
+  returns float8[] language plpgsql as $$
+  declare
+    v_due float8[];
+  begin
+    with wanted as (
+      select * from unnest(p_schedule_ids, p_occurrences, p_runs) wanted(schedule_id, occurrence, runs)
+    ), planned as (
+      select wanted.*, s.workflow_id, s.tenant_id, s.workspace_id, s.user_id, s.priority,
+        case when s.max_runs is null or s.run_count + wanted.runs < s.max_runs
+          then tickless.at(occurrence) + tickless.jitter(s.id, s.jitter_secs) end as ready_at
+      from wanted join tickless.schedules s on s.id = wanted.schedule_id
+    ), identified as materialized (
+      select *, case when ready_at is not null then tickless.new_execution_id() end as execution_id from planned
+    ), inserted as (
+      insert into tickless.executions (id, schedule_id, workflow_id, tenant_id, workspace_id, user_id, trigger, priority,
+        scheduled_for, ready_at, due_at)
+      select execution_id, schedule_id, workflow_id, tenant_id, workspace_id, user_id, 'schedule', priority,
+        tickless.at(occurrence), ready_at, ready_at
+      from identified where execution_id is not null
+    ), pointed as (
+      update tickless.schedules s
+      set next_execution_id = i.execution_id, next_run_at = i.ready_at, run_count = s.run_count + i.runs
+      from identified i where s.id = i.schedule_id)
+    select array_agg(distinct tickless.ms(ready_at)) into v_due from identified where ready_at is not null;
+    return coalesce(v_due, '{}');
+  end $$`,
+
+  // Ends the schedules that have no occurrence ahead and none still open. The caller holds their locks.
+  `create function tickless.finish_schedules(p_now timestamptz, p_schedule_ids bigint[]) returns void
+  language plpgsql as $$
+  begin
+    update tickless.schedules s set
+      state = ended.state, finished_at = p_now, updated_at = p_now, revision = s.revision + 1
+    from (
+      select c.id, case
+        when c.state = 'active' and coalesce(only_run.status, 'success') <> 'success' then 'failed'
+        when c.state = 'active' or only_run.status = 'success' then 'completed' end as state
+      from tickless.schedules c
+      left join lateral (
+        select status from tickless.executions
+        where schedule_id = c.id and scheduled_for = c.once_at and trigger <> 'manual' limit 1) only_run on true
+      where c.id = any(p_schedule_ids)
+        and (c.next_execution_id is null and c.state in ('active', 'paused', 'failed')) is true
+        and (select true from tickless.executions
+          where schedule_id = c.id and finished_at is null and trigger <> 'manual' limit 1) is null
+      offset 0) ended
+    where s.id = ended.id and ended.state is not null;
+  end $$`,
+
+  // Writes outcomes (hand-backs among them), advances schedules, and frees what they blocked.
+  `create function tickless.settle_executions(p_now timestamptz, p_outcomes json, p_advances json) returns json
+  language plpgsql ${BY_INDEX_ONLY} as $$
+  declare
+    v_outcomes tickless.outcome[] := array(
+      select o from json_populate_recordset(null::tickless.outcome, p_outcomes) o);
+    v_schedule_ids bigint[] := array(
+      select schedule_id from unnest(v_outcomes)
+      union select schedule_id from json_to_recordset(p_advances) a(schedule_id bigint));
+    v_workflow_ids text[] := tickless.lock_schedules(
+      v_schedule_ids, array(select distinct workflow_id from unnest(v_outcomes)));
+    v_settled text[];
+    v_due float8[];
+  begin
+    with settled as (
+      update tickless.executions e set
+        (status, parked, due_at, finished_at, error, workflow_id, unreported) = (
+          select fate.status,
+            case when fate.status = 'pending' then o.parked end,
+            case when fate.status in ('pending', 'running') then tickless.at(o.due_at) end,
+            case when fate.status not in ('pending', 'running', 'suspended') then tickless.at(o.at) end,
+            case when fate.status = 'success' then null
+              when fate.status <> o.status then coalesce(o.error, e.error, 'The schedule was stopped.')
+              else coalesce(o.error, e.error) end,
+            case when fate.status = 'pending' then s.workflow_id else e.workflow_id end,
+            fate.status in ('failed', 'missed', 'skipped') and not s.is_alert
+          -- P5: a retry or hand-back of a schedule that has stopped meanwhile is cancelled.
+          from (select case when o.status = 'pending' and e.stopped then 'cancelled' else o.status end) fate(status)
+          join tickless.schedules s on s.id = e.schedule_id),
+        attempt = e.attempt - (o.unstarted is true)::integer,
+        started_at = case when e.attempt <> 1 then e.started_at when o.unstarted then null
+          else coalesce(tickless.at((o.report ->> 'at')::float8), e.started_at) end,
+        attempts = case when o.report is null then e.attempts else e.attempts
+          || jsonb_build_object(e.attempt, coalesce(e.attempts -> e.attempt::text, '{}') || o.report) end,
+        publish_status = case when e.publish_status = 'published' then e.publish_status
+          else coalesce(o.publish_status, e.publish_status) end,
+        result = coalesce(o.result, e.result), run_url = coalesce(o.run_url, e.run_url),
+        missed_count = o.missed_count, missed_until = tickless.at(o.missed_until),
+        claim_token = null, claimed_by = null
+      from unnest(v_outcomes) o
+      -- The fence. A drain must still hold its lease; a callback or a cancel must find what it read.
+      where e.id = o.id and case when o.claim_token is not null then e.claim_token = o.claim_token
+        else e.attempt = o.attempt and e.status = o.from_status end
+      returning e.id, e.due_at)
+    select coalesce(array_agg(id), '{}'), array_agg(distinct tickless.ms(due_at)) filter (where due_at is not null)
+      into v_settled, v_due from settled;
+
+    -- A callback or a cancel came first and stands, but the request's own answer still belongs in the history.
+    if cardinality(v_settled) < cardinality(v_outcomes) then
+      update tickless.executions e set
+        attempts = e.attempts
+          || jsonb_build_object(o.attempt, o.report || coalesce(e.attempts -> o.attempt::text, '{}')),
+        publish_status = case when e.publish_status = 'published' then e.publish_status else o.publish_status end,
+        run_url = coalesce(e.run_url, o.run_url)
+      from unnest(v_outcomes) o
+      where e.id = o.id and o.id <> all(v_settled) and o.claim_token is not null and o.publish_status is not null;
+    end if;
+
+    -- The optimistic lock: advance only while the schedule still points at the row that was claimed.
+    select v_due || tickless.point_at_occurrences(array_agg(a.schedule_id), array_agg(a.next), array_agg(a.runs))
+      into v_due
+    from json_to_recordset(p_advances) a(schedule_id bigint, execution_id text, next float8, runs integer)
+    where a.execution_id = (select next_execution_id from tickless.schedules where id = a.schedule_id);
+
+    perform tickless.finish_schedules(p_now, v_schedule_ids);
+    if tickless.unpark(p_now, v_workflow_ids, v_schedule_ids) then
+      v_due := v_due || tickless.ms(p_now);
+    end if;
+    return json_build_object('settled', cardinality(v_settled), 'due', v_due);
+  end $$`,
+];

@@ -1,0 +1,48 @@
+import type { Database } from "./database.js";
+import type { ExecutionRow } from "./execution-rows.js";
+import { selectExecutionsById } from "./executions.js";
+import type { ScheduleRow } from "./schedules.js";
+import type { Written } from "./settle.js";
+import { at, type Sql, sql } from "./sql.js";
+
+type Requested = Written & { rows: ExecutionRow[] };
+type AsRead = Pick<ScheduleRow, "id" | "revision">;
+
+export function triggerSchedule(database: Database, now: number, schedule: AsRead): Promise<Requested> {
+  return request(database, now, sql`tickless.trigger_schedule(${at(now)}, ${schedule.id}, ${schedule.revision})`);
+}
+
+/** `following` is the first occurrence after those given. */
+export function backfillSchedule(
+  database: Database,
+  now: number,
+  schedule: AsRead,
+  occurrences: number[],
+  following: number | null,
+): Promise<Requested> {
+  const ids = sql`tickless.backfill_schedule(
+    ${at(now)}, ${schedule.id}, ${schedule.revision}, ${occurrences}, ${at(following)})`;
+  return request(database, now, ids);
+}
+
+export function reopenExecution(database: Database, now: number, id: string): Promise<Requested> {
+  return request(database, now, sql`tickless.retry_executions(${at(now)}, ${[id]})`);
+}
+
+export async function reopenExecutions(
+  database: Database,
+  now: number,
+  ids: string[],
+): Promise<Written & { count: number }> {
+  const reopened = sql`select cardinality(tickless.retry_executions(${at(now)}, ${ids})) as count`;
+  return { ...(await database.one<{ count: number }>(reopened)), due: [now] };
+}
+
+// A statement cannot see its own writes, so the ids pass to the next one in a setting that ends with the transaction.
+async function request(database: Database, now: number, ids: Sql): Promise<Requested> {
+  const [, rows] = await database.batch<[unknown[], ExecutionRow[]]>([
+    sql`select set_config('tickless.requested', ${ids}::text, true) is not null`,
+    selectExecutionsById(sql`current_setting('tickless.requested')::text[]`),
+  ]);
+  return { rows, due: rows.length > 0 ? [now] : [] };
+}

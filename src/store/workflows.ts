@@ -1,0 +1,144 @@
+import type { Method } from "../contract/vocabulary.js";
+import type { Database } from "./database.js";
+import type { Written } from "./settle.js";
+import { at, expect, type Page, raw, type Sql, sql } from "./sql.js";
+
+export interface WorkflowSettings {
+  id: string;
+  app: string | null;
+  url: string;
+  description: string | null;
+  method: Method;
+  body: "envelope" | "params";
+  header_names: string[];
+  sealed: string;
+  timeout_secs: number;
+  execution_timeout_secs: number;
+  max_concurrency: number | null;
+  paused: boolean;
+}
+
+export interface WorkflowRow extends WorkflowSettings {
+  revision: number;
+  created_at: number;
+  updated_at: number;
+}
+
+const SETTINGS = raw(`id, app, url, description, method, body, header_names, sealed, timeout_secs,
+  execution_timeout_secs, max_concurrency, paused`);
+
+export function selectWorkflows(condition: Sql): Sql {
+  return sql`select ${SETTINGS}, revision, tickless.ms(created_at) as created_at, tickless.ms(updated_at) as updated_at
+    from tickless.workflows w where ${condition}`;
+}
+
+export async function findWorkflow(database: Database, id: string): Promise<WorkflowRow | undefined> {
+  return (await database.query<WorkflowRow>(selectWorkflows(sql`id = ${id}`)))[0];
+}
+
+/** Workflows with one of the ids or addresses, oldest first. */
+export function findTargets(
+  database: Database,
+  ids: string[],
+  urls: string[],
+): Promise<Pick<WorkflowRow, "id" | "url" | "app">[]> {
+  return database.query(sql`
+    select id, url, app from tickless.workflows where id = any(${ids}) or url = any(${urls}) order by created_at, id`);
+}
+
+export async function listWorkflows(database: Database, page: Page): Promise<{ rows: WorkflowRow[]; total: number }> {
+  const [rows, [counted]] = await database.batch<[WorkflowRow[], { total: number }[]]>([
+    sql`${selectWorkflows(raw("true"))} order by w.created_at desc, id desc limit ${page.limit} offset ${page.offset}`,
+    sql`select count(*)::float8 as total from tickless.workflows`,
+  ]);
+  return { rows, total: counted?.total ?? 0 };
+}
+
+/** Fails as stale if an id has been taken meanwhile. */
+export function insertWorkflows(now: number, workflows: WorkflowSettings[]): Sql {
+  return sql`insert into tickless.workflows (${SETTINGS}, created_at, updated_at)
+    select ${SETTINGS}, ${at(now)}, ${at(now)}
+    from jsonb_populate_recordset(null::tickless.workflows, ${JSON.stringify(workflows)}) order by id`;
+}
+
+/** Waits for every writer of these workflows' executions, and keeps further ones out. */
+export function lockWorkflows(ids: string[]): Sql {
+  return sql`select 1 from tickless.workflows where id = any(${ids}) order by id for update`;
+}
+
+/** Needs `lockWorkflows` before it, and fails as stale if the workflow has changed since it was read. */
+export function updateWorkflow(now: number, workflow: WorkflowSettings, revision: number): Sql {
+  return sql`with updated as (
+      update tickless.workflows set
+        (${SETTINGS}) = (
+          select ${SETTINGS} from jsonb_populate_record(null::tickless.workflows, ${JSON.stringify(workflow)})),
+        revision = revision + 1, updated_at = ${at(now)}
+      where id = ${workflow.id} and revision = ${revision} returning id)
+    ${expect(sql`exists (select from updated)`, "the workflow")}`;
+}
+
+/** Releases what a pause or a lower cap had parked. Needs `lockWorkflows` before it. */
+export function unparkWorkflows(now: number, ids: string[]): Sql {
+  return sql`select tickless.unpark(${at(now)}, ${ids}, '{}') as released`;
+}
+
+export async function saveWorkflow(
+  database: Database,
+  now: number,
+  workflow: WorkflowSettings,
+  asRead: WorkflowRow | undefined,
+): Promise<Written> {
+  if (!asRead) {
+    await database.query(insertWorkflows(now, [workflow]));
+    return { due: [] };
+  }
+  const [, , unparked] = await database.batch([
+    lockWorkflows([workflow.id]),
+    updateWorkflow(now, workflow, asRead.revision),
+    unparkWorkflows(now, [workflow.id]),
+  ]);
+  return { due: unparked?.[0]?.released ? [now] : [] };
+}
+
+/**
+ * Deletes those of the workflows that no live schedule uses, and answers their ids. Needs `lockWorkflows` before it.
+ * What they had parked becomes due, so that it ends in the history instead of waiting for ever.
+ */
+export function deleteUnusedWorkflows(now: number, ids: string[]): Sql {
+  return sql`with deleted as (
+      delete from tickless.workflows w where id = any(${ids}) and not exists (
+        select from tickless.schedules where workflow_id = w.id and state in ('active', 'paused') and not is_alert)
+      returning id
+    ), released as (
+      update tickless.executions set parked = null, due_at = ${at(now)}
+      where workflow_id in (select id from deleted) and parked in ('held', 'capacity'))
+    select id from deleted`;
+}
+
+export async function deleteWorkflowIfUnused(database: Database, now: number, id: string): Promise<boolean> {
+  const [, deleted] = await database.batch([lockWorkflows([id]), deleteUnusedWorkflows(now, [id])]);
+  return deleted?.length === 1;
+}
+
+export function findSealedUnder(
+  database: Database,
+  otherThanPrefix: string,
+  after: string,
+  count: number,
+): Promise<WorkflowRow[]> {
+  const condition = sql`id > ${after} and not starts_with(sealed, ${otherThanPrefix})`;
+  return database.query(sql`${selectWorkflows(condition)} order by id limit ${count}`);
+}
+
+/** Leaves alone any workflow that has been edited, and so sealed anew, since it was read. */
+export async function replaceSeals(
+  database: Database,
+  seals: { id: string; was: string; sealed: string }[],
+): Promise<void> {
+  await database.batch([
+    lockWorkflows(seals.map(({ id }) => id)),
+    sql`update tickless.workflows w set sealed = fresh.sealed, revision = revision + 1
+      from json_to_recordset(${JSON.stringify(seals)}) fresh(id text, was text, sealed text)
+      where w.id = fresh.id and w.sealed = fresh.was`,
+  ]);
+}
