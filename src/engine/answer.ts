@@ -1,0 +1,61 @@
+import { LIMITS } from "../contract/limits.js";
+import { isDeeperThan, storable } from "../core/json.js";
+import { withTimeout } from "./clock.js";
+import type { Invocation } from "./invocation.js";
+
+/** What a consumer answered. All of it is untrusted. */
+export interface Answer {
+  status: number;
+  headers: Headers;
+  text: string;
+}
+
+/** Throws if no status line comes in time. After it, a body that drips, breaks or overflows is merely cut short. */
+export async function exchange(
+  invocation: Invocation,
+  url: string,
+  request: RequestInit,
+  timeoutMs: number,
+): Promise<Answer> {
+  const received: { answer?: Answer } = {};
+  invocation.meter.spend();
+  try {
+    return await withTimeout(invocation.clock, timeoutMs, async (signal) => {
+      const { status, headers, body } = await invocation.fetch(url, { ...request, signal });
+      received.answer = { status, headers, text: "" };
+      if (body) await readBody(body, received.answer, signal);
+      return received.answer;
+    });
+  } catch (error) {
+    if (!received.answer) throw error;
+    return { ...received.answer };
+  }
+}
+
+async function readBody(body: ReadableStream<Uint8Array>, answer: Answer, signal: AbortSignal): Promise<void> {
+  const reader = body.getReader();
+  const decoder = new TextDecoder();
+  for (let room: number = LIMITS.resultBytes; room > 0 && !signal.aborted; ) {
+    const { done, value } = await reader.read();
+    if (done) return;
+    answer.text += decoder.decode(value.subarray(0, room), { stream: true });
+    room -= value.length;
+  }
+  await reader.cancel();
+}
+
+/** The body as JSON text for the `result`: its value if it is JSON, or else the text as a string. */
+export function resultOf(text: string): string | undefined {
+  if (text === "") return undefined;
+  try {
+    const value: unknown = JSON.parse(text);
+    if (!isDeeperThan(value, LIMITS.contentDepth)) return /\\u/.test(text) ? JSON.stringify(value, mendText) : text;
+  } catch {
+    // Plain text is a result too.
+  }
+  return JSON.stringify(storable(text));
+}
+
+function mendText(_key: string, value: unknown): unknown {
+  return typeof value === "string" ? storable(value) : value;
+}

@@ -1,0 +1,40 @@
+export type Host = "cloudflare" | "vercel";
+export type Plan = "free" | "paid";
+
+/** What one invocation may use. No local runtime enforces these, so the engine does. */
+export interface Budget {
+  /** Webhooks in flight. One more connection stays free for Postgres, Redis and QStash. */
+  lanes: number;
+  subrequests: number;
+  /** Executions claimed, which stands in for CPU time: a Worker cannot read its own. */
+  executions: number;
+  /** How long a drain goes on claiming. With `maxTimeoutSecs`, it bounds the wall time. */
+  claimForMs: number;
+  maxTimeoutSecs: number;
+}
+
+const VERCEL: Budget = {
+  lanes: 48,
+  subrequests: Number.POSITIVE_INFINITY,
+  executions: 20_000,
+  claimForMs: 20_000,
+  maxTimeoutSecs: 240,
+};
+
+export const BUDGETS: Record<Host, Record<Plan, Budget>> = {
+  cloudflare: {
+    free: { lanes: 5, subrequests: 50, executions: 20, claimForMs: 60_000, maxTimeoutSecs: 600 },
+    paid: { lanes: 5, subrequests: 10_000, executions: 8000, claimForMs: 60_000, maxTimeoutSecs: 600 },
+  },
+  vercel: { free: VERCEL, paid: VERCEL },
+};
+
+/** Counts an invocation's outside calls, and refuses the one that the host would. */
+export class Meter {
+  constructor(public remaining: number) {}
+
+  spend(): void {
+    if (this.remaining <= 0) throw new Error("this invocation has no subrequests left");
+    this.remaining--;
+  }
+}

@@ -1,0 +1,22 @@
+import type { Invocation } from "../invocation.js";
+import { describeError } from "../log.js";
+import type { Writer } from "../writer.js";
+import { raiseAlert } from "./alerts.js";
+import { resealSecrets } from "./reseal.js";
+import { applyRetention } from "./retention.js";
+
+/** Runs after a sweep, while Postgres is awake anyway. Each chore is bounded, and its failure spares the others. */
+export async function doChores(invocation: Invocation, writer: Writer): Promise<void> {
+  const chores = {
+    alerts: () => raiseAlert(invocation, writer),
+    reseal: async () => invocation.settings.previousSecrets.length > 0 && resealSecrets(invocation),
+    retention: () => applyRetention(invocation),
+  };
+  for (const [chore, run] of Object.entries(chores)) {
+    try {
+      await run();
+    } catch (error) {
+      invocation.log({ level: "error", event: "chore_failed", chore, error: describeError(error) });
+    }
+  }
+}

@@ -1,0 +1,273 @@
+/**
+ * The drain claims, delivers, advances and settles until nothing is due or its budget is spent.
+ *
+ * - Only the claim decides who sends a request. Any number of drains may run at once.
+ * - Each claimed row ends in exactly one outcome, unless the invocation dies and its lease brings it back.
+ * - A schedule advances when its request starts, so a slow consumer never holds back the next fire.
+ * - Webhooks run in the lanes. Every other call is made by the one loop below, so they need one connection.
+ * - Work that the drain leaves behind gets a wake. If that is lost, the touch makes the next tick find it.
+ */
+import { type Claim, type ClaimedExecution, claimDueExecutions } from "../store/claim.js";
+import type { Fate } from "../store/settle.js";
+import { sleep } from "./clock.js";
+import { Courier } from "./deliver.js";
+import { FanOut } from "./fan-out.js";
+import { advancePast, ruleOn } from "./fates.js";
+import type { Invocation } from "./invocation.js";
+import { hex, randomBytes } from "./keyring.js";
+import { type Job, Lanes } from "./lanes.js";
+import { Ledger } from "./ledger.js";
+import { describeError } from "./log.js";
+import { Outlook } from "./outlook.js";
+import { TOO_NEAR_MS, type Writer } from "./writer.js";
+
+const MAX_CLAIM_ROWS = 250;
+const MAX_CLAIM_BYTES = 2 * 1024 * 1024;
+/** Subrequests kept for the last settle, its arming, a successor and the tick's chores. */
+const RESERVED_CALLS = 14;
+const FIRST_FAN_OUT_AFTER_MS = 250;
+const FAN_OUT_EVERY_MS = 1000;
+const BACKLOG_COUNT_LIMIT = 20_000;
+/** How often waiting jobs are checked for being stuck. */
+const POLL_MS = 100;
+
+export interface DrainStart {
+  cause: "slot" | "helper" | "tick";
+  notBefore: number;
+}
+
+export function drain(invocation: Invocation, writer: Writer, start: DrainStart): Promise<void> {
+  return new Drain(invocation, writer, start).run();
+}
+
+class Drain {
+  private readonly id: string;
+  private readonly began: number;
+  private readonly lanes: Lanes;
+  private readonly ledger: Ledger;
+  private readonly courier: Courier;
+  private readonly fanOut: FanOut;
+  private readonly outlook: Outlook;
+  private readonly tally: Record<string, number> = {};
+  private claims = 0;
+  private claimed = 0;
+  private handedBack = 0;
+  private lastClaimWasRuled = false;
+  private fanOutAt: number;
+  private hasShared = false;
+  private stoppedAt: number | null = null;
+  private failure: unknown;
+  private resume: () => void = () => {};
+
+  constructor(
+    private readonly invocation: Invocation,
+    private readonly writer: Writer,
+    private readonly start: DrainStart,
+  ) {
+    const { clock, settings } = invocation;
+    this.began = clock.now();
+    this.id = `${Math.round(this.began).toString(36).padStart(9, "0")}${hex(randomBytes(6))}`;
+    this.lanes = new Lanes(
+      settings.budget.lanes,
+      clock,
+      (job) => this.deliver(job),
+      () => this.resume(),
+    );
+    this.ledger = new Ledger(invocation, writer);
+    this.courier = new Courier(invocation);
+    this.fanOut = new FanOut(invocation, writer, this.id);
+    this.outlook = new Outlook(this.began);
+    this.fanOutAt = start.cause === "helper" ? Number.POSITIVE_INFINITY : this.began + FIRST_FAN_OUT_AFTER_MS;
+  }
+
+  async run(): Promise<void> {
+    const { clock, log } = this.invocation;
+    while (!this.lanes.isIdle || this.ledger.writeAt !== null || this.expectsWork()) {
+      try {
+        await this.step();
+      } catch (error) {
+        this.failure ??= error;
+      }
+    }
+    // A successor called long ago may have stepped back because this drain still held its leases.
+    const stoppedLongAgo = this.stoppedAt !== null && clock.now() - this.stoppedAt > FAN_OUT_EVERY_MS;
+    if (this.outlook.gaveUp || (stoppedLongAgo && this.outlook.mayHaveLeftWork)) await this.writer.arm([clock.now()]);
+    log({
+      level: this.failure ? "error" : "info",
+      event: "drain",
+      cause: this.start.cause,
+      claimed: this.claimed,
+      ...this.tally,
+      helpers: this.fanOut.helpers,
+      duration_ms: clock.now() - this.began,
+      error: this.failure ? describeError(this.failure) : undefined,
+    });
+    if (this.failure) throw this.failure;
+  }
+
+  private get isClaiming(): boolean {
+    return this.stoppedAt === null && !this.failure;
+  }
+
+  private expectsWork(): boolean {
+    return this.isClaiming && this.outlook.lookAt(this.lanes.stuckWorkflows(), this.lanes.isIdle) !== null;
+  }
+
+  /** Does the one most urgent thing, or waits until there may be one. */
+  private async step(): Promise<void> {
+    const { lanes, ledger, outlook } = this;
+    const now = this.invocation.clock.now();
+    for (const job of lanes.takeStranded(Boolean(this.failure))) this.handBack(job);
+
+    const writeAt = lanes.isIdle || this.spareCalls() > 0 ? ledger.writeAt : null;
+    if (writeAt !== null && (writeAt <= now || lanes.isIdle || this.handedBack > 0)) return this.settle();
+    if (this.isClaiming && this.isBudgetSpent(now)) return this.stopClaiming();
+
+    const stuck = lanes.stuckWorkflows();
+    const lookAt = this.isClaiming && this.hasRoomToClaim() ? outlook.lookAt(stuck, lanes.isIdle) : null;
+    if (lookAt !== null && lookAt <= now) return this.claim(stuck);
+    // The first fan-out does not wait for a claim. Later ones follow claims, which count the backlog afresh.
+    const shareAt = this.isClaiming && !this.hasShared && outlook.backlog > 0 ? this.fanOutAt : null;
+    if (shareAt !== null && shareAt <= now) return void (await this.share());
+
+    const pollAt = lanes.waiting > 0 ? now + POLL_MS : null;
+    const times = [writeAt, lookAt, shareAt, pollAt].filter((time) => time !== null);
+    await this.pause(Math.min(...times) - now);
+  }
+
+  private async pause(forMs: number): Promise<void> {
+    let cancel = (): void => {};
+    await new Promise<void>((resolve) => {
+      this.resume = resolve;
+      if (Number.isFinite(forMs)) cancel = this.invocation.clock.after(forMs, resolve);
+    });
+    cancel();
+  }
+
+  private spareCalls(): number {
+    return this.invocation.meter.remaining - this.lanes.waiting - this.lanes.inFlight - RESERVED_CALLS;
+  }
+
+  private isBudgetSpent(now: number): boolean {
+    const { budget } = this.invocation.settings;
+    return this.claimed >= budget.executions || now - this.began >= budget.claimForMs || this.spareCalls() < 2;
+  }
+
+  private async stopClaiming(): Promise<void> {
+    this.stoppedAt = this.invocation.clock.now();
+    if (!this.outlook.mayHaveLeftWork) return;
+    if (this.start.cause !== "helper") await this.share();
+    await this.fanOut.succeed();
+  }
+
+  /** About what can start in the next second. */
+  private claimSize(): number {
+    const { lanes } = this.invocation.settings.budget;
+    const atFirst = this.start.cause === "helper" ? lanes - 1 : 4 * lanes;
+    const size = this.lastClaimWasRuled ? MAX_CLAIM_ROWS : (this.lanes.pace() ?? atFirst);
+    return Math.min(Math.max(Math.ceil(size), lanes - this.lanes.inFlight, 1), MAX_CLAIM_ROWS);
+  }
+
+  /** The next batch is claimed while the last one is still being sent, so that the lanes do not run dry. */
+  private hasRoomToClaim(): boolean {
+    const { lanes } = this;
+    const pace = lanes.pace() ?? 0;
+    if (lanes.waiting === 0 && lanes.inFlight < this.invocation.settings.budget.lanes) return true;
+    return (
+      pace > lanes.inFlight &&
+      lanes.waiting < Math.min(pace, MAX_CLAIM_ROWS) / 4 &&
+      lanes.waitingBytes < MAX_CLAIM_BYTES / 2
+    );
+  }
+
+  private async claim(excludedWorkflows: string[]): Promise<void> {
+    const { clock, database, settings } = this.invocation;
+    await this.writer.touch();
+    // A timer can fire a millisecond early, and the slot's rows would then wait for the next tick.
+    const now = Math.max(clock.now(), this.start.notBefore);
+    const counts = this.start.cause !== "helper" && (this.claims === 0 || now >= this.fanOutAt);
+    const token = `${this.id}-${this.claims++}`;
+    const wasIdle = this.lanes.isIdle;
+    const claim = await claimDueExecutions(database, {
+      now,
+      token,
+      drainId: this.id,
+      limit: Math.min(this.claimSize(), settings.budget.executions - this.claimed, this.spareCalls() - 1),
+      maxBytes: MAX_CLAIM_BYTES,
+      excludedWorkflows,
+      maxDrains: settings.maxDrains,
+      countLimit: counts ? BACKLOG_COUNT_LIMIT : 1,
+    });
+    while (clock.now() < now) await sleep(clock, now - clock.now());
+    this.outlook.learn(claim, { at: now, excludedWorkflows, counted: counts, wasIdle });
+    this.dispatch(claim, token, now);
+    if (counts && now >= this.fanOutAt) await this.share();
+  }
+
+  private dispatch(claim: Claim, token: string, claimedAt: number): void {
+    const workflows = new Map(claim.workflows.map((workflow) => [workflow.id, workflow]));
+    const jobs: Job[] = [];
+    for (const execution of claim.executions) {
+      const workflow = workflows.get(execution.workflow_id);
+      const ruling = ruleOn(this.invocation, execution, workflow, claimedAt);
+      if (ruling) {
+        const counts = ruling.fate.status !== "skipped" && ruling.fate.status !== "missed";
+        if (execution.is_next) this.ledger.advance(advancePast(execution, counts, ruling.missed));
+        this.record(execution, token, ruling.fate);
+      } else if (workflow) {
+        jobs.push({ execution, workflow, token, claimedAt });
+      }
+    }
+    this.claimed += claim.executions.length;
+    this.lastClaimWasRuled = jobs.length * 2 < claim.executions.length;
+    this.lanes.add(jobs);
+  }
+
+  private async deliver({ execution, workflow, token }: Job): Promise<void> {
+    const delivered = this.courier.deliver(execution, workflow);
+    if (execution.is_next) this.ledger.advance(advancePast(execution, true));
+    this.record(execution, token, await delivered);
+  }
+
+  private handBack({ execution, token, claimedAt }: Job): void {
+    this.handedBack++;
+    this.record(execution, token, {
+      status: "pending",
+      unstarted: true,
+      due_at: Math.min(execution.ready_at, claimedAt),
+    });
+  }
+
+  private record({ id, schedule_id, workflow_id, attempt }: ClaimedExecution, claim_token: string, fate: Fate): void {
+    const { clock, log } = this.invocation;
+    this.ledger.record({ id, schedule_id, workflow_id, attempt, claim_token, at: clock.now(), ...fate });
+    const waits = fate.parked ? "parked" : fate.unstarted ? "handed_back" : "retrying";
+    const kind = fate.status === "pending" ? waits : fate.status;
+    this.tally[kind] = (this.tally[kind] ?? 0) + 1;
+    if (kind !== "failed" && kind !== "retrying") return;
+    const details = { execution_id: id, schedule_id, workflow_id, attempt, http_status: fate.report?.http_status };
+    log({ level: "warn", event: "attempt_failed", ...details, will_retry: kind === "retrying" });
+  }
+
+  private async settle(): Promise<void> {
+    const { handedBack } = this;
+    this.handedBack = 0;
+    const due = await this.ledger.write();
+    const now = this.invocation.clock.now();
+    const soon = due.filter((time) => time <= now + TOO_NEAR_MS);
+    for (const time of soon) this.outlook.expect(time);
+    this.outlook.backlog += handedBack;
+    // What is due too soon to arm, this drain claims itself, unless it cannot start it.
+    const isStuck = handedBack > 0 || this.lanes.stuckWorkflows().length > 0;
+    const isCovered = this.isClaiming && (!isStuck || (this.start.cause !== "helper" && (await this.share())));
+    await this.writer.arm(isCovered ? due.filter((time) => !soon.includes(time)) : due);
+  }
+
+  private share(): Promise<boolean> {
+    const { backlog, otherDrains } = this.outlook;
+    this.hasShared = true;
+    this.fanOutAt = this.invocation.clock.now() + FAN_OUT_EVERY_MS;
+    const pace = this.lanes.stuckWorkflows().length > 0 ? 0 : (this.lanes.pace() ?? 0);
+    return this.fanOut.share({ rows: backlog, otherDrains, pace });
+  }
+}

@@ -1,0 +1,64 @@
+import { Client, Receiver } from "@upstash/qstash";
+import type { OutsideCall } from "../store/database.js";
+import type { Settings } from "./invocation.js";
+
+export const WAKE_PATH = "/engine/wake";
+export const TICK_PATH = "/engine/tick";
+
+/** QStash documents no largest batch. */
+export const MAX_WAKES_PER_CALL = 100;
+const CLOCK_TOLERANCE_SECS = 60;
+
+/** The body of a wake. It names a second, never a schedule, so no change has anything to withdraw. */
+export interface Wake {
+  v: 1;
+  slot: number;
+  /** Present on a wake that was called to share a backlog. */
+  helper?: string;
+}
+
+export function wakeId(wake: Wake): string {
+  return wake.helper ? `${wake.slot}-${wake.helper}` : String(wake.slot);
+}
+
+/** All use of QStash. */
+export class HotWheel {
+  constructor(
+    private readonly settings: Settings,
+    /** Deduplication ids are shared by a whole QStash account, so each deployment marks its own. */
+    private readonly deploymentMark: () => Promise<string>,
+    private readonly call: OutsideCall,
+  ) {}
+
+  /** Returns the wakes that QStash accepted: the items of a batch can fail singly. */
+  async publish(wakes: Wake[]): Promise<Wake[]> {
+    const { qstash, url, wakeLeadSecs } = this.settings;
+    const mark = await this.deploymentMark();
+    const client = new Client({
+      baseUrl: qstash.url,
+      token: qstash.token,
+      retry: false,
+      devMode: false,
+      enableTelemetry: false,
+    });
+    const replies = await this.call(() =>
+      client.batchJSON(
+        wakes.map((wake) => ({
+          url: url + WAKE_PATH,
+          body: wake,
+          notBefore: wake.helper ? undefined : wake.slot - wakeLeadSecs,
+          deduplicationId: `tickless-${mark}-${wakeId(wake)}`,
+        })),
+      ),
+    );
+    return wakes.filter((_, index) => replies[index]?.messageId);
+  }
+
+  /** Whether QStash signed this body for this path of our public address. */
+  isSigned(path: string, signature: string, body: string): Promise<boolean> {
+    const { currentSigningKey, nextSigningKey } = this.settings.qstash;
+    return new Receiver({ currentSigningKey, nextSigningKey, devMode: false })
+      .verify({ signature, body, url: this.settings.url + path, clockTolerance: CLOCK_TOLERANCE_SECS })
+      .catch(() => false);
+  }
+}

@@ -1,0 +1,19 @@
+export interface LogEntry {
+  level: "info" | "warn" | "error";
+  event: string;
+  [detail: string]: unknown;
+}
+
+/** Entries hold ids and counts, never a secret, a payload or a consumer's answer. */
+export type Log = (entry: LogEntry) => void;
+
+/** An error and its causes in one line. */
+export function describeError(error: unknown): string {
+  if (!(error instanceof Error)) return "unknown error";
+  // Upstash appends the whole command to its message, and a driver may quote a connection string.
+  const message = error.message
+    .replace(/, command was:.*/s, "")
+    .replace(/\/\/[^\s/@]+@/g, "//")
+    .slice(0, 300);
+  return error.cause ? `${message} (${describeError(error.cause)})` : message;
+}
