@@ -6,7 +6,7 @@ import { createWorld, hasRealPostgres } from "./world.js";
 const MINUTE = 60_000;
 
 async function schedule(world, url, cron = "*/20 * * * * *") {
-  const created = await world.api("POST", "/schedules", { url, cron });
+  const created = await world.api("POST", "/schedules", { url, cron, timezone: "UTC" });
   expect(created.status, JSON.stringify(created.body)).toBe(201);
   return created.body;
 }

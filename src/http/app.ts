@@ -1,0 +1,47 @@
+import { Hono } from "hono";
+import type { Invocation, Settings } from "../engine/invocation.js";
+import { checkHealth } from "../operations/health.js";
+import { engineRoutes } from "./engine-routes.js";
+import { problemResponse } from "./problem.js";
+
+export type AppEnv = { Bindings: Invocation };
+
+/** A router whose paths start at the public address, and whose errors are problems. */
+function createRouter(settings: Settings): Hono<AppEnv> {
+  const mountPath = new URL(settings.url).pathname.replace(/\/$/, "");
+  const router = new Hono<AppEnv>({
+    // A host app may or may not have stripped the mount path already.
+    getPath(request) {
+      const { pathname } = new URL(request.url);
+      const isMounted = pathname === mountPath || pathname.startsWith(`${mountPath}/`);
+      return (isMounted ? pathname.slice(mountPath.length) : pathname).replace(/\/$/, "") || "/";
+    },
+  });
+  router.onError((error, { env }) => problemResponse(error, env.clock.now(), env.log));
+  return router;
+}
+
+/** The other doors load on first use, so that a wake or a tick never pays for schemas or pages. */
+export function createApp(settings: Settings): Hono<AppEnv> {
+  const app = createRouter(settings);
+  function door(paths: string, load: () => Promise<{ routes(router: Hono<AppEnv>): void }>): void {
+    let router: Hono<AppEnv> | undefined;
+    app.all(paths, async (c) => {
+      if (!router) {
+        const { routes } = await load();
+        router = createRouter(settings);
+        routes(router);
+      }
+      return router.fetch(c.req.raw, c.env);
+    });
+  }
+
+  engineRoutes(app);
+  app.get("/health", async (c) => {
+    const health = await checkHealth(c.env);
+    return c.json(health, health.status === "ok" ? 200 : 503, { "cache-control": "no-store" });
+  });
+  door("/openapi.json", () => import("./openapi.js"));
+  door("*", () => import("./rest.js"));
+  return app;
+}

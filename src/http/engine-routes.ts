@@ -1,0 +1,43 @@
+import type { Context, Hono } from "hono";
+import { TicklessError } from "../contract/errors.js";
+import { TICK_PATH, WAKE_PATH, type Wake } from "../engine/hot-wheel.js";
+import { isSameSecret } from "../engine/keyring.js";
+import { tick } from "../engine/tick.js";
+import { wake } from "../engine/wake.js";
+import type { AppEnv } from "./app.js";
+import { bearerToken, readText } from "./request.js";
+
+const MAX_MESSAGE_BYTES = 4096;
+
+export function engineRoutes(app: Hono<AppEnv>): void {
+  app.post(WAKE_PATH, async (c) => c.json(await wake(c.env, readWake(await readSignedBody(c, WAKE_PATH)))));
+
+  // For hosts whose cron trigger is a request: Vercel's, or a QStash schedule.
+  app.on(["GET", "POST"], TICK_PATH, async (c) => {
+    const { cronSecret } = c.env.settings;
+    if (c.req.header("upstash-signature")) await readSignedBody(c, TICK_PATH);
+    else if (!cronSecret || !isSameSecret(bearerToken(c.req.raw) ?? "", cronSecret)) {
+      throw new TicklessError("unauthorized", "The tick needs CRON_SECRET to be set, and sent as a bearer token.");
+    }
+    return c.json(await tick(c.env));
+  });
+}
+
+async function readSignedBody(c: Context<AppEnv>, path: string): Promise<string> {
+  const signature = c.req.header("upstash-signature");
+  const body = signature ? await readText(c.req.raw, MAX_MESSAGE_BYTES) : "";
+  if (signature && (await c.env.hotWheel.isSigned(path, signature, body))) return body;
+  const reason = "QStash's signature is missing or wrong. Check the two QSTASH signing keys and TICKLESS_URL.";
+  if (signature) c.env.log({ level: "warn", event: "signature_refused", path, error: reason });
+  throw new TicklessError("unauthorized", reason);
+}
+
+function readWake(body: string): Wake {
+  try {
+    const message = JSON.parse(body) as Wake;
+    if (message.v === 1 && Number.isSafeInteger(message.slot)) return message;
+  } catch {
+    // Refused below, like any other body that is not ours.
+  }
+  throw new TicklessError("invalid_input", "is not a wake that this release knows.", "body");
+}

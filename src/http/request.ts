@@ -1,0 +1,63 @@
+import { quote, TicklessError } from "../contract/errors.js";
+import { LIMITS } from "../contract/limits.js";
+
+export function bearerToken(request: Request): string | undefined {
+  return /^Bearer\s+(.+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
+}
+
+/** Stops reading at the limit, whatever Content-Length says. */
+export async function readText(request: Request, maxBytes: number = LIMITS.requestBytes): Promise<string> {
+  const tooLarge = (): TicklessError =>
+    new TicklessError("too_large", `is over ${maxBytes / 1024} KiB. Send less in one request.`, "body");
+  if (Number(request.headers.get("content-length")) > maxBytes) throw tooLarge();
+  const chunks: Uint8Array<ArrayBuffer>[] = [];
+  const reader = request.body?.getReader();
+  for (let size = 0, chunk = await reader?.read(); chunk?.value; chunk = await reader?.read()) {
+    size += chunk.value.length;
+    if (size > maxBytes) throw tooLarge();
+    chunks.push(chunk.value);
+  }
+  const bytes = await new Blob(chunks).arrayBuffer();
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new TicklessError("invalid_json", "is not UTF-8. Save or send it as UTF-8.", "body");
+  }
+}
+
+/** Whatever the Content-Type says: `curl -d` labels JSON as a form. No body reads as `{}`. */
+export async function readJson(request: Request): Promise<unknown> {
+  const text = await readText(request);
+  let value: unknown;
+  try {
+    value = JSON.parse(text.trim() || "{}");
+  } catch (error) {
+    throw new TicklessError(
+      "invalid_json",
+      `is not JSON (${(error as Error).message}). Check quotes and commas.`,
+      "body",
+    );
+  }
+  if (/\d{16}/.test(text)) refuseRoundedIntegers(text);
+  return value;
+}
+
+/** Content must reach the consumer untouched, and a 64-bit id would arrive with other digits. */
+function refuseRoundedIntegers(json: string): void {
+  const outsideStrings = json.replace(/\\./g, "").replace(/"[^"]*"/g, "");
+  for (const [digits] of outsideStrings.matchAll(/(?<![\d.])\d{16,}(?![\d.eE])/g)) {
+    if (String(Number(digits)) === digits) continue;
+    const reason = `holds the number ${quote(digits)}, which JSON parsers would round. Send it as a string.`;
+    throw new TicklessError("invalid_input", reason, "body");
+  }
+}
+
+/** Forms send an empty value for "any". An empty scope or workflow is refused instead: it would widen the answer. */
+export function readQuery(request: Request): Record<string, string> {
+  const query = new Map<string, string>();
+  for (const [name, value] of new URL(request.url).searchParams) {
+    if (query.has(name)) throw new TicklessError("invalid_input", "is given twice. Give it once.", quote(name));
+    if (value.trim() !== "" || name.endsWith("_id")) query.set(name, value);
+  }
+  return Object.fromEntries(query);
+}

@@ -1,0 +1,34 @@
+import type * as z from "zod";
+import type { Call } from "../operations/caller.js";
+
+interface Input<Query, Body> {
+  /** The path's one parameter, decoded. */
+  id: string;
+  query: Query;
+  body: Body;
+  /** Chooses one of the route's other statuses. */
+  setStatus(status: number): void;
+}
+
+/** A route behind an API key. The same schemas check the request and make the OpenAPI document. */
+export interface Route<Query = unknown, Body = unknown, Answer = unknown> {
+  name: string;
+  summary: string;
+  method: "get" | "post" | "put" | "patch" | "delete";
+  /** In OpenAPI's form, such as /schedules/{id}. */
+  path: string;
+  query?: z.ZodType<Query>;
+  body?: z.ZodType<Body>;
+  answer?: z.ZodType<Answer>;
+  /** The usual one first. Without this: 200, or 204 if there is no answer. */
+  statuses?: number[];
+  handle(call: Call, input: Input<Query, Body>): NoInfer<Answer> | Promise<NoInfer<Answer>>;
+}
+
+export function route<Query, Body, Answer = void>(definition: Route<Query, Body, Answer>): Route {
+  return definition as Route;
+}
+
+export function statusesOf(definition: Pick<Route, "statuses" | "answer">): number[] {
+  return definition.statuses ?? [definition.answer ? 200 : 204];
+}

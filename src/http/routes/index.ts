@@ -1,0 +1,7 @@
+import type { Route } from "../route.js";
+import { executionRoutes } from "./executions.js";
+import { keyRoutes } from "./keys.js";
+import { scheduleRoutes } from "./schedules.js";
+import { workflowRoutes } from "./workflows.js";
+
+export const ROUTES: Route[] = [...scheduleRoutes, ...executionRoutes, ...workflowRoutes, ...keyRoutes];

@@ -1,0 +1,41 @@
+import * as contract from "../../contract/keys.js";
+import { PageQuery } from "../../contract/workflows.js";
+import * as operations from "../../operations/keys.js";
+import { type Route, route } from "../route.js";
+
+export const keyRoutes: Route[] = [
+  route({
+    name: "createKey",
+    summary: "Create an API key",
+    method: "post",
+    path: "/keys",
+    body: contract.CreateKey,
+    answer: contract.NewApiKey,
+    statuses: [201],
+    handle: (call, { body }) => operations.createKey(call, body),
+  }),
+  route({
+    name: "listKeys",
+    summary: "List API keys, newest first",
+    method: "get",
+    path: "/keys",
+    query: PageQuery,
+    answer: contract.ApiKeyPage,
+    handle: (call, { query }) => operations.listKeys(call, query),
+  }),
+  route({
+    name: "revokeKey",
+    summary: "Revoke an API key",
+    method: "delete",
+    path: "/keys/{id}",
+    handle: (call, { id }) => operations.revokeKey(call, id),
+  }),
+  route({
+    name: "resealSecrets",
+    summary: "Encrypt stored secrets under the current master secret",
+    method: "post",
+    path: "/secrets/reseal",
+    answer: contract.ResealResult,
+    handle: (call) => operations.reseal(call),
+  }),
+];

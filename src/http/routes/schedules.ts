@@ -1,0 +1,158 @@
+import { BulkResult, Execution, ExecutionPage, HistoryQuery } from "../../contract/executions.js";
+import * as contract from "../../contract/schedules.js";
+import { Metrics, MetricsQuery } from "../../contract/status.js";
+import * as change from "../../operations/change-schedules.js";
+import { createSchedule, createSchedules } from "../../operations/create-schedules.js";
+import { listHistory } from "../../operations/executions.js";
+import { getMetrics } from "../../operations/metrics.js";
+import { getSchedule, listSchedules, previewSchedule } from "../../operations/read-schedules.js";
+import { backfillSchedule, triggerSchedule } from "../../operations/run-schedules.js";
+import { type Route, route } from "../route.js";
+
+/** Fixed words come before `{id}`, which would match them too. */
+export const scheduleRoutes: Route[] = [
+  route({
+    name: "createSchedule",
+    summary: "Create a schedule, or replace the live one with the same key",
+    method: "post",
+    path: "/schedules",
+    body: contract.CreateSchedule,
+    answer: contract.Schedule,
+    statuses: [201, 200],
+    async handle(call, { body, setStatus }) {
+      const { schedule, created } = await createSchedule(call, body);
+      if (!created) setStatus(200);
+      return schedule;
+    },
+  }),
+  route({
+    name: "listSchedules",
+    summary: "List schedules, newest first",
+    method: "get",
+    path: "/schedules",
+    query: contract.ScheduleQuery,
+    answer: contract.SchedulePage,
+    handle: (call, { query }) => listSchedules(call, query),
+  }),
+  route({
+    name: "getMetrics",
+    summary: "Counts, recent outcomes and lateness",
+    method: "get",
+    path: "/schedules/metrics",
+    query: MetricsQuery,
+    answer: Metrics,
+    handle: (call, { query }) => getMetrics(call, query),
+  }),
+  route({
+    name: "createSchedules",
+    summary: "Create up to 1,000 schedules, all or none",
+    method: "post",
+    path: "/schedules/batch",
+    body: contract.CreateSchedules,
+    answer: contract.ScheduleList,
+    statuses: [201],
+    handle: async (call, { body }) => ({ schedules: await createSchedules(call, body.schedules) }),
+  }),
+  route({
+    name: "bulkSchedules",
+    summary: "Pause, resume, cancel or delete the schedules that match a filter",
+    method: "post",
+    path: "/schedules/bulk",
+    body: contract.BulkSchedules,
+    answer: BulkResult,
+    handle: (call, { body }) => change.bulkChangeSchedules(call, body),
+  }),
+  route({
+    name: "previewSchedule",
+    summary: "Show the next fire times of a timing",
+    method: "post",
+    path: "/schedules/preview",
+    body: contract.Preview,
+    answer: contract.PreviewResult,
+    handle: (call, { body }) => previewSchedule(call, body),
+  }),
+  route({
+    name: "getSchedule",
+    summary: "Read a schedule by id or key",
+    method: "get",
+    path: "/schedules/{id}",
+    query: contract.ScopeQuery,
+    answer: contract.Schedule,
+    handle: (call, { id, query }) => getSchedule(call, { id, ...query }),
+  }),
+  route({
+    name: "updateSchedule",
+    summary: "Change a schedule",
+    method: "patch",
+    path: "/schedules/{id}",
+    query: contract.ScopeQuery,
+    body: contract.UpdateSchedule,
+    answer: contract.Schedule,
+    handle: (call, { id, query, body }) => change.updateSchedule(call, { id, ...query }, body),
+  }),
+  route({
+    name: "cancelSchedule",
+    summary: "Cancel a schedule, keeping its history",
+    method: "delete",
+    path: "/schedules/{id}",
+    query: contract.ScopeQuery,
+    answer: contract.Schedule,
+    handle: (call, { id, query }) => change.cancelSchedule(call, { id, ...query }),
+  }),
+  route({
+    name: "deleteSchedule",
+    summary: "Delete a schedule and its history",
+    method: "delete",
+    path: "/schedules/{id}/hard",
+    query: contract.ScopeQuery,
+    handle: (call, { id, query }) => change.deleteSchedule(call, { id, ...query }),
+  }),
+  route({
+    name: "pauseSchedule",
+    summary: "Pause a schedule, and cancel its waiting retries",
+    method: "post",
+    path: "/schedules/{id}/pause",
+    query: contract.ScopeQuery,
+    answer: contract.Schedule,
+    handle: (call, { id, query }) => change.pauseSchedule(call, { id, ...query }),
+  }),
+  route({
+    name: "resumeSchedule",
+    summary: "Resume a schedule from now",
+    method: "post",
+    path: "/schedules/{id}/resume",
+    query: contract.ScopeQuery,
+    answer: contract.Schedule,
+    handle: (call, { id, query }) => change.resumeSchedule(call, { id, ...query }),
+  }),
+  route({
+    name: "triggerSchedule",
+    summary: "Run a schedule once more, now",
+    method: "post",
+    path: "/schedules/{id}/trigger",
+    query: contract.ScopeQuery,
+    answer: Execution,
+    statuses: [202],
+    handle: (call, { id, query }) => triggerSchedule(call, { id, ...query }),
+  }),
+  route({
+    name: "backfillSchedule",
+    summary: "Run the past occurrences in a range that have not succeeded",
+    method: "post",
+    path: "/schedules/{id}/backfill",
+    query: contract.ScopeQuery,
+    body: contract.Backfill,
+    answer: contract.BackfillResult,
+    statuses: [202],
+    handle: (call, { id, query, body }) => backfillSchedule(call, { id, ...query }, body),
+  }),
+  route({
+    name: "listScheduleExecutions",
+    summary: "Read a schedule's history, newest first",
+    method: "get",
+    path: "/schedules/{id}/executions",
+    query: HistoryQuery,
+    answer: ExecutionPage,
+    handle: (call, { id, query }) => listHistory(call, id, query),
+  }),
+];

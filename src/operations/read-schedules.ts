@@ -1,0 +1,64 @@
+import { quote, TicklessError } from "../contract/errors.js";
+import type {
+  Preview,
+  PreviewResult,
+  Schedule,
+  SchedulePage,
+  ScheduleQuery,
+  ScopeQuery,
+} from "../contract/schedules.js";
+import { describeCalendar, occurrencesBetween, parseInstant, resolveCalendar } from "../core/calendar/index.js";
+import { iso } from "../core/time.js";
+import * as store from "../store/schedules.js";
+import type { Scope } from "../store/scope.js";
+import { authorize, type Call, notFound, pageOf } from "./caller.js";
+import { presentSchedule } from "./present.js";
+import { timingFrom } from "./schedule-settings.js";
+
+const DEFAULT_PREVIEW_COUNT = 5;
+const END_OF_TIME = Date.UTC(9999, 11, 31, 23, 59, 59);
+
+/** A schedule as a path names it: by id or key, perhaps narrowed to a scope. */
+export interface ScheduleRef extends ScopeQuery {
+  id: string;
+}
+
+export async function loadSchedule(
+  call: Call,
+  scope: Scope,
+  { id, ...filter }: ScheduleRef,
+): Promise<store.ScheduleRow> {
+  const now = call.clock.now();
+  const isId = /^\d+$/.test(id);
+  if (isId && !Number.isSafeInteger(Number(id))) throw notFound("schedule", id);
+  const [row, rival] = isId
+    ? [await store.findSchedule(call.database, now, scope, Number(id), filter)]
+    : await store.findSchedulesByKey(call.database, now, scope, id, filter);
+  if (!row) throw notFound("schedule", id);
+  if (!rival) return row;
+  const remedy = "Add tenant_id, workspace_id or user_id to the query, or use the schedule's id.";
+  throw new TicklessError("ambiguous_key", `The key ${quote(id)} is in use in several scopes. ${remedy}`);
+}
+
+export async function getSchedule(call: Call, ref: ScheduleRef): Promise<Schedule> {
+  return presentSchedule(await loadSchedule(call, authorize(call, "schedules:read"), ref));
+}
+
+export async function listSchedules(call: Call, query: ScheduleQuery): Promise<SchedulePage> {
+  const scope = authorize(call, "schedules:read");
+  const { rows, total } = await store.listSchedules(call.database, call.clock.now(), scope, query, pageOf(query));
+  return { schedules: rows.map(presentSchedule), total };
+}
+
+/** Reads and stores nothing, so any valid key may call it. */
+export function previewSchedule({ clock, settings }: Call, input: Preview): PreviewResult {
+  const { defaultTimezone } = settings;
+  const options = { now: clock.now(), timezone: input.timezone ?? defaultTimezone };
+  // The zone may also come from a CRON_TZ= prefix, which only the calendar reads.
+  const timezone = options.timezone ?? /^\s*(?:CRON_)?TZ=(\S+)/i.exec(input.cron ?? "")?.[1];
+  const after = input.after ? parseInstant(input.after, "after", { ...options, timezone }) : options.now;
+  const calendar = resolveCalendar(timingFrom(input), { now: after, defaultTimezone });
+  const count = Math.min(input.count ?? DEFAULT_PREVIEW_COUNT, input.max_runs ?? Number.POSITIVE_INFINITY);
+  const next = occurrencesBetween(calendar, after, END_OF_TIME, count).map((instant) => iso(instant));
+  return { next, description: describeCalendar(calendar), timezone: calendar.timezone };
+}

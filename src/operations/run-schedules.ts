@@ -1,0 +1,62 @@
+import { TicklessError } from "../contract/errors.js";
+import type { Execution } from "../contract/executions.js";
+import { LIMITS } from "../contract/limits.js";
+import type { Backfill, BackfillResult } from "../contract/schedules.js";
+import { nextOccurrence, occurrencesBetween } from "../core/calendar/index.js";
+import { iso } from "../core/time.js";
+import { retentionCutoff } from "../engine/chores/retention.js";
+import { Writer } from "../engine/writer.js";
+import { untilFresh } from "../store/database.js";
+import type { ExecutionRow } from "../store/execution-rows.js";
+import * as store from "../store/replay.js";
+import type { ScheduleRow } from "../store/schedules.js";
+import { authorize, type Call } from "./caller.js";
+import { presentExecution } from "./present.js";
+import { loadSchedule, type ScheduleRef } from "./read-schedules.js";
+import { readRange } from "./time-range.js";
+
+export async function triggerSchedule(call: Call, ref: ScheduleRef): Promise<Execution> {
+  const [row] = await request(call, ref, (schedule, now) => () => store.triggerSchedule(call.database, now, schedule));
+  return presentExecution(row as ExecutionRow);
+}
+
+export async function backfillSchedule(call: Call, ref: ScheduleRef, range: Backfill): Promise<BackfillResult> {
+  const rows = await request(call, ref, (schedule, now) => {
+    const { calendar } = schedule;
+    const { from = 0, to = 0 } = readRange(range, now, calendar.timezone ?? call.settings.defaultTimezone);
+    const oldest = retentionCutoff(call.settings, now);
+    if (from < oldest) {
+      const reason = `is before ${iso(oldest)}, where the history ends, so what has run is unknown. Start later.`;
+      throw new TicklessError("invalid_time", reason, "from");
+    }
+    // The minute's grace is for a caller whose "now" is a little ahead of ours.
+    if (to > now + 60_000) throw new TicklessError("invalid_time", `is in the future. It is now ${iso(now)}.`, "to");
+    const until = Math.min(to, now);
+    const occurrences = occurrencesBetween(calendar, from - 1, until, LIMITS.backfillSize + 1);
+    if (occurrences.length > LIMITS.backfillSize) {
+      const reason = `makes over ${LIMITS.backfillSize} occurrences. End at ${iso(occurrences.at(-2) ?? to)}, then go on.`;
+      throw new TicklessError("invalid_input", reason, "to");
+    }
+    return () => store.backfillSchedule(call.database, now, schedule, occurrences, nextOccurrence(calendar, until));
+  });
+  return { count: rows.length, executions: rows.map(presentExecution) };
+}
+
+/** `prepare` checks the request, and returns the write. */
+function request(
+  call: Call,
+  ref: ScheduleRef,
+  prepare: (schedule: ScheduleRow, now: number) => () => ReturnType<typeof store.triggerSchedule>,
+): Promise<ExecutionRow[]> {
+  const scope = authorize(call, "schedules:write");
+  const writer = new Writer(call);
+  return untilFresh(async () => {
+    const schedule = await loadSchedule(call, scope, ref);
+    if (schedule.state === "cancelled") throw scheduleCancelled();
+    return (await writer.write(prepare(schedule, call.clock.now()))).rows;
+  });
+}
+
+export function scheduleCancelled(): TicklessError {
+  return new TicklessError("wrong_state", "The schedule is cancelled, so nothing of it runs again. Create a new one.");
+}

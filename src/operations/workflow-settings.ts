@@ -1,0 +1,69 @@
+import { quote, TicklessError } from "../contract/errors.js";
+import type { UpdateWorkflow } from "../contract/workflows.js";
+import { DEFAULT_WORKFLOW, overlay } from "../core/defaults.js";
+import { checkDestination } from "../core/destination.js";
+import { type Credentials, newWebhookSecret } from "../engine/credentials.js";
+import type { Invocation } from "../engine/invocation.js";
+import type { WorkflowRow, WorkflowSettings } from "../store/workflows.js";
+
+const BOTH_SECRETS_SIGN_MS = 86_400_000;
+const MAX_RETIRING_SECRETS = 3;
+
+type Options = Pick<WorkflowSettings, keyof typeof DEFAULT_WORKFLOW>;
+
+export interface WorkflowPlan {
+  workflow: WorkflowSettings;
+  credentials: Credentials;
+}
+
+/** `replace` resets what the input leaves out, `patch` keeps it. Both keep the secret and the pause. */
+export async function planWorkflow(
+  invocation: Invocation,
+  id: string,
+  input: UpdateWorkflow,
+  current: WorkflowRow | undefined,
+  mode: "replace" | "patch",
+): Promise<WorkflowPlan> {
+  const { clock, keyring, settings } = invocation;
+  const options = overlay<Options>(DEFAULT_WORKFLOW, mode === "patch" ? current : undefined, input);
+  const { maxTimeoutSecs } = settings.budget;
+  if (options.timeout_secs > maxTimeoutSecs) {
+    const reason = `is over this host's ${maxTimeoutSecs}. For longer work, answer Tickless-Status: running and call back.`;
+    throw new TicklessError("invalid_input", reason, "timeout_secs");
+  }
+  const url =
+    input.url === undefined && current ? current.url : checkDestination(input.url ?? "", settings.allowedPrivateHosts);
+
+  // A replacement that brings a secret is the way to mend a workflow whose master secret is lost.
+  const canStartOver = mode === "replace" && input.secret;
+  const known =
+    current &&
+    (await keyring
+      .open<Credentials>(id, current.sealed)
+      .catch((error) => (canStartOver ? undefined : Promise.reject(error))));
+  const secret = input.secret ?? known?.secret ?? newWebhookSecret();
+  const retiring =
+    known && known.secret !== secret ? [{ secret: known.secret, until: clock.now() + BOTH_SECRETS_SIGN_MS }] : [];
+  retiring.push(...(known?.retiring ?? []).filter((each) => each.until > clock.now() && each.secret !== secret));
+  const keepsHeaders = mode === "patch" && input.headers === undefined;
+  const credentials: Credentials = {
+    secret,
+    retiring: retiring.slice(0, MAX_RETIRING_SECRETS),
+    headers: keepsHeaders && known ? known.headers : fillHeaders(input.headers ?? {}, known?.headers ?? {}),
+  };
+  const sealed = await keyring.seal(id, credentials);
+  const header_names = Object.keys(credentials.headers);
+  const kept = { app: current?.app ?? null, paused: current?.paused ?? false };
+  return { credentials, workflow: { id, url, ...options, ...kept, header_names, sealed } };
+}
+
+/** Reads show null for each header's value, so null sent back keeps the stored one. */
+function fillHeaders(given: Record<string, string | null>, stored: Record<string, string>): Record<string, string> {
+  const storedValues = new Map(Object.entries(stored).map(([name, value]) => [name.toLowerCase(), value]));
+  const entries = Object.entries(given).map(([name, value]) => {
+    const filled = value?.trim() ?? storedValues.get(name.toLowerCase());
+    if (filled !== undefined) return [name, filled];
+    throw new TicklessError("invalid_input", `${quote(name)} has no stored value to keep. Give one.`, "headers");
+  });
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,104 @@
+import { quote, TicklessError } from "../contract/errors.js";
+import type {
+  PageQuery,
+  PutWorkflow,
+  UpdateWorkflow,
+  Workflow,
+  WorkflowPage,
+  WorkflowWithSecret,
+} from "../contract/workflows.js";
+import { type Credentials, newWebhookSecret } from "../engine/credentials.js";
+import { Writer } from "../engine/writer.js";
+import { untilFresh } from "../store/database.js";
+import * as store from "../store/workflows.js";
+import { authorize, type Call, canReadWorkflows, notFound, pageOf } from "./caller.js";
+import { presentWorkflow } from "./present.js";
+import { planWorkflow } from "./workflow-settings.js";
+
+export async function listWorkflows(call: Call, query: PageQuery): Promise<WorkflowPage> {
+  authorizeReading(call);
+  const { rows, total } = await store.listWorkflows(call.database, pageOf(query));
+  return { workflows: rows.map(presentWorkflow), total };
+}
+
+export async function getWorkflow(call: Call, id: string): Promise<Workflow> {
+  authorizeReading(call);
+  return presentWorkflow(await load(call, id));
+}
+
+export async function getWorkflowSecret(call: Call, id: string): Promise<{ secret: string }> {
+  authorize(call, "workflows:write");
+  return { secret: (await call.keyring.open<Credentials>(id, (await load(call, id)).sealed)).secret };
+}
+
+export function putWorkflow(call: Call, id: string, input: PutWorkflow): Promise<WorkflowWithSecret> {
+  authorize(call, "workflows:write");
+  return untilFresh(async () => {
+    const current = await store.findWorkflow(call.database, id);
+    refuseDeclared(current);
+    const { workflow, credentials } = await planWorkflow(call, id, input, current, "replace");
+    return { ...(await save(call, workflow, current)), secret: credentials.secret };
+  });
+}
+
+export function updateWorkflow(call: Call, id: string, input: UpdateWorkflow): Promise<Workflow> {
+  authorize(call, "workflows:write");
+  return untilFresh(async () => {
+    const current = await load(call, id);
+    refuseDeclared(current);
+    return save(call, (await planWorkflow(call, id, input, current, "patch")).workflow, current);
+  });
+}
+
+export async function rotateWorkflowSecret(call: Call, id: string, given?: string | null): Promise<{ secret: string }> {
+  const secret = given ?? newWebhookSecret();
+  await updateWorkflow(call, id, { secret });
+  return { secret };
+}
+
+export function setWorkflowPaused(call: Call, id: string, paused: boolean): Promise<Workflow> {
+  authorize(call, "workflows:write");
+  return untilFresh(async () => {
+    const current = await load(call, id);
+    return current.paused === paused ? presentWorkflow(current) : save(call, { ...current, paused }, current);
+  });
+}
+
+export async function deleteWorkflow(call: Call, id: string): Promise<void> {
+  authorize(call, "workflows:write");
+  refuseDeclared(await load(call, id));
+  await new Writer(call).touch();
+  if (await store.deleteWorkflowIfUnused(call.database, call.clock.now(), id)) return;
+  const reason = `Live schedules use ${quote(id)}. Cancel them first: POST /schedules/bulk with this workflow_id.`;
+  throw new TicklessError("workflow_in_use", reason);
+}
+
+function authorizeReading({ caller }: Call): void {
+  if (canReadWorkflows(caller)) return;
+  throw new TicklessError("forbidden", "Workflows belong to the whole deployment. Use an unscoped key that may read.");
+}
+
+async function load(call: Call, id: string): Promise<store.WorkflowRow> {
+  const workflow = await store.findWorkflow(call.database, id);
+  if (!workflow) throw notFound("workflow", id);
+  return workflow;
+}
+
+function refuseDeclared(workflow: store.WorkflowRow | undefined): void {
+  if (!workflow?.app) return;
+  const reason = `The app ${quote(workflow.app)} declares this workflow. Change it in that app's code, and deploy.`;
+  throw new TicklessError("conflict", reason);
+}
+
+async function save(
+  call: Call,
+  workflow: store.WorkflowSettings,
+  current: store.WorkflowRow | undefined,
+): Promise<Workflow> {
+  const now = call.clock.now();
+  const commit = (): ReturnType<typeof store.saveWorkflow> => store.saveWorkflow(call.database, now, workflow, current);
+  const mayRelease =
+    current && (current.paused !== workflow.paused || current.max_concurrency !== workflow.max_concurrency);
+  await (mayRelease ? new Writer(call).write(commit) : commit());
+  return presentWorkflow({ ...workflow, created_at: current?.created_at ?? now, updated_at: now });
+}

@@ -1,0 +1,77 @@
+import { type Host, Meter } from "./engine/budget.js";
+import { type Clock, systemClock, withTimeout } from "./engine/clock.js";
+import { HotWheel } from "./engine/hot-wheel.js";
+import type { Invocation } from "./engine/invocation.js";
+import { Keyring, sha256 } from "./engine/keyring.js";
+import type { Log, LogEntry } from "./engine/log.js";
+import { type TickReport, tick } from "./engine/tick.js";
+import { WarmWindow } from "./engine/warm-window.js";
+import { createApp } from "./http/app.js";
+import { type Environment, readSettings } from "./settings.js";
+import { connect, type OutsideCall } from "./store/database.js";
+import { type MigrationReport, migrate } from "./store/migrate.js";
+
+const DATABASE_TIMEOUT_MS = 15_000;
+const MIGRATION_TIMEOUT_MS = 600_000;
+// Short, because they hold only hints: two Redis calls fit inside a wake's lead.
+const REDIS_TIMEOUT_MS = 900;
+const QSTASH_TIMEOUT_MS = 3000;
+
+export interface SchedulerOptions {
+  env: Environment;
+  /** Whose budget applies. */
+  host: Host;
+  /** Sends webhooks. */
+  fetch?: Invocation["fetch"];
+  log?: Log;
+  clock?: Clock;
+  random?: () => number;
+}
+
+export interface Scheduler {
+  fetch(request: Request): Promise<Response>;
+  /** Call it from the platform's cron trigger. */
+  tick(): Promise<TickReport>;
+  migrate(): Promise<MigrationReport>;
+}
+
+/** The only wiring. Throws if a setting is wrong. */
+export function createScheduler(options: SchedulerOptions): Scheduler {
+  const settings = readSettings(options.env, options.host);
+  const { clock = systemClock, random = Math.random, log = logAsJson } = options;
+  const keyring = new Keyring(settings.secret, settings.previousSecrets);
+  const deploymentMark = async (): Promise<string> => (await sha256(settings.url)).slice(0, 12);
+
+  function invoke(databaseTimeoutMs: number = DATABASE_TIMEOUT_MS): Invocation {
+    const meter = new Meter(settings.budget.subrequests);
+    const within =
+      (timeoutMs: number): OutsideCall =>
+      async (work) => {
+        meter.spend();
+        return withTimeout(clock, timeoutMs, work);
+      };
+    return {
+      settings,
+      clock,
+      random,
+      log,
+      keyring,
+      meter,
+      database: connect(settings.databaseUrl, within(databaseTimeoutMs)),
+      warmWindow: new WarmWindow(settings.redis, within(REDIS_TIMEOUT_MS)),
+      hotWheel: new HotWheel(settings, deploymentMark, within(QSTASH_TIMEOUT_MS)),
+      fetch: (url, init) => (options.fetch ?? fetch)(url, init),
+    };
+  }
+
+  const app = createApp(settings);
+  return {
+    fetch: async (request) => app.fetch(request, invoke()),
+    tick: () => tick(invoke()),
+    migrate: () => migrate(invoke(MIGRATION_TIMEOUT_MS).database),
+  };
+}
+
+function logAsJson(entry: LogEntry): void {
+  console[entry.level](JSON.stringify(entry));
+}

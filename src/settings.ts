@@ -1,0 +1,165 @@
+import { TicklessError } from "./contract/errors.js";
+import { resolveZone } from "./core/calendar/index.js";
+import { bareHost, parseWebUrl } from "./core/destination.js";
+import { BUDGETS, type Host } from "./engine/budget.js";
+import type { Settings } from "./engine/invocation.js";
+
+/** `process.env`, or a Worker's bindings. */
+export type Environment = Record<string, unknown>;
+
+const MIN_SECRET_LENGTH = 32;
+
+/** Reads variables and gathers what is wrong with them, so that one start reports it all. Values are never quoted. */
+class Reader {
+  readonly faults: string[] = [];
+
+  constructor(private readonly env: Environment) {}
+
+  check(holds: unknown, name: string, fault: string): void {
+    if (!holds && !this.faults.some((known) => known.startsWith(`${name} `))) this.faults.push(`${name} ${fault}`);
+  }
+
+  /** Consoles show values in quotes, and people paste them that way. */
+  optional(name: string): string | undefined {
+    const text = String(this.env[name] ?? "").trim();
+    return text.replace(/^(["'])(.*)\1$/, "$2") || undefined;
+  }
+
+  required(name: string, what: string): string {
+    const value = this.optional(name);
+    this.check(value, name, `is not set. It is ${what}.`);
+    return value ?? "";
+  }
+
+  list(name: string): string[] {
+    return (this.optional(name) ?? "").split(/\s*,\s*/).filter(Boolean);
+  }
+
+  secret(name: string, what: string): string {
+    const advice = `${MIN_SECRET_LENGTH} or more characters, such as the output of: openssl rand -hex 32`;
+    const value = this.required(name, `${what}, of ${advice}`);
+    this.check(value.length >= MIN_SECRET_LENGTH, name, `is too short. Use ${advice}.`);
+    return value;
+  }
+
+  address(name: string, what: string): string {
+    const url = parseWebUrl(this.required(name, what));
+    this.check(url && !url.search && !url.hash, name, `is not a plain https:// address. It is ${what}.`);
+    return url?.href.replace(/\/+$/, "") ?? "";
+  }
+
+  integer(name: string, fallback: number, min: number, max: number): number {
+    const text = this.optional(name) ?? String(fallback);
+    const isValid = /^\d+$/.test(text) && Number(text) >= min && Number(text) <= max;
+    this.check(isValid, name, `must be a whole number from ${min} to ${max}.`);
+    return isValid ? Number(text) : fallback;
+  }
+
+  zone(name: string): string | undefined {
+    const text = this.optional(name);
+    try {
+      return text && resolveZone(text, name);
+    } catch (error) {
+      this.check(false, name, `is wrong: ${(error as TicklessError).reason}`);
+      return undefined;
+    }
+  }
+}
+
+/** The only reading of the environment. Throws an error that names every wrong variable. */
+export function readSettings(env: Environment, host: Host): Settings {
+  const read = new Reader(env);
+  const plan = read.optional("TICKLESS_PLAN")?.toLowerCase() ?? "paid";
+  read.check(plan === "free" || plan === "paid", "TICKLESS_PLAN", "must be free or paid.");
+  const settings: Settings = {
+    url: read.address("TICKLESS_URL", "the public address of this deployment, such as https://cron.example.com"),
+    apiKey: read.secret("TICKLESS_API_KEY", "the root key"),
+    secret: read.secret("TICKLESS_SECRET", "the master secret"),
+    previousSecrets: read.list("TICKLESS_SECRET_PREVIOUS"),
+    cronSecret: read.optional("CRON_SECRET"),
+    ...readServices(read),
+    ...readTimes(read),
+    budget: BUDGETS[host][plan === "free" ? "free" : "paid"],
+    maxDrains: read.integer("TICKLESS_MAX_DRAINS", plan === "free" ? 6 : 70, 1, 1000),
+    defaultTimezone: read.zone("TICKLESS_DEFAULT_TIMEZONE"),
+    retentionDays: read.integer("TICKLESS_RETENTION_DAYS", 30, 1, 36_500),
+    alertWorkflow: read.optional("TICKLESS_ALERT_WORKFLOW"),
+    allowedPrivateHosts: read.list("TICKLESS_ALLOWED_PRIVATE_HOSTS").map(bareHost),
+  };
+  read.check(
+    !settings.secret.includes(","),
+    "TICKLESS_SECRET",
+    "must not hold a comma, which separates earlier secrets.",
+  );
+  read.check(
+    settings.previousSecrets.every((secret) => secret.length >= MIN_SECRET_LENGTH),
+    "TICKLESS_SECRET_PREVIOUS",
+    "must list earlier values of TICKLESS_SECRET, separated by commas.",
+  );
+  read.check(
+    settings.allowedPrivateHosts.every((name) => !/[/*\s]|^[^:]*:\d+$/.test(name)),
+    "TICKLESS_ALLOWED_PRIVATE_HOSTS",
+    "must list whole host names or addresses, separated by commas, with no scheme or port.",
+  );
+  if (read.faults.length > 0) throw new TicklessError("misconfigured", read.faults.join("\n"));
+  return settings;
+}
+
+/** For `migrate`, which needs nothing else. */
+export function readDatabaseUrl(env: Environment): string {
+  const read = new Reader(env);
+  const url = databaseUrl(read);
+  if (read.faults.length > 0) throw new TicklessError("misconfigured", read.faults.join("\n"));
+  return url;
+}
+
+function databaseUrl(read: Reader): string {
+  const what = "Neon's connection string, postgresql://user:password@host/database";
+  const url = read.required("DATABASE_URL", what);
+  const isValid = /^postgres(ql)?:\/\/[^@]+@[^/]+\/[^?]/.test(url) && URL.canParse(url);
+  read.check(isValid, "DATABASE_URL", `is not a connection string. It is ${what}.`);
+  return url;
+}
+
+function readServices(read: Reader): Pick<Settings, "databaseUrl" | "redis" | "qstash"> {
+  const inConsole = "shown in the Upstash console";
+  return {
+    databaseUrl: databaseUrl(read),
+    redis: {
+      url: read.address("UPSTASH_REDIS_REST_URL", `the REST address of the Redis database, ${inConsole}`),
+      token: read.required("UPSTASH_REDIS_REST_TOKEN", `the REST token of the Redis database, ${inConsole}`),
+    },
+    qstash: {
+      url: read.address("QSTASH_URL", `the address of your QStash region, ${inConsole}`),
+      token: read.required("QSTASH_TOKEN", `QStash's token, ${inConsole}`),
+      currentSigningKey: read.required("QSTASH_CURRENT_SIGNING_KEY", `QStash's current signing key, ${inConsole}`),
+      nextSigningKey: read.required("QSTASH_NEXT_SIGNING_KEY", `QStash's next signing key, ${inConsole}`),
+    },
+  };
+}
+
+function readTimes(read: Reader): Pick<Settings, Extract<keyof Settings, `${string}Secs`>> {
+  const tickIntervalSecs = read.integer("TICKLESS_TICK_INTERVAL_SECS", 60, 1, 3600);
+  const horizonSecs = tickIntervalSecs + read.integer("TICKLESS_HOT_WINDOW_SECS", 60, 0, 3600);
+  const warmWindowSecs = read.integer("TICKLESS_WARM_WINDOW_SECS", 300, 1, 86_400);
+  const idleSweepSecs = read.integer("TICKLESS_IDLE_SWEEP_SECS", 3600, 1, 86_400);
+  read.check(
+    warmWindowSecs >= horizonSecs,
+    "TICKLESS_WARM_WINDOW_SECS",
+    `must be at least ${horizonSecs}: TICKLESS_TICK_INTERVAL_SECS plus TICKLESS_HOT_WINDOW_SECS.`,
+  );
+  read.check(
+    idleSweepSecs >= warmWindowSecs,
+    "TICKLESS_IDLE_SWEEP_SECS",
+    `must be at least ${warmWindowSecs}, the value of TICKLESS_WARM_WINDOW_SECS.`,
+  );
+  return {
+    tickIntervalSecs,
+    horizonSecs,
+    warmWindowSecs,
+    idleSweepSecs,
+    wakeLeadSecs: read.integer("TICKLESS_WAKE_LEAD_SECS", 2, 0, 10),
+    staleThresholdSecs: read.integer("TICKLESS_STALE_THRESHOLD_SECS", 2 * tickIntervalSecs, 1, 31_536_000),
+    nodeStaleThresholdSecs: read.integer("TICKLESS_NODE_STALE_THRESHOLD_SECS", 3 * tickIntervalSecs, 1, 86_400),
+  };
+}
