@@ -1,0 +1,80 @@
+import type { App, AppManifest, AppPage, SyncQuery, SyncResult } from "../contract/apps.js";
+import type * as E from "../contract/executions.js";
+import type { ApiKey, ApiKeyPage, CreateKey, NewApiKey, ResealResult } from "../contract/keys.js";
+import type * as S from "../contract/schedules.js";
+import type { Health, Metrics, MetricsQuery } from "../contract/status.js";
+import type * as W from "../contract/workflows.js";
+import type { CallOptions, Fetch } from "./transport.js";
+
+export interface ClientOptions extends Omit<CallOptions, "signal"> {
+  /** Where Tickless runs, with its mount path if it has one. May come straight from the environment. */
+  url: string | undefined;
+  apiKey: string | undefined;
+  fetch?: Fetch;
+}
+
+/** A schedule's id or its key. */
+type Ref = number | string;
+/** The scope fields narrow the lookup of a key. */
+type Scoped = CallOptions & S.ScopeQuery;
+
+export interface TicklessClient {
+  /** With a `key`, it replaces the live schedule that has it, and is safe to repeat. */
+  createSchedule(body: S.CreateSchedule, options?: CallOptions): Promise<S.Schedule>;
+  /** Up to 1,000, all or none. */
+  createSchedules(body: { schedules: S.CreateSchedule[] }, options?: CallOptions): Promise<{ schedules: S.Schedule[] }>;
+  listSchedules(query?: S.ScheduleQuery, options?: CallOptions): Promise<S.SchedulePage>;
+  iterateSchedules(query?: S.ScheduleQuery, options?: CallOptions): AsyncGenerator<S.Schedule, void>;
+  getMetrics(query?: MetricsQuery, options?: CallOptions): Promise<Metrics>;
+  /** Repeat the call while `more` is true. */
+  bulkSchedules(body: S.BulkSchedules, options?: CallOptions): Promise<E.BulkResult>;
+  previewSchedule(body: S.Preview, options?: CallOptions): Promise<S.PreviewResult>;
+  getSchedule(id: Ref, options?: Scoped): Promise<S.Schedule>;
+  updateSchedule(id: Ref, body: S.UpdateSchedule, options?: Scoped): Promise<S.Schedule>;
+  /** The schedule and its history stay readable. */
+  cancelSchedule(id: Ref, options?: Scoped): Promise<S.Schedule>;
+  /** The schedule and its history are gone. */
+  deleteSchedule(id: Ref, options?: Scoped): Promise<void>;
+  pauseSchedule(id: Ref, options?: Scoped): Promise<S.Schedule>;
+  /** Counts from now: there is no backlog. */
+  resumeSchedule(id: Ref, options?: Scoped): Promise<S.Schedule>;
+  /** One extra execution, now. */
+  triggerSchedule(id: Ref, options?: Scoped): Promise<E.Execution>;
+  backfillSchedule(id: Ref, body: S.Backfill, options?: Scoped): Promise<S.BackfillResult>;
+  listScheduleExecutions(id: Ref, query?: E.HistoryQuery, options?: CallOptions): Promise<E.ExecutionPage>;
+  iterateScheduleExecutions(id: Ref, query?: E.HistoryQuery, options?: CallOptions): AsyncGenerator<E.Execution, void>;
+
+  listExecutions(query?: E.ExecutionQuery, options?: CallOptions): Promise<E.ExecutionPage>;
+  iterateExecutions(query?: E.ExecutionQuery, options?: CallOptions): AsyncGenerator<E.Execution, void>;
+  retryExecutions(body: { filter: E.ExecutionFilter }, options?: CallOptions): Promise<E.BulkResult>;
+  getExecution(id: string, options?: CallOptions): Promise<E.Execution>;
+  cancelExecution(id: string, options?: CallOptions): Promise<E.Execution>;
+  retryExecution(id: string, options?: CallOptions): Promise<E.Execution>;
+
+  listWorkflows(query?: W.PageQuery, options?: CallOptions): Promise<W.WorkflowPage>;
+  iterateWorkflows(query?: W.PageQuery, options?: CallOptions): AsyncGenerator<W.Workflow, void>;
+  putWorkflow(id: string, body: W.PutWorkflow, options?: CallOptions): Promise<W.WorkflowWithSecret>;
+  getWorkflow(id: string, options?: CallOptions): Promise<W.Workflow>;
+  updateWorkflow(id: string, body: W.UpdateWorkflow, options?: CallOptions): Promise<W.Workflow>;
+  deleteWorkflow(id: string, options?: CallOptions): Promise<void>;
+  getWorkflowSecret(id: string, options?: CallOptions): Promise<{ secret: string }>;
+  rotateWorkflowSecret(id: string, body?: { secret?: string }, options?: CallOptions): Promise<{ secret: string }>;
+  pauseWorkflow(id: string, options?: CallOptions): Promise<W.Workflow>;
+  resumeWorkflow(id: string, options?: CallOptions): Promise<W.Workflow>;
+
+  syncApp(id: string, body: AppManifest, options?: CallOptions & SyncQuery): Promise<SyncResult>;
+  listApps(query?: W.PageQuery, options?: CallOptions): Promise<AppPage>;
+  iterateApps(query?: W.PageQuery, options?: CallOptions): AsyncGenerator<App, void>;
+  getApp(id: string, options?: CallOptions): Promise<App>;
+  /** Deletes its declared schedules and their history too. */
+  deleteApp(id: string, options?: CallOptions): Promise<void>;
+
+  createKey(body: CreateKey, options?: CallOptions): Promise<NewApiKey>;
+  listKeys(query?: W.PageQuery, options?: CallOptions): Promise<ApiKeyPage>;
+  iterateKeys(query?: W.PageQuery, options?: CallOptions): AsyncGenerator<ApiKey, void>;
+  revokeKey(id: string, options?: CallOptions): Promise<void>;
+  resealSecrets(options?: CallOptions): Promise<ResealResult>;
+
+  /** A failing scheduler is an answer here, not an error. */
+  getHealth(options?: CallOptions): Promise<Health>;
+}

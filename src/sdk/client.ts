@@ -1,0 +1,79 @@
+import { connect, path } from "./api.js";
+import type { ClientOptions, TicklessClient } from "./client-types.js";
+import { iterate } from "./pages.js";
+
+export type { App, AppManifest, SyncResult } from "../contract/apps.js";
+export type { Attempt, Execution, ExecutionQuery } from "../contract/executions.js";
+export type { ApiKey, CreateKey } from "../contract/keys.js";
+export type { CreateSchedule, Schedule, ScheduleQuery, UpdateSchedule } from "../contract/schedules.js";
+export type { Health, Metrics } from "../contract/status.js";
+export type { PutWorkflow, UpdateWorkflow, Workflow } from "../contract/workflows.js";
+export { type ApiErrorCode, TicklessApiError } from "./api-error.js";
+export type { ClientOptions, TicklessClient } from "./client-types.js";
+export type { CallOptions } from "./transport.js";
+
+const REPEATABLE = { repeatable: true };
+
+/** One method for each route of the API, under the route's name in the OpenAPI document. */
+export function createClient(clientOptions: ClientOptions): TicklessClient {
+  const ask = connect(clientOptions);
+  const client: TicklessClient = {
+    createSchedule: (body, options) => ask("POST", "/schedules", options, { body, repeatable: Boolean(body?.key) }),
+    createSchedules(body, options) {
+      const repeatable = Array.isArray(body?.schedules) && body.schedules.every((schedule) => schedule?.key);
+      return ask("POST", "/schedules/batch", options, { body, repeatable });
+    },
+    listSchedules: (query, options) => ask("GET", "/schedules", { ...query, ...options }),
+    iterateSchedules: (query, options) =>
+      iterate("schedules", query, (page) => client.listSchedules({ ...query, ...page }, options)),
+    getMetrics: (query, options) => ask("GET", "/schedules/metrics", { ...query, ...options }),
+    bulkSchedules: (body, options) => ask("POST", "/schedules/bulk", options, { body }),
+    previewSchedule: (body, options) => ask("POST", "/schedules/preview", options, { body, ...REPEATABLE }),
+    getSchedule: (id, options) => ask("GET", path`/schedules/${id}`, options),
+    updateSchedule: (id, body, options) => ask("PATCH", path`/schedules/${id}`, options, { body }),
+    cancelSchedule: (id, options) => ask("DELETE", path`/schedules/${id}`, options, REPEATABLE),
+    deleteSchedule: (id, options) => ask("DELETE", path`/schedules/${id}/hard`, options),
+    pauseSchedule: (id, options) => ask("POST", path`/schedules/${id}/pause`, options, REPEATABLE),
+    resumeSchedule: (id, options) => ask("POST", path`/schedules/${id}/resume`, options, REPEATABLE),
+    triggerSchedule: (id, options) => ask("POST", path`/schedules/${id}/trigger`, options),
+    backfillSchedule: (id, body, options) => ask("POST", path`/schedules/${id}/backfill`, options, { body }),
+    listScheduleExecutions: (id, query, options) =>
+      ask("GET", path`/schedules/${id}/executions`, { ...query, ...options }),
+    iterateScheduleExecutions: (id, query, options) =>
+      iterate("executions", query, (page) => client.listScheduleExecutions(id, { ...query, ...page }, options)),
+
+    listExecutions: (query, options) => ask("GET", "/executions", { ...query, ...options }),
+    iterateExecutions: (query, options) =>
+      iterate("executions", query, (page) => client.listExecutions({ ...query, ...page }, options)),
+    retryExecutions: (body, options) => ask("POST", "/executions/retry", options, { body }),
+    getExecution: (id, options) => ask("GET", path`/executions/${id}`, options),
+    cancelExecution: (id, options) => ask("POST", path`/executions/${id}/cancel`, options),
+    retryExecution: (id, options) => ask("POST", path`/executions/${id}/retry`, options),
+
+    listWorkflows: (query, options) => ask("GET", "/workflows", { ...query, ...options }),
+    iterateWorkflows: (query, options) => iterate("workflows", query, (page) => client.listWorkflows(page, options)),
+    putWorkflow: (id, body, options) => ask("PUT", path`/workflows/${id}`, options, { body }),
+    getWorkflow: (id, options) => ask("GET", path`/workflows/${id}`, options),
+    updateWorkflow: (id, body, options) => ask("PATCH", path`/workflows/${id}`, options, { body }),
+    deleteWorkflow: (id, options) => ask("DELETE", path`/workflows/${id}`, options),
+    getWorkflowSecret: (id, options) => ask("GET", path`/workflows/${id}/secret`, options),
+    rotateWorkflowSecret: (id, body, options) => ask("POST", path`/workflows/${id}/secret/rotate`, options, { body }),
+    pauseWorkflow: (id, options) => ask("POST", path`/workflows/${id}/pause`, options, REPEATABLE),
+    resumeWorkflow: (id, options) => ask("POST", path`/workflows/${id}/resume`, options, REPEATABLE),
+
+    syncApp: (id, body, options) => ask("PUT", path`/apps/${id}`, options, { body }),
+    listApps: (query, options) => ask("GET", "/apps", { ...query, ...options }),
+    iterateApps: (query, options) => iterate("apps", query, (page) => client.listApps(page, options)),
+    getApp: (id, options) => ask("GET", path`/apps/${id}`, options),
+    deleteApp: (id, options) => ask("DELETE", path`/apps/${id}`, options),
+
+    createKey: (body, options) => ask("POST", "/keys", options, { body }),
+    listKeys: (query, options) => ask("GET", "/keys", { ...query, ...options }),
+    iterateKeys: (query, options) => iterate("keys", query, (page) => client.listKeys(page, options)),
+    revokeKey: (id, options) => ask("DELETE", path`/keys/${id}`, options),
+    resealSecrets: (options) => ask("POST", "/secrets/reseal", options, REPEATABLE),
+
+    getHealth: (options) => ask("GET", "/health", options, { anyStatus: true }),
+  };
+  return client;
+}
