@@ -7,6 +7,8 @@ import type { Settings } from "./engine/invocation.js";
 /** `process.env`, or a Worker's bindings. */
 export type Environment = Record<string, unknown>;
 
+export const BYPASS_HEADER = "x-vercel-protection-bypass";
+
 const MIN_SECRET_LENGTH = 32;
 
 /** Reads variables and gathers what is wrong with them, so that one start reports it all. Values are never quoted. */
@@ -42,9 +44,16 @@ class Reader {
     return value;
   }
 
+  /** It travels in a header, where a broken paste would only fail each call, naming nothing. */
+  token(name: string, what: string): string {
+    const value = this.required(name, what);
+    this.check(/^[!-~]*$/.test(value), name, `holds a space, a line break or a symbol outside ASCII. It is ${what}.`);
+    return value;
+  }
+
   address(name: string, what: string): string {
     const url = parseWebUrl(this.required(name, what));
-    this.check(url && !url.search && !url.hash, name, `is not a plain https:// address. It is ${what}.`);
+    this.check(url && url.href === url.origin + url.pathname, name, `is not a plain https:// address. It is ${what}.`);
     return url?.href.replace(/\/+$/, "") ?? "";
   }
 
@@ -77,6 +86,7 @@ export function readSettings(env: Environment, host: Host): Settings {
     secret: read.secret("TICKLESS_SECRET", "the master secret"),
     previousSecrets: read.list("TICKLESS_SECRET_PREVIOUS"),
     cronSecret: read.optional("CRON_SECRET"),
+    bypassHeaders: bypassHeaders(read),
     ...readServices(read),
     ...readTimes(read),
     budget: BUDGETS[host][plan === "free" ? "free" : "paid"],
@@ -86,6 +96,11 @@ export function readSettings(env: Environment, host: Host): Settings {
     alertWorkflow: read.optional("TICKLESS_ALERT_WORKFLOW"),
     allowedPrivateHosts: read.list("TICKLESS_ALLOWED_PRIVATE_HOSTS").map(bareHost),
   };
+  read.check(
+    !/\/v\d(\/|$)/.test(settings.qstash.url),
+    "QSTASH_URL",
+    "must end with the host name, such as https://qstash-us-east-1.upstash.io. Remove the path.",
+  );
   read.check(
     !settings.secret.includes(","),
     "TICKLESS_SECRET",
@@ -113,6 +128,17 @@ export function readDatabaseUrl(env: Environment): string {
   return url;
 }
 
+/** For commands that call a deployment, which may be behind Vercel's deployment protection. */
+export function readBypassHeaders(env: Environment): Record<string, string> {
+  return bypassHeaders(new Reader(env));
+}
+
+function bypassHeaders(read: Reader): Record<string, string> {
+  const name = "VERCEL_AUTOMATION_BYPASS_SECRET";
+  const secret = read.optional(name);
+  return secret ? { [BYPASS_HEADER]: read.token(name, "the secret of Protection Bypass for Automation") } : {};
+}
+
 function databaseUrl(read: Reader): string {
   const what = "Neon's connection string, postgresql://user:password@host/database";
   const url = read.required("DATABASE_URL", what);
@@ -127,13 +153,13 @@ function readServices(read: Reader): Pick<Settings, "databaseUrl" | "redis" | "q
     databaseUrl: databaseUrl(read),
     redis: {
       url: read.address("UPSTASH_REDIS_REST_URL", `the REST address of the Redis database, ${inConsole}`),
-      token: read.required("UPSTASH_REDIS_REST_TOKEN", `the REST token of the Redis database, ${inConsole}`),
+      token: read.token("UPSTASH_REDIS_REST_TOKEN", `the REST token of the Redis database, ${inConsole}`),
     },
     qstash: {
       url: read.address("QSTASH_URL", `the address of your QStash region, ${inConsole}`),
-      token: read.required("QSTASH_TOKEN", `QStash's token, ${inConsole}`),
-      currentSigningKey: read.required("QSTASH_CURRENT_SIGNING_KEY", `QStash's current signing key, ${inConsole}`),
-      nextSigningKey: read.required("QSTASH_NEXT_SIGNING_KEY", `QStash's next signing key, ${inConsole}`),
+      token: read.token("QSTASH_TOKEN", `QStash's token, ${inConsole}`),
+      currentSigningKey: read.token("QSTASH_CURRENT_SIGNING_KEY", `QStash's current signing key, ${inConsole}`),
+      nextSigningKey: read.token("QSTASH_NEXT_SIGNING_KEY", `QStash's next signing key, ${inConsole}`),
     },
   };
 }

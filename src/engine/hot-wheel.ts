@@ -32,7 +32,7 @@ export class HotWheel {
 
   /** Returns the wakes that QStash accepted: the items of a batch can fail singly. */
   async publish(wakes: Wake[]): Promise<Wake[]> {
-    const { qstash, url, wakeLeadSecs } = this.settings;
+    const { bypassHeaders, qstash, url, wakeLeadSecs } = this.settings;
     const mark = await this.deploymentMark();
     const client = new Client({
       baseUrl: qstash.url,
@@ -46,6 +46,7 @@ export class HotWheel {
         wakes.map((wake) => ({
           url: url + WAKE_PATH,
           body: wake,
+          headers: bypassHeaders,
           notBefore: wake.helper ? undefined : wake.slot - wakeLeadSecs,
           deduplicationId: `tickless-${mark}-${wakeId(wake)}`,
         })),

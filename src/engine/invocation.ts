@@ -14,6 +14,8 @@ export interface Settings {
   secret: string;
   previousSecrets: string[];
   cronSecret: string | undefined;
+  /** What a request needs to pass the host's deployment protection. Secret: for QStash only, never for consumers. */
+  bypassHeaders: Record<string, string>;
   databaseUrl: string;
   redis: { url: string; token: string };
   qstash: { url: string; token: string; currentSigningKey: string; nextSigningKey: string };
