@@ -19,6 +19,7 @@ export const ERROR_STATUS = {
   declared_schedule: 409,
   workflow_in_use: 409,
   superseded: 409,
+  stale_deployment: 409,
   too_large: 413,
   internal_error: 500,
   misconfigured: 500,

@@ -1,7 +1,8 @@
 import type { Route } from "../route.js";
+import { appRoutes } from "./apps.js";
 import { executionRoutes } from "./executions.js";
 import { keyRoutes } from "./keys.js";
 import { scheduleRoutes } from "./schedules.js";
 import { workflowRoutes } from "./workflows.js";
 
-export const ROUTES: Route[] = [...scheduleRoutes, ...executionRoutes, ...workflowRoutes, ...keyRoutes];
+export const ROUTES: Route[] = [...scheduleRoutes, ...executionRoutes, ...workflowRoutes, ...appRoutes, ...keyRoutes];

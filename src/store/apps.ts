@@ -1,0 +1,133 @@
+import type { Database } from "./database.js";
+import { type ScheduleRow, selectSchedules } from "./schedules.js";
+import type { Written } from "./settle.js";
+import { at, expect, type Page, raw, type Sql, sql } from "./sql.js";
+import {
+  deleteUnusedWorkflows,
+  insertWorkflows,
+  lockWorkflows,
+  selectWorkflows,
+  unparkWorkflows,
+  updateWorkflow,
+  type WorkflowRow,
+  type WorkflowSettings,
+} from "./workflows.js";
+import { type ScheduleChange, type ScheduleCreation, writeSchedules } from "./write-schedules.js";
+
+export interface AppSettings {
+  id: string;
+  url: string;
+  deployed_at: number;
+}
+
+export interface AppRow extends AppSettings {
+  /** Counts changes to its workflows and schedules. */
+  revision: number;
+  workflows: string[];
+  schedules: string[];
+  created_at: number;
+  updated_at: number;
+}
+
+export interface AppState {
+  app: AppRow | undefined;
+  /** Its own, and any other that has one of the ids asked for. */
+  workflows: WorkflowRow[];
+  schedules: ScheduleRow[];
+}
+
+export interface AppChanges {
+  newWorkflows: WorkflowSettings[];
+  changedWorkflows: { workflow: WorkflowSettings; revision: number }[];
+  removedWorkflowIds: string[];
+  creations: ScheduleCreation[];
+  changes: ScheduleChange[];
+}
+
+function selectApps(condition: Sql): Sql {
+  return sql`select id, url, revision, tickless.ms(deployed_at) as deployed_at,
+      to_json(array(select id from tickless.workflows where app = a.id order by id)) as workflows,
+      to_json(array(select key from tickless.schedules where app = a.id order by key)) as schedules,
+      tickless.ms(created_at) as created_at, tickless.ms(updated_at) as updated_at
+    from tickless.apps a where ${condition}`;
+}
+
+export async function findApp(database: Database, id: string): Promise<AppRow | undefined> {
+  return (await database.query<AppRow>(selectApps(sql`id = ${id}`)))[0];
+}
+
+export async function listApps(database: Database, page: Page): Promise<{ rows: AppRow[]; total: number }> {
+  const [rows, [counted]] = await database.batch<[AppRow[], { total: number }[]]>([
+    sql`${selectApps(raw("true"))} order by a.created_at desc, id desc limit ${page.limit} offset ${page.offset}`,
+    sql`select count(*)::float8 as total from tickless.apps`,
+  ]);
+  return { rows, total: counted?.total ?? 0 };
+}
+
+/** The app's row is read first, so a sync that lands between these statements makes its revision stale. */
+export async function readApp(database: Database, now: number, id: string, workflowIds: string[]): Promise<AppState> {
+  const [[app], workflows, schedules] = await database.batch<[AppRow[], WorkflowRow[], ScheduleRow[]]>([
+    selectApps(sql`id = ${id}`),
+    selectWorkflows(sql`app = ${id} or id = any(${workflowIds})`),
+    selectSchedules(now, sql`s.app = ${id}`),
+  ]);
+  return { app, workflows, schedules };
+}
+
+export function isEmpty(changes: AppChanges): boolean {
+  return Object.values(changes).every((list) => list.length === 0);
+}
+
+/**
+ * Takes the app's row, on which two deploys queue, and fails as stale if the other one changed anything or was newer.
+ * A sync that only moves the date keeps the revision, so a crowd of starting instances does not make each other retry.
+ */
+export function saveAppRow(now: number, app: AppSettings, asRead: AppRow | undefined, changes: AppChanges): Sql {
+  if (!asRead) {
+    return sql`insert into tickless.apps (id, url, deployed_at, created_at, updated_at)
+      values (${app.id}, ${app.url}, ${at(app.deployed_at)}, ${at(now)}, ${at(now)})`;
+  }
+  return sql`with saved as (
+      update tickless.apps set url = ${app.url}, deployed_at = ${at(app.deployed_at)}, updated_at = ${at(now)},
+        revision = revision + ${isEmpty(changes) ? 0 : 1}
+      where ${isAsRead(asRead)} and tickless.ms(deployed_at) <= ${Math.max(app.deployed_at, asRead.deployed_at)}
+      returning id)
+    ${expect(sql`exists (select from saved)`, "the app")}`;
+}
+
+export function deleteAppRow(asRead: AppRow): Sql {
+  return sql`with deleted as (delete from tickless.apps where ${isAsRead(asRead)} returning id)
+    ${expect(sql`exists (select from deleted)`, "the app")}`;
+}
+
+function isAsRead({ id, revision, created_at }: AppRow): Sql {
+  return sql`id = ${id} and revision = ${revision} and tickless.ms(created_at) = ${created_at}`;
+}
+
+/** All or none. Lock order: the app's row, every workflow involved at once, then schedules. */
+export async function writeApp(
+  database: Database,
+  now: number,
+  appRow: Sql,
+  asRead: AppState,
+  { newWorkflows, changedWorkflows, removedWorkflowIds, creations, changes }: AppChanges,
+): Promise<Written> {
+  const changedIds = changedWorkflows.map(({ workflow }) => workflow.id);
+  const before = [
+    appRow,
+    lockWorkflows(asRead.workflows.map(({ id }) => id)),
+    insertWorkflows(now, newWorkflows),
+    ...changedWorkflows.map(({ workflow, revision }) => updateWorkflow(now, workflow, revision)),
+  ];
+  const after = [
+    unparkWorkflows(now, changedIds),
+    deleteUnusedWorkflows(now, removedWorkflowIds),
+    // Those that are left serve schedules made through the API, and are managed there from now on.
+    sql`update tickless.workflows set app = null, revision = revision + 1, updated_at = ${at(now)}
+      where id = any(${removedWorkflowIds})`,
+  ];
+  const { due } = await writeSchedules(database, now, { before, creations, changes, after });
+  const caps = new Map(asRead.workflows.map(({ id, max_concurrency }) => [id, max_concurrency]));
+  const mayRelease = changedWorkflows.some(({ workflow }) => workflow.max_concurrency !== caps.get(workflow.id));
+  return { due: mayRelease ? [...due, now] : due };
+}
