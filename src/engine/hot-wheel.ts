@@ -15,10 +15,13 @@ export interface Wake {
   slot: number;
   /** Present on a wake that was called to share a backlog. */
   helper?: string;
+  /** Present on a wake that only records its own arrival, for `tickless doctor`. */
+  probe?: string;
 }
 
 export function wakeId(wake: Wake): string {
-  return wake.helper ? `${wake.slot}-${wake.helper}` : String(wake.slot);
+  const suffix = wake.helper ?? wake.probe;
+  return suffix ? `${wake.slot}-${suffix}` : String(wake.slot);
 }
 
 /** All use of QStash. */
@@ -48,11 +51,24 @@ export class HotWheel {
           body: wake,
           headers: bypassHeaders,
           notBefore: wake.helper ? undefined : wake.slot - wakeLeadSecs,
+          retries: wake.probe ? 0 : undefined,
           deduplicationId: `tickless-${mark}-${wakeId(wake)}`,
         })),
       ),
     );
     return wakes.filter((_, index) => replies[index]?.messageId);
+  }
+
+  /** The signing keys that a region holds for our token, or null if it does not know the token. */
+  keys(regionUrl: string): Promise<{ current: string; next: string } | null> {
+    const headers = { authorization: `Bearer ${this.settings.qstash.token}` };
+    return this.call(async (signal) => {
+      const response = await fetch(`${regionUrl}/v2/keys`, { headers, signal, redirect: "manual" });
+      if (response.ok) return response.json();
+      await response.body?.cancel();
+      if ([401, 403, 404].includes(response.status)) return null;
+      throw new Error(`status ${response.status}`);
+    });
   }
 
   /** Whether QStash signed this body for this path of our public address. */

@@ -14,6 +14,10 @@ const ROUSE_IF_LEFT_MS = 100;
 /** Serves one slot. QStash's signature has been checked. */
 export async function wake(invocation: Invocation, message: Wake): Promise<{ duplicate: boolean }> {
   const { clock, database, settings, warmWindow } = invocation;
+  if (message.probe) {
+    await warmWindow.markProbed(message.probe, clock.now());
+    return { duplicate: false };
+  }
   const notBefore = message.helper ? clock.now() : message.slot * 1000;
   const left = (): number => notBefore - clock.now();
   if (left() > settings.wakeLeadSecs * 1000 + MAX_EXTRA_WAIT_MS) {

@@ -10,6 +10,7 @@ const LEADER = `${PREFIX}leader`;
 
 /** QStash first retries after 12 s, and that retry must find the lock gone. */
 const WAKE_LOCK_MS = 10_000;
+const PROBE_KEPT_MS = 600_000;
 
 /** What a sweep saw. Times are in milliseconds. */
 export interface Window {
@@ -78,6 +79,14 @@ export class WarmWindow {
   async markArmed(slots: number[]): Promise<void> {
     const [first, ...rest] = slots.map((slot) => ({ score: slot, member: String(slot) }));
     if (first) await this.send((redis) => redis.zadd(ARMED, first, ...rest));
+  }
+
+  async markProbed(probe: string, now: number): Promise<void> {
+    await this.send((redis) => redis.set(`${PREFIX}probe:${probe}`, now, { px: PROBE_KEPT_MS }));
+  }
+
+  async readProbed(probe: string): Promise<number | null> {
+    return JSON.parse((await this.send((redis) => redis.get<string>(`${PREFIX}probe:${probe}`))) ?? "null");
   }
 
   private async lock(key: string, forMs: number): Promise<boolean> {
