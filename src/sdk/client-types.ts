@@ -1,5 +1,7 @@
 import type { App, AppManifest, AppPage, SyncQuery, SyncResult } from "../contract/apps.js";
+import type { Diagnosis, Probe } from "../contract/doctor.js";
 import type * as E from "../contract/executions.js";
+import type * as X from "../contract/export.js";
 import type { ApiKey, ApiKeyPage, CreateKey, NewApiKey, ResealResult } from "../contract/keys.js";
 import type * as S from "../contract/schedules.js";
 import type { Health, Metrics, MetricsQuery } from "../contract/status.js";
@@ -75,6 +77,13 @@ export interface TicklessClient {
   revokeKey(id: string, options?: CallOptions): Promise<void>;
   resealSecrets(options?: CallOptions): Promise<ResealResult>;
 
+  /** Pass each page's `next` as `after`, until it is null. */
+  exportSchedules(query?: X.ScheduleExportQuery, options?: CallOptions): Promise<X.ScheduleExport>;
+  exportWorkflows(query?: X.WorkflowExportQuery, options?: CallOptions): Promise<X.WorkflowExport>;
+
+  diagnose(options?: CallOptions): Promise<Diagnosis>;
+  sendProbe(options?: CallOptions): Promise<Probe>;
+  getProbe(id: string, options?: CallOptions): Promise<Probe>;
   /** A failing scheduler is an answer here, not an error. */
   getHealth(options?: CallOptions): Promise<Health>;
 }

@@ -73,6 +73,12 @@ export function createClient(clientOptions: ClientOptions): TicklessClient {
     revokeKey: (id, options) => ask("DELETE", path`/keys/${id}`, options),
     resealSecrets: (options) => ask("POST", "/secrets/reseal", options, REPEATABLE),
 
+    exportSchedules: (query, options) => ask("GET", "/export/schedules", { ...query, ...options }),
+    exportWorkflows: (query, options) => ask("GET", "/export/workflows", { ...query, ...options }),
+
+    diagnose: (options) => ask("GET", "/doctor", options),
+    sendProbe: (options) => ask("POST", "/doctor/probes", options),
+    getProbe: (id, options) => ask("GET", path`/doctor/probes/${id}`, options),
     getHealth: (options) => ask("GET", "/health", options, { anyStatus: true }),
   };
   return client;

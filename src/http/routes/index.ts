@@ -1,8 +1,18 @@
 import type { Route } from "../route.js";
 import { appRoutes } from "./apps.js";
+import { doctorRoutes } from "./doctor.js";
 import { executionRoutes } from "./executions.js";
+import { exportRoutes } from "./export.js";
 import { keyRoutes } from "./keys.js";
 import { scheduleRoutes } from "./schedules.js";
 import { workflowRoutes } from "./workflows.js";
 
-export const ROUTES: Route[] = [...scheduleRoutes, ...executionRoutes, ...workflowRoutes, ...appRoutes, ...keyRoutes];
+export const ROUTES: Route[] = [
+  ...scheduleRoutes,
+  ...executionRoutes,
+  ...workflowRoutes,
+  ...appRoutes,
+  ...keyRoutes,
+  ...exportRoutes,
+  ...doctorRoutes,
+];

@@ -1,0 +1,21 @@
+import * as z from "zod";
+import * as f from "./fields.js";
+
+export const Check = z.object({
+  name: z.string(),
+  status: z.enum(["ok", "warning", "failed", "skipped"]),
+  detail: z.string(),
+  fix: z.string().optional(),
+});
+
+export const Diagnosis = z
+  .object({ url: z.string().describe("The deployment's TICKLESS_URL."), checks: z.array(Check) })
+  .meta({ id: "Diagnosis" });
+
+export const Probe = z
+  .object({ id: z.string(), arrived_at: f.instant.nullable().describe("Kept for ten minutes.") })
+  .meta({ id: "Probe" });
+
+export type Check = z.infer<typeof Check>;
+export type Diagnosis = z.infer<typeof Diagnosis>;
+export type Probe = z.infer<typeof Probe>;

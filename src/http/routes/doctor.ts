@@ -1,0 +1,32 @@
+import { Diagnosis, Probe } from "../../contract/doctor.js";
+import { diagnose } from "../../operations/diagnose.js";
+import { getProbe, sendProbe } from "../../operations/probe.js";
+import { type Route, route } from "../route.js";
+
+export const doctorRoutes: Route[] = [
+  route({
+    name: "diagnose",
+    summary: "Check the schema, Redis, QStash and the tick with the deployment's own settings",
+    method: "get",
+    path: "/doctor",
+    answer: Diagnosis,
+    handle: (call) => diagnose(call),
+  }),
+  route({
+    name: "sendProbe",
+    summary: "Send a wake through QStash that only records its arrival",
+    method: "post",
+    path: "/doctor/probes",
+    answer: Probe,
+    statuses: [202],
+    handle: (call) => sendProbe(call),
+  }),
+  route({
+    name: "getProbe",
+    summary: "Read whether a probe has arrived",
+    method: "get",
+    path: "/doctor/probes/{id}",
+    answer: Probe,
+    handle: (call, { id }) => getProbe(call, id),
+  }),
+];

@@ -1,0 +1,28 @@
+/** Pages by id rather than by offset, so that what is created or deleted meanwhile hides and repeats nothing. */
+import type { Database } from "./database.js";
+import { type ScheduleRow, selectSchedules } from "./schedules.js";
+import { sql } from "./sql.js";
+import { selectWorkflows, type WorkflowRow } from "./workflows.js";
+
+/** Well inside the 4.5 MB that a Vercel function may answer. */
+const PAGE_BYTES = 2 * 1024 * 1024;
+
+/** Oldest first. */
+export async function findLiveSchedulesAfter(
+  database: Database,
+  now: number,
+  after: number,
+  count: number,
+): Promise<ScheduleRow[]> {
+  const onPage = sql`s.id = any(array(
+    select id from (
+      select id, sum(octet_length(content)) over (order by id) - octet_length(content) as bytes_before
+      from (select id, content from tickless.schedules
+        where id > ${after} and finished_at is null and not is_alert order by id limit ${count}) page
+    ) sized where bytes_before < ${PAGE_BYTES}))`;
+  return (await database.query<ScheduleRow>(selectSchedules(now, onPage))).reverse();
+}
+
+export function findWorkflowsAfter(database: Database, after: string, count: number): Promise<WorkflowRow[]> {
+  return database.query(sql`${selectWorkflows(sql`id > ${after}`)} order by id limit ${count}`);
+}
