@@ -84,6 +84,7 @@ export const Callback = fields({
   result: z.unknown().optional(),
   error: text(LIMITS.resultBytes).nullish(),
   run_url: url.nullish(),
+  retry: z.boolean().nullish().describe("With the status failed, false ends the execution without a retry."),
 });
 export const CallbackReceipt = z.object({
   id: z.string(),

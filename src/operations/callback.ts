@@ -44,9 +44,12 @@ export function receiveCallback(
   });
 }
 
-function fateOf(invocation: Invocation, execution: ExecutionInContext, { status, error }: Callback): Fate {
+function fateOf(invocation: Invocation, execution: ExecutionInContext, { status, error, retry }: Callback): Fate {
   const given = error ? storable(error, MAX_ERROR_LENGTH) : undefined;
-  if (status === "failed") return afterFailure(invocation, execution, given ?? "The consumer reported a failure.");
+  if (status === "failed") {
+    const reason = given ?? "The consumer reported a failure.";
+    return retry === false ? { status, error: reason } : afterFailure(invocation, execution, reason);
+  }
   if (status !== "running") return { status, error: given };
   return awaitingCallback(invocation, execution.execution_timeout_secs ?? DEFAULT_WORKFLOW.execution_timeout_secs);
 }

@@ -105,7 +105,8 @@ export function findSchedulesByKey(
   const condition = sql`s.id = any(array(
     with one as materialized (select id, tenant_id, workspace_id, user_id ${matches} limit 1),
     rival as materialized (select s.id ${matches}
-      and (s.tenant_id, s.workspace_id, s.user_id) is distinct from (select tenant_id, workspace_id, user_id from one)
+      and (s.tenant_id, s.workspace_id, s.user_id) is distinct from
+        ((select tenant_id from one), (select workspace_id from one), (select user_id from one))
       limit 1)
     select coalesce((select one.id from one, rival), (select max(s.id + 0) ${matches})) union all select id from rival))`;
   return database.query(selectSchedules(now, condition));

@@ -1,4 +1,5 @@
 import type { Method } from "../contract/vocabulary.js";
+import { pick } from "../core/json.js";
 import type { Database } from "./database.js";
 import type { Written } from "./settle.js";
 import { at, expect, type Page, raw, type Sql, sql } from "./sql.js";
@@ -24,8 +25,21 @@ export interface WorkflowRow extends WorkflowSettings {
   updated_at: number;
 }
 
-const SETTINGS = raw(`id, app, url, description, method, body, header_names, sealed, timeout_secs,
-  execution_timeout_secs, max_concurrency, paused`);
+const COLUMNS = [
+  "id",
+  "app",
+  "url",
+  "description",
+  "method",
+  "body",
+  "header_names",
+  "sealed",
+  "timeout_secs",
+  "execution_timeout_secs",
+  "max_concurrency",
+  "paused",
+] as const;
+const SETTINGS = raw(COLUMNS.join(", "));
 
 export function selectWorkflows(condition: Sql): Sql {
   return sql`select ${SETTINGS}, revision, tickless.ms(created_at) as created_at, tickless.ms(updated_at) as updated_at
@@ -68,10 +82,11 @@ export function lockWorkflows(ids: string[]): Sql {
 
 /** Needs `lockWorkflows` before it, and fails as stale if the workflow has changed since it was read. */
 export function updateWorkflow(now: number, workflow: WorkflowSettings, revision: number): Sql {
+  const settings = JSON.stringify(pick(workflow, COLUMNS));
   return sql`with updated as (
       update tickless.workflows set
         (${SETTINGS}) = (
-          select ${SETTINGS} from jsonb_populate_record(null::tickless.workflows, ${JSON.stringify(workflow)})),
+          select ${SETTINGS} from jsonb_populate_record(null::tickless.workflows, ${settings})),
         revision = revision + 1, updated_at = ${at(now)}
       where id = ${workflow.id} and revision = ${revision} returning id)
     ${expect(sql`exists (select from updated)`, "the workflow")}`;
