@@ -1,0 +1,161 @@
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { isoAt, scenario } from "../support/scenario.js";
+
+let stage: Awaited<ReturnType<typeof scenario>>;
+const stored = () =>
+  stage.world.sql(`select (select json_agg(s) from tickless.schedules s)::text as schedules,
+    (select json_agg(e) from tickless.executions e)::text as executions,
+    (select json_agg(w) from tickless.workflows w)::text as workflows, (select count(*) from tickless.api_keys) as keys`);
+
+beforeAll(async () => {
+  stage = await scenario({ ticks: false });
+  await stage.create({ cron: "@daily" });
+});
+afterAll(() => stage.world.close());
+
+async function refused(method: string, path: string, body: unknown, detail: RegExp, status = 400) {
+  const before = await stored();
+  const response = await stage.world.api(method, path, body, { raw: typeof body === "string" });
+  expect(response.body).toMatchObject({ status, detail: expect.stringMatching(detail), server_time: isoAt(0) });
+  expect(response.headers.get("content-type")).toBe("application/problem+json");
+  expect(response.body.detail.length).toBeLessThan(700);
+  expect(await stored()).toEqual(before);
+}
+
+const nested = (depth: number) => JSON.parse(`${"[".repeat(depth)}${"]".repeat(depth)}`);
+const valid = { workflow_id: "job", cron: "@daily", timezone: "UTC" };
+
+const BAD_FIELDS: [object, RegExp, number?][] = [
+  [{ timeZone: "UTC" }, /^timeZone: unknown field. Did you mean "timezone"/],
+  [{ cron: "61 * * * *" }, /^cron: .*61/],
+  [{ cron: "0 0 30 2 *" }, /^cron: .*never/],
+  [{ cron: "* ".repeat(5000) }, /^cron: is longer/],
+  [{ cron: 5 }, /^cron: must be a JSON string; got 5/],
+  [{ timezone: "Mars/Olympus" }, /^timezone: /],
+  [{ timezone: null }, /^timezone: is required/],
+  [{ cron: null, run_at: "2027-02-30 08:00" }, /^run_at: /],
+  [{ cron: null, run_at: "03/04/2031" }, /^run_at: .*ambiguous/],
+  [{ cron: null, run_at: "2020-01-01 08:00", timezone: "Asia/Tokyo" }, /^run_at: .*2027-03-01 09:00/],
+  [{ cron: null }, /cron|run_at/],
+  [{ cron: "@daily", every: "5m" }, /every|cron/],
+  [{ workflow_id: "nope" }, /^workflow_id: there is no workflow "nope"/],
+  [{ workflow_id: null }, /^workflow_id: is required/],
+  [{ priority: 1e12 }, /^priority: must be a whole number from/],
+  [{ max_retries: -1 }, /^max_retries: /],
+  [{ max_retries: 1.5 }, /^max_retries: /],
+  [{ overlap: "never" }, /^overlap: must be one of allow, skip, queue/],
+  [{ label: "x".repeat(201) }, /^label: is longer than 200/],
+  [{ label: "a\0b" }, /^label: holds a NUL/],
+  [{ params: { list: ["\ud800"] } }, /^params.list\[0\]: .*surrogate/],
+  [{ metadata: { "\0": 1 } }, /^metadata.*NUL/],
+  [{ metadata: [1] }, /^metadata: must be a JSON object/],
+  [{ params: nested(65) }, /^params: is nested more than 64/],
+  [{ task_text: "é".repeat(140_000) }, /^task_text: .*256 KiB/, 413],
+  [{ tenant_id: " " }, /^tenant_id: is empty/],
+  ...["123", "metrics", "wf_x", "", ".."].map((key): [object, RegExp] => [{ key }, /^key: /]),
+];
+
+describe("a schedule's fields", () => {
+  it.each(BAD_FIELDS)("on create, case %#", (fields, detail, status) =>
+    refused("POST", "/schedules", { ...valid, ...fields }, detail, status),
+  );
+
+  it.each(BAD_FIELDS.filter(([fields]) => fields.timezone !== null))("on update, case %#", (fields, detail, status) =>
+    refused("PATCH", "/schedules/1", fields, detail, status),
+  );
+});
+
+describe("requests", () => {
+  it.each([
+    ['{"cron": ', /^body: is not JSON/, 400],
+    ["{'cron': 1}", /^body: is not JSON/, 400],
+    ["[]", /^body: must be a JSON object; got an array/, 400],
+    ["null", /^body: must be a JSON object; got null/, 400],
+    ['{"params": 1e999}', /^params: is too large/, 400],
+    ['{"params": {"id": 1234567890123456789}}', /1234567890123456789.*as a string/, 400],
+    [`{"params": ${"[".repeat(200_000)}${"]".repeat(200_000)}}`, /nested/, 400],
+
+    [`"${"x".repeat(8 << 20)}"`, /^body: is over/, 413],
+  ])("body %#", (body, detail, status) => refused("POST", "/schedules", body, detail, status));
+
+  it.each([
+    ["/schedules?limit=0", /^limit: /, 400],
+    ["/schedules?limit=501", /^limit: .*500/, 400],
+    ["/schedules?offset=-1", /^offset: /, 400],
+    ["/schedules?status=done", /^status: must be one of/, 400],
+    ["/schedules?workflowId=job", /Did you mean "workflow_id"/, 400],
+    ["/schedules?tenant_id=", /^tenant_id: is empty/, 400],
+    ["/schedules?q=%00", /^q: holds a NUL/, 400],
+    ["/schedules?status=paused&status=failed", /given twice/, 400],
+    ["/executions?from=yesterday", /^from: /, 400],
+    ["/schedules/99999999999999999999999", /no schedule/, 404],
+    ["/schedules/0", /no schedule/, 404],
+    ["/schedules/%00%ff", /no schedule/, 404],
+    ["/executions/%00", /no execution/, 404],
+    ["/schedule", /no route/, 404],
+    ["/schedules/1/pause", /takes POST/, 405],
+  ])("GET %s", (path, detail, status) => refused("GET", path, undefined, detail, status));
+
+  it.each([
+    ["/schedules/batch", { schedules: [] }, /^schedules: has 0/],
+    ["/schedules/batch", { schedules: Array(1001).fill({}) }, /^schedules: has 1001/],
+    ["/schedules/batch", { schedules: Array(2).fill({ ...valid, key: "a" }) }, /^schedules\[1\].key: is used twice/],
+    ["/schedules/bulk", { action: "delete", filter: {} }, /^filter: is empty/],
+    ["/schedules/bulk", { action: "delete", filter: { user_id: null } }, /^filter: is empty/],
+    ["/schedules/bulk", { action: "delete", filter: { q: " " } }, /^filter.q: is empty/],
+    ["/schedules/bulk", { action: "delete", filter: { user: "u" } }, /^filter.user: unknown field/],
+    ["/schedules/bulk", { action: "delete" }, /^filter: is required/],
+    ["/executions/retry", { filter: {} }, /^filter: is empty/],
+    ["/executions/retry", { filter: { status: "success" } }, /^filter.status: /],
+    ["/schedules/preview", { every: "1m", count: 101 }, /^count: /],
+    ["/keys", { name: "k", permissions: ["admin"], tenant_id: "t" }, /only for unscoped keys/],
+    ["/keys", { name: "k", permissions: [] }, /^permissions: is empty/],
+  ])("POST %s, case %#", (path, body, detail) => refused("POST", path, body, detail));
+});
+
+describe("a workflow's fields", () => {
+  it.each([
+    [{ headers: { "Webhook-Id": "x" } }, /^headers: "Webhook-Id" is set by Tickless/],
+    [{ headers: { a: "one\r\nb: two" } }, /^headers: .*line break/],
+    [{ headers: { "a b": "x" } }, /^headers: .*not a header name/],
+    [{ headers: { a: null } }, /^headers: .*no stored value/],
+    [{ secret: "hunter2" }, /^secret: must be whsec_/],
+    [{ secret: `whsec_${"!".repeat(44)}` }, /^secret: must be whsec_/],
+    [{ timeout_secs: 601 }, /^timeout_secs: is over this host's 600/],
+    [{ url: "example.com/hook" }, /^url: .*not a web address/],
+    [{ url: "http://example.com/" }, /^url: uses http/],
+    [{ url: "https://user:pass@example.com/" }, /^url: holds a user name/],
+  ])("case %#", (fields, detail) =>
+    refused("PUT", "/workflows/new", { url: "https://example.com/", ...fields }, detail),
+  );
+
+  it("refuses an id that is not one", () =>
+    refused("PUT", "/workflows/a%2Fb", { url: "https://example.com/" }, /^id: /));
+});
+
+describe("input as people send it", () => {
+  it("refuses text in another encoding rather than garble it", async () => {
+    const { env, scheduler } = stage.world;
+    const body = Buffer.from(JSON.stringify({ ...valid, label: "café" }), "latin1");
+    const headers = { authorization: `Bearer ${env.TICKLESS_API_KEY}` };
+    const response = await scheduler.fetch(
+      new Request(`${env.TICKLESS_URL}/schedules`, { method: "POST", headers, body }),
+    );
+    expect((await response.json()).detail).toMatch(/^body: is not UTF-8/);
+  });
+
+  it("takes a byte order mark, a form's content type, the deepest content, and 200 emoji", async () => {
+    const fields = {
+      params: nested(64),
+      label: "😀".repeat(200),
+      task_text: "1234567890123456789",
+      metadata: { at: 1.8e15 },
+    };
+    const headers = { "content-type": "application/x-www-form-urlencoded" };
+    const text = `\uFEFF${JSON.stringify({ ...valid, ...fields, max_retries: null })}\r\n`;
+    expect((await stage.world.api("POST", "/schedules", text, { raw: true, headers })).body).toMatchObject({
+      ...fields,
+      max_retries: 3,
+    });
+  });
+});

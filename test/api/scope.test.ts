@@ -1,0 +1,166 @@
+import { describe, expect, it } from "vitest";
+import { answer, isoAt, SECOND, scenario } from "../support/scenario.js";
+
+const WRITER = ["schedules:read", "schedules:write"];
+const OPEN = ["callBack", "getHealth"];
+/** Not GET, yet they change nothing. */
+const HARMLESS = ["previewSchedule"];
+/** A key may call these, but must reach only its own. */
+const ACT_ON_OWN = ["createSchedule", "createSchedules", "bulkSchedules", "retryExecutions"];
+
+const secret = `whsec_${"A".repeat(44)}`;
+const theirs = { workflow_id: "job", key: "theirs", run_at: "1h" };
+/** A valid body for each route that takes one, aimed at the other tenant where it can be. */
+const BODIES = {
+  createSchedule: theirs,
+  createSchedules: { schedules: [theirs] },
+  bulkSchedules: { action: "delete", filter: { tenant_id: "victim" } },
+  previewSchedule: { every: "1h" },
+  updateSchedule: { label: "taken" },
+  backfillSchedule: { from: isoAt(-60 * SECOND), to: isoAt(0) },
+  retryExecutions: { filter: { workflow_id: "job" } },
+  putWorkflow: { url: "https://example.com/" },
+  updateWorkflow: { description: "taken" },
+  rotateWorkflowSecret: {},
+  createKey: { name: "wider", permissions: WRITER },
+  syncApp: { url: "https://example.com/", secret, deployed_at: isoAt(0), workflows: [] },
+};
+
+async function twoTenants() {
+  const stage = await scenario({ handler: answer(410, {}, "classified answer"), ticks: false });
+  const { world, ok, create, until, history } = stage;
+  const schedule = await create({ cron: "*/5 * * * * *", key: "theirs", label: "classified", tenant_id: "victim" });
+  await until(6 * SECOND);
+  const newKey = (fields: object) => ok("POST", "/keys", { name: "k", permissions: WRITER, ...fields });
+  const ids = { schedules: schedule.id, executions: (await history(schedule.id))[0].id, workflows: "job" };
+
+  const { paths } = await ok("GET", "/openapi.json");
+  const routes = Object.entries(paths)
+    .flatMap(([path, methods]) =>
+      Object.entries(methods).map(([method, operation]) => ({ path, method, ...operation })),
+    )
+    .filter(({ operationId }) => !OPEN.includes(operationId));
+  expect(routes.length).toBeGreaterThan(30);
+
+  async function* walk(key: string | null) {
+    for (const { path, method, operationId: name, requestBody } of routes) {
+      if (requestBody) expect(BODIES, `give ${name} a body in this test`).toHaveProperty(name);
+      const concrete = path.replace(/\{\w+\}/, ids[path.split("/")[1]] ?? "any");
+      const response = await world.api(method.toUpperCase(), concrete, BODIES[name], { key });
+      yield { name, method, hasId: path.includes("{"), ...response };
+    }
+  }
+  const snapshot = () =>
+    world.sql(`select (select json_agg(s) from tickless.schedules s where tenant_id = 'victim')::text as schedules,
+      (select json_agg(e order by id) from tickless.executions e where tenant_id = 'victim')::text as executions,
+      (select json_agg(w) from tickless.workflows w)::text as workflows, (select count(*) from tickless.api_keys) as keys`);
+  return { ...stage, newKey, walk, snapshot };
+}
+
+describe("every route in the OpenAPI document", () => {
+  it("refuses no key, a forged key and a revoked key", async () => {
+    const { ok, newKey, walk } = await twoTenants();
+    const revoked = await newKey({ permissions: [...WRITER, "workflows:write", "admin"] });
+    await ok("DELETE", `/keys/${revoked.id}`);
+    for (const key of [null, `tk_${"0".repeat(48)}_${"A".repeat(44)}`, revoked.key]) {
+      for await (const { name, status } of walk(key)) expect(status, name).toBe(401);
+    }
+  });
+
+  it("lets a read-only key change nothing, and see no secret", async () => {
+    const { newKey, walk, snapshot } = await twoTenants();
+    const { key } = await newKey({ permissions: ["schedules:read"] });
+    const before = await snapshot();
+    for await (const { name, method, status, body } of walk(key)) {
+      if (method !== "get" && !HARMLESS.includes(name)) expect(status, name).toBe(403);
+      expect(JSON.stringify(body), name).not.toMatch(/whsec_|key_\w{20}/);
+    }
+    expect(await snapshot()).toEqual(before);
+  });
+
+  it.each([{ tenant_id: "other" }, { workspace_id: "other" }, { user_id: "other" }, { workflow_ids: ["a", "b"] }])(
+    "shows a key scoped to %o nothing of another's",
+    async (scope) => {
+      const { newKey, walk, snapshot } = await twoTenants();
+      const { key } = await newKey(scope);
+      const before = await snapshot();
+      for await (const { name, method, hasId, status, body } of walk(key)) {
+        expect(JSON.stringify(body), name).not.toMatch(/classified|victim|consumer-1/);
+        if (hasId || (method !== "get" && ![...HARMLESS, ...ACT_ON_OWN].includes(name))) {
+          expect([403, 404], name).toContain(status);
+        }
+        expect(body.count ?? 0, name).toBe(0);
+      }
+      expect(await snapshot()).toEqual(before);
+    },
+  );
+});
+
+describe("a scoped key", () => {
+  it("counts only its own in totals and metrics", async () => {
+    const { ok, newKey } = await twoTenants();
+    const as = async (tenant_id: string) => {
+      const options = { key: (await newKey({ tenant_id })).key };
+      const [schedules, executions, metrics] = await Promise.all(
+        ["/schedules?tenant_id=victim", "/executions", "/schedules/metrics"].map((path) =>
+          ok("GET", path, undefined, options),
+        ),
+      );
+      return [schedules.total, executions.total, metrics.total, metrics.outcomes.failed, metrics.lateness_ms.max];
+    };
+    expect(await as("victim")).toEqual([1, 1, 1, 1, 0]);
+    expect(await as("other")).toEqual([0, 0, 0, 0, null]);
+  });
+
+  it("makes schedules in its scope, and cannot leave it", async () => {
+    const { world, ok, addWorkflow, newKey } = await twoTenants();
+    await addWorkflow("other");
+    const options = { key: (await newKey({ tenant_id: "mine", workflow_ids: ["job"] })).key };
+    const own = await ok("POST", "/schedules", { ...theirs, user_id: "u" }, options);
+    expect(own).toMatchObject({ id: 2, tenant_id: "mine", user_id: "u" });
+    for (const fields of [
+      { tenant_id: "victim" },
+      { workflow_id: "other" },
+      { workflow_id: null, url: "https://example.com" },
+    ]) {
+      expect((await world.api("POST", "/schedules", { ...theirs, ...fields }, options)).status).toBe(403);
+      expect((await world.api("PATCH", "/schedules/theirs", fields, options)).status).toBe(403);
+    }
+    expect((await ok("PATCH", "/schedules/theirs", { tenant_id: null }, options)).tenant_id).toBe("mine");
+  });
+
+  it("cannot take over a schedule of another workflow through its key", async () => {
+    const { world, addWorkflow, newKey } = await twoTenants();
+    await addWorkflow("other");
+    const { key } = await newKey({ workflow_ids: ["other"] });
+    const body = { ...theirs, workflow_id: "other", tenant_id: "victim" };
+    expect((await world.api("POST", "/schedules", body, { key })).status).toBe(409);
+  });
+
+  it("sees the history of a schedule that was moved into its scope", async () => {
+    const { ok, newKey } = await twoTenants();
+    await ok("PATCH", "/schedules/theirs", { tenant_id: "heir" });
+    const totalFor = async (tenant_id: string) =>
+      (await ok("GET", "/executions", undefined, { key: (await newKey({ tenant_id })).key })).total;
+    expect([await totalFor("heir"), await totalFor("victim")]).toEqual([1, 0]);
+  });
+});
+
+describe("keys", () => {
+  it("are stored only as a hash, and cannot make a wider one", async () => {
+    const { world, ok, newKey } = await twoTenants();
+    const { key } = await newKey({ permissions: ["admin", "schedules:read"] });
+    const everywhere = [await world.sql("select * from tickless.api_keys"), await ok("GET", "/keys")];
+    expect(JSON.stringify(everywhere)).not.toContain(key.slice(3, 30));
+    const grant = async (permissions: string[]) =>
+      (await world.api("POST", "/keys", { name: "k", permissions }, { key })).status;
+    expect([await grant(["schedules:read"]), await grant(WRITER)]).toEqual([201, 403]);
+  });
+
+  it.each(["TICKLESS_SECRET", "TICKLESS_API_KEY"])("outlive a change of %s", async (variable) => {
+    const { world, newKey } = await twoTenants();
+    const { key } = await newKey({});
+    world.redeploy({ [variable]: "a-wholly-new-value-0123456789abcdef012" });
+    expect((await world.api("GET", "/schedules", undefined, { key })).status).toBe(200);
+  });
+});

@@ -1,0 +1,62 @@
+import pg from "pg";
+import { claimDueExecutions } from "../../src/store/claim.js";
+import { settleAndAdvance } from "../../src/store/settle.js";
+import { writeSchedules } from "../../src/store/write-schedules.js";
+
+let connections = 0;
+
+/** A connection of its own to a world's database, on which the store's real calls can be left uncommitted. */
+export async function connectTo(world) {
+  const url = new URL(String(process.env.TEST_POSTGRES_URL));
+  url.pathname = (await world.sql("select current_database() as name"))[0].name;
+  const client = new pg.Client(url.href);
+  await client.connect();
+  const name = `connection-${++connections}`;
+
+  async function query(statement) {
+    const { text, params } = statement.render();
+    return (await client.query(text, params)).rows;
+  }
+  const database = {
+    query,
+    one: async (statement) => (await query(statement))[0],
+    async batch(statements) {
+      const results = [];
+      for (const statement of statements) results.push(await query(statement));
+      return results;
+    },
+  };
+
+  return {
+    query: (text: string) => client.query(text),
+    begin: () => client.query("begin"),
+    commit: () => client.query("commit"),
+    close: () => client.end(),
+    claim: (now: number, limit: number) =>
+      claimDueExecutions(database, {
+        now,
+        limit,
+        token: name,
+        drainId: name,
+        maxBytes: 1 << 20,
+        excludedWorkflows: [],
+        maxDrains: 100,
+        countLimit: 100,
+      }),
+    settle: (now: number, outcomes, advances) => settleAndAdvance(database, now, outcomes, advances),
+    change: (now: number, change) => writeSchedules(database, now, { changes: [change] }),
+    /** An outcome for an execution that this connection claimed. */
+    outcome: ({ id, schedule_id, workflow_id, attempt }, at: number, fate: object) => ({
+      ...{ id, schedule_id, workflow_id, attempt, at, claim_token: name },
+      ...fate,
+    }),
+    async untilSomeoneWaits() {
+      const waiting = `select pg_stat_clear_snapshot(), exists (select from pg_stat_activity
+        where datname = current_database() and wait_event_type = 'Lock') as someone`;
+      for (const deadline = performance.now() + 20_000; performance.now() < deadline; ) {
+        if ((await client.query(waiting)).rows[0].someone) return;
+      }
+      throw new Error("No connection waited for a lock.");
+    },
+  };
+}
