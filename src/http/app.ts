@@ -42,6 +42,7 @@ export function createApp(settings: Settings): Hono<AppEnv> {
     return c.json(health, health.status === "ok" ? 200 : 503, { "cache-control": "no-store" });
   });
   door("/openapi.json", () => import("./openapi.js"));
+  door("/mcp", () => import("./mcp.js"));
   door("*", () => import("./rest.js"));
   return app;
 }

@@ -1,0 +1,65 @@
+import type { ErrorCode } from "./errors.js";
+import type { ExecutionStatus, ScheduleStatus } from "./vocabulary.js";
+
+// Times are written for a model, and each names its zone: "Mon 2027-03-01 08:00:00 (Europe/Berlin)".
+
+export interface TaskSummary {
+  task_id: number;
+  label?: string;
+  status: ScheduleStatus;
+  /** Its timing in words. */
+  schedule: string;
+  next_run?: string;
+  /** The same as an ISO 8601 instant, in manual mode only: a model would read its hour as local. */
+  next_run_at?: string;
+  workflow_id?: string;
+  task_text?: string;
+}
+
+export interface Task extends TaskSummary {
+  /** The runs after `next_run`. */
+  later_runs?: string[];
+  custom_cron?: string;
+  params?: unknown;
+  target_node_id?: string;
+  priority: number;
+  max_retries: number;
+  last_execution?: Run;
+}
+
+export interface Run {
+  execution_id: string;
+  status: ExecutionStatus;
+  scheduled_for: string;
+}
+
+export interface RunResult extends Run {
+  task_id: number;
+  attempts: number;
+  finished_at?: string;
+  next_attempt_at?: string;
+  /** Written by the consumer. A value that was too long is the start of its JSON text, and says so. */
+  untrusted_data: { result?: unknown; error?: unknown; response?: unknown };
+}
+
+export interface ToolAnswer {
+  message: string;
+  now: string;
+  timezone: string;
+  task?: Task;
+  tasks?: TaskSummary[];
+  total?: number;
+  next_offset?: number;
+  execution?: RunResult;
+}
+
+/** A refusal written for a model: the message says what to send instead, and states the current time and zone. */
+export class ScheduleToolError extends Error {
+  override readonly name = "ScheduleToolError";
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
