@@ -8,6 +8,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
+import { WORKER_BUNDLE } from "./worker-bundle.js";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const DIST = join(ROOT, "dist");
@@ -20,21 +21,8 @@ async function compile(outDir: string, quick: boolean): Promise<void> {
   if (status !== 0) throw new Error("tsc found errors.");
 }
 
-/** The options are those of `wrangler deploy --minify`. Without splitting, a dynamic import stays lazy in the one file. */
 async function bundleWorker(outDir: string): Promise<void> {
-  await build({
-    absWorkingDir: ROOT,
-    entryPoints: ["src/hosts/cloudflare.ts"],
-    outfile: join(outDir, "worker.js"),
-    bundle: true,
-    minify: true,
-    keepNames: true,
-    format: "esm",
-    target: "es2024",
-    conditions: ["workerd", "worker", "browser"],
-    define: { "process.env.NODE_ENV": '"production"' },
-    logLevel: "silent",
-  });
+  await build({ ...WORKER_BUNDLE, outfile: join(outDir, "worker.js") });
 }
 
 async function listFiles(folder: string): Promise<string[]> {

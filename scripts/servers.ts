@@ -10,6 +10,9 @@ import { promisify } from "node:util";
 export interface TestServer {
   /** Stays the same across restarts. PostgreSQL's is a superuser's. */
   url: string;
+  pid(): number;
+  /** All that it has written, across restarts. */
+  log(): string;
   /** Ends it as a crash would. PostgreSQL keeps what it committed; Redis keeps nothing. */
   kill(): Promise<void>;
   /** Kills it if it is running, starts it again, and waits until it takes connections. */
@@ -75,6 +78,7 @@ export async function startRedis(): Promise<TestServer> {
 
 async function run(recipe: Recipe): Promise<TestServer> {
   let child: ChildProcess | undefined;
+  let log = "";
 
   async function kill(): Promise<void> {
     if (child?.kill(recipe.crashSignal)) await once(child, "exit");
@@ -82,6 +86,11 @@ async function run(recipe: Recipe): Promise<TestServer> {
   async function restart(): Promise<void> {
     await kill();
     child = spawn(recipe.command, recipe.args, { cwd: recipe.folder, ...recipe.user });
+    for (const stream of [child.stdout, child.stderr]) {
+      stream?.on("data", (chunk) => {
+        log += chunk;
+      });
+    }
     await untilReady(child, recipe);
   }
   function cleanup(): void {
@@ -92,7 +101,8 @@ async function run(recipe: Recipe): Promise<TestServer> {
 
   cleanups.add(cleanup);
   await restart();
-  return { url: recipe.url, kill, restart, stop: () => kill().then(cleanup) };
+  const pid = (): number => child?.pid as number;
+  return { url: recipe.url, pid, log: () => log, kill, restart, stop: () => kill().then(cleanup) };
 }
 
 function untilReady(child: ChildProcess, { command, readyMessage }: Recipe): Promise<void> {
@@ -101,7 +111,6 @@ function untilReady(child: ChildProcess, { command, readyMessage }: Recipe): Pro
     function read(chunk: Buffer): void {
       output += chunk;
       if (!output.includes(readyMessage)) return;
-      // The streams keep flowing, or the server would block on a full pipe.
       for (const stream of [child.stdout, child.stderr]) stream?.off("data", read);
       resolve();
     }
@@ -124,7 +133,7 @@ function unprivilegedUser(): User {
   return { uid: id("-u"), gid: id("-g") };
 }
 
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address() as AddressInfo;

@@ -1,0 +1,16 @@
+import { fileURLToPath } from "node:url";
+import type { BuildOptions } from "esbuild";
+
+/** The options are those of `wrangler deploy --minify`. Without splitting, a dynamic import stays lazy in the one file. */
+export const WORKER_BUNDLE = {
+  absWorkingDir: fileURLToPath(new URL("..", import.meta.url)),
+  entryPoints: ["src/hosts/cloudflare.ts"],
+  bundle: true,
+  minify: true,
+  keepNames: true,
+  format: "esm",
+  target: "es2024",
+  conditions: ["workerd", "worker", "browser"],
+  define: { "process.env.NODE_ENV": '"production"' },
+  logLevel: "silent",
+} satisfies BuildOptions;
