@@ -17,19 +17,34 @@ export interface Invocation {
   openRequests: number;
   peakOpenRequests: number;
   openTimers: number;
+  /** How far its host's clock is ahead. */
+  skewMs: number;
+  /** How much too soon its longer timers fire. */
+  timersEarlyMs: number;
+  isDead: boolean;
+  /** Ends it as a host would: its caller gets an error, and it makes no further call and hears no further timer. */
+  kill(): void;
 }
 
-export function trackInvocations(platform: Platform) {
+export function trackInvocations(platform: Platform, onStart?: (invocation: Invocation) => void) {
   const all: Invocation[] = [];
   const running = new Set<Invocation>();
 
   async function invoke<T>(kind: Invocation["kind"], work: () => Promise<T>) {
     const counters = { openRequests: 0, peakOpenRequests: 0, openTimers: 0 };
-    const invocation: Invocation = { id: all.length + 1, kind, startedAt: platform.now(), ...counters };
+    const host = { skewMs: 0, timersEarlyMs: 0, isDead: false, kill() {} };
+    const invocation: Invocation = { id: all.length + 1, kind, startedAt: platform.now(), ...counters, ...host };
+    const death = new Promise<never>((_, reject) => {
+      invocation.kill = () => {
+        invocation.isDead = true;
+        reject(new Error("the invocation was killed"));
+      };
+    });
     all.push(invocation);
     running.add(invocation);
+    onStart?.(invocation);
     try {
-      return await context.run({ platform, invocation }, work);
+      return await Promise.race([context.run({ platform, invocation }, work), death]);
     } catch (error) {
       invocation.error = error;
       throw error;
@@ -54,7 +69,7 @@ export function trackInvocations(platform: Platform) {
   /** Timers of this clock belong to the invocation that set them, as real ones do. */
   function attribute(clock: Clock): Clock {
     return {
-      now: clock.now,
+      now: () => clock.now() + (context.getStore()?.invocation?.skewMs ?? 0),
       after(delayMs, callback) {
         const store = context.getStore() ?? { platform };
         let owner = store.invocation;
@@ -63,9 +78,10 @@ export function trackInvocations(platform: Platform) {
           if (owner) owner.openTimers--;
           owner = undefined;
         };
-        const cancel = clock.after(delayMs, () => {
+        const earlyMs = owner && delayMs > owner.timersEarlyMs ? owner.timersEarlyMs : 0;
+        const cancel = clock.after(delayMs - earlyMs, () => {
           release();
-          context.run(store, callback);
+          if (!store.invocation?.isDead) context.run(store, callback);
         });
         return () => {
           release();

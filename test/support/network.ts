@@ -60,6 +60,7 @@ export function createNetwork(platform: Platform) {
     const signal = init.signal ?? given?.signal;
     signal?.throwIfAborted();
     const { url, method, headers, body } = await readRequest(input, init);
+    if (invocation?.isDead) return new Promise(() => {});
     const host = hosts.get(new URL(url).origin);
     const service = as ?? (host ? host.service : "webhook") ?? (invocation && "webhook");
     const call: Call = {
@@ -81,6 +82,7 @@ export function createNetwork(platform: Platform) {
     const answer = context.run({ platform }, () => pass(call, chain));
     const response = await unlessAborted(answer, signal).finally(() => invocation && invocation.openRequests--);
 
+    if (invocation?.isDead) return new Promise(() => {});
     if (service !== "webhook") return response;
     const location = [301, 302, 303, 307, 308].includes(response.status) && response.headers.get("location");
     if (location && (init.redirect ?? given?.redirect) !== "manual") {

@@ -1,9 +1,10 @@
 import { sleep } from "../../src/engine/clock.js";
 import type { QstashOptions } from "../../src/local/stand-ins/qstash.js";
+import type { SqlBackend } from "../../src/local/stand-ins/sql-backends.js";
 import { parseJson } from "../../src/local/stand-ins/stand-in.js";
 import { createScheduler } from "../../src/scheduler.js";
 import { context, installPlatform, type Platform, seededRandom } from "./globals.js";
-import { trackInvocations } from "./invocations.js";
+import { type Invocation, trackInvocations } from "./invocations.js";
 import { type Call, createNetwork, type Service, toRequest, unreachable } from "./network.js";
 import { holdTime } from "./real-work.js";
 import { openServices, SERVICE_ENV } from "./services.js";
@@ -21,6 +22,10 @@ export interface WorldOptions {
   qstash?: Partial<QstashOptions>;
   /** Decides the scheduler's jitter and its random ids. */
   seed?: number | string;
+  /** In place of a borrowed, empty database. It stays open when the world closes. */
+  database?: SqlBackend;
+  /** Sees each invocation before it runs. */
+  onInvocation?: (invocation: Invocation) => void;
 }
 
 export interface ApiOptions {
@@ -55,10 +60,10 @@ export async function openWorld(options: WorldOptions = {}) {
     random: seededRandom(seed),
     fetch: (input, init) => run(network.send(input, init)),
   };
-  const invocations = trackInvocations(platform);
+  const invocations = trackInvocations(platform, options.onInvocation);
   const clock = invocations.attribute(time);
   const network = createNetwork(platform);
-  const services = await openServices(network, clock, options.qstash);
+  const services = await openServices(network, clock, options.qstash, options.database);
   const uninstall = installPlatform(platform);
   const logs: Record<string, unknown>[] = [];
   let env = DEFAULT_ENV;

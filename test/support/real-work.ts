@@ -26,3 +26,8 @@ export function holdTimeInOrder<T>(work: Promise<T>): Promise<T> {
   lastInLine = Promise.allSettled([lastInLine, work]).then(nextTurn);
   return holdTime(lastInLine.then(() => work));
 }
+
+/** The same, for work that must also start in order, such as queries on a server with several connections. */
+export function startInOrder<T>(start: () => Promise<T>): Promise<T> {
+  return holdTimeInOrder(lastInLine.then(start));
+}

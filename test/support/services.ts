@@ -26,8 +26,9 @@ export async function openServices(
   network: ReturnType<typeof createNetwork>,
   clock: Clock,
   qstashOptions?: Partial<QstashOptions>,
+  givenDatabase?: SqlBackend,
 ) {
-  const database = await borrowDatabase();
+  const database = givenDatabase ?? (await borrowDatabase());
   const cache = await openTestRedis(clock);
   /** What reached the stand-ins. A message counts even if it is refused or a duplicate. */
   const counts = { redisCommands: 0, qstashMessages: 0 };
@@ -90,7 +91,7 @@ export async function openServices(
     async close() {
       qstash.close();
       await finishRealWork();
-      await Promise.all([database.close(), cache.close()]);
+      await Promise.all([givenDatabase ? null : database.close(), cache.close()]);
     },
   };
 }

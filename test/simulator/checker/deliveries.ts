@@ -1,0 +1,63 @@
+import { type Case, type Complain, nameOf, seconds } from "./case.js";
+import type { Owed } from "./owed.js";
+
+/** How long after its claim a request may still be on its way. */
+const ON_ITS_WAY = 10_000;
+
+/** P2 and P3, as the consumer sees them. */
+export function checkDeliveries(schedule: Case, { allowed }: Owed, complain: Complain) {
+  const { deliveries, policy } = schedule;
+  for (const [index, delivery] of deliveries.entries()) {
+    const { id, occurrence, attempt, at, trigger } = delivery;
+    const name = `attempt ${attempt} of ${nameOf(delivery)}`;
+    const earlier = deliveries.slice(0, index);
+    const reopenings = schedule.reopenings(delivery);
+
+    if (delivery.url !== `https://${delivery.workflow}.example.com/hook`) complain("no redirect", delivery.url);
+    if (!schedule.isDeleted && !schedule.rows.some((row) => row.id === id && row.occurrence === occurrence)) {
+      complain("P1 nothing lost", `${name} arrived, but is not in the history`);
+    }
+    if (trigger !== "manual") {
+      if (!allowed.has(occurrence)) complain("P1 nothing invented", `${name} is no occurrence`);
+      const twin = earlier.find((other) => other.trigger !== "manual" && other.occurrence === occurrence);
+      if (twin && twin.id !== id) complain("P2 one id", `${name} came as ${twin.id} before`);
+    }
+    if (delivery.senderTime < occurrence) complain("P3 never early", `${name} left at ${seconds(delivery.senderTime)}`);
+
+    const claim = schedule.claims.findLast((each) => each.id === id && each.attempt === attempt && each.at <= at);
+    if (!claim || at - claim.at > ON_ITS_WAY) complain("P5 a stop holds", `${name} had no recent claim`);
+
+    const sets = reopenings.reduce((sum, { tries }) => sum + tries, 1);
+    if (attempt > sets * (policy.max_retries + 1)) complain("max_retries", `${name} is one too many`);
+    const same = earlier.filter((other) => other.id === id);
+    if (same.some((other) => other.attempt === attempt)) complain("P2 exactly once", `${name} arrived twice`);
+    const previous = same.at(-1);
+    const wasFinal = previous?.said === "success" || previous?.said === "give-up";
+    if (wasFinal && reopenings.length === 0 && !schedule.wasInterrupted(previous.at, at)) {
+      complain("P2 exactly once", `${name} follows a final answer, and no fault explains it`);
+    }
+  }
+}
+
+/** P5: after a stop has answered, only what was asked for afterwards is claimed. */
+export function checkStops(schedule: Case, complain: Complain) {
+  for (const [index, stop] of schedule.calls.entries()) {
+    if (!["pause", "cancel", "delete"].includes(stop.action) || stop.status >= 300) continue;
+    for (const claim of schedule.claims) {
+      if (claim.at <= stop.answeredAt) continue;
+      const reopenings = schedule.reopenings(claim);
+      const wasAskedFor = schedule.calls
+        .slice(index + 1)
+        .filter(({ sentAt }) => sentAt <= claim.at)
+        .some(
+          (call) =>
+            call.action === "resume" ||
+            reopenings.includes(call) ||
+            (call.action === "trigger" &&
+              claim.trigger === "manual" &&
+              claim.occurrence >= call.sentAt - schedule.skew),
+        );
+      if (!wasAskedFor) complain("P5 a stop holds", `${nameOf(claim)} was claimed after the ${stop.action}`);
+    }
+  }
+}

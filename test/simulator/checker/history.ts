@@ -1,0 +1,110 @@
+import { occurrencesOf } from "../calendars.js";
+import type { Row } from "../evidence.js";
+import { STALE_THRESHOLD } from "../fault-kinds.js";
+import { type Case, type Complain, nameOf, seconds } from "./case.js";
+import type { Owed } from "./owed.js";
+
+const covers = (row: Row, time: number) => row.occurrence <= time && time <= row.lastOccurrence;
+const countsAsRun = ({ trigger, status }: Row) => trigger === "schedule" && status !== "skipped" && status !== "missed";
+const hasRunOut = ({ policy, rows }: Case) => rows.filter(countsAsRun).length >= (policy.max_runs ?? Infinity);
+
+/** P1: every occurrence is on record, once, and nothing else is. */
+export function checkRecord(schedule: Case, { required, allowed }: Owed, complain: Complain) {
+  const rows = schedule.rows.filter(({ trigger }) => trigger !== "manual");
+  const owedUntil = hasRunOut(schedule) ? Math.max(...rows.map((row) => row.lastOccurrence)) : Infinity;
+  for (const time of required) {
+    if (time > owedUntil || rows.some((row) => covers(row, time))) continue;
+    complain("P1 nothing lost", `the occurrence at ${seconds(time)} is not in the history`);
+  }
+  for (const row of rows) {
+    if (!allowed.has(row.occurrence)) complain("P1 nothing invented", `${nameOf(row)} is no occurrence`);
+    const twin = row.trigger === "schedule" && rows.find((other) => other !== row && covers(other, row.occurrence));
+    if (twin) complain("P2 on record once", `${nameOf(row)} is also covered by ${nameOf(twin)}`);
+    if (row.status !== "missed") continue;
+    const within = (times: Set<number>) => [...times].filter((time) => covers(row, time)).length;
+    if (row.missedCount < within(required) || row.missedCount > within(allowed)) {
+      complain("P1 missed count", `${nameOf(row)} counts ${row.missedCount} up to ${seconds(row.lastOccurrence)}`);
+    }
+  }
+  if (rows.filter(countsAsRun).length > (schedule.policy.max_runs ?? Infinity)) complain("max_runs", "is exceeded");
+
+  const triggers = schedule.calls.filter(({ action }) => action === "trigger");
+  const least = triggers.filter(({ status }) => status === 202).length;
+  const most = triggers.reduce((sum, { tries }) => sum + tries, 0);
+  const manual = schedule.rows.length - rows.length;
+  if (manual < least || manual > most) complain("P1 nothing lost", `${least} triggers left ${manual} manual runs`);
+}
+
+/** P1: every execution has ended, and what the history says of it is true. */
+export function checkEndings(schedule: Case, complain: Complain) {
+  for (const row of schedule.rows) {
+    if (row.finishedAt === null) {
+      complain(
+        "P1 nothing stranded",
+        `${nameOf(row)} is still ${row.status}, waiting for ${row.waitingFor ?? "nothing"}`,
+      );
+    } else if (!isJustified(schedule, row, row.finishedAt) || (row.status !== "success" && !row.error)) {
+      complain("P1 true reason", `nothing explains why ${nameOf(row)} is ${row.status}: ${row.error}`);
+    }
+  }
+}
+
+function isJustified(schedule: Case, row: Row, finishedAt: number) {
+  const { policy, calls, skew } = schedule;
+  const deliveries = schedule.deliveries.filter(({ id }) => id === row.id);
+  const followed = (...actions: string[]) =>
+    calls.some(
+      (call) =>
+        actions.includes(call.action) &&
+        (call.executionId ?? row.id) === row.id &&
+        call.sentAt <= finishedAt + skew &&
+        call.answeredAt + skew >= row.occurrence,
+    );
+  switch (row.status) {
+    case "success":
+      return deliveries.some(({ said }) => said === "success");
+    case "failed": {
+      const last = deliveries.at(-1);
+      const attempts = Math.max(...schedule.claims.filter(({ id }) => id === row.id).map(({ attempt }) => attempt));
+      const wasHeardToFail = last?.attempt === attempts && last.said !== "success";
+      if (!wasHeardToFail && !schedule.wasInterrupted(row.occurrence, finishedAt)) return false;
+      return attempts > policy.max_retries || last?.said === "give-up";
+    }
+    case "cancelled":
+      return followed("pause", "cancel", "cancel-run");
+    case "skipped":
+      return policy.overlap === "skip" && schedule.rows.some((other) => other !== row && wasInTheWay(other));
+    default: {
+      const isExpired = finishedAt - row.lastOccurrence > (policy.expires_after_secs ?? Infinity) * 1000;
+      const isOverdue = policy.catch_up === "latest" && finishedAt - row.occurrence > STALE_THRESHOLD;
+      return isExpired || isOverdue || followed("pause", "cancel", "retime", "backfill");
+    }
+  }
+
+  function wasInTheWay(other: Row) {
+    const wasClaimed = schedule.claims.some(({ id, at }) => id === other.id && at <= finishedAt + skew);
+    // An outcome reaches the database a little after the time that it records.
+    const lag = schedule.wasInterrupted(other.finishedAt ?? 0, finishedAt) ? Infinity : 6000;
+    return wasClaimed && (other.finishedAt ?? Infinity) + lag + skew >= row.occurrence;
+  }
+}
+
+/** No schedule is left without its next occurrence, and none goes on that should not. */
+export function checkFuture(schedule: Case, { finalStates }: Owed, complain: Complain) {
+  const { listed, jitter, evidence } = schedule;
+  const fits = finalStates.some(({ mode, calendar }) => {
+    if (mode === "absent" || !listed) return mode === "absent" && !listed;
+    const next = hasRunOut(schedule) ? undefined : occurrencesOf(calendar).find((time) => time > evidence.endedAt);
+    if (mode === "active" && next !== undefined) {
+      return listed.status === "pending" && listed.nextRunAt !== null && isWithinJitter(next, listed.nextRunAt);
+    }
+    const statuses = { active: ["completed", "failed"], paused: ["paused", "completed"], ended: ["cancelled"] };
+    return listed.nextRunAt === null && statuses[mode].includes(listed.status);
+  });
+  if (fits) return;
+  complain("P1 next occurrence", `the schedule is ${listed?.status}, next at ${seconds(listed?.nextRunAt ?? null)}`);
+
+  function isWithinJitter(next: number, time: number) {
+    return next <= time && time <= next + jitter;
+  }
+}

@@ -1,0 +1,47 @@
+// The checker imports nothing from src/. It judges by the plan, the consumers' logs and what the API lists.
+import type { Evidence } from "../evidence.js";
+import { type Complain, caseOf } from "./case.js";
+import { checkDeliveries, checkStops } from "./deliveries.js";
+import { checkEndings, checkFuture, checkRecord } from "./history.js";
+import { checkLateness, excusesOf } from "./lateness.js";
+import { checkCost, checkOverlap, checkWorkflow } from "./limits.js";
+import { workOutOwed } from "./owed.js";
+
+export interface Violation {
+  rule: string;
+  /** The schedule's key, if it is about one. */
+  key?: string;
+  detail: string;
+}
+
+export function check(evidence: Evidence) {
+  const violations: Violation[] = evidence.surprises.map((detail) => ({ rule: "no unexplained error", detail }));
+  const about =
+    (key?: string): Complain =>
+    (rule, detail) =>
+      violations.push({ rule, key, detail });
+  const excuses = excusesOf(evidence);
+  let occurrences = 0;
+  let worstLateness = 0;
+
+  for (const planned of evidence.plan.schedules) {
+    const schedule = caseOf(evidence, planned);
+    const complain = about(planned.key);
+    const owed = workOutOwed(schedule);
+    checkDeliveries(schedule, owed, complain);
+    checkStops(schedule, complain);
+    checkOverlap(schedule, complain);
+    if (schedule.isDeleted) {
+      if (schedule.listed) complain("P5 a stop holds", "the schedule is still listed after its deletion");
+      continue;
+    }
+    checkRecord(schedule, owed, complain);
+    checkEndings(schedule, complain);
+    checkFuture(schedule, owed, complain);
+    worstLateness = Math.max(worstLateness, checkLateness(schedule, excuses, complain));
+    for (const { trigger, missedCount } of schedule.rows) occurrences += trigger === "manual" ? 0 : missedCount || 1;
+  }
+  checkWorkflow(evidence, about());
+  checkCost(evidence, about());
+  return { violations, occurrences, worstLateness };
+}

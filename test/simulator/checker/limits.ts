@@ -1,0 +1,60 @@
+import type { Delivery, Evidence } from "../evidence.js";
+import { type Case, type Complain, nameOf, seconds } from "./case.js";
+
+export function checkOverlap(schedule: Case, complain: Complain) {
+  const { overlap } = schedule.policy;
+  if (overlap === "allow") return;
+  const crowd = findCrowd(schedule.evidence, schedule.deliveries, 1);
+  if (crowd) complain("overlap", crowd);
+  if (overlap !== "queue") return;
+  const inTurn = holdingAPlace(schedule.evidence, schedule.deliveries).filter(
+    (delivery) => delivery.trigger === "schedule" && schedule.reopenings(delivery).length === 0,
+  );
+  const overtaken = inTurn.find((delivery, index) => delivery.occurrence < inTurn[index - 1]?.occurrence);
+  if (overtaken) complain("overlap", `${nameOf(overtaken)} was overtaken in its queue`);
+}
+
+export function checkWorkflow(evidence: Evidence, complain: Complain) {
+  const capped = <T extends { workflow: string }>(items: T[]) => items.filter(({ workflow }) => workflow === "capped");
+  const crowd = findCrowd(evidence, capped(evidence.deliveries), evidence.plan.cap);
+  if (crowd) complain("max_concurrency", crowd);
+
+  const [pause, resume] = evidence.holds;
+  for (const claim of capped(evidence.claims)) {
+    if (claim.trigger === "manual" || !(pause?.answeredAt < claim.at && claim.at < resume?.sentAt)) continue;
+    complain("P5 a stop holds", `${nameOf(claim)} was claimed while its workflow was paused`);
+  }
+}
+
+/** Cancelling an execution, or deleting its schedule, frees its place although the request may go on. */
+function holdingAPlace({ calls }: Evidence, deliveries: Delivery[]) {
+  const withdrawals = calls.filter(({ action }) => action === "cancel-run" || action === "delete");
+  return deliveries.filter(
+    ({ id, key }) => !withdrawals.some((call) => call.key === key && (call.executionId ?? id) === id),
+  );
+}
+
+function findCrowd(evidence: Evidence, deliveries: Delivery[], most: number) {
+  const counted = holdingAPlace(evidence, deliveries);
+  for (const { at } of counted) {
+    const busy = counted.filter((other) => other.at <= at && at < other.busyUntil);
+    if (busy.length > most) return `${busy.map(nameOf).join(", ")} all ran at ${seconds(at)}`;
+  }
+  return null;
+}
+
+/** P7: a second has one wake however much is due in it, and with healthy consumers few helpers. */
+export function checkCost({ wakes, strikes, deliveries, plan }: Evidence, complain: Complain) {
+  const slots = wakes.filter(({ isHelper }) => !isHelper);
+  for (const wake of slots) {
+    // QStash forgets a deduplication id after ten minutes.
+    const twin = slots.find((other) => other !== wake && other.slot === wake.slot);
+    if (twin && Math.abs(twin.at - wake.at) < 600_000) complain("P7 cost", `${seconds(wake.slot)} was armed twice`);
+  }
+  if (strikes.length > 0) return;
+  const busySeconds = new Set(deliveries.map(({ at }) => Math.floor(at / 1000))).size;
+  // A free Worker has subrequests for some 20 webhooks, and fewer if they come one by one.
+  const most = busySeconds + (plan.host === "workers-free" ? deliveries.length / 5 : 0);
+  const helpers = wakes.length - slots.length;
+  if (helpers > most) complain("P7 cost", `${helpers} helper wakes served ${busySeconds} seconds`);
+}

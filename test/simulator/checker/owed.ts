@@ -1,0 +1,59 @@
+import { type Calendar, occurrencesOf } from "../calendars.js";
+import type { ApiCall } from "../evidence.js";
+import type { Case } from "./case.js";
+
+interface State {
+  mode: "absent" | "active" | "paused" | "ended";
+  calendar: Calendar;
+}
+
+/** A state that the schedule may have been in, at any time between the two. */
+type Phase = State & { from: number; until: number };
+
+export type Owed = ReturnType<typeof workOutOwed>;
+
+/**
+ * What a schedule owes, from its calendar and the API calls alone. While a call is on its way, the states before and
+ * after it are both possible. An occurrence is `required` if all possible states have it, and `allowed` if any has.
+ */
+export function workOutOwed({ calendar, calls, skew, isCreatedLater, evidence }: Case) {
+  const phases: Phase[] = [{ mode: isCreatedLater ? "absent" : "active", calendar, from: 0, until: Infinity }];
+  const current = () => phases.filter(({ until }) => until === Infinity);
+  const required = new Set<number>();
+  const allowed = new Set<number>();
+
+  for (const call of calls) {
+    const before = current();
+    for (const phase of before) {
+      const state = stateAfter(phase, call);
+      if (!state) continue;
+      phases.push({ ...state, from: call.sentAt - skew, until: Infinity });
+      if (call.status < 300 || call.action === "delete") phase.until = call.answeredAt + skew;
+      if (call.action !== "resume" || phase.calendar.kind !== "once") continue;
+      // A one-off whose time passed during the pause fires on resume.
+      if (phase.calendar.at <= call.answeredAt + skew) allowed.add(phase.calendar.at);
+      if (phase.calendar.at <= call.sentAt - skew && before.length === 1) required.add(phase.calendar.at);
+    }
+    if (call.action !== "backfill") continue;
+    for (const time of occurrencesOf(calendar)) if (call.from <= time && time <= call.to) allowed.add(time);
+  }
+
+  const fires = new Map(phases.map((phase) => [phase, phase.mode === "active" ? occurrencesOf(phase.calendar) : []]));
+  for (const time of new Set([...fires.values()].flat())) {
+    if (time > evidence.endedAt) continue;
+    const possible = phases.filter(({ from, until }) => from <= time && time <= until);
+    const firing = possible.filter((phase) => fires.get(phase)?.includes(time));
+    if (firing.length > 0) allowed.add(time);
+    if (firing.length === possible.length) required.add(time);
+  }
+  return { required, allowed, finalStates: current() };
+}
+
+function stateAfter({ mode, calendar }: State, call: ApiCall): State | null {
+  if (call.action === "create") return { mode: "active", calendar };
+  if (mode === "absent" || mode === "ended") return null;
+  if (call.action === "retime") return { mode, calendar: call.calendar };
+  if (call.action === "pause") return { mode: "paused", calendar };
+  if (call.action === "resume") return mode === "paused" ? { mode: "active", calendar } : null;
+  return call.action === "cancel" || call.action === "delete" ? { mode: "ended", calendar } : null;
+}

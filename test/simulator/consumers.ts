@@ -1,0 +1,92 @@
+import { unreachable } from "../support/network.js";
+import { fromInstant } from "./calendars.js";
+import { insist } from "./callers.js";
+import type { Delivery } from "./evidence.js";
+import { TIMEOUT } from "./fault-kinds.js";
+import type { Stage } from "./stage.js";
+
+export const urlOf = (workflow: string) => `https://${workflow}.example.com/hook`;
+
+type Behaviour = (stage: Stage, delivery: Delivery, callbackUrl: string) => Promise<Response>;
+
+const HUGE = new Uint8Array(256 * 1024).fill(0x22);
+const MALFORMED = [
+  "a\0b",
+  '{"text":"\\u0000 \\ud800","\\udfff\\u0000":1e999}',
+  '{"open":[',
+  "[".repeat(5000) + "]".repeat(5000),
+  // Both excerpts of an answer then end in the middle of a character.
+  `a${"😀".repeat(600)}`,
+  new Uint8Array([0xff, 0xfe, 0x00, 0xed, 0xa0, 0x80]),
+];
+
+async function answer(stage: Stage, delivery: Delivery, afterMs: number, response: Response) {
+  delivery.said = response.ok ? "success" : response.status === 410 ? "give-up" : "failure";
+  delivery.busyUntil = stage.now() + afterMs;
+  await stage.world.sleep(afterMs);
+  return response;
+}
+
+const BEHAVIOURS = {
+  "consumer-slow": (stage, delivery) => answer(stage, delivery, stage.chance.between(1000, 9000), new Response("ok")),
+  "consumer-hangs": ({ world }) => world.never(),
+  async "consumer-drips"({ world }, delivery) {
+    delivery.said = "success";
+    const pull = (stream: ReadableStreamDefaultController) =>
+      world.sleep(3000).then(() => stream.enqueue(Uint8Array.of(46)));
+    return new Response(new ReadableStream({ pull }));
+  },
+  async "consumer-fails"(stage, delivery) {
+    const status = stage.chance.pick([500, 502, 429, 410]);
+    const headers = status === 429 ? { "retry-after": "30" } : undefined;
+    const response = await answer(stage, delivery, 20, new Response("no", { status, headers }));
+    if (status === 502) throw unreachable("connection reset");
+    return response;
+  },
+  "consumer-redirects": (stage, delivery) => answer(stage, delivery, 20, Response.redirect(urlOf("elsewhere"), 307)),
+  "consumer-huge": (stage, delivery) =>
+    answer(stage, delivery, 20, new Response(new ReadableStream({ pull: (stream) => stream.enqueue(HUGE) }))),
+  "consumer-malformed": (stage, delivery) =>
+    answer(stage, delivery, 20, new Response(stage.chance.pick(MALFORMED), { status: stage.chance.pick([200, 500]) })),
+  async "consumer-calls-back"(stage, delivery, callbackUrl) {
+    const { chance, world } = stage;
+    const status = chance.pick(["success", "success", "failed", null]);
+    // The shortest comes before the answer to the request.
+    const workMs = status ? chance.pick([0, 150, 4000, 12_000]) : 0;
+    delivery.busyUntil = stage.now() + workMs;
+    if (status) {
+      delivery.said = status === "success" ? "success" : "failure";
+      stage.spawn(() => world.sleep(workMs).then(() => insist(stage, "POST", callbackUrl, { status })));
+    }
+    await world.sleep(120);
+    return new Response(null, { status: 202, headers: { "tickless-status": "running" } });
+  },
+} satisfies Record<string, Behaviour>;
+
+const CONSUMER_FAULTS = Object.keys(BEHAVIOURS) as (keyof typeof BEHAVIOURS)[];
+
+export function runConsumers(stage: Stage) {
+  const { world, chance, evidence, now } = stage;
+  world.intercept("webhook", ({ url, headers, json: { data }, invocation }) => {
+    const delivery: Delivery = {
+      id: headers["webhook-id"],
+      key: data.schedule_key,
+      workflow: data.workflow_id,
+      url,
+      trigger: data.trigger,
+      occurrence: fromInstant(data.scheduled_for),
+      attempt: data.attempt,
+      at: now(),
+      invocation: invocation?.id ?? 0,
+      senderTime: now() + (invocation?.skewMs ?? 0),
+      busyUntil: now() + TIMEOUT - 1,
+      said: "nothing",
+    };
+    evidence.deliveries.push(delivery);
+    const fault = delivery.workflow !== "healthy" && CONSUMER_FAULTS.find((kind) => stage.strikes(kind, 0.9));
+    if (!fault) return answer(stage, delivery, chance.between(5, 25), new Response("ok"));
+    const response = BEHAVIOURS[fault](stage, delivery, data.callback_url);
+    stage.note(fault, undefined, now(), delivery.busyUntil);
+    return response;
+  });
+}

@@ -1,0 +1,11 @@
+// One process of `npm run simulate`. It asks its parent for seeds, and answers each with a report.
+import { openPglite, openPostgres } from "../../src/local/stand-ins/sql-backends.js";
+import { prepareDatabase } from "./database.js";
+import { simulate } from "./simulate.js";
+
+const [url] = process.argv.slice(2);
+const database = await prepareDatabase(await (url ? openPostgres(url) : openPglite()));
+
+process.on("disconnect", () => process.exit());
+process.on("message", async ({ seed, wholeTrace }) => process.send?.(await simulate(seed, database, { wholeTrace })));
+process.send?.("ready");

@@ -1,0 +1,71 @@
+import { fork } from "node:child_process";
+import { availableParallelism } from "node:os";
+import { InvalidArgumentError, program } from "commander";
+import { startPostgres } from "../../scripts/servers.js";
+import type { Report } from "./simulate.js";
+import { Totals } from "./totals.js";
+
+const PROGRESS_EVERY_MS = 10_000;
+const MAX_VIOLATIONS_SHOWN = 5;
+/** Vacuuming would move rows about at times of its own, and a seed would not replay. */
+const POSTGRES_SETTINGS = { autovacuum: "off", fsync: "off", synchronous_commit: "off", full_page_writes: "off" };
+
+function count(text: string) {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("Give a whole number, 1 or more.");
+  return Number(text);
+}
+
+const options = program
+  .name("npm run simulate --")
+  .description("Runs the scheduler under seeded faults, and checks its promises. See docs/reliability.md.")
+  .option("--seeds <count>", "how many seeds to run", count, 200)
+  .option("--from <seed>", "the first of them", count, 1)
+  .option("--seed <seed>", "replay one seed, and print its whole trace", count)
+  .option("--jobs <count>", "processes to run side by side", count, availableParallelism())
+  .option("--pglite", "use PGlite, which is slower, instead of starting PostgreSQL")
+  .parse()
+  .opts();
+
+const wholeTrace = options.seed !== undefined;
+const seeds = wholeTrace ? 1 : options.seeds;
+const first = options.seed ?? options.from;
+const totals = new Totals();
+const began = performance.now();
+const elapsed = () => `${Math.round((performance.now() - began) / 1000)} s`;
+let handedOut = 0;
+
+function show(report: Report) {
+  totals.add(report);
+  // One trace is enough to start on, and the other seeds can be replayed.
+  if (report.trace && totals.failedSeeds.length <= 1) console.log(report.trace);
+  if (report.violations.length === 0) return;
+  console.log(
+    `Seed ${report.seed} failed. Replay: npm run simulate -- --seed ${report.seed}${options.pglite ? " --pglite" : ""}`,
+  );
+  for (const { rule, key, detail } of report.violations.slice(0, MAX_VIOLATIONS_SHOWN)) {
+    console.log(`  ${rule}: ${key ? `${key}: ` : ""}${detail}`);
+  }
+}
+
+/** Each job has a server to itself: another job's transactions would change when dead rows are cleared. */
+async function runJob() {
+  const server = options.pglite ? null : await startPostgres(POSTGRES_SETTINGS);
+  const job = fork(new URL("job.ts", import.meta.url), server ? [server.url] : []);
+  let seed: number | undefined;
+  job.on("message", (message: Report | "ready") => {
+    if (message !== "ready") show(message);
+    if (handedOut === seeds) return job.disconnect();
+    seed = first + handedOut++;
+    job.send({ seed, wholeTrace });
+  });
+  const status = await new Promise((resolve) => job.once("exit", resolve));
+  await server?.stop();
+  if (status !== 0) throw new Error(`A job ended ${seed ? `during seed ${seed}` : "before its first seed"}.`);
+}
+
+const progress = setInterval(() => console.error(`${elapsed()}: ${totals.summary}`), PROGRESS_EVERY_MS);
+await Promise.all(Array.from({ length: Math.min(options.jobs, seeds) }, runJob));
+clearInterval(progress);
+console.log(`\n${wholeTrace ? totals.summary : totals.table}\n\nTook ${elapsed()}.`);
+if (totals.failedSeeds.length > 0) console.log(`Failed seeds: ${totals.failedSeeds.sort((a, b) => a - b).join(" ")}`);
+process.exitCode = totals.failedSeeds.length > 0 ? 1 : 0;

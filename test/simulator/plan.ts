@@ -1,0 +1,158 @@
+import { type Calendar, HOUR, MINUTE, occurrencesOf, SECOND } from "./calendars.js";
+import { type Chance, chanceOf } from "./chance.js";
+import { FAULTS, type Fault } from "./fault-kinds.js";
+
+/** Only `healthy` has neither a cap, a pause nor a faulty consumer. */
+export const WORKFLOWS = ["healthy", "troubled", "capped"] as const;
+export type Workflow = (typeof WORKFLOWS)[number];
+
+export interface Policy {
+  priority: number;
+  max_retries: number;
+  retry_delay_secs: number;
+  overlap: "allow" | "skip" | "queue";
+  catch_up: "latest" | "all";
+  expires_after_secs: number | null;
+  jitter_secs: number;
+  max_runs: number | null;
+}
+
+export type Action =
+  | { action: "create" | "retime"; calendar: Calendar }
+  | { action: "move"; workflow: Workflow }
+  | { action: "backfill"; from: number; to: number }
+  | { action: "relabel" | "pause" | "resume" | "cancel" | "delete" | "trigger" | "cancel-run" | "retry-run" };
+
+export interface PlannedSchedule {
+  key: string;
+  workflow: Workflow;
+  calendar: Calendar;
+  policy: Policy;
+  /** Made one after another. Without a `create` among them, the schedule exists from the start. */
+  calls: (Action & { at: number })[];
+}
+
+export interface Spell {
+  fault: Fault;
+  from: number;
+  until: number;
+  /** The share of its chances that a fault takes, unless it is an outage. */
+  rate: number;
+}
+
+export type Plan = ReturnType<typeof planRun>;
+
+const FIRST_CALL_AT = 5 * SECOND;
+/** Around the wake's arrival, the claim, the request and the settle. */
+const NEAR_A_FIRE = [-2100, -1000, -300, -100, -40, -20, 0, 20, 60, 300, 1500, 12_000];
+
+/** All that a seed decides before the run starts. */
+export function planRun(seed: number) {
+  const chance = chanceOf(seed, "plan");
+  const shape = chance.pick(["dense", "dense", "sparse", "burst"] as const);
+  const span = (shape === "sparse" ? 16 : 5) * MINUTE;
+  const schedules: PlannedSchedule[] = [];
+  const add = (calendar: Calendar, callers: number) =>
+    schedules.push(planSchedule(chance, `s${schedules.length + 1}`, calendar, span, callers));
+
+  if (shape === "sparse") {
+    for (const calendar of chance.times(2, 3, () => planCalendar(chance, span))) {
+      chance.times(1, 12, () => add(calendar, 0.25));
+    }
+  } else if (shape === "dense") {
+    chance.times(24, 40, () => add(planCalendar(chance, span), 0.15));
+    if (chance.happens(0.25)) add(planRapid(chance), 0.7);
+  } else {
+    const calendar: Calendar = { kind: "hourly", minutes: [1, 2, 4], seconds: [0] };
+    chance.times(40, 80, () => add(calendar, 0.05));
+  }
+
+  const moments = schedules.flatMap(({ calendar, calls }) => [...firesOf(calendar), ...calls.map(({ at }) => at)]);
+  const count = chance.pick([0, 1, 1, 1, 1, 2, 3, 4, 6]);
+  const faults = [...new Set(chance.times(count, count, () => chance.pick(FAULTS)))];
+  const heldAt = chance.happens(0.2) ? Math.max(chance.pick(moments) - 50, FIRST_CALL_AT) : null;
+  return {
+    seed,
+    shape,
+    span,
+    host: chance.pick(["workers-paid", "workers-paid", "workers-free", "vercel"] as const),
+    cap: chance.between(1, 4),
+    schedules,
+    faults,
+    spells: faults.flatMap((fault) => chance.times(1, 3, () => planSpell(chance, fault, chance.pick(moments)))),
+    /** A pause of the workflow `capped`. */
+    hold: heldAt === null ? null : { from: heldAt, until: heldAt + chance.between(100, 150 * SECOND) },
+  };
+}
+
+const firesOf = (calendar: Calendar) => occurrencesOf(calendar).filter((time) => time < HOUR);
+
+/** On a coarse grid, so that many occurrences share a second. */
+function planCalendar(chance: Chance, span: number): Calendar {
+  const grid = span > 5 * MINUTE ? 4 * MINUTE : MINUTE;
+  const second = chance.pick([0, 30, 30]);
+  const first = chance.between(1, span / grid - 1) * grid + second * SECOND;
+  if (chance.happens(0.15)) return { kind: "once", at: first };
+  if (chance.happens(0.4)) return { kind: "every", first, step: chance.pick([grid / 2, grid]), last: span };
+  const minutes = Array.from({ length: span / grid - 1 }, (_, index) => ((index + 1) * grid) / MINUTE);
+  return { kind: "hourly", minutes, seconds: grid === MINUTE && chance.happens(0.3) ? [0, 30] : [second] };
+}
+
+function planRapid(chance: Chance): Calendar {
+  const step = chance.pick([1, 1, 2, 5]) * SECOND;
+  const first = chance.between(1, 3) * MINUTE - 2 * step;
+  return { kind: "every", first, step, last: first + 6 * step };
+}
+
+function planSchedule(chance: Chance, key: string, calendar: Calendar, span: number, callers: number): PlannedSchedule {
+  const rarely = <T>(choices: T[], otherwise: T) => (chance.happens(0.07) ? chance.pick(choices) : otherwise);
+  const expires_after_secs = rarely([5, 20, 45], null);
+  const policy: Policy = {
+    priority: rarely([-1, 5], 0),
+    max_retries: chance.pick([0, 1, 2]),
+    retry_delay_secs: chance.pick([0, 10, 30]),
+    overlap: chance.pick(["allow", "allow", "allow", "skip", "queue"]),
+    catch_up: chance.pick(["latest", "all"]),
+    expires_after_secs,
+    jitter_secs: chance.happens(0.02) ? chance.pick([3, 45]) : 0,
+    max_runs: calendar.kind === "once" ? null : rarely([1, 2, 3], null),
+  };
+  const workflow = chance.happens(0.75) ? "healthy" : chance.pick(["troubled", "capped"] as const);
+  const calls = chance.happens(callers) ? planCalls(chance, calendar, policy, span) : [];
+  return { key, workflow, calendar, policy, calls };
+}
+
+function planCalls(chance: Chance, calendar: Calendar, policy: Policy, span: number): PlannedSchedule["calls"] {
+  const fires = firesOf(calendar);
+  const near = (time: number) => time + chance.pick(NEAR_A_FIRE) + chance.between(-15, 15);
+  const times = chance.times(1, 3, () => near(chance.pick(fires))).sort((a, b) => a - b);
+  // The checker counts max_runs, and splits a missed row, only on a calendar that stays as it is.
+  if (policy.max_runs) return times.map((at) => ({ at, action: chance.pick(["relabel", "trigger"] as const) }));
+  const reshaping = chance.happens(0.7) ? "retime" : "backfill";
+
+  const calls: PlannedSchedule["calls"] = [];
+  if (chance.happens(0.4)) {
+    const at = fires[0] - chance.pick([100, 400, 1500, 20 * SECOND, 130 * SECOND, 200 * SECOND]);
+    calls.push({ at: Math.max(at, FIRST_CALL_AT), action: "create", calendar });
+  }
+  for (const at of times) {
+    const action = chance.pick([
+      ...([reshaping, reshaping, reshaping, "pause", "pause", "pause", "trigger", "trigger"] as const),
+      ...(["relabel", "move", "cancel", "delete", "cancel-run", "retry-run"] as const),
+    ]);
+    if (action === "retime") calls.push({ at, action, calendar: planCalendar(chance, span) });
+    else if (action === "move") calls.push({ at, action, workflow: chance.pick(WORKFLOWS) });
+    else if (action === "backfill") calls.push({ at, action, from: chance.between(0, at), to: at });
+    else calls.push({ at, action });
+    if (action === "pause" && chance.happens(0.8)) {
+      calls.push({ at: at + chance.pick([0, 500, 29_990, 70 * SECOND]), action: "resume" });
+    }
+  }
+  return calls;
+}
+
+function planSpell(chance: Chance, fault: Fault, moment: number): Spell {
+  const from = Math.max(moment + chance.pick([-125_000, -61_000, -3000, -50, 30, 200]), FIRST_CALL_AT);
+  const length = chance.pick([2, 7, 40, 130, 200]) * SECOND;
+  return { fault, from, until: Math.max(from, moment) + length, rate: chance.pick([0.2, 0.5, 1]) };
+}

@@ -1,0 +1,113 @@
+import { openWorld, type World } from "../support/open-world.js";
+import { fromInstant, MINUTE, SECOND, START, toInstant } from "./calendars.js";
+import { creationOf, holdWorkflow, makeCalls } from "./callers.js";
+import { runConsumers, urlOf } from "./consumers.js";
+import type { SimulatedDatabase } from "./database.js";
+import { type Evidence, emptyEvidence } from "./evidence.js";
+import { CALLBACK_TIMEOUT, IDLE_SWEEP, TIMEOUT } from "./fault-kinds.js";
+import { disturbClock, disturbHost, runCronTrigger } from "./faults/host.js";
+import { disturbPostgres } from "./faults/postgres.js";
+import { disturbQstash } from "./faults/qstash.js";
+import { disturbRedis } from "./faults/redis.js";
+import { type Plan, WORKFLOWS } from "./plan.js";
+import { createStage, type Stage } from "./stage.js";
+
+/** What is still open then is stranded. The calendars start again at 60 minutes. */
+const GIVE_UP_AT = 50 * MINUTE;
+const PAGE = 500;
+
+/** Plays a plan against the real scheduler, and judges nothing. */
+export async function runPlan(plan: Plan, database: SimulatedDatabase) {
+  await database.reset();
+  let stage: Stage | undefined;
+  const world = await openWorld({
+    seed: plan.seed,
+    start: toInstant(0),
+    database: database.backend,
+    migrate: false,
+    ticks: false,
+    host: plan.host === "vercel" ? "vercel" : "cloudflare",
+    env: {
+      TICKLESS_PLAN: plan.host === "workers-free" ? "free" : "paid",
+      TICKLESS_IDLE_SWEEP_SECS: String(IDLE_SWEEP / SECOND),
+    },
+    onInvocation: (invocation) => stage && disturbClock(stage, invocation),
+  });
+  try {
+    stage = createStage(world, emptyEvidence(plan));
+    await play(stage);
+    await readOutcome(world, stage.evidence);
+    return { evidence: stage.evidence, calls: world.calls, logs: world.logs };
+  } finally {
+    await world.close();
+  }
+}
+
+async function play(stage: Stage) {
+  const { world, plan } = stage;
+  // The last to be added is the first to see a call.
+  for (const add of [runConsumers, disturbPostgres, disturbRedis, disturbQstash, disturbHost]) add(stage);
+  await setUp(world, plan);
+  runCronTrigger(stage);
+  for (const schedule of plan.schedules) if (schedule.calls.length > 0) stage.spawn(() => makeCalls(stage, schedule));
+  const { hold } = plan;
+  if (hold) stage.spawn(() => holdWorkflow(stage, hold));
+
+  await world.advanceTo(START + Math.max(plan.span, ...plan.spells.map(({ until }) => until)) + 20 * SECOND);
+  while (stage.now() < GIVE_UP_AT && !(stage.isQuiet() && (await isAllDone(world)))) await world.advance(MINUTE);
+  stage.evidence.endedAt = stage.now();
+}
+
+async function setUp(world: World, plan: Plan) {
+  const timeouts = { timeout_secs: TIMEOUT / SECOND, execution_timeout_secs: CALLBACK_TIMEOUT / SECOND };
+  for (const id of WORKFLOWS) {
+    const max_concurrency = id === "capped" ? plan.cap : null;
+    await demand(world, "PUT", `/workflows/${id}`, { url: urlOf(id), max_concurrency, ...timeouts });
+  }
+  const schedules = plan.schedules.filter(({ calls }) => calls[0]?.action !== "create").map(creationOf);
+  if (schedules.length > 0) await demand(world, "POST", "/schedules/batch", { schedules });
+}
+
+async function isAllDone(world: World) {
+  const open = "select from tickless.executions where finished_at is null and scheduled_for < $1 limit 1";
+  return (await world.sql(open, [toInstant(GIVE_UP_AT)])).length === 0;
+}
+
+async function readOutcome(world: World, evidence: Evidence) {
+  const timeOf = (instant: string | null) => (instant === null ? null : fromInstant(instant));
+  const schedules = await listAll(world, "schedules");
+  const keys = new Map(schedules.map(({ id, key }) => [id, key]));
+  evidence.schedules = schedules.map(({ key, status, next_run_at }) => ({
+    key,
+    status,
+    nextRunAt: timeOf(next_run_at),
+  }));
+  evidence.history = (await listAll(world, "executions")).reverse().map((row) => ({
+    id: row.id,
+    key: keys.get(row.schedule_id),
+    trigger: row.trigger,
+    status: row.status,
+    occurrence: fromInstant(row.scheduled_for),
+    startedAt: timeOf(row.started_at),
+    finishedAt: timeOf(row.finished_at),
+    missedCount: row.missed_count ?? 0,
+    lastOccurrence: fromInstant(row.missed_until ?? row.scheduled_for),
+    waitingFor: row.waiting_for,
+    error: row.error,
+  }));
+}
+
+async function listAll(world: World, plural: string) {
+  const items = [];
+  for (;;) {
+    const page = await demand(world, "GET", `/${plural}?limit=${PAGE}&offset=${items.length}`);
+    items.push(...page[plural]);
+    if (items.length >= page.total) return items;
+  }
+}
+
+async function demand(world: World, ...request: Parameters<World["api"]>) {
+  const { status, body } = await world.api(...request);
+  if (status >= 300) throw new Error(`${request[0]} ${request[1]} answered ${status}: ${JSON.stringify(body)}`);
+  return body;
+}

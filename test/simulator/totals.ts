@@ -1,0 +1,49 @@
+import { FAULTS } from "./fault-kinds.js";
+import type { Report } from "./simulate.js";
+
+export class Totals {
+  seeds = 0;
+  occurrences = 0;
+  deliveries = 0;
+  apiCalls = 0;
+  readonly failedSeeds: number[] = [];
+  readonly #kinds = new Map(["none", ...FAULTS, "mixed"].map((kind) => [kind, { injected: 0, seeds: 0, worst: 0 }]));
+
+  add(report: Report) {
+    this.seeds++;
+    this.occurrences += report.occurrences;
+    this.deliveries += report.deliveries;
+    this.apiCalls += report.apiCalls;
+    if (report.violations.length > 0) this.failedSeeds.push(report.seed);
+    const faults = Object.keys(report.faults);
+    const ownKind = faults.length > 1 ? "mixed" : (faults[0] ?? "none");
+    for (const [kind, totals] of this.#kinds) {
+      totals.injected += report.faults[kind] ?? 0;
+      if (kind !== ownKind) continue;
+      totals.seeds++;
+      totals.worst = Math.max(totals.worst, report.worstLateness);
+    }
+  }
+
+  get summary() {
+    const [seeds, occurrences] = [this.seeds, this.occurrences].map(figure);
+    return `${seeds} seeds, ${occurrences} occurrences, ${this.failedSeeds.length} seeds failed`;
+  }
+
+  /** In Markdown, as docs/reliability.md shows it. */
+  get table() {
+    const injected = [...this.#kinds.values()].reduce((sum, kind) => sum + kind.injected, 0);
+    return [
+      `${this.summary}; ${figure(this.deliveries)} requests, ${figure(this.apiCalls)} API calls, ${figure(injected)} faults.`,
+      "",
+      "| Fault | Injected | Seeds with only this | Worst lateness in those |",
+      "|---|--:|--:|--:|",
+      ...[...this.#kinds].map(([kind, { injected, seeds, worst }]) => {
+        const lateness = seeds > 0 ? `${(worst / 1000).toFixed(1)} s` : "";
+        return `| ${kind} | ${injected > 0 ? figure(injected) : ""} | ${figure(seeds)} | ${lateness} |`;
+      }),
+    ].join("\n");
+  }
+}
+
+const figure = (count: number) => count.toLocaleString("en-US");
