@@ -1,4 +1,4 @@
-import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
+import { OpenAPIRegistry, OpenApiGeneratorV31, type RouteConfig } from "@asteasolutions/zod-to-openapi";
 import type { Hono } from "hono";
 import * as z from "zod";
 import { Callback, CallbackReceipt } from "../contract/executions.js";
@@ -37,11 +37,15 @@ export function routes(router: Hono<AppEnv>): void {
 }
 
 function describeApi(url: string): object {
-  const api = new OpenAPIHono();
-  api.openAPIRegistry.registerComponent("securitySchemes", "apiKey", { type: "http", scheme: "bearer" });
-  for (const route of ROUTES) api.openAPIRegistry.registerPath({ ...describe(route), security: [{ apiKey: [] }] });
-  for (const route of OPEN_ROUTES) api.openAPIRegistry.registerPath({ ...describe(route), security: [] });
-  return api.getOpenAPI31Document({ openapi: "3.1.0", info: { title: "Tickless", version: "1" }, servers: [{ url }] });
+  const registry = new OpenAPIRegistry();
+  registry.registerComponent("securitySchemes", "apiKey", { type: "http", scheme: "bearer" });
+  for (const route of ROUTES) registry.registerPath({ ...describe(route), security: [{ apiKey: [] }] });
+  for (const route of OPEN_ROUTES) registry.registerPath({ ...describe(route), security: [] });
+  return new OpenApiGeneratorV31(registry.definitions).generateDocument({
+    openapi: "3.1.0",
+    info: { title: "Tickless", version: "1" },
+    servers: [{ url }],
+  });
 }
 
 function describe(route: Described): RouteConfig {
