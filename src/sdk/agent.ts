@@ -20,7 +20,7 @@ export { ScheduleToolError } from "../contract/agent-tool-answers.js";
 export type { ToolAnswer as ScheduleToolAnswer, ToolInput as ScheduleToolInput };
 
 /** A scope or workflow that is named must have a value, so that a missing user id cannot open everyone's tasks. */
-export interface ScheduleToolOptions extends ClientOptions {
+export interface ScheduleToolOptions extends Pick<ClientOptions, "url" | "apiKey" | "fetch" | "timeoutMs" | "retries"> {
   /** `llm`, the default, keeps the zone from the caller. `manual` offers the field `timezone`. */
   mode?: "llm" | "manual";
   /** Offers the variant of the schema that strict function calling accepts. */
