@@ -25,7 +25,7 @@ export function connect({ url, apiKey, fetch, ...defaults }: ClientOptions): Ask
     for (const [name, value] of Object.entries(query)) {
       if (value != null) address.searchParams.set(name, value instanceof Date ? value.toISOString() : String(value));
     }
-    const headers = { authorization: `Bearer ${key}` };
+    const headers = { ...defaults.headers, authorization: `Bearer ${key}` };
     const repeatable = method === "GET" || method === "PUT";
     return send({ method, url: address.href, headers, fetch, signal, timeoutMs, retries, repeatable, ...extra });
   };

@@ -12,6 +12,8 @@ export interface ClientOptions extends Omit<CallOptions, "signal"> {
   /** Where Tickless runs, with its mount path if it has one. May come straight from the environment. */
   url: string | undefined;
   apiKey: string | undefined;
+  /** Sent with every call, as for a Tickless behind deployment protection. */
+  headers?: Record<string, string>;
   fetch?: Fetch;
 }
 

@@ -9,6 +9,7 @@ export type { CreateSchedule, Schedule, ScheduleQuery, UpdateSchedule } from "..
 export type { Health, Metrics } from "../contract/status.js";
 export type { PutWorkflow, UpdateWorkflow, Workflow } from "../contract/workflows.js";
 export { type ApiErrorCode, TicklessApiError } from "./api-error.js";
+export { callBack } from "./callback.js";
 export type { ClientOptions, TicklessClient } from "./client-types.js";
 export type { CallOptions } from "./transport.js";
 

@@ -1,0 +1,94 @@
+import { LIMITS } from "../contract/limits.js";
+import type { CallbackStatus } from "../contract/vocabulary.js";
+import { byteLength } from "../core/json.js";
+import { parseJson } from "./transport.js";
+
+/** How an attempt went. It reaches Tickless as the answer to the webhook, or later as a callback. */
+export interface Outcome {
+  status: CallbackStatus;
+  result?: unknown;
+  error?: string;
+  run_url?: string;
+  /** False for a failure that another attempt cannot mend. */
+  retry?: boolean;
+  httpStatus?: number;
+  retryAfter?: string | null;
+}
+
+/** Fails the execution at once, whatever retries are left. */
+export class NonRetryableError extends Error {
+  override readonly name = "NonRetryableError";
+}
+
+/** A delivery that is turned away before any of the workflow's code runs. */
+export class Refusal extends Error {
+  override readonly name = "Refusal";
+  readonly outcome: Outcome;
+
+  constructor(httpStatus: number, message: string, { retry }: { retry: boolean }) {
+    super(message);
+    this.outcome = { status: "failed", error: message, httpStatus, retry };
+  }
+}
+
+export class Deferred {
+  constructor(readonly status: "running" | "suspended") {}
+}
+
+/** Return this from `run` to leave the execution open until `callBack` ends it. Only `running` needs heartbeats. */
+export function defer(status: Deferred["status"] = "running"): Deferred {
+  return new Deferred(status);
+}
+
+export async function outcomeOfValue(value: unknown): Promise<Outcome> {
+  if (value instanceof Deferred) return { status: value.status };
+  if (!(value instanceof Response)) return { status: "success", result: value };
+  const text = await value.text();
+  if (value.ok) return { status: "success", result: parseJson(text) ?? (text || undefined) };
+  const retryAfter = value.headers.get("retry-after");
+  const httpStatus = value.status >= 400 ? value.status : 500;
+  return { status: "failed", error: text || `HTTP ${value.status}`, httpStatus, retryAfter, retry: httpStatus !== 410 };
+}
+
+export function outcomeOfError(error: unknown): Outcome {
+  if (error instanceof Refusal) return error.outcome;
+  // By name, since a bundle may hold two copies of the class.
+  const retry = (error as Error | null)?.name !== "NonRetryableError";
+  return { status: "failed", error: messageOf(error), retry };
+}
+
+export function messageOf(error: unknown): string {
+  const message = typeof error === "string" ? error : (error as Error | null)?.message;
+  return typeof message === "string" && message !== "" ? message : "The run failed without a message.";
+}
+
+/** Work that is done must not be retried for the sake of a result that cannot be sent. */
+export function resultJson(result: unknown): string | undefined {
+  try {
+    const json = JSON.stringify(result, (_key, value) => (typeof value === "bigint" ? String(value) : value));
+    const fits = json === undefined || byteLength(json) <= LIMITS.resultBytes;
+    return fits ? json : '"The result was over 64 KiB, and is not kept."';
+  } catch {
+    return '"The result could not be written as JSON, and is not kept."';
+  }
+}
+
+export function runUrlOf({ run_url }: Outcome): string | undefined {
+  return run_url && URL.canParse(run_url) ? new URL(run_url).href : undefined;
+}
+
+export function toResponse(outcome: Outcome): Response {
+  const { status, retry = true } = outcome;
+  const headers = new Headers();
+  const runUrl = runUrlOf(outcome);
+  if (runUrl) headers.set("tickless-run-url", runUrl);
+  if (status === "failed") {
+    if (!retry) headers.set("tickless-status", "failed");
+    if (outcome.retryAfter) headers.set("retry-after", outcome.retryAfter);
+    return new Response(outcome.error, { status: outcome.httpStatus ?? (retry ? 500 : 422), headers });
+  }
+  if (status !== "success") headers.set("tickless-status", status);
+  const json = resultJson(outcome.result);
+  if (json) headers.set("content-type", "application/json");
+  return new Response(json, { status: status === "running" || status === "suspended" ? 202 : 200, headers });
+}

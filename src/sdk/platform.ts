@@ -1,0 +1,57 @@
+/** What the hosts tell an app about itself. None of it comes from a request, which anyone can write. */
+
+export type WaitUntil = (work: Promise<unknown>) => void;
+
+/** The arguments after the request: a Worker's bindings and context, or Netlify's context. */
+interface HostArgument {
+  waitUntil?: WaitUntil;
+  CF_VERSION_METADATA?: { timestamp?: string };
+  deploy?: { context?: string };
+}
+
+export interface Platform {
+  /** A Worker's bindings, or else the process's environment. */
+  env(): Record<string, unknown>;
+  variable(name: string): string | undefined;
+  /** Production's public origin. */
+  origin: string | undefined;
+  stage: "preview" | "development" | undefined;
+  builtAt: string | undefined;
+  waitUntil: WaitUntil | undefined;
+  /** Whether work that outlasts the answer is lost unless `waitUntil` holds it. */
+  isServerless: boolean;
+}
+
+const PREVIEWS = ["preview", "deploy-preview", "branch-deploy"];
+const REQUEST_CONTEXTS = ["@vercel/request-context", "@next/request-context"];
+
+export function readPlatform(bindings?: unknown, context?: unknown): Platform {
+  const given = (bindings ?? {}) as HostArgument & Record<string, unknown>;
+  const processEnv = globalThis.process?.env ?? {};
+  const isWorker = globalThis.navigator?.userAgent === "Cloudflare-Workers";
+  function variable(name: string): string | undefined {
+    const value = given[name] ?? processEnv[name];
+    return (typeof value === "string" && value.trim()) || undefined;
+  }
+
+  const vercelHost = variable("VERCEL_PROJECT_PRODUCTION_URL");
+  const netlifyOrigin = variable("SITE_ID") && variable("URL");
+  const labels = [variable("VERCEL_ENV"), given.deploy?.context ?? variable("CONTEXT"), variable("NODE_ENV")];
+  const isPreview = labels.some((label) => PREVIEWS.includes(label ?? "")) || variable("IS_PULL_REQUEST") === "true";
+  const isDevelopment = labels.some((label) => label === "development" || label === "dev");
+  const holders: (HostArgument | undefined)[] = [
+    context as HostArgument,
+    given,
+    ...REQUEST_CONTEXTS.map((name) => Reflect.get(globalThis, Symbol.for(name))?.get?.()),
+  ];
+  const holder = holders.find((each) => typeof each?.waitUntil === "function");
+  return {
+    env: () => (isWorker && bindings ? given : { ...processEnv, ...given }),
+    variable,
+    origin: (vercelHost && `https://${vercelHost}`) ?? netlifyOrigin ?? variable("RENDER_EXTERNAL_URL"),
+    stage: isPreview ? "preview" : isDevelopment ? "development" : undefined,
+    builtAt: variable("TICKLESS_DEPLOYED_AT") ?? (given.CF_VERSION_METADATA?.timestamp || undefined),
+    waitUntil: holder?.waitUntil?.bind(holder),
+    isServerless: isWorker || Boolean(variable("VERCEL_REGION") ?? variable("AWS_LAMBDA_FUNCTION_NAME")),
+  };
+}

@@ -1,0 +1,28 @@
+import { createHandler } from "./handler.js";
+import type { ServeOptions, TicklessHandler } from "./serve-types.js";
+import { RUNNABLE, type Workflow } from "./workflow.js";
+
+export type { ExecutionsAlert, ScheduleFired, WebhookEvent } from "../contract/webhook.js";
+export { TicklessApiError } from "./api-error.js";
+export { callBack } from "./callback.js";
+export { defer, NonRetryableError } from "./outcome.js";
+export type { ServeOptions, SyncOptions, SyncReport, TicklessHandler } from "./serve-types.js";
+export { verifyWebhook, WebhookError } from "./verify.js";
+export {
+  defineWorkflow,
+  type RunContext,
+  type ScheduleEntry,
+  type Workflow,
+  type WorkflowDefinition,
+} from "./workflow.js";
+
+/** A web-standard handler that runs the workflows' deliveries, and keeps their schedules in step with the code. */
+export function serve({ workflows, ...options }: ServeOptions & { workflows: readonly Workflow[] }): TicklessHandler {
+  if (!Array.isArray(workflows) || !workflows.every((workflow) => workflow?.[RUNNABLE])) {
+    throw new TypeError("workflows: must be an array of what defineWorkflow returns. For Mastra, use tickless/mastra.");
+  }
+  return createHandler(
+    workflows.map((workflow) => workflow[RUNNABLE]),
+    options,
+  );
+}
