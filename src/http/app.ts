@@ -43,6 +43,7 @@ export function createApp(settings: Settings): Hono<AppEnv> {
   });
   door("/openapi.json", () => import("./openapi.js"));
   door("/mcp", () => import("./mcp.js"));
+  door("/api/schedules/*", () => import("./mastra.js"));
   door("*", () => import("./rest.js"));
   return app;
 }
