@@ -58,7 +58,7 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
       keyring,
       meter,
       database: connect(settings.databaseUrl, within(databaseTimeoutMs)),
-      warmWindow: new WarmWindow(settings.redis, within(REDIS_TIMEOUT_MS)),
+      warmWindow: new WarmWindow(settings, within(REDIS_TIMEOUT_MS)),
       hotWheel: new HotWheel(settings, deploymentMark, within(QSTASH_TIMEOUT_MS)),
       fetch: (url, init) => (options.fetch ?? fetch)(url, init),
     };

@@ -1,12 +1,11 @@
 import { Redis } from "@upstash/redis/cloudflare";
 import type { OutsideCall } from "../store/database.js";
+import type { Settings } from "./invocation.js";
 
-const PREFIX = "tickless:v1:";
-const HEARTBEAT = `${PREFIX}heartbeat`;
-const DIRTY_UNTIL = `${PREFIX}dirty-until`;
-const WINDOW = `${PREFIX}window`;
-const ARMED = `${PREFIX}armed`;
-const LEADER = `${PREFIX}leader`;
+/** Keys hold the public address, because staging and production often share one database and must not share hints. */
+export function redisKey(settings: Pick<Settings, "url">, name: string): string {
+  return `tickless:v1:${settings.url}:${name}`;
+}
 
 /** QStash first retries after 12 s, and that retry must find the lock gone. */
 const WAKE_LOCK_MS = 10_000;
@@ -31,62 +30,71 @@ export interface WarmState {
 /** All use of Redis. It holds only hints, so every caller has a way to go on when a call fails. */
 export class WarmWindow {
   constructor(
-    private readonly credentials: { url: string; token: string },
+    private readonly settings: Pick<Settings, "url" | "redis">,
     private readonly call: OutsideCall,
   ) {}
 
   async read(): Promise<WarmState> {
-    const values = await this.send((redis) => redis.mget<(string | null)[]>(HEARTBEAT, DIRTY_UNTIL, WINDOW));
+    const values = await this.send((redis) =>
+      redis.mget<(string | null)[]>(this.key("heartbeat"), this.key("dirty-until"), this.key("window")),
+    );
     const [heartbeat, dirtyUntil, window] = values.map((value) => JSON.parse(value ?? "null"));
     return { heartbeat, dirtyUntil, window };
   }
 
   async readHeartbeat(): Promise<number | null> {
-    return JSON.parse((await this.send((redis) => redis.get<string>(HEARTBEAT))) ?? "null");
+    return JSON.parse((await this.send((redis) => redis.get<string>(this.key("heartbeat")))) ?? "null");
   }
 
   async beat(now: number): Promise<void> {
-    await this.send((redis) => redis.set(HEARTBEAT, now));
+    await this.send((redis) => redis.set(this.key("heartbeat"), now));
   }
 
   async markDirty(until: number): Promise<void> {
-    await this.send((redis) => redis.set(DIRTY_UNTIL, until));
+    await this.send((redis) => redis.set(this.key("dirty-until"), until));
   }
 
   lead(forMs: number): Promise<boolean> {
-    return this.lock(LEADER, forMs);
+    return this.lock(this.key("leader"), forMs);
   }
 
   /** Ends a leader's turn: stores its sweep, if it made one, and writes the heartbeat last. */
   async stepDown(now: number, window: Window | null): Promise<void> {
     await this.send((redis) => {
       const pipeline = redis.pipeline();
-      if (window) pipeline.set(WINDOW, JSON.stringify(window)).zremrangebyscore(ARMED, 0, Math.floor(now / 1000));
-      return pipeline.del(LEADER).set(HEARTBEAT, now).exec();
+      if (window)
+        pipeline
+          .set(this.key("window"), JSON.stringify(window))
+          .zremrangebyscore(this.key("armed"), 0, Math.floor(now / 1000));
+      return pipeline.del(this.key("leader")).set(this.key("heartbeat"), now).exec();
     });
   }
 
   lockWake(wakeId: string): Promise<boolean> {
-    return this.lock(`${PREFIX}wake:${wakeId}`, WAKE_LOCK_MS);
+    return this.lock(this.key(`wake:${wakeId}`), WAKE_LOCK_MS);
   }
 
   async armedBetween(firstSlot: number, lastSlot: number): Promise<number[]> {
-    return (await this.send((redis) => redis.zrange<string[]>(ARMED, firstSlot, lastSlot, { byScore: true }))).map(
-      Number,
-    );
+    return (
+      await this.send((redis) => redis.zrange<string[]>(this.key("armed"), firstSlot, lastSlot, { byScore: true }))
+    ).map(Number);
   }
 
   async markArmed(slots: number[]): Promise<void> {
     const [first, ...rest] = slots.map((slot) => ({ score: slot, member: String(slot) }));
-    if (first) await this.send((redis) => redis.zadd(ARMED, first, ...rest));
+    if (first) await this.send((redis) => redis.zadd(this.key("armed"), first, ...rest));
   }
 
   async markProbed(probe: string, now: number): Promise<void> {
-    await this.send((redis) => redis.set(`${PREFIX}probe:${probe}`, now, { px: PROBE_KEPT_MS }));
+    await this.send((redis) => redis.set(this.key(`probe:${probe}`), now, { px: PROBE_KEPT_MS }));
   }
 
   async readProbed(probe: string): Promise<number | null> {
-    return JSON.parse((await this.send((redis) => redis.get<string>(`${PREFIX}probe:${probe}`))) ?? "null");
+    return JSON.parse((await this.send((redis) => redis.get<string>(this.key(`probe:${probe}`)))) ?? "null");
+  }
+
+  private key(name: string): string {
+    return redisKey(this.settings, name);
   }
 
   private async lock(key: string, forMs: number): Promise<boolean> {
@@ -97,7 +105,7 @@ export class WarmWindow {
     return this.call((signal) =>
       command(
         new Redis({
-          ...this.credentials,
+          ...this.settings.redis,
           // Given a plain signal, the SDK turns an abort into a null result, which reads as "lock taken".
           signal: () => signal,
           retry: false,

@@ -1,5 +1,6 @@
 import { Redis } from "@upstash/redis";
 import type { Settings } from "../engine/invocation.js";
+import { redisKey } from "../engine/warm-window.js";
 import type { DataFolder } from "./data-folder.js";
 import { type Handler, LOOPBACK } from "./loopback.js";
 import { createNeonStandIn } from "./stand-ins/neon.js";
@@ -87,8 +88,8 @@ export function qstashService({ passedOn }: Variables, parallelism: number | und
 }
 
 /** For a Redis that outlives the stack. If it is down the stack starts all the same, as a deployment would. */
-async function forgetArmedSlots(credentials: Settings["redis"]): Promise<void> {
+async function forgetArmedSlots(settings: Settings): Promise<void> {
   const signal = (): AbortSignal => AbortSignal.timeout(5000);
-  const redis = new Redis({ ...credentials, signal, retry: false, enableTelemetry: false });
-  await redis.del("tickless:v1:armed").catch(() => {});
+  const redis = new Redis({ ...settings.redis, signal, retry: false, enableTelemetry: false });
+  await redis.del(redisKey(settings, "armed")).catch(() => {});
 }

@@ -56,6 +56,13 @@ describe("the service", () => {
     expect(await health()).toMatchObject({ status: 503, body: { detail: expect.stringContaining("cron trigger") } });
   });
 
+  it("does not trust the hints of another deployment in the same Redis", async () => {
+    const world = await createWorld({ ticks: false });
+    await world.tick();
+    world.redeploy({ TICKLESS_URL: "https://staging.example.com" });
+    expect((await world.api("GET", "/health")).body.last_tick_at).toBeNull();
+  });
+
   it("names the command when the schema is missing, and answers 503 when Postgres is down", async () => {
     const world = await createWorld({ migrate: false, ticks: false });
     expect((await world.api("GET", "/schedules")).body).toMatchObject({
