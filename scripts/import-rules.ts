@@ -16,7 +16,7 @@ const LAYERS = [
   ["contract"],
 ];
 
-const MAY_USE_NODE = /^(cli\/|local\/|hosts\/vercel)/;
+const MAY_USE_NODE = /^(cli\/|local\/|hosts\/(node|vercel)|index\.)/;
 const IMPORT = /(?:^(?:import|export)\b[^"'`;=]*?\bfrom\s*|^import\s*|\bimport\(\s*)["']([^"']+)["']/gm;
 
 /** Says what is wrong with the imports of one file, whose path is relative to src/. Type imports count too. */
@@ -30,7 +30,9 @@ export function findImportFaults(file: string, source: string): string[] {
 
 function brokenRule(file: string, specifier: string): string | undefined {
   if (specifier.startsWith("node:") || isBuiltin(specifier)) {
-    return MAY_USE_NODE.test(file) ? undefined : "only cli/, local/ and the Vercel host may use Node's modules";
+    return MAY_USE_NODE.test(file)
+      ? undefined
+      : "only cli/, local/ and the hosts that run on Node may use Node's modules";
   }
   if (!specifier.startsWith(".")) return undefined;
 

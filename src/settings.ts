@@ -10,6 +10,10 @@ export type Environment = Record<string, unknown>;
 export const BYPASS_HEADER = "x-vercel-protection-bypass";
 
 const MIN_SECRET_LENGTH = 32;
+// QStash delivers 10 messages at once on its free plan and 100 on the paid one, and some must stay free for new slots.
+const FREE_DRAINS = 6;
+// Vercel may run every drain in one instance, which has 1,024 file descriptors.
+const PAID_DRAINS: Record<Host, number> = { cloudflare: 70, vercel: 16 };
 
 /** Reads variables and gathers what is wrong with them, so that one start reports it all. Values are never quoted. */
 class Reader {
@@ -90,7 +94,7 @@ export function readSettings(env: Environment, host: Host): Settings {
     ...readServices(read),
     ...readTimes(read),
     budget: BUDGETS[host][plan === "free" ? "free" : "paid"],
-    maxDrains: read.integer("TICKLESS_MAX_DRAINS", plan === "free" ? 6 : 70, 1, 1000),
+    maxDrains: read.integer("TICKLESS_MAX_DRAINS", plan === "free" ? FREE_DRAINS : PAID_DRAINS[host], 1, 1000),
     defaultTimezone: read.zone("TICKLESS_DEFAULT_TIMEZONE"),
     retentionDays: read.integer("TICKLESS_RETENTION_DAYS", 30, 1, 36_500),
     alertWorkflow: read.optional("TICKLESS_ALERT_WORKFLOW"),

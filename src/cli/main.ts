@@ -1,11 +1,15 @@
 #!/usr/bin/env node
-import { createRequire } from "node:module";
-import { Command } from "commander";
-import { devCommand } from "./dev.js";
+import { systemClock } from "../engine/clock.js";
+import { runProgram } from "./program.js";
 
-const { description, version } = createRequire(import.meta.url)("../../package.json");
+// A reader such as `head` may leave early.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+  process.exit(0);
+});
 
-const program = new Command("tickless").description(description).version(version);
-program.addCommand(devCommand());
-
-await program.parseAsync();
+const { env, stdout, stderr } = process;
+const terminal = { env, cwd: process.cwd(), stdout, stderr, fetch, clock: systemClock };
+const exitCode = await runProgram(process.argv.slice(2), terminal);
+// The module that `sync` imported may hold connections open for ever.
+stderr.write("", () => stdout.write("", () => process.exit(exitCode)));

@@ -1,3 +1,4 @@
+import { TicklessError } from "../contract/errors.js";
 import { type Database, StaleReadError } from "./database.js";
 import { MIGRATIONS, type Migration } from "./migrations/index.js";
 import { raw, sql } from "./sql.js";
@@ -34,11 +35,22 @@ export async function migrate(database: Database, migrations: Migration[] = MIGR
       report.applied.push(version);
     } catch (error) {
       const anotherRunWon = error instanceof StaleReadError && (await readSchemaVersion(database)) >= version;
-      if (!anotherRunWon) throw error;
+      if (!anotherRunWon) throw explain(`Migration ${version} (${name})`, error as Error);
     }
     report.version = version;
   }
   return report;
+}
+
+/** The store's own wording would mislead here: it answers a missing table with "run migrate". */
+function explain(migration: string, error: Error): TicklessError {
+  const options = { cause: error.cause ?? error };
+  if (error instanceof TicklessError && error.code === "database_unavailable") {
+    const reason = `${migration} got no answer from the database, and is applied whole or not at all. Run it again.`;
+    return new TicklessError(error.code, reason, undefined, options);
+  }
+  const reason = `${migration} failed and was rolled back: ${(options.cause as Error).message}`;
+  return new TicklessError("internal_error", reason, undefined, options);
 }
 
 export async function readSchemaVersion(database: Database): Promise<number> {

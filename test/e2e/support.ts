@@ -9,8 +9,8 @@ export const until = (assertion) => vi.waitFor(assertion, { timeout: 90_000, int
 export const secondsAhead = (seconds) => new Date((Math.ceil(Date.now() / 1000) + seconds) * 1000).toISOString();
 
 /** Calls the API, and fails the test on any answer but 2xx. */
-export async function call({ url, apiKey }, method, path, body?) {
-  const headers = { authorization: `Bearer ${apiKey}`, "content-type": "application/json" };
+export async function call({ url, apiKey, headers: extra = {} }, method, path, body?) {
+  const headers = { ...extra, authorization: `Bearer ${apiKey}`, "content-type": "application/json" };
   const response = await fetch(url + path, { method, headers, body: JSON.stringify(body) });
   const text = await response.text();
   expect(response.ok, `${method} ${path}: ${response.status} ${text}`).toBe(true);
@@ -18,14 +18,14 @@ export async function call({ url, apiKey }, method, path, body?) {
 }
 
 /** A workflow with a receiver of its own. `verified()` gives what has arrived, and throws on a wrong signature. */
-export async function createConsumer(api, id, statusFor = (_count) => 200) {
+export async function createConsumer(api, id, statusFor = (_count) => 200, headers = {}) {
   const arrivals = [];
   const listener = await listenForRequests();
   listener.serve(async (request) => {
     const at = Date.now();
     const body = await request.text();
     arrivals.push({ at, body, headers: Object.fromEntries(request.headers) });
-    return Response.json({ seen: arrivals.length }, { status: statusFor(arrivals.length) });
+    return Response.json({ seen: arrivals.length }, { status: statusFor(arrivals.length), headers });
   });
   const { secret } = await call(api, "PUT", `/workflows/${id}`, { url: `${listener.url}/hook` });
   return {
@@ -40,8 +40,9 @@ export async function createConsumer(api, id, statusFor = (_count) => 200) {
 }
 
 /** Runs the built `tickless dev` as a terminal would, in a process group of its own. */
-export function runDev(env) {
-  const child = spawn(process.execPath, ["dist/cli/main.js", "dev"], {
+export function runDev(env, { cwd = ".", command = [process.execPath, "dist/cli/main.js", "dev"] } = {}) {
+  const child = spawn(command[0], command.slice(1), {
+    cwd,
     env: { PATH: process.env.PATH, PORT: "0", ...env },
     detached: true,
   });

@@ -20,6 +20,8 @@ test.each([
   ["index.ts", 'export { a } from "./sdk/client.js";', "only cli/ imports sdk/"],
   ["hosts/cloudflare.ts", 'import fs from "node:fs";', "Node's modules"],
   ["hosts/cloudflare.ts", 'import { a } from "./vercel.js";', "Node's modules"],
+  ["hosts/workers.ts", 'import { a } from "../index.js";', "Node's modules"],
+  ["hosts/lazy.ts", 'import { a } from "./node-fetch.js";', "Node's modules"],
   ["engine/sign.ts", 'import crypto from "crypto";', "Node's modules"],
   ["engine/tick.ts", 'import { a } from "../../test/support.js";', "outside the layers"],
   ["utils/misc.ts", "", "in no layer"],

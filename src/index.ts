@@ -1,0 +1,3 @@
+// On Workers, package.json's `workerd` condition leads to hosts/workers.ts instead, under these same types.
+export { createTickless } from "./hosts/node.js";
+export type { LogEntry, Tickless, TicklessOptions } from "./hosts/types.js";

@@ -1,0 +1,92 @@
+import { readFileSync } from "node:fs";
+import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import worker from "../../src/hosts/cloudflare.js";
+import { createTickless } from "../../src/hosts/workers.js";
+import { readSettings } from "../../src/settings.js";
+import { SERVICE_ENV } from "../support/services.js";
+import { SECRETS } from "./services.js";
+
+const ENV = { ...SERVICE_ENV, ...SECRETS, TICKLESS_URL: "https://cron.example.com" };
+const request = () => new Request(`${ENV.TICKLESS_URL}/schedules`);
+
+const HOSTS = {
+  cloudflare: (env) => worker.fetch(request(), env, { waitUntil() {} }),
+  async vercel(env) {
+    for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+    return (await import("../../src/index.js")).createTickless().fetch(request());
+  },
+};
+
+beforeEach(() => {
+  vi.spyOn(console, "error").mockImplementation(() => {});
+  vi.stubGlobal("fetch", () => Promise.reject(new Error("no service is reached in these tests")));
+});
+afterEach(() => {
+  vi.unstubAllEnvs();
+  vi.unstubAllGlobals();
+  vi.restoreAllMocks();
+});
+
+describe.each(Object.entries(HOSTS))("on %s", (_host, send) => {
+  test("right settings get as far as the key check", async () => {
+    expect((await send(ENV)).status).toBe(401);
+  });
+
+  test.each([
+    ...Object.keys(ENV).flatMap((name) => (name === "CRON_SECRET" ? [] : [[name, undefined]])),
+    ["TICKLESS_URL", "cron.example.com"],
+    ["TICKLESS_URL", "https://user:hunter2@cron.example.com"],
+    ["TICKLESS_SECRET", "hunter2"],
+    ["DATABASE_URL", "psql 'postgresql://user:hunter2@host/db'"],
+    ["UPSTASH_REDIS_REST_URL", "rediss://default:hunter2@redis.example.com:6379"],
+    ["QSTASH_URL", "https://qstash.upstash.io/v2/publish/"],
+    ["QSTASH_TOKEN", "Bearer hunter2"],
+    ["VERCEL_AUTOMATION_BYPASS_SECRET", "hunter2\nmore"],
+    ["TICKLESS_PLAN", "hobby"],
+    ["TICKLESS_TICK_INTERVAL_SECS", "5m"],
+    ["TICKLESS_WARM_WINDOW_SECS", "100"],
+    ["TICKLESS_DEFAULT_TIMEZONE", "Mars/Olympus"],
+  ])("%s=%j gives a problem that names it, and is logged", async (name, value) => {
+    const response = await send({ ...ENV, [name]: value });
+    const problem = await response.json();
+    expect(response.headers.get("content-type")).toBe("application/problem+json");
+    expect(problem).toMatchObject({ status: 500, code: "misconfigured" });
+    expect(problem.detail).toMatch(new RegExp(`^${name} [^\\n]+$`));
+    expect(problem.detail).not.toContain("hunter2");
+    expect(console.error).toHaveBeenCalledWith(expect.stringContaining(name));
+  });
+});
+
+test("a cron trigger with a wrong setting fails by name", async () => {
+  await expect(worker.scheduled({}, { ...ENV, QSTASH_TOKEN: "" })).rejects.toThrow("QSTASH_TOKEN is not set");
+});
+
+test("a Worker that forgets to pass its bindings is told so", async () => {
+  const problem = await (await createTickless().fetch(request())).json();
+  expect(problem.detail).toContain("Pass the Worker's env");
+});
+
+test("a Worker's answer is finished even if the caller hangs up", async () => {
+  const waitUntil = vi.fn();
+  const response = await worker.fetch(request(), ENV, { waitUntil });
+  expect(await waitUntil.mock.calls[0][0]).toBe(response);
+});
+
+test("values pasted with quotes, spaces or a final slash read as clean ones", () => {
+  const pasted = Object.entries(ENV).map(([name, value]) => [name, ` "${value}${/^http/.test(value) ? "/" : ""}"\r\n`]);
+  expect(readSettings(Object.fromEntries(pasted), "vercel")).toEqual(readSettings(ENV, "vercel"));
+});
+
+test("Vercel's drains fit the file descriptors of one instance", () => {
+  const { maxDrains, budget } = readSettings(ENV, "vercel");
+  expect(maxDrains * (budget.lanes + 1)).toBeLessThan(1024);
+});
+
+test("docs/settings.md has a row for every variable that is read", () => {
+  const names = new Set();
+  const spy = (env, name) => names.add(name) && env[name];
+  readSettings(new Proxy(ENV, { get: spy }), "vercel");
+  const page = readFileSync("docs/settings.md", "utf8");
+  expect(names.size).toBeGreaterThan(20);
+  expect([...names].filter((name) => !page.includes(`| \`${name}\``))).toEqual([]);
+});

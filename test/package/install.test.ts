@@ -1,0 +1,87 @@
+import { exec } from "node:child_process";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
+import { expect, inject, onTestFinished, test } from "vitest";
+import { runDev, until } from "../e2e/support.js";
+import { emptyFolder, run, TERMINAL_ENV, writeFiles } from "./run.js";
+
+const { scratch, source, clone, project } = inject("folders");
+
+/** Starts the local stack by this command, pastes the curl that it prints, and waits for the webhook. */
+async function fireOne(cwd, ...command) {
+  const dev = runDev(TERMINAL_ENV, { cwd, command });
+  onTestFinished(() => dev.signalGroup("SIGKILL"));
+  await dev.ready();
+  const [curl] = /curl .*?\n\n/s.exec(dev.output);
+  await promisify(exec)(curl, { env: { PATH: process.env.PATH } });
+  await until(() => expect(dev.output).toContain("Webhook received, signature verified"));
+  dev.signalGroup("SIGINT");
+  await until(() => expect(dev.processes()).toEqual([]));
+}
+
+test("the README's quick start fires a schedule", async () => {
+  // The first two have been run by the setup.
+  expect(readFileSync("README.md", "utf8")).toMatch(/git clone .*?npm install\b.*?npm start\b/s);
+  await fireOne(clone, "npm", "start");
+});
+
+test("installed from npm pack, tickless dev fires a schedule", async () => {
+  await fireOne(project, "npx", "--no", "tickless", "dev");
+});
+
+test("installed from a git URL, tickless dev fires a schedule", async () => {
+  const folder = emptyFolder(scratch, "from-git");
+  writeFiles(folder, { "package.json": "{}" });
+  await run(folder, "npm", "install", `git+${pathToFileURL(source)}`);
+  await fireOne(folder, "npx", "--no", "tickless", "dev");
+});
+
+test("the tarball holds the build and the manual, and every export loads", async () => {
+  const installed = join(project, "node_modules/tickless");
+  const names = readdirSync(installed).filter((name) => name !== "node_modules");
+  expect(names.toSorted()).toEqual(["LICENSE", "README.md", "dist", "docs", "package.json"]);
+
+  const { ".": _, "./package.json": __, ...others } = JSON.parse(readFileSync("package.json", "utf8")).exports;
+  for (const { types } of Object.values(others)) expect(existsSync(join(installed, types)), types).toBe(true);
+  const exported = async (...flags) => {
+    const script = `for (const path of ${JSON.stringify(Object.keys(others))}) await import("tickless" + path.slice(1));
+      console.log(Object.keys(await import("tickless")).join());`;
+    return (await run(project, process.execPath, ...flags, "--input-type=module", "--eval", script)).trim();
+  };
+  expect([await exported(), await exported("--conditions=workerd")]).toEqual(["createTickless", "createTickless"]);
+});
+
+test.each([
+  ["nodenext", "nodenext"],
+  ["preserve", "bundler"],
+])("with module %s, the types hold in a fresh project and show no internals", async (module, moduleResolution) => {
+  const folder = emptyFolder(project, "types");
+  const compilerOptions = { module, moduleResolution, strict: true, noEmit: true, types: [], lib: ["es2022", "dom"] };
+  writeFiles(folder, {
+    "tsconfig.json": JSON.stringify({ compilerOptions }),
+    "use.mts": `
+      import { createTickless, type LogEntry, type Tickless, type TicklessOptions } from "tickless";
+      import worker from "tickless/cloudflare";
+      import vercel from "tickless/vercel";
+
+      interface Bindings { TICKLESS_URL: string }
+      declare const env: Bindings;
+      const options: TicklessOptions = { env, log: (entry: LogEntry) => entry.event };
+      const { fetch, tick }: Tickless = createTickless(options);
+      const request = new Request("https://cron.example.com");
+      const answers: Response[] = [await fetch(request), await vercel.fetch(request), await worker.fetch(request, env, {})];
+      await Promise.all([tick(), worker.scheduled({}, env)]);
+      // @ts-expect-error
+      createTickless({ clock: {} });
+      // @ts-expect-error
+      await fetch("/health");
+      // @ts-expect-error
+      await import("tickless/dist/scheduler.js");`,
+  });
+  const files = await run(folder, join(clone, "node_modules/.bin/tsc"), "--listFiles");
+  const loaded = files.split("\n").flatMap((file) => file.split("/project/node_modules/").slice(1));
+  expect(loaded.filter((file) => !/^tickless\/dist\/(index|hosts\/\w+)\.d\.ts$/.test(file))).toEqual([]);
+  expect(loaded).toContain("tickless/dist/hosts/types.d.ts");
+});

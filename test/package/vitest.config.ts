@@ -1,0 +1,14 @@
+import { defineConfig } from "vitest/config";
+
+// `npm run test:package`: slow checks of the package as users install and deploy it. They need the npm registry.
+export default defineConfig({
+  test: {
+    include: ["test/package/**/*.test.ts"],
+    globalSetup: "test/package/global-setup.ts",
+    fileParallelism: false,
+    testTimeout: 900_000,
+    hookTimeout: 900_000,
+    // The compiled samples must resolve `tickless` as Node does.
+    server: { deps: { external: [/\/\.samples\//] } },
+  },
+});

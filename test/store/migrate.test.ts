@@ -1,0 +1,96 @@
+import { expect, test } from "vitest";
+import { connect } from "../../src/store/database.js";
+import { migrate } from "../../src/store/migrate.js";
+import { MIGRATIONS } from "../../src/store/migrations/index.js";
+import { MINUTE, scenario } from "../support/scenario.js";
+import { createWorld } from "../support/world.js";
+
+const RELEASED = MIGRATIONS.map(({ version }) => version);
+const NEXT = RELEASED.at(-1) + 1;
+
+/** What a later release might add. No statement of it can run twice. */
+const ADDITIONS = [
+  "alter table tickless.schedules add column colour text not null default 'grey'",
+  "alter table tickless.executions add column note text",
+  "alter table tickless.workflows add column note text",
+  "create table tickless.added (id integer)",
+  "insert into tickless.added values (1)",
+];
+const nextRelease = (statements = ADDITIONS) => [...MIGRATIONS, { version: NEXT, name: "test-only", statements }];
+
+function run(world, migrations?) {
+  const database = connect(world.env.DATABASE_URL, (work) => work(new AbortController().signal));
+  return migrate(database, migrations);
+}
+const versions = async (world) =>
+  (await world.sql("select version from tickless.migrations order by 1")).map(({ version }) => version);
+const emptyWorld = () => createWorld({ migrate: false, ticks: false });
+
+test("versions count up from 1 with no gap", () => {
+  expect(RELEASED).toEqual(RELEASED.map((_, index) => index + 1));
+});
+
+test("each run applies only what is missing", async () => {
+  const world = await emptyWorld();
+  expect(await run(world)).toEqual({ applied: RELEASED, version: NEXT - 1 });
+  expect(await run(world)).toEqual({ applied: [], version: NEXT - 1 });
+  expect(await run(world, nextRelease())).toEqual({ applied: [NEXT], version: NEXT });
+});
+
+test("racing runs all succeed, and each migration is applied once", async () => {
+  const world = await emptyWorld();
+  const reports = await world.run(Promise.all(Array.from({ length: 6 }, () => run(world, nextRelease()))));
+  expect(reports.flatMap(({ applied }) => applied).toSorted()).toEqual([...RELEASED, NEXT]);
+  expect(reports.map(({ version }) => version)).toEqual(Array(6).fill(NEXT));
+  expect(await world.sql("select id from tickless.added")).toEqual([{ id: 1 }]);
+});
+
+test.each([
+  ["select 1 / 0", "division by zero"],
+  ["select * from tickless.absent", "tickless.absent"],
+  ["insert into tickless.migrations (version, name) values (1, 'again')", "duplicate key"],
+])("a failure midway (%s) names its cause, leaves nothing, and can be run again", async (statement, cause) => {
+  const world = await emptyWorld();
+  const failure = await run(world, nextRelease([...ADDITIONS, statement])).catch((error) => error);
+  expect(failure.message).toMatch(
+    new RegExp(`^Migration ${NEXT} \\(test-only\\) failed and was rolled back: .*${cause}`),
+  );
+  expect(await versions(world)).toEqual(RELEASED);
+  expect(await world.sql("select to_regclass('tickless.added') as added")).toEqual([{ added: null }]);
+  expect(await run(world, nextRelease())).toEqual({ applied: [NEXT], version: NEXT });
+});
+
+test("a run whose answer is lost can be repeated", async () => {
+  const world = await createWorld({ ticks: false });
+  const restore = world.intercept("postgres", async (call, proceed) => {
+    const response = await proceed();
+    return call.body.includes("test-only") ? new Response("gateway timeout", { status: 504 }) : response;
+  });
+  await expect(run(world, nextRelease())).rejects.toMatchObject({
+    code: "database_unavailable",
+    message: expect.stringContaining("Run it again"),
+  });
+  restore();
+  expect(await run(world, nextRelease())).toEqual({ applied: [], version: NEXT });
+});
+
+test("this release goes on firing, and migrating, on a newer schema", async () => {
+  const { world, job, create, statuses, until } = await scenario();
+  const recurring = await create({ cron: "* * * * *" });
+  await until(MINUTE + 1000);
+
+  await run(world, nextRelease());
+  const oneOff = await create({ run_at: "30s" });
+  await until(3 * MINUTE + 1000);
+
+  expect(job.arrivals()).toEqual([60, 91, 120, 180]);
+  expect(await statuses(recurring.id)).toEqual(["success", "success", "success"]);
+  expect(await statuses(oneOff.id)).toEqual(["success"]);
+  expect(await run(world)).toEqual({ applied: [], version: NEXT });
+});
+
+test("before any migration the API names the command", async () => {
+  const { status, body } = await (await emptyWorld()).api("GET", "/schedules");
+  expect([status, body.code]).toEqual([503, "schema_outdated"]);
+  expect(body.detail).toContain("npx tickless migrate");
+});
