@@ -80,15 +80,15 @@ export function qstashService({ passedOn }: Variables, parallelism: number | und
       QSTASH_CURRENT_SIGNING_KEY: `sig_${randomToken()}`,
       QSTASH_NEXT_SIGNING_KEY: `sig_${randomToken()}`,
     }),
-    async open({ qstash, redis }) {
-      if (passedOn.UPSTASH_REDIS_REST_URL) await forgetArmedSlots(redis);
+    async open({ url, qstash, redis }) {
+      if (passedOn.UPSTASH_REDIS_REST_URL) await forgetArmedSlots({ url, redis });
       return createQstashStandIn({ ...qstash, parallelism });
     },
   };
 }
 
 /** For a Redis that outlives the stack. If it is down the stack starts all the same, as a deployment would. */
-async function forgetArmedSlots(settings: Settings): Promise<void> {
+async function forgetArmedSlots(settings: Pick<Settings, "url" | "redis">): Promise<void> {
   const signal = (): AbortSignal => AbortSignal.timeout(5000);
   const redis = new Redis({ ...settings.redis, signal, retry: false, enableTelemetry: false });
   await redis.del(redisKey(settings, "armed")).catch(() => {});
