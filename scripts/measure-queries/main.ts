@@ -10,7 +10,7 @@ const BULK_TARGET_MS = 2000;
 const daysAgo = (days: number): string => new Date(Date.now() - days * 86_400_000).toISOString();
 const OWNERS = ["workflow_id=workflow-0", "workflow_id=workflow-7", "tenant_id=tenant-0", "tenant_id=tenant-7"];
 const FILTERS = [...OWNERS, "workspace_id=workspace-7", "user_id=user-7", "tenant_id=tenant-0&workflow_id=workflow-0"];
-const SEARCHES = ["q=reminder", "q=abc1", "q=nothing", "q=abc1&tenant_id=tenant-0"];
+const SEARCHES = ["q=reminder", "q=ab", "q=abc", "q=abc1", "q=nothing", "q=abc1&tenant_id=tenant-0"];
 
 const READS = [
   ...["", "limit=500", "offset=150000", ...FILTERS, ...SEARCHES].map((query) => `/schedules?${query}`),

@@ -7,8 +7,8 @@ export const LIMITS = {
   urlCharacters: 2048,
   defaultPageSize: 50,
   pageSize: 500,
-  /** A page of a list ends early once its content or results reach this size. */
-  pageBytes: 8 * 1024 * 1024,
+  /** A page of a list ends early once its content or results reach this size. Vercel answers at most 4.5 MB. */
+  pageBytes: 3 * 1024 * 1024,
   countedExecutions: 10_000,
   batchSize: 1000,
   bulkPageSize: 500,

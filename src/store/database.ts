@@ -1,6 +1,6 @@
 import { NeonDbError, neon, neonConfig } from "@neondatabase/serverless";
 import { TicklessError } from "../contract/errors.js";
-import type { Sql } from "./sql.js";
+import { type Sql, sql } from "./sql.js";
 
 export type Row = Record<string, unknown>;
 
@@ -67,6 +67,11 @@ function translate(cause: unknown): never {
   }
   if (STALE_READ_CODES.includes(code)) throw new StaleReadError((cause as Error).message, { cause });
   throw cause;
+}
+
+/** Runs a read that may span many rows. Its estimated cost would have Postgres compile it, which takes far longer. */
+export async function survey<T>(database: Database, statement: Sql): Promise<T[]> {
+  return (await database.batch<[Row[], T[]]>([sql`set local jit = off`, statement]))[1];
 }
 
 const MAX_TRIES = 8;

@@ -2,7 +2,7 @@ import { LIMITS } from "../contract/limits.js";
 import { EXECUTION_STATUSES, type ExecutionStatus, type Trigger } from "../contract/vocabulary.js";
 import type { Calendar } from "../core/calendar/index.js";
 import type { RetryState } from "../core/retry.js";
-import type { Database } from "./database.js";
+import { type Database, survey } from "./database.js";
 import { EXECUTION_COLUMNS, type ExecutionRow } from "./execution-rows.js";
 import { matchesSearch, type OwnerFilter, type Scope, visible } from "./scope.js";
 import { allOf, at, join, type Page, type Sql, sql } from "./sql.js";
@@ -51,14 +51,21 @@ export function selectExecutionsById(ids: Sql): Sql {
  * The newest matches. Every list index has the status before the time, so one branch for each status reads its rows
  * in order and stops early, whichever filters are combined.
  */
-function newestMatches(scope: Scope, search: ExecutionSearch, count: number, extra?: Sql): Sql {
+async function newestMatches(
+  database: Database,
+  scope: Scope,
+  search: ExecutionSearch,
+  count: number,
+  extra?: Sql,
+): Promise<Sql> {
+  const searched = search.q ? await searchSchedules(database, scope, search, search.q) : undefined;
   const conditions = allOf(
     visible("e", scope, search),
     sql`e.scheduled_for <= ${at(search.to)}`,
     search.from !== undefined && sql`e.scheduled_for >= ${at(search.from)}`,
     search.trigger && sql`e.trigger = ${search.trigger}`,
     !!search.schedule_id && sql`e.schedule_id = ${search.schedule_id}`,
-    !!search.q && sql`e.schedule_id in (select id from searched)`,
+    searched?.condition,
     extra,
   );
   const newest = sql`order by scheduled_for desc, id desc limit ${count}`;
@@ -66,14 +73,32 @@ function newestMatches(scope: Scope, search: ExecutionSearch, count: number, ext
     sql`(select e.id, e.scheduled_for from tickless.executions e where ${allOf(conditions, status)} ${newest})`;
   const hasStatus = (status: string): Sql => sql`e.status = ${status}`;
   const branches =
-    search.status || search.schedule_id
+    search.status || search.schedule_id || searched?.isFew
       ? [select(search.status && hasStatus(search.status))]
       : EXECUTION_STATUSES.map((status) => select(hasStatus(status)));
-  const searched = search.q
-    ? sql`with searched as materialized (select id from tickless.schedules s
-        where ${visible("s", scope, { ...search, workflow_id: null })} and not s.is_alert and ${matchesSearch(search.q)})`
-    : sql``;
-  return sql`${searched} select id from (${join(branches, " union all ")}) matches ${newest}`;
+  return sql`select id from (${join(branches, " union all ")}) matches ${newest}`;
+}
+
+const FEW_SCHEDULES = 3000;
+const MANY_SCHEDULES = 40_000;
+
+/** The planner cannot tell how many schedules a text matches, and the right way to their executions depends on it. */
+async function searchSchedules(
+  database: Database,
+  scope: Scope,
+  owner: OwnerFilter,
+  text: string,
+): Promise<{ condition: Sql; isFew: boolean }> {
+  const { ids, count } = await database.one<{ ids: string; count: number }>(sql`
+    select coalesce(array_agg(id), '{}')::text as ids, count(*)::float8 from (
+      select id from tickless.schedules s
+      where ${visible("s", scope, { ...owner, workflow_id: null })} and not s.is_alert and ${matchesSearch(text)}
+      limit ${MANY_SCHEDULES}) found`);
+  const isListed = sql`e.schedule_id = any(${ids}::bigint[])`;
+  if (count <= FEW_SCHEDULES) return { condition: isListed, isFew: true };
+  // From here on, reading the newest executions and testing each is quicker than fetching every schedule's.
+  const isMatch = sql`(select ${matchesSearch(text)} from tickless.schedules s where s.id = e.schedule_id)`;
+  return { condition: count < MANY_SCHEDULES ? sql`(${isListed}) is true` : isMatch, isFew: false };
 }
 
 export async function listExecutions(
@@ -83,8 +108,11 @@ export async function listExecutions(
   page: Page,
 ): Promise<{ rows: ExecutionRow[]; total: number }> {
   const reach = Math.max(LIMITS.countedExecutions, page.offset + page.limit);
-  const listed = await database.query<ExecutionRow & { total: number }>(sql`
-    with matched as materialized (select array(${newestMatches(scope, search, reach)}) as ids)
+  const matches = await newestMatches(database, scope, search, reach);
+  const listed = await survey<ExecutionRow & { total: number }>(
+    database,
+    sql`
+    with matched as materialized (select array(${matches}) as ids)
     select cardinality(ids) as total, listed.* from matched
     left join lateral (
       select ${EXECUTION_COLUMNS}, place,
@@ -93,7 +121,8 @@ export async function listExecutions(
       from unnest(ids[${Math.min(page.offset + 1, 2 ** 30)} : ${Math.min(page.offset + page.limit, 2 ** 30)}])
         with ordinality paged(id, place)
       join tickless.executions e on e.id = paged.id) listed on coalesce(bytes_before, 0) < ${LIMITS.pageBytes}
-    order by place`);
+    order by place`,
+  );
   return { rows: listed.filter((row) => row.id !== null), total: listed[0]?.total ?? 0 };
 }
 
@@ -106,5 +135,6 @@ export async function findRetryableIds(
 ): Promise<string[]> {
   const retryable = sql`coalesce(e.missed_count, 1) = 1
     and (select state <> 'cancelled' from tickless.schedules where id = e.schedule_id)`;
-  return (await database.query<{ id: string }>(newestMatches(scope, search, count, retryable))).map((row) => row.id);
+  const matches = await newestMatches(database, scope, search, count, retryable);
+  return (await survey<{ id: string }>(database, matches)).map((row) => row.id);
 }

@@ -1,6 +1,6 @@
 import { LIMITS } from "../contract/limits.js";
 import type { ExecutionStatus } from "../contract/vocabulary.js";
-import type { Database } from "./database.js";
+import { type Database, survey } from "./database.js";
 import type { ScheduleState } from "./schedules.js";
 import { type OwnerFilter, type Scope, visible } from "./scope.js";
 import { at, type Sql, sql } from "./sql.js";
@@ -25,7 +25,7 @@ export interface MetricsWindow {
 }
 
 /** Each count of executions is capped, so the cost does not grow with the history. */
-export function measure(
+export async function measure(
   database: Database,
   scope: Scope,
   filter: OwnerFilter,
@@ -38,7 +38,9 @@ export function measure(
   const inBucket = sql`e.status = bucket.status
     and e.scheduled_for >= tickless.at(hour) and e.scheduled_for < tickless.at(hour + 3600000)`;
   const isPast = sql`e.status = 'pending' and e.scheduled_for <= ${at(window.now)}`;
-  return database.one(sql`select
+  const [measurements] = await survey<Measurements>(
+    database,
+    sql`select
     (select coalesce(json_object_agg(state, count), '{}') from (select state, count(*) ${schedules} group by state) states)
       as states,
     (select count(*)::float8 ${schedules} and s.state = 'active'
@@ -52,5 +54,7 @@ export function measure(
               and bucket.status in ('success', 'failed')
             order by e.scheduled_for desc limit ${LATENESS_SAMPLE}) sampled
           where trigger = 'schedule' and not replayed and started_at is not null)))
-      from unnest(${window.hours}::float8[]) hour, unnest(${window.statuses}::text[]) bucket(status)) as buckets`);
+      from unnest(${window.hours}::float8[]) hour, unnest(${window.statuses}::text[]) bucket(status)) as buckets`,
+  );
+  return measurements as Measurements;
 }

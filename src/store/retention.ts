@@ -18,7 +18,8 @@ export interface Pruned {
  */
 export async function pruneHistory(database: Database, cutoff: number): Promise<Pruned> {
   const isOld = sql`(finished_at < ${at(cutoff)}) is true`;
-  const ended = sql`select id from tickless.schedules where finished_at < ${at(cutoff)}
+  // A declared schedule stays, or the next sync would create it anew and it would fire again.
+  const ended = sql`select id from tickless.schedules where finished_at < ${at(cutoff)} and app is null
     order by finished_at limit ${SCHEDULES_PER_PASS}`;
   const results = await database.batch<{ count: number }[][]>([
     sql`with walked as materialized (

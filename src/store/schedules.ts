@@ -1,7 +1,7 @@
 import { LIMITS } from "../contract/limits.js";
 import type { ScheduleStatus, ScopeFields } from "../contract/vocabulary.js";
 import type { Calendar, Timing } from "../core/calendar/index.js";
-import type { Database } from "./database.js";
+import { type Database, survey } from "./database.js";
 import { EXECUTION_SUMMARY_COLUMNS, type ExecutionSummaryRow } from "./execution-rows.js";
 import { matchesSearch, type OwnerFilter, type Scope, visible } from "./scope.js";
 import { allOf, at, type Page, raw, type Sql, sql } from "./sql.js";
@@ -149,19 +149,21 @@ export async function listSchedules(
   search: ScheduleSearch,
   page: Page,
 ): Promise<{ rows: ScheduleRow[]; total: number }> {
-  const matches = sql`from tickless.schedules s where ${matchingSchedules(scope, search)}`;
-  // Without the `+ 0`, the planner walks the primary key, and reads the whole table when few rows match.
   const onPage = sql`s.id = any(array(
     select id from (
       select id, sum(octet_length(content)) over (order by id desc) - octet_length(content) as bytes_before
       from tickless.schedules
-      where id = any(array(select s.id ${matches} order by s.id + 0 desc limit ${page.limit} offset ${page.offset}))
+      where id = any(array(select id from matched order by id desc limit ${page.limit} offset ${page.offset}))
     ) sized where bytes_before < ${LIMITS.pageBytes}))`;
-  const [rows, [counted]] = await database.batch<[ScheduleRow[], { total: number }[]]>([
-    selectSchedules(now, onPage),
-    sql`select count(*)::float8 as total ${matches}`,
-  ]);
-  return { rows, total: counted?.total ?? 0 };
+  // One pass over an index serves both the page and the total.
+  const listed = await survey<ScheduleRow & { total: number }>(
+    database,
+    sql`
+    with matched as materialized (select id from tickless.schedules s where ${matchingSchedules(scope, search)})
+    select total, listed.* from (select count(*)::float8 as total from matched) counted
+    left join (${selectSchedules(now, onPage)}) listed on true order by listed.id desc`,
+  );
+  return { rows: listed.filter((row) => row.id !== null), total: listed[0]?.total ?? 0 };
 }
 
 /** Matches that are in one of these states. Declared schedules are left out unless asked for. */

@@ -284,9 +284,9 @@ describe("lists and metrics", () => {
 
   it("ends a page early rather than exhaust the host's memory", async () => {
     const { ok, create } = await scenario();
-    for (let count = 0; count < 35; count++) await create({ run_at: "1h", task_text: "x".repeat(260_000) });
+    for (let count = 0; count < 15; count++) await create({ run_at: "1h", task_text: "x".repeat(260_000) });
     const { schedules, total } = await ok("GET", "/schedules");
-    expect([schedules.length, total]).toEqual([33, 35]);
+    expect([schedules.length, total]).toEqual([13, 15]);
   });
 
   it("counts statuses, outcomes, lateness and what is overdue", async () => {

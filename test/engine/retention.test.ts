@@ -25,6 +25,15 @@ describe("retention", () => {
     expect(await history(open.id)).toMatchObject([{ status: "suspended" }]);
   });
 
+  it("keeps a declared schedule that has finished", async () => {
+    const { world, create, until, read } = await scenario(options);
+    const { id } = await create({ run_at: "1s" });
+    await world.sql("update tickless.schedules set app = 'shop'");
+    await until(3 * DAY);
+    await world.tick();
+    expect((await read(id)).status).toBe("completed");
+  });
+
   it("works through a large history in bounded passes", async () => {
     const { world, create, until } = await scenario(options);
     const { id } = await create({ cron: "@yearly" });

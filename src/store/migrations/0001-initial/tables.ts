@@ -72,11 +72,11 @@ export const tables: string[] = [
   "create index schedules_by_workflow on tickless.schedules (workflow_id, state, id) where not is_alert",
   ...["tenant", "workspace", "user"].map(
     (scope) =>
-      `create index schedules_by_${scope} on tickless.schedules (${scope}_id, state, id)
+      `create index schedules_by_${scope} on tickless.schedules (${scope}_id, state, id) include (workflow_id)
         where ${scope}_id is not null and not is_alert`,
   ),
   "create index schedules_by_app on tickless.schedules (app) where app is not null",
-  `create index schedules_search on tickless.schedules (state, id) include (search_text)
+  `create index schedules_search on tickless.schedules (state, id) include (search_text, workflow_id, tenant_id)
     where search_text <> chr(10) and not is_alert`,
   "create index schedules_to_prune on tickless.schedules (id) where finished_at is null or once_at is null",
   "create index schedules_finished on tickless.schedules (finished_at) where finished_at is not null",
@@ -138,11 +138,14 @@ export const tables: string[] = [
     where parked is not null`,
   "create index executions_queued on tickless.executions (schedule_id) where parked = 'overlap'",
   "create index executions_unreported on tickless.executions (finished_at) where unreported",
-  "create index executions_by_status on tickless.executions (status, scheduled_for, id)",
-  ...["workflow", "tenant", "workspace", "user"].map(
-    (owner) =>
-      `create index executions_by_${owner} on tickless.executions (${owner}_id, status, scheduled_for, id)
-        where ${owner}_id is not null`,
+  "create index executions_by_status on tickless.executions (status, scheduled_for, id) include (schedule_id)",
+  "create index executions_by_workflow on tickless.executions (workflow_id, status, scheduled_for, id)",
+  `create index executions_by_trigger on tickless.executions (trigger, status, scheduled_for, id)
+    where trigger <> 'schedule'`,
+  ...["tenant", "workspace", "user"].map(
+    (scope) =>
+      `create index executions_by_${scope} on tickless.executions (${scope}_id, status, scheduled_for, id)
+        include (workflow_id) where ${scope}_id is not null`,
   ),
 
   `create table tickless.api_keys (
