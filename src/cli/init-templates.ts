@@ -67,7 +67,7 @@ TICKLESS_URL=
 # From the Neon console: the connection string.
 DATABASE_URL=
 
-# From the Upstash console: a Redis database that no other Tickless uses.
+# From the Upstash console: the REST values of a Redis database.
 UPSTASH_REDIS_REST_URL=
 UPSTASH_REDIS_REST_TOKEN=
 

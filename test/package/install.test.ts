@@ -22,9 +22,11 @@ async function fireOne(cwd, ...command) {
 }
 
 test("the README's quick start fires a schedule", async () => {
-  // The first two have been run by the setup.
-  expect(readFileSync("README.md", "utf8")).toMatch(/git clone .*?npm install\b.*?npm start\b/s);
-  await fireOne(clone, "npm", "start");
+  const [, block] = /```sh\n(.*?)\n```/s.exec(readFileSync("README.md", "utf8"));
+  const [install, start, ...others] = block.split("\n").filter((line) => !/^(git clone|cd) /.test(line));
+  // The setup has made the clone and run this in it.
+  expect([install, ...others]).toEqual(["npm install"]);
+  await fireOne(clone, ...start.split(" "));
 });
 
 test("installed from npm pack, tickless dev fires a schedule", async () => {
