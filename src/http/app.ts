@@ -3,6 +3,7 @@ import type { Invocation, Settings } from "../engine/invocation.js";
 import { checkHealth } from "../operations/health.js";
 import { engineRoutes } from "./engine-routes.js";
 import { problemResponse } from "./problem.js";
+import { discardUnread } from "./request.js";
 
 export type AppEnv = { Bindings: Invocation };
 
@@ -36,6 +37,10 @@ export function createApp(settings: Settings): Hono<AppEnv> {
     });
   }
 
+  app.use(async (c, next) => {
+    await next();
+    if (c.res.status >= 400) await discardUnread(c.req.raw, c.env.clock);
+  });
   engineRoutes(app);
   app.get("/health", async (c) => {
     const health = await checkHealth(c.env);

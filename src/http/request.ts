@@ -1,5 +1,9 @@
 import { quote, TicklessError } from "../contract/errors.js";
 import { LIMITS } from "../contract/limits.js";
+import { type Clock, withTimeout } from "../engine/clock.js";
+
+const DISCARD_BYTES = 4 * LIMITS.requestBytes;
+const DISCARD_FOR_MS = 3000;
 
 export function bearerToken(request: Request): string | undefined {
   return /^Bearer\s+(.+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
@@ -8,21 +12,37 @@ export function bearerToken(request: Request): string | undefined {
 /** Stops reading at the limit, whatever Content-Length says. */
 export async function readText(request: Request, maxBytes: number = LIMITS.requestBytes): Promise<string> {
   const tooLarge = (): TicklessError =>
-    new TicklessError("too_large", `is over ${maxBytes / 1024} KiB. Send less in one request.`, "body");
+    new TicklessError("too_large", `is over ${maxBytes.toLocaleString("en")} bytes. Send less in one request.`, "body");
   if (Number(request.headers.get("content-length")) > maxBytes) throw tooLarge();
   const chunks: Uint8Array<ArrayBuffer>[] = [];
-  const reader = request.body?.getReader();
-  for (let size = 0, chunk = await reader?.read(); chunk?.value; chunk = await reader?.read()) {
-    size += chunk.value.length;
-    if (size > maxBytes) throw tooLarge();
-    chunks.push(chunk.value);
-  }
+  if (!(await readUpTo(request, maxBytes, (chunk) => chunks.push(chunk)))) throw tooLarge();
   const bytes = await new Blob(chunks).arrayBuffer();
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
     throw new TicklessError("invalid_json", "is not UTF-8. Save or send it as UTF-8.", "body");
   }
+}
+
+/** Returns whether the body ended within the limit. */
+async function readUpTo(
+  request: Request,
+  maxBytes: number,
+  take: (chunk: Uint8Array<ArrayBuffer>) => void,
+): Promise<boolean> {
+  let size = 0;
+  for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
+    size += chunk.length;
+    if (size > maxBytes) return false;
+    take(chunk);
+  }
+  return true;
+}
+
+/** A runtime that answers in the middle of an upload resets the connection, and the sender never sees the refusal. */
+export async function discardUnread(request: Request, clock: Clock): Promise<void> {
+  if (!request.body || request.body.locked) return;
+  await withTimeout(clock, DISCARD_FOR_MS, () => readUpTo(request, DISCARD_BYTES, () => {})).catch(() => {});
 }
 
 /** Whatever the Content-Type says: `curl -d` labels JSON as a form. No body reads as `{}`. */
