@@ -1,0 +1,53 @@
+// What workerd's inspector can tell of a round.
+import { mkdirSync, writeFileSync } from "node:fs";
+import type { Profiler } from "node:inspector";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Inspector } from "../scripts/rig/inspector.js";
+import { format, MB } from "../scripts/rig/numbers.js";
+import type { Tickless } from "./contenders/tickless.js";
+import type { Bench } from "./context.js";
+
+const HEAP_SAMPLE_MS = 100;
+
+/** The highest of ten readings a second, in MB. It includes garbage, and all the isolate's invocations. */
+export async function peakHeapMb({ runtime }: Tickless, work: () => Promise<unknown>): Promise<number> {
+  const inspector = runtime.inspector as Inspector;
+  await inspector.send("HeapProfiler.collectGarbage");
+  let peak = 0;
+  let isWorking = true;
+  async function watch(): Promise<void> {
+    for (; isWorking; await sleep(HEAP_SAMPLE_MS)) peak = Math.max(peak, await inspector.heapBytes());
+  }
+  const stop = (): void => {
+    isWorking = false;
+  };
+  await Promise.all([work().finally(stop), watch()]);
+  return peak / MB;
+}
+
+/** With --profile, saves a CPU profile of the work and prints where its samples fell. */
+export async function profiled<T>(bench: Bench, tickless: Tickless, name: string, work: () => Promise<T>): Promise<T> {
+  const folder = bench.options.profile;
+  if (!folder) return work();
+  const inspector = tickless.runtime.inspector as Inspector;
+  await inspector.send("Profiler.enable");
+  await inspector.send("Profiler.start");
+  const result = await work();
+  const { profile } = await inspector.send<Profiler.StopReturnType>("Profiler.stop");
+  const file = join(folder, `${name}.cpuprofile`);
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(file, JSON.stringify(profile));
+  writeFileSync(join(folder, "worker.js"), bench.script);
+
+  const hits = new Map<string, number>();
+  for (const { callFrame, hitCount = 0 } of profile.nodes) {
+    const place = `${callFrame.functionName || "(anonymous)"}${callFrame.url ? `:${callFrame.lineNumber + 1}` : ""}`;
+    hits.set(place, (hits.get(place) ?? 0) + hitCount);
+  }
+  const total = [...hits.values()].reduce((sum, count) => sum + count, 0);
+  const top = [...hits].sort(([, a], [, b]) => b - a).slice(0, 15);
+  const rows = top.map(([place, count]) => [place, `${format((100 * count) / total, 1)}%`]);
+  bench.report.table(file, ["Function and line of worker.js", `Share of ${format(total)} samples`], rows);
+  return result;
+}

@@ -1,0 +1,24 @@
+import { Logger, makeWorkerUtils, run } from "graphile-worker";
+import { IN_FLIGHT, type Job } from "../job.js";
+import type { StartPeer } from "./protocol.js";
+
+export const start: StartPeer = async ({ postgresUrl: connectionString }, send) => {
+  // It would otherwise print a line for every job.
+  const logger = new Logger(() => (level, message) => level === "error" && console.error(message));
+  // The pool and the batching are those of worker.graphile.org/docs/performance.
+  const worker = {
+    connectionString,
+    logger,
+    concurrentJobs: IN_FLIGHT,
+    maxPoolSize: 25,
+    pollInterval: 100,
+    localQueue: { size: 500 },
+    completeJobBatchDelay: 0,
+    failJobBatchDelay: 0,
+  };
+  await run({ preset: { worker }, parsedCronItems: [], taskList: { webhook: (job) => send(job as Job) } });
+  const utils = await makeWorkerUtils({ connectionString, logger });
+  return async (jobs) => {
+    await utils.addJobs(jobs.map((payload) => ({ identifier: "webhook", payload, runAt: new Date(payload.due) })));
+  };
+};

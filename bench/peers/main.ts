@@ -1,0 +1,17 @@
+// The process of one peer, under Node 22 or newer. It loads no other peer's code.
+import { createHmac } from "node:crypto";
+import { serveParent } from "../child.js";
+import { type Job, post } from "../job.js";
+import type { AddJobs, PeerMethods, StartPeer } from "./protocol.js";
+
+let add: AddJobs;
+
+serveParent({
+  async start({ name, url, secret, ...servers }): Promise<void> {
+    const key = Buffer.from(secret.replace("whsec_", ""), "base64");
+    const sign = (text: string): string => createHmac("sha256", key).update(text).digest("base64");
+    const { start }: { start: StartPeer } = await import(`./${name}.js`);
+    add = await start(servers, (job: Job) => post(url, sign, job));
+  },
+  add: (jobs) => add(jobs),
+} satisfies PeerMethods);

@@ -1,0 +1,39 @@
+import { format, MB, median } from "../rig/numbers.js";
+
+/** Taken once a second. The heap is measured after a full collection. */
+export interface Sample {
+  heap: number;
+  resident: number;
+}
+
+/** The first third of a life is its warming up. A shorter life has too little after that. */
+const MIN_SAMPLES = 12;
+const ALLOWED_GROWTH: Sample = { heap: 2 * MB, resident: 48 * MB };
+
+function level(samples: Sample[], third: number): Sample {
+  const part = samples.slice((samples.length * third) / 3, (samples.length * (third + 1)) / 3);
+  return { heap: median(part.map(({ heap }) => heap)), resident: median(part.map(({ resident }) => resident)) };
+}
+
+/** Compares each life's last third with its middle one, and with the last third of the first life. */
+export function judgeMemory(lives: Sample[][]): { rows: string[][]; faults: string[] } {
+  const rows: string[][] = [];
+  const faults: string[] = [];
+  let first: Sample | undefined;
+  for (const [index, samples] of lives.entries()) {
+    if (samples.length < MIN_SAMPLES) continue;
+    const [middle, last] = [level(samples, 1), level(samples, 2)];
+    first ??= last;
+    for (const kind of ["heap", "resident"] as const) {
+      for (const [since, before] of Object.entries({ "within it": middle, "since the first": first })) {
+        const growth = last[kind] - before[kind];
+        if (growth <= ALLOWED_GROWTH[kind]) continue;
+        faults.push(`life ${index + 1}: ${kind} memory grew by ${format(growth / MB, 1)} MB ${since}`);
+      }
+    }
+    const sizes = [middle.heap, last.heap, middle.resident, last.resident].map((bytes) => format(bytes / MB, 1));
+    rows.push([String(index + 1), String(samples.length), ...sizes]);
+  }
+  if (rows.length < 2) faults.push("fewer than two lives of the runtime gave enough samples");
+  return { rows, faults };
+}
