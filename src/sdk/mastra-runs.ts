@@ -15,6 +15,7 @@ const UNDER_WAY = ["pending", "running", "waiting"];
 
 interface LocalRun {
   outcome: Promise<Outcome>;
+  begunAt: number;
   run?: MastraRun;
 }
 
@@ -36,10 +37,13 @@ export class MastraRuns {
   }
 
   /** A second delivery to this instance waits for the first one's outcome. */
-  run(data: ScheduleFired["data"], signal: AbortSignal): Promise<Outcome> {
+  run(data: ScheduleFired["data"], signal: AbortSignal, isServerless: boolean): Promise<Outcome> {
     const runId = data.execution_id;
-    if (!this.underWay.has(runId)) {
-      this.underWay.set(runId, { outcome: this.begin(data).finally(() => this.underWay.delete(runId)) });
+    const earlier = this.underWay.get(runId);
+    // A Worker that is out of time drops the work and lives on, so that promise may never settle.
+    if (!earlier || (isServerless && Date.now() - earlier.begunAt > this.abandonedAfterMs)) {
+      const outcome = this.begin(data).finally(() => this.underWay.delete(runId));
+      this.underWay.set(runId, { outcome, begunAt: Date.now() });
     }
     const local = this.underWay.get(runId) as LocalRun;
     signal.addEventListener("abort", () => {
@@ -65,7 +69,8 @@ export class MastraRuns {
     if (this.workflow.engineType === "evented") await this.mastra.startWorkers();
     const resourceId = typeof metadata?.resourceId === "string" ? metadata.resourceId : undefined;
     const run = await this.workflow.createRun({ runId, resourceId });
-    (this.underWay.get(runId) as LocalRun).run = run;
+    const local = this.underWay.get(runId);
+    if (local) local.run = run;
     const requestContext = new RequestContext(
       Object.entries({ ...data.request_context, [CALLBACK_KEY]: data.callback_url.split("/").at(-1) }),
     );

@@ -93,13 +93,13 @@ function adapt(
     declaration: { id, description, schedule: entries, ...fieldsOf(false), execution_timeout_secs },
     answerWithinMs: (given.timeout_secs ?? DEFAULT_WORKFLOW.timeout_secs) * 1000 * ANSWER_WITHIN_SHARE,
     checkEntries: () => checkEachEntry(id, entries, checkContent),
-    async accept(data, _platform, request) {
+    async accept(data, { isServerless }, request) {
       await checkContent(data);
       const runId = data.execution_id;
       const run_url =
         runUrl?.({ workflowId: id, runId }) ??
         new URL(`/api/workflows/${encodeURIComponent(id)}/runs/${runId}`, request.url).href;
-      return { runUrl: run_url, run: async (signal) => ({ ...(await runs.run(data, signal)), run_url }) };
+      return { runUrl: run_url, run: async (signal) => ({ ...(await runs.run(data, signal, isServerless)), run_url }) };
     },
   };
 }
