@@ -1,0 +1,27 @@
+// What the compiler must accept and refuse. `npm run typecheck` checks it, with the examples.
+import { createClient } from "tickless/client";
+import { defineWorkflow, type RunContext, serve } from "tickless/serve";
+import * as z from "zod";
+
+const input = z.object({ day: z.string().transform((text) => new Date(text)) });
+
+const typed = defineWorkflow({
+  id: "typed",
+  input,
+  schedule: { cron: "@daily", params: { day: "2027-03-01" } },
+  run: (context) => context.input.day.getTime(),
+  // @ts-expect-error The input has no such field.
+  entryPoints: { other: (context) => context.input.month },
+});
+// @ts-expect-error Params are what the schema takes, not what it gives.
+defineWorkflow({ id: "entry", input, schedule: { cron: "@daily", params: { day: new Date() } }, run() {} });
+// @ts-expect-error The same holds by hand.
+await typed.start({ params: { day: 1 } });
+
+const bound = defineWorkflow({ id: "bound", run: ({ env }: RunContext<unknown, { LIMIT: number }>) => env.LIMIT + 1 });
+serve({ workflows: [typed, bound] });
+
+const client = createClient({ url: process.env.TICKLESS_URL, apiKey: process.env.TICKLESS_API_KEY });
+// @ts-expect-error There is no such policy.
+await client.createSchedule({ workflow_id: "typed", every: "1h", overlap: "never" });
+for await (const { next_run_at } of client.iterateSchedules({ status: "paused" })) next_run_at satisfies string | null;
