@@ -1,0 +1,116 @@
+import { quote, TicklessError } from "../../contract/errors.js";
+import { SCOPE_FIELDS, type ScopeFields } from "../../contract/vocabulary.js";
+import { describeCalendar, resolveCalendar } from "../../core/calendar/index.js";
+import { timingFrom } from "../../operations/schedule-settings.js";
+import { TicklessApiError, type TicklessClient } from "../../sdk/client.js";
+import type { Context } from "../context.js";
+import { keyOf } from "./export-file.js";
+import { type Entry, type Plan, type PlannedSchedule, refusal } from "./plan.js";
+
+const BATCH_SIZE = 200;
+/** Vercel refuses a request or an answer over 4.5 MB, and the answer repeats the content. */
+const BATCH_BYTES = 2 * 1024 * 1024;
+
+interface Item {
+  fields: PlannedSchedule["fields"];
+  entry: Entry;
+}
+
+export async function applySchedules(
+  context: Context,
+  client: TicklessClient,
+  plan: Plan,
+  usableWorkflows: Set<string>,
+  dryRun: boolean,
+): Promise<Entry[]> {
+  const taken = await readTakenNames(context, client, plan.exportedAt);
+  const now = context.clock.now();
+  const items = plan.schedules.map((schedule): Item => {
+    const { fields } = schedule;
+    const entry = judge(schedule, taken.has(nameOf(fields)), usableWorkflows, now);
+    if (entry.outcome === "created") taken.add(nameOf(fields));
+    return { fields, entry };
+  });
+
+  const wanted = dryRun ? [] : items.filter(({ entry }) => entry.outcome === "created");
+  let done = 0;
+  for (const batch of inBatches(wanted)) {
+    await create(client, batch);
+    done += batch.length;
+    context.output.progress(`Imported ${done} of ${wanted.length} schedules`);
+  }
+  return items.map(({ entry }) => entry);
+}
+
+function nameOf(schedule: Partial<ScopeFields> & { key: string }): string {
+  return JSON.stringify([schedule.key, ...SCOPE_FIELDS.map((field) => schedule[field] ?? null)]);
+}
+
+/**
+ * A schedule that has ended frees its key, but must not come back if it had its runs after the export, or was imported
+ * and then cancelled. One that is older than the export and cancelled may be the accident that the export is to undo.
+ */
+async function readTakenNames(
+  { output }: Context,
+  client: TicklessClient,
+  exportedAt = Infinity,
+): Promise<Set<string>> {
+  const taken = new Set<string>();
+  let read = 0;
+  for await (const schedule of client.iterateSchedules()) {
+    const { status, created_at, updated_at } = schedule;
+    const isLive = !["completed", "failed", "cancelled"].includes(status);
+    const isRecent = Date.parse(status === "cancelled" ? created_at : updated_at) >= exportedAt;
+    if (isLive || isRecent) taken.add(nameOf({ ...schedule, key: keyOf(schedule) }));
+    if (++read % 500 === 0) output.progress(`Read ${read} schedules that the deployment has`);
+  }
+  return taken;
+}
+
+function judge({ fields, note }: PlannedSchedule, exists: boolean, usableWorkflows: Set<string>, now: number): Entry {
+  const name = fields.key;
+  if (exists) return { kind: "schedule", name, outcome: "exists", detail: "Left as it is." };
+  if (!usableWorkflows.has(fields.workflow_id)) {
+    return refusal("schedule", name, `Its workflow, ${quote(fields.workflow_id)}, was not imported.`);
+  }
+  try {
+    const words = describeCalendar(resolveCalendar(timingFrom(fields), { now }));
+    return {
+      kind: "schedule",
+      name,
+      outcome: "created",
+      detail: fields.cron ? `${fields.cron}: ${words}` : words,
+      note,
+    };
+  } catch (error) {
+    if (!(error instanceof TicklessError)) throw error;
+    return refusal("schedule", name, error.message);
+  }
+}
+
+function* inBatches(items: Item[]): Generator<Item[]> {
+  let batch: Item[] = [];
+  let bytes = 0;
+  for (const item of items) {
+    batch.push(item);
+    bytes += Buffer.byteLength(JSON.stringify(item.fields));
+    if (batch.length < BATCH_SIZE && bytes < BATCH_BYTES) continue;
+    yield batch;
+    [batch, bytes] = [[], 0];
+  }
+  if (batch.length > 0) yield batch;
+}
+
+/** A batch is all or none, so an item that is refused is taken out and the rest are sent again. */
+async function create(client: TicklessClient, batch: Item[]): Promise<void> {
+  try {
+    await client.createSchedules({ schedules: batch.map(({ fields }) => fields) });
+  } catch (error) {
+    const match = error instanceof TicklessApiError ? /^schedules\[(\d+)\][.:] ?(.*)/s.exec(error.detail) : null;
+    const refused = batch[Number(match?.[1])];
+    if (!refused) throw error;
+    refused.entry = refusal("schedule", refused.fields.key, match?.[2] ?? "");
+    const rest = batch.filter((item) => item !== refused);
+    if (rest.length > 0) await create(client, rest);
+  }
+}

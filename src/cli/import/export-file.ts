@@ -1,0 +1,97 @@
+/** The stored format of `tickless export`. Every later release reads version 1, so members are only ever added. */
+import * as z from "zod";
+import type { DeclaredSchedule } from "../../contract/apps.js";
+import { TicklessError } from "../../contract/errors.js";
+import * as f from "../../contract/fields.js";
+import { parseInput } from "../../contract/parse.js";
+import { CreateSchedule } from "../../contract/schedules.js";
+import { PutWorkflow } from "../../contract/workflows.js";
+import { nextOccurrence, resolveCalendar } from "../../core/calendar/index.js";
+import { timingFrom } from "../../operations/schedule-settings.js";
+import { CommandError } from "../context.js";
+import { emptyPlan, type Plan, type PlannedSchedule, type Source } from "./plan.js";
+
+export const EXPORT_VERSION = 1;
+
+const instant = z.iso.datetime({ offset: true, error: "must be an instant, such as 2031-03-01T08:00:00Z." });
+const app = z.string().nullish();
+
+const StoredSchedule = f.fields({
+  ...CreateSchedule.shape,
+  id: z.int(),
+  app,
+  key: z.string().nullish(),
+  workflow_id: z.string(),
+  created_at: instant,
+});
+const StoredWorkflow = f.fields({ ...PutWorkflow.shape, id: z.string(), app, paused: z.boolean().nullish() });
+const ExportFile = z.object({
+  exported_at: instant,
+  schedules: z.array(StoredSchedule),
+  workflows: z.array(StoredWorkflow),
+  apps: z.array(z.object({ id: z.string(), url: z.string(), deployed_at: instant })),
+});
+
+type ExportFile = z.infer<typeof ExportFile>;
+type StoredSchedule = z.infer<typeof StoredSchedule>;
+
+/** A schedule without a key gets one made from its origin, by which a second import knows it. */
+export function keyOf({ key, id, created_at }: Pick<StoredSchedule, "key" | "id" | "created_at">): string {
+  return key ?? `imported-${id}-${Date.parse(created_at).toString(36)}`;
+}
+
+export function planRestore({ document, file, to, environment }: Source, now: number): Plan {
+  if (document.tickless_export !== EXPORT_VERSION) {
+    const found = JSON.stringify(document.tickless_export);
+    throw new CommandError(
+      `${file} is of version ${found}, and this release reads ${EXPORT_VERSION}. Upgrade tickless.`,
+    );
+  }
+  if ((to ?? environment) !== undefined)
+    throw new CommandError("--to and --env are not for an export. Leave them out.");
+  const stored = parseInput(ExportFile, document);
+  return {
+    ...emptyPlan(),
+    exportedAt: Date.parse(stored.exported_at),
+    workflows: stored.workflows
+      .filter((workflow) => !workflow.app)
+      .map(({ id, paused, ...fields }) => ({ id, paused: paused ?? false, fields })),
+    schedules: stored.schedules.filter((schedule) => !schedule.app).flatMap((schedule) => planSchedule(schedule, now)),
+    apps: stored.apps.flatMap((each) => planApp(each, stored)),
+    notes: stored.apps.length > 0 ? ["Apps sync to the TICKLESS_URL that they have. Give each the new one."] : [],
+  };
+}
+
+/** Whether the old deployment fired a one-off that has fallen due is unknown here, so the user decides. */
+function planSchedule(stored: StoredSchedule, now: number): PlannedSchedule[] {
+  const fields = { ...stored, key: keyOf(stored) };
+  try {
+    const calendar = resolveCalendar(timingFrom(fields), { now, allowPast: true });
+    if (calendar.kind !== "once" || nextOccurrence(calendar, now) !== null) return [{ fields }];
+  } catch (error) {
+    // Reported with the other faults, when the plan is applied.
+    if (error instanceof TicklessError) return [{ fields }];
+    throw error;
+  }
+  const note = `Was due at ${stored.run_at}, so it is paused. Resume it to fire it, or cancel it.`;
+  return [{ fields: { ...fields, run_at: "1s", paused: true }, note }];
+}
+
+/** Declared again as of the app's last build, so that its next sync wins. */
+function planApp({ id, url, deployed_at }: ExportFile["apps"][number], stored: ExportFile): Plan["apps"] {
+  const own = stored.workflows.filter((workflow) => workflow.app === id);
+  const schedules = stored.schedules.filter((schedule) => schedule.app === id);
+  const secret = own[0]?.secret;
+  if (!secret) return [];
+  const workflows = own.map(({ app, url, secret, paused, ...workflow }) => ({
+    ...workflow,
+    schedule: schedules.filter(({ workflow_id }) => workflow_id === workflow.id).map(asDeclared),
+  }));
+  const pausedWorkflows = own.filter(({ paused }) => paused).map((workflow) => workflow.id);
+  const pausedKeys = schedules.filter(({ paused }) => paused).map(keyOf);
+  return [{ id, manifest: { url, secret, deployed_at, workflows }, pausedWorkflows, pausedKeys }];
+}
+
+function asDeclared({ id, app, key, workflow_id, paused, created_at, ...fields }: StoredSchedule): DeclaredSchedule {
+  return { ...fields, id: key?.slice(`wf_${workflow_id}__`.length) || undefined };
+}

@@ -1,0 +1,66 @@
+import { createHash } from "node:crypto";
+import type { AppManifest } from "../../contract/apps.js";
+import type { CreateSchedule } from "../../contract/schedules.js";
+import type { PutWorkflow } from "../../contract/workflows.js";
+
+export interface Source {
+  document: Record<string, unknown>;
+  file: string;
+  to: string | undefined;
+  environment: string | undefined;
+}
+
+/** One line of the report. */
+export interface Entry {
+  kind: "workflow" | "schedule" | "app";
+  name: string;
+  outcome: "created" | "updated" | "exists" | "refused";
+  detail: string;
+  /** Why it was refused, or how it differs from the original. */
+  note?: string;
+}
+
+export interface PlannedWorkflow {
+  id: string;
+  fields: PutWorkflow;
+  paused: boolean;
+}
+
+export interface PlannedSchedule {
+  fields: CreateSchedule & { key: string; workflow_id: string };
+  note?: string;
+}
+
+/** What a file asks for, whatever its kind. */
+export interface Plan {
+  workflows: PlannedWorkflow[];
+  schedules: PlannedSchedule[];
+  apps: { id: string; manifest: AppManifest; pausedWorkflows: string[]; pausedKeys: string[] }[];
+  refused: Entry[];
+  notes: string[];
+  /** Present on an export. */
+  exportedAt?: number;
+}
+
+export function emptyPlan(): Plan {
+  return { workflows: [], schedules: [], apps: [], refused: [], notes: [] };
+}
+
+export function refusal(kind: Entry["kind"], name: string, note: string): Entry {
+  return { kind, name, outcome: "refused", detail: "", note };
+}
+
+/** A readable name that is the same on each import, and differs whenever `identity` does. */
+export function stableName(words: string, ...identity: string[]): string {
+  const slug = words
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-")
+    .slice(0, 60)
+    .replace(/^-|-$/g, "");
+  const digest = createHash("sha256").update(JSON.stringify(identity)).digest("hex");
+  return `${slug || "cron"}-${digest.slice(0, 8)}`;
+}
+
+export const SWITCH_OVER =
+  "New schedules are paused. Try one with `tickless trigger <key>`, remove its cron from the platform, then " +
+  "`tickless resume <key>`.";

@@ -1,0 +1,28 @@
+import { LIMITS } from "../contract/limits.js";
+import { readCron } from "../core/calendar/cron-syntax.js";
+import * as calendars from "../core/calendar/index.js";
+import { LAST_INSTANT } from "../core/calendar/units.js";
+import { iso } from "../core/time.js";
+import type { Action } from "./commands.js";
+import { CommandError, variable } from "./context.js";
+import { shortTime, table } from "./output.js";
+
+/** Prints what POST /schedules/preview would answer. */
+export const runNext: Action = async (context, { timezone, count = 5, after }, [cron = "", ...rest]) => {
+  if (rest.length > 0) {
+    throw new CommandError('Put the expression in quotes, or the shell turns each * into file names: "0 9 * * *"');
+  }
+  if (count < 1 || count > LIMITS.previewCount)
+    throw new CommandError(`--count must be from 1 to ${LIMITS.previewCount}.`);
+  const given = timezone ?? readCron(cron, "cron").zone ?? variable(context, "TICKLESS_DEFAULT_TIMEZONE");
+  const zone = calendars.resolveZone(given ?? "UTC", "timezone");
+  const now = context.clock.now();
+  const from = after === undefined ? now : calendars.parseInstant(after, "after", { now, timezone: zone });
+  const calendar = calendars.resolveCalendar({ cron, timezone: zone }, { now: from });
+  const times = calendars.occurrencesBetween(calendar, from, LAST_INSTANT, count);
+
+  const description = calendars.describeCalendar(calendar);
+  const rows = times.map((time) => [calendars.formatInZone(time, zone), shortTime(iso(time))]);
+  const next = times.map((time) => iso(time));
+  context.output.result({ next, description, timezone: zone }, [description, ...table(rows)]);
+};
