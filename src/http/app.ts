@@ -47,6 +47,7 @@ export function createApp(settings: Settings): Hono<AppEnv> {
     return c.json(health, health.status === "ok" ? 200 : 503, { "cache-control": "no-store" });
   });
   door("/openapi.json", () => import("./openapi.js"));
+  door("/dashboard/*", () => import("../dashboard/routes.js"));
   door("/mcp", () => import("./mcp.js"));
   door("/api/schedules/*", () => import("./mastra.js"));
   door("*", () => import("./rest.js"));

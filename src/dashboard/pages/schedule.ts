@@ -1,0 +1,127 @@
+import { html } from "hono/html";
+import { TicklessError } from "../../contract/errors.js";
+import { ExecutionFilter } from "../../contract/executions.js";
+import { type Schedule, ScopeQuery } from "../../contract/schedules.js";
+import { EXECUTION_STATUSES } from "../../contract/vocabulary.js";
+import { listExecutions } from "../../operations/executions.js";
+import { listRecentRuns } from "../../operations/overview.js";
+import { getSchedule } from "../../operations/read-schedules.js";
+import { getWorkflow } from "../../operations/workflows.js";
+import { readFilter, readPage } from "../filters.js";
+import { card, contentOf, empty, facts, heading, notice } from "../ui/blocks.js";
+import { confirmButton, linkButton, postButton } from "../ui/controls.js";
+import { executionTable } from "../ui/execution-table.js";
+import { scopeFacts, workflowLink } from "../ui/links.js";
+import { noMatch, statusTabs } from "../ui/lists.js";
+import { badge, isOpen, strip } from "../ui/status.js";
+import { moment, time } from "../ui/time.js";
+import { duration, nameOf, number } from "../ui/words.js";
+import { type Content, type Html, href, mayWrite, orRefusal, type Page, redirect, type Visit } from "../visit.js";
+import { lastRun, timing } from "./schedules.js";
+
+const HistoryFilter = ExecutionFilter.pick({ status: true });
+
+export async function schedulePage(visit: Visit, id: string): Promise<Page | Response> {
+  const schedule = await orRefusal(() => getSchedule(visit, { id, ...readFilter(visit, ScopeQuery) }));
+  if (schedule instanceof TicklessError) {
+    if (schedule.code !== "ambiguous_key") throw schedule;
+    return redirect(href(visit, "/schedules", { q: id }));
+  }
+  const filter = readFilter(visit, HistoryFilter);
+  const [history, runs, workflow] = await Promise.all([
+    listExecutions(visit, { ...filter, ...readPage(visit), schedule_id: schedule.id }),
+    listRecentRuns(visit, [schedule.id]),
+    // Refused to a scoped key, and gone if it was deleted after its schedules ended.
+    orRefusal(() => getWorkflow(visit, schedule.workflow_id)),
+  ]);
+  const isHeld = !(workflow instanceof TicklessError) && workflow.paused && isLiveSchedule(schedule);
+  const rows =
+    history.executions.length > 0
+      ? executionTable(visit, history, [schedule])
+      : (noMatch(visit, filter) ?? empty("executions", "No runs yet", firstRunHint(visit, schedule)));
+  const title = nameOf(schedule);
+  const body = html`${heading(title, {
+    badge: badge(schedule.status),
+    below: [`Schedule ${schedule.id} of the workflow `, workflowLink(visit, schedule.workflow_id)],
+    actions: mayWrite(visit) && actions(visit, schedule),
+  })}
+    ${declaredNotice(schedule)}
+    ${isHeld && notice("warn", "Its workflow is paused", html`Scheduled runs wait until you resume it under <a class="link" href="${href(visit, "/workflows")}">Workflows</a>.`)}
+    ${facts(
+      [
+        ["Timing", timing(schedule)],
+        ["Next fire", moment(visit, schedule.next_run_at, schedule.timezone)],
+        ["Last run", lastRun(visit, schedule)],
+        ["Recent runs", strip(visit, runs)],
+      ],
+      "tiles",
+    )}
+    <div class="pair">${card("Settings", settings(visit, schedule))}${card("Content", contentOf(schedule))}</div>
+    ${card("History", [statusTabs(visit, EXECUTION_STATUSES), rows])}`;
+  const isLive = schedule.status === "running" || [...history.executions, ...runs].some(isOpen);
+  return { title, parent: { title: "Schedules", path: "/schedules" }, body, isLive };
+}
+
+export function isLiveSchedule({ status }: Schedule): boolean {
+  return status === "pending" || status === "running" || status === "paused";
+}
+
+export function declaredNotice({ app, workflow_id }: Schedule): Content {
+  const where = html`Edit or remove it in that app's code, at the <code>schedule</code> of the workflow <code>${workflow_id}</code>, and deploy. Here it can be paused, resumed and run.`;
+  return app && notice("busy", `Declared by the app ${app}`, where);
+}
+
+function firstRunHint(visit: Visit, { next_run_at, status }: Schedule): string {
+  if (status === "cancelled") return "It was cancelled before it ever fired.";
+  const when = next_run_at ? "The first shows here when it fires." : "Nothing fires while it is stopped.";
+  return mayWrite(visit) ? `${when} To try it at once, press Run now.` : when;
+}
+
+function actions(visit: Visit, schedule: Schedule): Content {
+  const { status, app } = schedule;
+  const to = (action: string): string => href(visit, `/schedules/${schedule.id}/${action}`);
+  const mayEdit = !app && isLiveSchedule(schedule);
+  return [
+    status !== "cancelled" && postButton({ label: "Run now", icon: "bolt", look: "primary", to: to("trigger") }),
+    (status === "pending" || status === "running") && postButton({ label: "Pause", icon: "pause", to: to("pause") }),
+    (status === "paused" || status === "failed") && postButton({ label: "Resume", icon: "play", to: to("resume") }),
+    mayEdit && linkButton({ label: "Edit", icon: "edit", to: to("edit") }),
+    mayEdit &&
+      confirmButton(
+        { label: "Cancel", icon: "cancelled", look: "danger", to: to("cancel") },
+        {
+          title: "Cancel this schedule?",
+          text: "It never fires again, and cannot be resumed. Its history stays. To stop it for a while, pause it instead.",
+          yes: "Cancel schedule",
+        },
+      ),
+    !app &&
+      confirmButton(
+        { label: "Delete", icon: "trash", look: "danger", to: to("delete") },
+        {
+          title: "Delete this schedule?",
+          text: "The schedule and all its history are removed. This cannot be undone.",
+          yes: "Delete schedule",
+        },
+      ),
+  ];
+}
+
+function settings(visit: Visit, schedule: Schedule): Html {
+  const { key, max_retries, max_runs, run_count } = schedule;
+  const seconds = (secs: number | null): Content => !!secs && duration(secs * 1000);
+  const firstRetry = schedule.retry_delay_secs > 0 &&
+    max_retries > 0 && [", from ", seconds(schedule.retry_delay_secs)];
+  return facts([
+    ["Key", key && html`<code>${key}</code>`],
+    ...scopeFacts(visit, schedule),
+    ["Retries", [max_retries, firstRetry]],
+    ["Overlap", schedule.overlap],
+    ["Catch up", schedule.catch_up],
+    ["Priority", schedule.priority],
+    ["Jitter", seconds(schedule.jitter_secs)],
+    ["Expires after", seconds(schedule.expires_after_secs)],
+    ["Scheduled runs", max_runs ? `${number(run_count)} of ${number(max_runs)}` : number(run_count)],
+    ["Created", time(visit, schedule.created_at)],
+  ]);
+}
