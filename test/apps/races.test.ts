@@ -22,6 +22,16 @@ async function expectBuild(ok, number: number) {
   expect(await ok("GET", "/apps/shop")).toMatchObject({ deployed_at, workflows: [`only-${number}`, "shared"] });
 }
 
+/** Runs `other` just before the next sync writes. */
+function interpose(world, other) {
+  const restore = world.intercept("postgres", async (call, proceed) => {
+    if (!call.body.includes("write_schedules")) return proceed();
+    restore();
+    await other();
+    return proceed();
+  });
+}
+
 describe("a deploy that lands between another's read and its write", () => {
   it.each([
     { name: "an older first deploy yields", existing: false, slow: 2, fast: 3, status: 409 },
@@ -31,25 +41,24 @@ describe("a deploy that lands between another's read and its write", () => {
   ])("$name", async ({ existing, slow, fast, status }) => {
     const { world, ok } = await scenario({ ticks: false });
     if (existing) await ok("PUT", "/apps/shop", build(1));
-    const restore = world.intercept("postgres", async (call, proceed) => {
-      if (!call.body.includes("write_schedules")) return proceed();
-      restore();
-      await ok("PUT", "/apps/shop", build(fast));
-      return proceed();
-    });
+    interpose(world, () => ok("PUT", "/apps/shop", build(fast)));
     expect((await world.api("PUT", "/apps/shop", build(slow))).status).toBe(status);
     await expectBuild(ok, 3);
+  });
+
+  it("two deploys that only add do not mix, though they share no row", async () => {
+    const { world, ok } = await scenario({ ticks: false });
+    const adding = (number: number) => ({ ...build(number), workflows: build(number).workflows.slice(1) });
+    await ok("PUT", "/apps/shop", { ...build(1), workflows: [] });
+    interpose(world, () => ok("PUT", "/apps/shop", adding(2)));
+    await ok("PUT", "/apps/shop", adding(3));
+    expect(await ok("GET", "/apps/shop")).toMatchObject({ workflows: ["only-3"], schedules: ["wf_only-3"] });
   });
 
   it("an older deploy yields to one that only moved the date", async () => {
     const { world, ok } = await scenario({ ticks: false });
     await ok("PUT", "/apps/shop", { ...build(3), deployed_at: build(1).deployed_at });
-    const restore = world.intercept("postgres", async (call, proceed) => {
-      if (!call.body.includes("write_schedules")) return proceed();
-      restore();
-      await ok("PUT", "/apps/shop", build(3));
-      return proceed();
-    });
+    interpose(world, () => ok("PUT", "/apps/shop", build(3)));
     expect((await world.api("PUT", "/apps/shop", build(2))).status).toBe(409);
     await expectBuild(ok, 3);
   });
