@@ -13,6 +13,7 @@ try {
   await tests("Tests on real PostgreSQL and Redis", "npm test -- --exclude 'test/e2e/**'", realServers);
   await tests("Budgets with a backlog of 5,000", "npm test -- test/costs/budgets", { TEST_BACKLOG: "5000" });
   await check("A short soak", "npm run --silent soak -- --seconds 60");
+  await tests("The dashboard in Chromium", "npm run --silent test:browser --");
   await tests("Tests on Node 24", ".ci/with-node 24 npm test --");
   await tests("The package, both hosts' builds and the manual", "npm run --silent test:package --");
 

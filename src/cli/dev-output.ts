@@ -16,6 +16,7 @@ Tickless is running.
 
   Address   ${url}
   API key   ${apiKey}
+  Dashboard ${url}/dashboard/sign-in#key=${encodeURIComponent(apiKey)}
   Data      ${resolve(env.TICKLESS_DATA_DIR)}${given && `\n  Using     ${given}`}
 
 Paste this into another terminal, and a signed webhook arrives here in five seconds:
