@@ -144,6 +144,7 @@ const COMMANDS: Definition[] = [
     description: "make paused schedules of the crons in vercel.json or a wrangler configuration, or restore an export",
     flags: [
       ["--to <url>", "for crons: the Vercel project's address, or the Worker's route that runs them"],
+      ["--cron-secret <secret>", "the one that the Vercel project's routes check (CRON_SECRET)"],
       ["--env <name>", "the wrangler environment"],
       DRY_RUN,
       ...CONNECTION,

@@ -30,7 +30,8 @@ describe("import of vercel.json", () => {
     expect(schedules.map(({ status }) => status)).toEqual(["paused", "paused", "paused"]);
 
     for (const { key } of schedules) await ok("POST", `/schedules/${key}/resume`);
-    expect(await run({ CRON_SECRET: "s3cret" })).toMatchObject({
+    expect((await run({ CRON_SECRET: "ticks" })).out).toContain("If the app has another");
+    expect(await run({ CRON_SECRET: "ticks" }, "--cron-secret", "s3cret")).toMatchObject({
       code: 0,
       out: expect.stringContaining("Created 0 schedules; 3 already there"),
     });

@@ -14,9 +14,9 @@ import { planWrangler } from "./wrangler.js";
 /** Past this many, only the entries that need attention are listed. --json lists them all. */
 const MAX_LISTED = 100;
 
-export const runImport: Action = async (context, { to, env, dryRun = false }, [file = ""]) => {
+export const runImport: Action = async (context, { to, env, cronSecret, dryRun = false }, [file = ""]) => {
   const document = parseDocument(await readText(context.cwd, file), file);
-  const plan = await planFor(context, { document, file, to, environment: env });
+  const plan = await planFor(context, { document, file, to, cronSecret, environment: env });
   const entries = await applyPlan(context, await connect(context), plan, dryRun);
 
   const listed = entries.length > MAX_LISTED ? entries.filter(({ note }) => note) : entries;

@@ -7,6 +7,7 @@ export interface Source {
   document: Record<string, unknown>;
   file: string;
   to: string | undefined;
+  cronSecret: string | undefined;
   environment: string | undefined;
 }
 

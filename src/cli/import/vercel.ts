@@ -38,7 +38,7 @@ interface Job {
   timezone: string;
 }
 
-export function planVercel({ document, file, to, environment }: Source, context: Context): Plan {
+export function planVercel({ document, file, to, cronSecret, environment }: Source, context: Context): Plan {
   const { crons, schedules } = parseInput(VercelJson, document);
   if (environment !== undefined)
     throw new CommandError(`--env is for wrangler, and ${file} is Vercel's. Leave it out.`);
@@ -53,7 +53,7 @@ export function planVercel({ document, file, to, environment }: Source, context:
   if (!to) throw new CommandError("Say where the paths are, with --to https://your-production-domain.");
 
   const origin = readAddress(to.trim(), "--to");
-  const secret = variable(context, "CRON_SECRET");
+  const secret = cronSecret?.trim() || variable(context, "CRON_SECRET");
   for (const { name, path, schedule, method, timezone } of jobs) {
     const url = origin + path;
     const fault = faultOf(schedule, timezone, context.clock.now());
@@ -78,12 +78,11 @@ export function planVercel({ document, file, to, environment }: Source, context:
     const fields = { key: id, label: name.slice(0, 200), workflow_id: id, cron: schedule, timezone, max_retries: 0 };
     plan.schedules.push({ fields: { ...fields, paused: true } });
   }
-  plan.notes.push(
-    secret
-      ? "Requests carry the CRON_SECRET that is set here. It must be that of the app that they call."
-      : "CRON_SECRET is not set, so new workflows send no Authorization header. If the routes check it, set it and import again.",
-    SWITCH_OVER,
-  );
+  // The settings file of a Tickless on Vercel has a CRON_SECRET too, which guards its own tick.
+  const aboutSecret = secret
+    ? "Requests carry the CRON_SECRET that is set here. If the app has another, import again with --cron-secret."
+    : "CRON_SECRET is not set. If the routes check it, import again with --cron-secret.";
+  plan.notes.push(...(cronSecret?.trim() ? [] : [aboutSecret]), SWITCH_OVER);
   return plan;
 }
 
