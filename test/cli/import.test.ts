@@ -143,6 +143,7 @@ it.each([
   ["wrangler.toml", 'name = "a"\n[triggers\n', "wrangler.toml, line 2"],
   ["wrangler.toml", '[triggers]\ncrons = "0 1 * * *"', "triggers.crons: must be a JSON array"],
   ["wrangler.toml", '[env.live.triggers]\ncrons = ["0 1 * * *"]', "crons of their own: live"],
+  ["export.json", '{"tickless_export": "1"}', "tickless_export: must be a JSON number"],
   ["export.json", '{"tickless_export": 2}', "Upgrade tickless"],
 ])("refuses %s holding %j before it calls anyone", async (file, content, words) => {
   expect(await commandLine(undefined, { files: { [file]: content } })("import", file)).toEqual({

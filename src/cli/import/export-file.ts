@@ -21,10 +21,10 @@ const StoredSchedule = f.fields({
   id: z.int(),
   app,
   key: z.string().nullish(),
-  workflow_id: z.string(),
+  workflow_id: f.identifier,
   created_at: instant,
 });
-const StoredWorkflow = f.fields({ ...PutWorkflow.shape, id: z.string(), app, paused: z.boolean().nullish() });
+const StoredWorkflow = f.fields({ ...PutWorkflow.shape, id: f.identifier, app, paused: z.boolean().nullish() });
 const ExportFile = z.object({
   exported_at: instant,
   schedules: z.array(StoredSchedule),
@@ -41,11 +41,9 @@ export function keyOf({ key, id, created_at }: Pick<StoredSchedule, "key" | "id"
 }
 
 export function planRestore({ document, file, to, environment }: Source, now: number): Plan {
-  if (document.tickless_export !== EXPORT_VERSION) {
-    const found = JSON.stringify(document.tickless_export);
-    throw new CommandError(
-      `${file} is of version ${found}, and this release reads ${EXPORT_VERSION}. Upgrade tickless.`,
-    );
+  const version = parseInput(z.object({ tickless_export: z.number().min(1) }), document).tickless_export;
+  if (version > EXPORT_VERSION) {
+    throw new CommandError(`${file} is of version ${version}, newer than this release reads. Upgrade tickless.`);
   }
   if ((to ?? environment) !== undefined)
     throw new CommandError("--to and --env are not for an export. Leave them out.");
