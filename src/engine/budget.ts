@@ -29,6 +29,9 @@ export const BUDGETS: Record<Host, Record<Plan, Budget>> = {
   vercel: { free: VERCEL, paid: VERCEL },
 };
 
+/** Subrequests that a drain keeps for its last settles, their arming, a successor and the tick's chores. */
+export const RESERVED_CALLS = 14;
+
 /** Counts an invocation's outside calls, and refuses the one that the host would. */
 export class Meter {
   constructor(public remaining: number) {}

@@ -8,11 +8,12 @@
  * - Work that the drain leaves behind gets a wake. If that is lost, the touch makes the next tick find it.
  */
 import { type Claim, type ClaimedExecution, claimDueExecutions } from "../store/claim.js";
-import type { Fate } from "../store/settle.js";
+import type { Advance, Fate } from "../store/settle.js";
+import { RESERVED_CALLS } from "./budget.js";
 import { sleep } from "./clock.js";
 import { Courier } from "./deliver.js";
 import { FanOut } from "./fan-out.js";
-import { advancePast, ruleOn } from "./fates.js";
+import { advanceOf, ruleOn } from "./fates.js";
 import type { Invocation } from "./invocation.js";
 import { hex, randomBytes } from "./keyring.js";
 import { type Job, Lanes } from "./lanes.js";
@@ -23,10 +24,13 @@ import { TOO_NEAR_MS, type Writer } from "./writer.js";
 
 const MAX_CLAIM_ROWS = 250;
 const MAX_CLAIM_BYTES = 2 * 1024 * 1024;
-/** Subrequests kept for the last settle, its arming, a successor and the tick's chores. */
-const RESERVED_CALLS = 14;
+/** A touch, a settle and a publish, and the same again for the last write. */
+const CALLS_FOR_TWO_WRITES = 6;
+/** Gathers outcomes for longer, yet inside the 5 s that a lease has left at the least. */
+const THRIFTY_LINGER_MS = 3000;
 const FIRST_FAN_OUT_AFTER_MS = 250;
 const FAN_OUT_EVERY_MS = 1000;
+const MAX_SUCCESSOR_DELAY_MS = 5000;
 const BACKLOG_COUNT_LIMIT = 20_000;
 /** How often waiting jobs are checked for being stuck. */
 const POLL_MS = 100;
@@ -55,7 +59,9 @@ class Drain {
   private lastClaimWasRuled = false;
   private fanOutAt: number;
   private hasShared = false;
-  private stoppedAt: number | null = null;
+  private hasStopped = false;
+  private succeedAt: number | null = null;
+  private succeededAt: number | null = null;
   private failure: unknown;
   private resume: () => void = () => {};
 
@@ -89,9 +95,7 @@ class Drain {
         this.failure ??= error;
       }
     }
-    // A successor called long ago may have stepped back because this drain still held its leases.
-    const stoppedLongAgo = this.stoppedAt !== null && clock.now() - this.stoppedAt > FAN_OUT_EVERY_MS;
-    if (this.outlook.gaveUp || (stoppedLongAgo && this.outlook.mayHaveLeftWork)) await this.writer.arm([clock.now()]);
+    await this.handOn();
     log({
       level: this.failure ? "error" : "info",
       event: "drain",
@@ -106,7 +110,7 @@ class Drain {
   }
 
   private get isClaiming(): boolean {
-    return this.stoppedAt === null && !this.failure;
+    return !this.hasStopped && !this.failure;
   }
 
   private expectsWork(): boolean {
@@ -115,13 +119,14 @@ class Drain {
 
   /** Does the one most urgent thing, or waits until there may be one. */
   private async step(): Promise<void> {
-    const { lanes, ledger, outlook } = this;
+    const { lanes, outlook } = this;
     const now = this.invocation.clock.now();
     for (const job of lanes.takeStranded(Boolean(this.failure))) this.handBack(job);
 
-    const writeAt = lanes.isIdle || this.spareCalls() > 0 ? ledger.writeAt : null;
+    const writeAt = this.writeAt();
     if (writeAt !== null && (writeAt <= now || lanes.isIdle || this.handedBack > 0)) return this.settle();
     if (this.isClaiming && this.isBudgetSpent(now)) return this.stopClaiming();
+    if (this.succeedAt !== null && this.succeedAt <= now) return this.succeed();
 
     const stuck = lanes.stuckWorkflows();
     const lookAt = this.isClaiming && this.hasRoomToClaim() ? outlook.lookAt(stuck, lanes.isIdle) : null;
@@ -131,7 +136,7 @@ class Drain {
     if (shareAt !== null && shareAt <= now) return void (await this.share());
 
     const pollAt = lanes.waiting > 0 ? now + POLL_MS : null;
-    const times = [writeAt, lookAt, shareAt, pollAt].filter((time) => time !== null);
+    const times = [writeAt, lookAt, shareAt, pollAt, this.succeedAt].filter((time) => time !== null);
     await this.pause(Math.min(...times) - now);
   }
 
@@ -144,20 +149,53 @@ class Drain {
     cancel();
   }
 
+  /** Short of subrequests, writes are fewer. They never wait for the slowest request, which may outlast other leases. */
+  private writeAt(): number | null {
+    const { lanes, ledger } = this;
+    if (ledger.writeAt === null || lanes.isIdle || this.spareCalls() > 0) return ledger.writeAt;
+    if (lanes.waiting > 0 || this.invocation.meter.remaining < CALLS_FOR_TWO_WRITES) return null;
+    return ledger.writeAt + (ledger.hasAdvances ? 0 : THRIFTY_LINGER_MS);
+  }
+
   private spareCalls(): number {
     return this.invocation.meter.remaining - this.lanes.waiting - this.lanes.inFlight - RESERVED_CALLS;
   }
 
+  /** A row that was handed back has cost next to no CPU time. */
+  private spareExecutions(): number {
+    return this.invocation.settings.budget.executions - this.claimed + (this.tally.handed_back ?? 0);
+  }
+
   private isBudgetSpent(now: number): boolean {
     const { budget } = this.invocation.settings;
-    return this.claimed >= budget.executions || now - this.began >= budget.claimForMs || this.spareCalls() < 2;
+    return this.spareExecutions() <= 0 || now - this.began >= budget.claimForMs || this.spareCalls() < 2;
   }
 
   private async stopClaiming(): Promise<void> {
-    this.stoppedAt = this.invocation.clock.now();
+    const { clock, settings } = this.invocation;
+    const now = clock.now();
+    this.hasStopped = true;
+    // A successor would come before these are due, and leave.
+    await this.writer.arm(this.outlook.takeLaterThan(now));
     if (!this.outlook.mayHaveLeftWork) return;
     if (this.start.cause !== "helper") await this.share();
+    // While this drain holds leases its successor may be turned away, so a slow helper lets its requests end first.
+    const isSlowHelper = this.start.cause === "helper" && (this.lanes.pace() ?? 0) < settings.budget.lanes;
+    this.succeedAt = now + (isSlowHelper ? MAX_SUCCESSOR_DELAY_MS : 0);
+  }
+
+  private async succeed(): Promise<void> {
+    this.succeedAt = null;
+    this.succeededAt = this.invocation.clock.now();
     await this.fanOut.succeed();
+  }
+
+  /** Leaves no work behind without a wake. */
+  private async handOn(): Promise<void> {
+    const now = this.invocation.clock.now();
+    if (this.outlook.gaveUp) await this.writer.arm([now]);
+    const mayHaveBeenTurnedAway = this.succeededAt !== null && now - this.succeededAt > FAN_OUT_EVERY_MS;
+    if (this.succeedAt !== null || mayHaveBeenTurnedAway) await this.succeed();
   }
 
   /** About what can start in the next second. */
@@ -192,7 +230,7 @@ class Drain {
       now,
       token,
       drainId: this.id,
-      limit: Math.min(this.claimSize(), settings.budget.executions - this.claimed, this.spareCalls() - 1),
+      limit: Math.min(this.claimSize(), this.spareExecutions(), this.spareCalls() - 1),
       maxBytes: MAX_CLAIM_BYTES,
       excludedWorkflows,
       maxDrains: settings.maxDrains,
@@ -212,8 +250,7 @@ class Drain {
       const ruling = ruleOn(this.invocation, execution, workflow, claimedAt);
       if (ruling) {
         const counts = ruling.fate.status !== "skipped" && ruling.fate.status !== "missed";
-        if (execution.is_next) this.ledger.advance(advancePast(execution, counts, ruling.missed));
-        this.record(execution, token, ruling.fate);
+        this.record(execution, token, ruling.fate, advanceOf(execution, counts, ruling.missed));
       } else if (workflow) {
         jobs.push({ execution, workflow, token, claimedAt });
       }
@@ -225,22 +262,21 @@ class Drain {
 
   private async deliver({ execution, workflow, token }: Job): Promise<void> {
     const delivered = this.courier.deliver(execution, workflow);
-    if (execution.is_next) this.ledger.advance(advancePast(execution, true));
-    this.record(execution, token, await delivered);
+    const advance = advanceOf(execution, true);
+    if (advance) this.ledger.advance(advance);
+    this.record(execution, token, await delivered, advance);
   }
 
   private handBack({ execution, token, claimedAt }: Job): void {
     this.handedBack++;
-    this.record(execution, token, {
-      status: "pending",
-      unstarted: true,
-      due_at: Math.min(execution.ready_at, claimedAt),
-    });
+    const due_at = Math.min(execution.ready_at, claimedAt);
+    this.record(execution, token, { status: "pending", unstarted: true, due_at }, null);
   }
 
-  private record({ id, schedule_id, workflow_id, attempt }: ClaimedExecution, claim_token: string, fate: Fate): void {
+  private record(execution: ClaimedExecution, claim_token: string, fate: Fate, advance: Advance | null): void {
     const { clock, log } = this.invocation;
-    this.ledger.record({ id, schedule_id, workflow_id, attempt, claim_token, at: clock.now(), ...fate });
+    const { id, schedule_id, workflow_id, attempt } = execution;
+    this.ledger.record({ id, schedule_id, workflow_id, attempt, claim_token, at: clock.now(), ...fate }, advance);
     const waits = fate.parked ? "parked" : fate.unstarted ? "handed_back" : "retrying";
     const kind = fate.status === "pending" ? waits : fate.status;
     this.tally[kind] = (this.tally[kind] ?? 0) + 1;

@@ -42,6 +42,11 @@ export function advancePast(execution: Occurrence, counts: boolean, missed?: Mis
   };
 }
 
+/** Null if its schedule has moved on already. */
+export function advanceOf(execution: ClaimedExecution, counts: boolean, missed?: MissedRun): Advance | null {
+  return execution.is_next ? advancePast(execution, counts, missed) : null;
+}
+
 /** Null if the execution is to be delivered. */
 export function ruleOn(
   invocation: Invocation,

@@ -14,7 +14,7 @@ const RETRY_DELAYS_MS = [250, 1000, 4000];
 /** Gathers a drain's outcomes and advances, and writes them in batches. */
 export class Ledger {
   private outcomes: Outcome[] = [];
-  private advances: Advance[] = [];
+  private advances = new Map<string, Advance>();
   private bytes = 0;
   private oldestAt: number | null = null;
 
@@ -30,23 +30,30 @@ export class Ledger {
     return this.oldestAt + (isFull ? 0 : LINGER_MS);
   }
 
-  record(outcome: Outcome): void {
+  get hasAdvances(): boolean {
+    return this.advances.size > 0;
+  }
+
+  /** Give the advance again even if it was gathered before: that batch may have been dropped (P1). */
+  record(outcome: Outcome, advance: Advance | null): void {
+    if (advance) this.advance(advance);
     this.outcomes.push(outcome);
     this.bytes += outcome.result?.length ?? 0;
     this.oldestAt ??= this.invocation.clock.now();
   }
 
   advance(advance: Advance): void {
-    this.advances.push(advance);
+    this.advances.set(advance.execution_id, advance);
     this.oldestAt ??= this.invocation.clock.now();
   }
 
   /** Returns the new due times. If it throws, the batch is dropped and its leases bring the rows back. */
   async write(): Promise<number[]> {
     const { clock, database } = this.invocation;
-    const { outcomes, advances } = this;
+    const { outcomes } = this;
+    const advances = [...this.advances.values()];
     this.outcomes = [];
-    this.advances = [];
+    this.advances.clear();
     this.bytes = 0;
     this.oldestAt = null;
     // The fence and the pointer make a repeat harmless, even if the lost answer was a success.

@@ -33,6 +33,13 @@ export class Outlook {
     this.expected.push(time);
   }
 
+  /** Removes and returns the expected times that are still ahead. */
+  takeLaterThan(now: number): number[] {
+    const later = this.expected.filter((time) => time > now);
+    this.expected = this.expected.filter((time) => time <= now);
+    return later;
+  }
+
   learn(claim: Claim, asked: { at: number; excludedWorkflows: string[]; counted: boolean; wasIdle: boolean }): void {
     const taken = claim.executions.length;
     this.expected = this.expected.filter((time) => time > asked.at);

@@ -1,10 +1,12 @@
 import { slotOf } from "../core/time.js";
 import type { Written } from "../store/settle.js";
+import { RESERVED_CALLS } from "./budget.js";
 import { MAX_WAKES_PER_CALL, type Wake } from "./hot-wheel.js";
 import type { Invocation } from "./invocation.js";
 import { describeError } from "./log.js";
 
-const DIRTY_FOR_MS = 60_000;
+/** Well under the usual tick, so that a touch made by one tick costs one more sweep and not two (P6). */
+const DIRTY_FOR_MS = 50_000;
 /** Leaves every commit far longer than the database timeout to land while the window is still dirty. */
 const RENEW_TOUCH_AFTER_MS = 20_000;
 /** A nearer slot may have been served already by the time the commit is visible to it. */
@@ -38,14 +40,15 @@ export class Writer {
 
   /** Arms the slots of those times that the tick might reach too late. Returns how many messages that took. */
   async arm(dueTimes: number[]): Promise<number> {
-    const { clock, settings, warmWindow } = this.invocation;
+    const { clock, meter, settings, warmWindow } = this.invocation;
     const now = clock.now();
     // After a failed touch, Redis may return with an old window that looks clean until the next idle sweep.
     const reach = now + (settings.horizonSecs + (this.touchFailed ? settings.idleSweepSecs : 0)) * 1000;
     const earliest = slotOf(now + TOO_NEAR_MS);
     const wanted = new Set(dueTimes.filter((time) => time <= reach).map((time) => Math.max(slotOf(time), earliest)));
     let slots = [...wanted].filter((slot) => !this.armed.has(slot)).sort((a, b) => a - b);
-    if (slots.length > 0 && !this.touchFailed) {
+    const usesMarks = !this.touchFailed && meter.remaining > RESERVED_CALLS;
+    if (slots.length > 0 && usesMarks) {
       // QStash would drop the duplicates, but may count them against the quota.
       const marked = new Set(await this.tolerate("redis", warmWindow.armedBetween(earliest, slotOf(reach))));
       for (const slot of marked) this.armed.add(slot);
@@ -53,7 +56,7 @@ export class Writer {
     }
     const accepted = (await this.publish(slots.map((slot) => ({ v: 1, slot })))).map((wake) => wake.slot);
     for (const slot of accepted) this.armed.add(slot);
-    if (!this.touchFailed) await this.tolerate("redis", warmWindow.markArmed(accepted));
+    if (usesMarks) await this.tolerate("redis", warmWindow.markArmed(accepted));
     return accepted.length;
   }
 
