@@ -1,4 +1,4 @@
-import { timingFields, toInstant } from "./calendars.js";
+import { MINUTE, timingFields, toInstant } from "./calendars.js";
 import type { Answer } from "./evidence.js";
 import type { Action, PlannedSchedule } from "./plan.js";
 import type { Stage } from "./stage.js";
@@ -22,14 +22,23 @@ export function creationOf({ key, workflow, calendar, policy }: PlannedSchedule)
 
 export async function makeCalls(stage: Stage, schedule: PlannedSchedule) {
   const { key } = schedule;
-  for (const { at, ...action } of schedule.calls) {
+  for (const { at, onClaim, ...action } of schedule.calls) {
     await stage.sleepUntil(at);
+    if (onClaim) await nextClaim(stage, key);
     const isAboutRun = action.action === "cancel-run" || action.action === "retry-run";
     const executionId = isAboutRun ? await chooseExecution(stage, key, action.action) : undefined;
     if (isAboutRun && !executionId) continue;
     const { answer } = await insist(stage, ...requestFor(schedule, action, executionId, at));
     stage.evidence.calls.push({ ...action, ...answer, key, executionId });
   }
+}
+
+/** Gives up when no claim comes, as for a schedule that has ended. */
+function nextClaim({ world, claimListeners }: Stage, key: string) {
+  return new Promise<void>((resolve) => {
+    claimListeners.set(key, resolve);
+    world.clock.after(3 * MINUTE, resolve);
+  });
 }
 
 async function chooseExecution(stage: Stage, key: string, action: string): Promise<string | undefined> {

@@ -84,7 +84,7 @@ export function runConsumers(stage: Stage) {
     };
     evidence.deliveries.push(delivery);
     const fault = delivery.workflow !== "healthy" && CONSUMER_FAULTS.find((kind) => stage.strikes(kind, 0.9));
-    if (!fault) return answer(stage, delivery, chance.between(5, 25), new Response("ok"));
+    if (!fault) return answer(stage, delivery, chance.between(5, 25), new Response(null, { status: 204 }));
     const response = BEHAVIOURS[fault](stage, delivery, data.callback_url);
     stage.note(fault, undefined, now(), delivery.busyUntil);
     return response;

@@ -3,6 +3,9 @@ import { openPglite, openPostgres } from "../../src/local/stand-ins/sql-backends
 import { prepareDatabase } from "./database.js";
 import { simulate } from "./simulate.js";
 
+// QStash's SDK prints every failed publish.
+console.error = () => {};
+
 const [url] = process.argv.slice(2);
 const database = await prepareDatabase(await (url ? openPostgres(url) : openPglite()));
 

@@ -1,6 +1,6 @@
 import { type Calendar, HOUR, MINUTE, occurrencesOf, SECOND } from "./calendars.js";
 import { type Chance, chanceOf } from "./chance.js";
-import { FAULTS, type Fault } from "./fault-kinds.js";
+import { FIRST_CALL_AT, planSpells } from "./spells.js";
 
 /** Only `healthy` has neither a cap, a pause nor a faulty consumer. */
 export const WORKFLOWS = ["healthy", "troubled", "capped"] as const;
@@ -23,26 +23,30 @@ export type Action =
   | { action: "backfill"; from: number; to: number }
   | { action: "relabel" | "pause" | "resume" | "cancel" | "delete" | "trigger" | "cancel-run" | "retry-run" };
 
+/** When a call is sent: at a time, or as soon after it as a drain has claimed a row of its schedule. */
+interface Cue {
+  at: number;
+  onClaim?: boolean;
+}
+
+/** Shares of a run's schedules. Each seed draws its own, so that rare features meet in some runs. */
+interface Mix {
+  withCalls: number;
+  withLimits: number;
+  unhealthy: number;
+}
+
 export interface PlannedSchedule {
   key: string;
   workflow: Workflow;
   calendar: Calendar;
   policy: Policy;
   /** Made one after another. Without a `create` among them, the schedule exists from the start. */
-  calls: (Action & { at: number })[];
-}
-
-export interface Spell {
-  fault: Fault;
-  from: number;
-  until: number;
-  /** The share of its chances that a fault takes, unless it is an outage. */
-  rate: number;
+  calls: (Action & Cue)[];
 }
 
 export type Plan = ReturnType<typeof planRun>;
 
-const FIRST_CALL_AT = 5 * SECOND;
 /** Around the wake's arrival, the claim, the request and the settle. */
 const NEAR_A_FIRE = [-2100, -1000, -300, -100, -40, -20, 0, 20, 60, 300, 1500, 12_000];
 
@@ -52,24 +56,24 @@ export function planRun(seed: number) {
   const shape = chance.pick(["dense", "dense", "sparse", "burst"] as const);
   const span = (shape === "sparse" ? 16 : 5) * MINUTE;
   const schedules: PlannedSchedule[] = [];
-  const add = (calendar: Calendar, callers: number) =>
-    schedules.push(planSchedule(chance, `s${schedules.length + 1}`, calendar, span, callers));
+  const share = () => chance.pick([0.05, 0.1, 0.2, 0.5]);
+  const mix: Mix = { withCalls: share() / (shape === "burst" ? 4 : 1.5), withLimits: share(), unhealthy: share() };
+  const add = (calendar: Calendar, own: Partial<Mix> = {}) =>
+    schedules.push(planSchedule(chance, `s${schedules.length + 1}`, calendar, span, { ...mix, ...own }));
 
   if (shape === "sparse") {
-    for (const calendar of chance.times(2, 3, () => planCalendar(chance, span))) {
-      chance.times(1, 12, () => add(calendar, 0.25));
+    for (const calendar of chance.times(1, 3, () => planCalendar(chance, span))) {
+      chance.times(1, 8, () => add(calendar, { withCalls: 0.4 }));
     }
   } else if (shape === "dense") {
-    chance.times(24, 40, () => add(planCalendar(chance, span), 0.15));
-    if (chance.happens(0.25)) add(planRapid(chance), 0.7);
+    chance.times(24, 40, () => add(planCalendar(chance, span)));
+    if (chance.happens(0.25)) add(planRapid(chance), { withCalls: 0.7 });
   } else {
     const calendar: Calendar = { kind: "hourly", minutes: [1, 2, 4], seconds: [0] };
-    chance.times(40, 80, () => add(calendar, 0.05));
+    chance.times(50, 90, () => add(calendar));
   }
 
   const moments = schedules.flatMap(({ calendar, calls }) => [...firesOf(calendar), ...calls.map(({ at }) => at)]);
-  const count = chance.pick([0, 1, 1, 1, 1, 2, 3, 4, 6]);
-  const faults = [...new Set(chance.times(count, count, () => chance.pick(FAULTS)))];
   const heldAt = chance.happens(0.2) ? Math.max(chance.pick(moments) - 50, FIRST_CALL_AT) : null;
   return {
     seed,
@@ -78,8 +82,7 @@ export function planRun(seed: number) {
     host: chance.pick(["workers-paid", "workers-paid", "workers-free", "vercel"] as const),
     cap: chance.between(1, 4),
     schedules,
-    faults,
-    spells: faults.flatMap((fault) => chance.times(1, 3, () => planSpell(chance, fault, chance.pick(moments)))),
+    spells: planSpells(chance, moments),
     /** A pause of the workflow `capped`. */
     hold: heldAt === null ? null : { from: heldAt, until: heldAt + chance.between(100, 150 * SECOND) },
   };
@@ -104,8 +107,9 @@ function planRapid(chance: Chance): Calendar {
   return { kind: "every", first, step, last: first + 6 * step };
 }
 
-function planSchedule(chance: Chance, key: string, calendar: Calendar, span: number, callers: number): PlannedSchedule {
-  const rarely = <T>(choices: T[], otherwise: T) => (chance.happens(0.07) ? chance.pick(choices) : otherwise);
+function planSchedule(chance: Chance, key: string, calendar: Calendar, span: number, mix: Mix): PlannedSchedule {
+  const rarely = <T>(choices: T[], otherwise: T) =>
+    chance.happens(mix.withLimits / 2) ? chance.pick(choices) : otherwise;
   const expires_after_secs = rarely([5, 20, 45], null);
   const policy: Policy = {
     priority: rarely([-1, 5], 0),
@@ -117,8 +121,8 @@ function planSchedule(chance: Chance, key: string, calendar: Calendar, span: num
     jitter_secs: chance.happens(0.02) ? chance.pick([3, 45]) : 0,
     max_runs: calendar.kind === "once" ? null : rarely([1, 2, 3], null),
   };
-  const workflow = chance.happens(0.75) ? "healthy" : chance.pick(["troubled", "capped"] as const);
-  const calls = chance.happens(callers) ? planCalls(chance, calendar, policy, span) : [];
+  const workflow = chance.happens(mix.unhealthy) ? chance.pick(["troubled", "capped"] as const) : "healthy";
+  const calls = chance.happens(mix.withCalls) ? planCalls(chance, calendar, policy, span) : [];
   return { key, workflow, calendar, policy, calls };
 }
 
@@ -140,19 +144,14 @@ function planCalls(chance: Chance, calendar: Calendar, policy: Policy, span: num
       ...([reshaping, reshaping, reshaping, "pause", "pause", "pause", "trigger", "trigger"] as const),
       ...(["relabel", "move", "cancel", "delete", "cancel-run", "retry-run"] as const),
     ]);
-    if (action === "retime") calls.push({ at, action, calendar: planCalendar(chance, span) });
-    else if (action === "move") calls.push({ at, action, workflow: chance.pick(WORKFLOWS) });
-    else if (action === "backfill") calls.push({ at, action, from: chance.between(0, at), to: at });
-    else calls.push({ at, action });
+    const cue = { at, onClaim: chance.happens(0.3) };
+    if (action === "retime") calls.push({ ...cue, action, calendar: planCalendar(chance, span) });
+    else if (action === "move") calls.push({ ...cue, action, workflow: chance.pick(WORKFLOWS) });
+    else if (action === "backfill") calls.push({ ...cue, action, from: chance.between(0, at), to: at });
+    else calls.push({ ...cue, action });
     if (action === "pause" && chance.happens(0.8)) {
       calls.push({ at: at + chance.pick([0, 500, 29_990, 70 * SECOND]), action: "resume" });
     }
   }
   return calls;
-}
-
-function planSpell(chance: Chance, fault: Fault, moment: number): Spell {
-  const from = Math.max(moment + chance.pick([-125_000, -61_000, -3000, -50, 30, 200]), FIRST_CALL_AT);
-  const length = chance.pick([2, 7, 40, 130, 200]) * SECOND;
-  return { fault, from, until: Math.max(from, moment) + length, rate: chance.pick([0.2, 0.5, 1]) };
 }

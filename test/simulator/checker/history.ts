@@ -98,7 +98,10 @@ export function checkFuture(schedule: Case, { finalStates }: Owed, complain: Com
     if (mode === "active" && next !== undefined) {
       return listed.status === "pending" && listed.nextRunAt !== null && isWithinJitter(next, listed.nextRunAt);
     }
-    const statuses = { active: ["completed", "failed"], paused: ["paused", "completed"], ended: ["cancelled"] };
+    // A stop that comes just after the last run leaves the schedule as that run ended it.
+    const hasRunToEnd = schedule.rows.some((row) => row.lastOccurrence === occurrencesOf(calendar).at(-1));
+    const finished = mode === "active" || hasRunToEnd ? ["completed", "failed"] : [];
+    const statuses = { active: finished, paused: ["paused", ...finished], ended: ["cancelled", ...finished] };
     return listed.nextRunAt === null && statuses[mode].includes(listed.status);
   });
   if (fits) return;

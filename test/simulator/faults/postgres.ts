@@ -37,7 +37,7 @@ export function disturbPostgres(stage: Stage) {
 }
 
 /** P5 speaks of claims, which neither a consumer nor the history shows. */
-function watchClaims({ world, evidence, now }: Stage) {
+function watchClaims({ world, evidence, now, claimListeners }: Stage) {
   world.intercept("postgres", async (call, proceed) => {
     const response = await proceed();
     if (!response.ok) {
@@ -48,6 +48,7 @@ function watchClaims({ world, evidence, now }: Stage) {
     const text = await response.text();
     const { executions } = JSON.parse(JSON.parse(text).rows[0][0]);
     for (const { id, key, workflow_id: workflow, trigger, attempt, verdict, scheduled_for } of executions) {
+      claimListeners.get(key)?.();
       if (verdict !== "deliver") continue;
       evidence.claims.push({ id, key, workflow, trigger, attempt, occurrence: scheduled_for - START, at: now() });
     }
