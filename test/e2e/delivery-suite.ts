@@ -99,6 +99,23 @@ export function deliveryTests(start: () => Promise<Deployment>) {
     expect(await finished("later", 1)).toMatchObject([{ result: { pages: 3 } }]);
   });
 
+  test("the dashboard signs in, and its cookie, links and assets stay under the public address", async () => {
+    const home = `${stack.url}/dashboard`;
+    const signIn = await fetch(home);
+    expect(signIn.url.split("?")[0]).toBe(`${home}/sign-in`);
+    const { origin, pathname } = new URL(home);
+    const form = { method: "POST", body: new URLSearchParams({ key: stack.apiKey }), headers: { origin } };
+    const [cookie] = (await fetch(signIn.url, { ...form, redirect: "manual" })).headers.getSetCookie();
+    expect(cookie).toContain(`Path=${pathname}`);
+
+    const open = (path) => fetch(origin + path, { headers: { cookie: cookie.split(";")[0] } });
+    const page = await (await open(pathname)).text();
+    expect(page).toContain(`${pathname}/sign-out`);
+    const links = new Set(Array.from(page.matchAll(/(?:href|src)="(\/[^"?]*)/g), ([, path]) => path));
+    expect(links.size).toBeGreaterThan(2);
+    for (const path of [...links].slice(0, 10)) expect([path, (await open(path)).status]).toEqual([path, 200]);
+  });
+
   test("the doors that load on first use are in the build", async () => {
     expect(await call(stack, "GET", "/openapi.json")).toMatchObject({ servers: [{ url: stack.url }] });
     expect(await call(stack, "GET", "/api/schedules?workflowId=none")).toEqual({ schedules: [] });

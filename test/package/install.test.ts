@@ -47,6 +47,8 @@ test("the tarball holds the build and the manual, and every export loads", async
 
   const { ".": _, "./package.json": __, ...others } = JSON.parse(readFileSync("package.json", "utf8")).exports;
   for (const { types } of Object.values(others)) expect(existsSync(join(installed, types)), types).toBe(true);
+  // It needs its optional peer, so the manual's samples load it instead.
+  delete others["./mastra"];
   const exported = async (...flags) => {
     const script = `for (const path of ${JSON.stringify(Object.keys(others))}) await import("tickless" + path.slice(1));
       console.log(Object.keys(await import("tickless")).join());`;

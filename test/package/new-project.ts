@@ -7,7 +7,7 @@ import { emptyFolder, run, writeFiles } from "./run.js";
 /** A folder with the tarball installed, in which `tickless init` has run. */
 export async function initProject({ scratch, project }, host) {
   const folder = emptyFolder(scratch, `init-${host}`);
-  await run(scratch, "cp", "-Rl", join(project, "node_modules"), join(project, "package.json"), folder);
+  await run(scratch, "cp", "-al", join(project, "node_modules"), join(project, "package.json"), folder);
   const { steps } = JSON.parse(await run(folder, "npx", "--no", "tickless", "init", host, "--json"));
   const commands = steps.flatMap((step) => step.commands);
   const template = readFileSync(join(folder, SETTINGS_FILE), "utf8");

@@ -43,6 +43,7 @@ describe.each(pages.filter(({ samples }) => samples.length > 0))("$page", ({ sam
   // In the world, fetch has no sockets: a sample reaches this deployment and nothing else.
   beforeAll(async () => {
     world = await createWorld({ start: new Date().toISOString(), env: { TICKLESS_URL: "https://cron.example.com" } });
+    vi.stubEnv("MASTRA_TELEMETRY_DISABLED", "1");
     const secret = `whsec_${Buffer.alloc(32, 1).toString("base64")}`;
     for (const [name, value] of Object.entries({ ...world.env, TICKLESS_WEBHOOK_SECRET: secret }))
       vi.stubEnv(name, value);

@@ -32,7 +32,7 @@ async function buildFunction(folder) {
   const { crons, routes } = readOutput("config.json");
   expect(crons).toEqual([{ path: "/engine/tick", schedule: "* * * * *" }]);
   for (const path of [crons[0].path, "/api/schedules"]) {
-    expect(routes.find(({ src, continue: goesOn }) => src && !goesOn && new RegExp(src).test(path)).dest).toBe("/");
+    expect(routes.find(({ src, status }) => src && !status && new RegExp(src).test(path)).dest).toBe("/");
   }
   const { handler, maxDuration, runtime } = readOutput("functions/index.func/.vc-config.json");
   expect({ maxDuration, runtime }).toEqual({
