@@ -63,12 +63,18 @@ async function monthOf({ name, plan, executions, schedules, everySecs, isSpread,
   return month;
 }
 
-const units = readUnitCosts();
 const usageRows: string[][] = [];
 const billRows: string[][] = [];
 const money = (dollars: number): string => `$${format(dollars, 2)}`;
+const months = new Map<Case, Usage>();
 for (const each of CASES) {
-  const usage = await monthOf(each);
+  console.error(`Counting ${each.name}`);
+  months.set(each, await monthOf(each));
+}
+await closeDatabases();
+
+const units = readUnitCosts();
+for (const [each, usage] of months) {
   const { workerCpuMs, computeUnits, gigabytes, dollars } = billFor(usage, units, each.plan);
   const counts = [
     usage.ticks + usage.wakes,
@@ -81,7 +87,6 @@ for (const each of CASES) {
   const total = Object.values(dollars).reduce((sum, part) => sum + part);
   billRows.push([each.name, ...[...Object.values(dollars), total, (total * 1e6) / usage.executions].map(money)]);
 }
-await closeDatabases();
 
 const unitRows = Object.entries(UNIT_NAMES).map(([unit, name]) => [name, String(units[unit as keyof UnitCosts])]);
 const used = ["Requests", "CPU seconds", "Messages", "Commands", "Hours awake", "Compute units", "GB"];

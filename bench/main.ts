@@ -58,7 +58,9 @@ const command: Command = new Command("npm run bench --")
   );
 const options = command.parse().opts<Options & { scenarios: ScenarioName[] }>();
 const { scenarios, contenders, rounds, scale } = options;
-if (options.saveUnitCosts && !scenarios.includes("cpu")) command.error("--save-unit-costs needs the cpu scenario.");
+if (options.saveUnitCosts && (options.profile || !scenarios.includes("cpu"))) {
+  command.error("--save-unit-costs needs the cpu scenario, and no --profile, which would inflate the figures.");
+}
 
 function findPeerNode(): ReturnType<typeof preparePeers> | undefined {
   const compares = scenarios.includes("steady") || scenarios.includes("burst");

@@ -15,6 +15,8 @@ export interface Contender {
   load: Load;
   /** How long before the first due time loading must end. */
   leadMs: number;
+  /** Time for loading, besides what its number of due times suggests. */
+  spareMs?: number;
   counts?: Counts;
   /** Runs before each loading. */
   clear?(): Promise<void>;
@@ -108,8 +110,8 @@ async function loadInTime(
     await contender.clear?.();
     await bench.receiver.call("reset");
     const messagesBefore = contender.counts?.messages ?? 0;
-    const last = pace.get(load) ?? { count: 1, ms: FIRST_GUESS_MS_EACH };
-    const allowedMs = 300 + ((last.ms * offsets.length) / last.count) * (1 + tries / 4);
+    const last = pace.get(load) ?? pace.get(contender.load) ?? { count: 1, ms: FIRST_GUESS_MS_EACH };
+    const allowedMs = (contender.spareMs ?? 300) + ((last.ms * offsets.length) / last.count) * (1 + tries / 4);
     const began = Date.now();
     const startAt = Math.ceil((began + allowedMs + contender.leadMs) / 1000) * 1000;
     await load(offsets.map((offset) => startAt + offset * 1000)).catch((error) => {

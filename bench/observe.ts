@@ -4,26 +4,35 @@ import type { Profiler } from "node:inspector";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Inspector } from "../scripts/rig/inspector.js";
-import { format, MB } from "../scripts/rig/numbers.js";
+import { format, MB, percentile } from "../scripts/rig/numbers.js";
 import type { Tickless } from "./contenders/tickless.js";
 import type { Bench } from "./context.js";
 
 const HEAP_SAMPLE_MS = 100;
 
-/** The highest of ten readings a second, in MB. It includes garbage, and all the isolate's invocations. */
-export async function peakHeapMb({ runtime }: Tickless, work: () => Promise<unknown>): Promise<number> {
+/**
+ * The highest of ten readings a second, in MB, of all the isolate's invocations together. Garbage counts, unless
+ * `collects` removes it before each reading, which slows the work.
+ */
+export async function peakHeapMb(
+  { runtime }: Tickless,
+  work: () => Promise<unknown>,
+  collects = false,
+): Promise<number> {
   const inspector = runtime.inspector as Inspector;
-  await inspector.send("HeapProfiler.collectGarbage");
-  let peak = 0;
+  const readings: number[] = [];
   let isWorking = true;
   async function watch(): Promise<void> {
-    for (; isWorking; await sleep(HEAP_SAMPLE_MS)) peak = Math.max(peak, await inspector.heapBytes());
+    for (; isWorking; await sleep(HEAP_SAMPLE_MS)) {
+      if (collects) await inspector.send("HeapProfiler.collectGarbage");
+      readings.push(await inspector.heapBytes());
+    }
   }
-  const stop = (): void => {
+  // The watch is not waited for: an idle isolate puts a collection off until its next request.
+  await Promise.race([work(), watch()]).finally(() => {
     isWorking = false;
-  };
-  await Promise.all([work().finally(stop), watch()]);
-  return peak / MB;
+  });
+  return percentile(readings, 1) / MB;
 }
 
 /** With --profile, saves a CPU profile of the work and prints where its samples fell. */

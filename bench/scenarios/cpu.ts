@@ -2,6 +2,8 @@
 import { format, median, range } from "../../scripts/rig/numbers.js";
 import { cpuSeconds } from "../../scripts/rig/processes.js";
 import { iso } from "../../src/core/time.js";
+import { WarmWindow } from "../../src/engine/warm-window.js";
+import { readSettings } from "../../src/settings.js";
 import { startTickless, type Tickless } from "../contenders/tickless.js";
 import type { Bench } from "../context.js";
 import { atOnce, type Load, measure } from "../measure.js";
@@ -15,23 +17,19 @@ const LONE_WAKES = 5;
 /** The most that one invocation claims on the free plan. */
 const FREE_PLAN_EXECUTIONS = 20;
 
-/** Ticks sweep for a minute after each write. To spare the wait, this moves the mark that says so. */
+/** Ticks sweep for about a minute after each write. To spare the wait, this moves the mark that says so. */
 async function msPerTick({ deployment, counts, pid }: Tickless, sweeps: boolean): Promise<number> {
-  const { UPSTASH_REDIS_REST_URL: url = "", UPSTASH_REDIS_REST_TOKEN: token } = deployment.env;
-  const redis = async (...command: unknown[]): Promise<string[]> => {
-    const init = { method: "POST", headers: { authorization: `Bearer ${token}` }, body: JSON.stringify(command) };
-    return (await (await fetch(url, init)).json()).result;
-  };
-  await redis("set", "tickless:v1:dirty-until", sweeps ? Date.now() + 60_000 : 0);
+  const window = new WarmWindow(readSettings(deployment.env, "cloudflare"), (work) => work(AbortSignal.timeout(5000)));
+  await window.markDirty(sweeps ? Date.now() + 60_000 : 0);
   await deployment.tick();
   const before = { cpu: cpuSeconds(pid), calls: counts.databaseCalls };
   for (let done = 0; done < TICKS; done++) await deployment.tick();
-  if (counts.databaseCalls > before.calls !== sweeps)
-    throw new Error(`The ticks ${sweeps ? "were" : "were not"} idle.`);
+  const haveSwept = counts.databaseCalls > before.calls;
+  if (haveSwept !== sweeps) throw new Error(`The ticks ${haveSwept ? "were not" : "were"} idle.`);
   return ((cpuSeconds(pid) - before.cpu) * 1000) / TICKS;
 }
 
-/** Of a recurring schedule's execution, which was inserted, claimed and settled, after a vacuum. */
+/** Of a tenant's execution that succeeded at once, in a table packed tight. */
 async function bytesPerExecution(bench: Bench, tickless: Tickless): Promise<number> {
   const load: Load = async (dues) => {
     const once = (due: number): object => ({ every: "1d", start_at: iso(due), max_runs: 1, tenant_id: "tenant-1" });

@@ -22,6 +22,8 @@ interface HeapRun {
   load(tickless: Tickless): Load;
   /** An invocation is to stay under 64 MB. Workers give the whole isolate 128. */
   heapBound: number;
+  /** Adds a round that tells what is in use from what is garbage. */
+  collects?: boolean;
 }
 
 function withHeap(bench: Bench, { name, scenario, count, env, heapBound, ...run }: HeapRun): Promise<Round[]> {
@@ -35,8 +37,13 @@ function withHeap(bench: Bench, { name, scenario, count, env, heapBound, ...run 
       repeat(bench, name, () => peakHeapMb(tickless, round)),
     );
     showBursts(bench, name, [["tickless", rounds]]);
-    console.log(`The isolate's peak heap: ${spread(peaks)} MB.`);
-    bench.report.target({ name: `${name}: heap`, measured: median(peaks), unit: "MB", is: "under", bound: heapBound });
+    console.log(`The isolate's peak heap, garbage included: ${spread(peaks)} MB.`);
+    const target = { unit: "MB", is: "under", bound: heapBound } as const;
+    bench.report.target({ ...target, name: `${name}: heap with garbage`, measured: median(peaks) });
+    if (run.collects) {
+      const measured = await peakHeapMb(tickless, () => measure(bench, tickless, atOnce(count), load), true);
+      bench.report.target({ ...target, name: `${name}: heap in use`, measured });
+    }
     return rounds;
   });
 }
@@ -69,10 +76,11 @@ export async function payloadScenario(bench: Bench): Promise<void> {
   const params = { text: randomBytes(PAYLOAD_CHARACTERS).toString("base64").slice(0, PAYLOAD_CHARACTERS) };
   const load = (tickless: Tickless): Load => copiedOneOffs(tickless, { params });
   const name = `${format(count)} of 256 KiB`;
-  const one = { TICKLESS_MAX_DRAINS: "1" };
-  await withHeap(bench, { name: `${name}, one drain`, scenario: "payload-1", count, env: one, load, heapBound: 64 });
-  const nine = { name: `${name}, nine drains in one isolate`, scenario: "payload-9", env: WITHIN_48, heapBound: 128 };
-  await withHeap(bench, { ...nine, count, load });
+  const runs = [
+    { name: `${name}, one drain`, scenario: "payload-1", env: { TICKLESS_MAX_DRAINS: "1" }, heapBound: 64 },
+    { name: `${name}, nine drains in one isolate`, scenario: "payload-9", env: WITHIN_48, heapBound: 128 },
+  ];
+  for (const run of runs) await withHeap(bench, { ...run, count, load, collects: true });
 }
 
 export async function storedScenario(bench: Bench): Promise<void> {

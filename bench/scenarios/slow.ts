@@ -39,7 +39,7 @@ async function hangRound(bench: Bench, count: number): Promise<HangRound> {
   try {
     const { arrivals } = await measure(
       bench,
-      { ...tickless, settle: undefined },
+      { ...tickless, settle: undefined, spareMs: 1000 + count },
       tenEachSecond(steadySeconds(bench)),
       async (dues) => {
         // Created first, so that they are ahead of the others in the second that they share.
