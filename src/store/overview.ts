@@ -1,6 +1,6 @@
 import type { ExecutionStatus } from "../contract/vocabulary.js";
 import type { Calendar } from "../core/calendar/index.js";
-import type { Database } from "./database.js";
+import { type Database, survey } from "./database.js";
 import { type Scope, visible } from "./scope.js";
 import { at, join, raw, type Sql, sql } from "./sql.js";
 
@@ -52,13 +52,16 @@ function nameOfExecution(scope: Scope): Sql {
 
 /** A pending execution in the future is its schedule's next occurrence, and unlike `next_run_at` it is indexed. */
 export function findUpcoming(database: Database, scope: Scope, now: number, count: number): Promise<UpcomingRow[]> {
-  return database.query(sql`select * from (
+  return survey(
+    database,
+    sql`select * from (
     select ${nameOfExecution(scope)} as schedule, e.workflow_id, tickless.ms(e.ready_at) as at,
       (select paused from tickless.workflows where id = e.workflow_id) is true as is_held
     from (select e.schedule_id, e.workflow_id, e.ready_at from tickless.executions e
       where ${visible("e", scope)} and e.status = 'pending' and e.scheduled_for > ${at(now)}
       order by e.scheduled_for, e.id limit ${count}) e) upcoming
-    where schedule is not null order by at`);
+    where schedule is not null order by at`,
+  );
 }
 
 /** One row for each schedule among the latest `sample` failures and misses, so that a noisy one hides no other. */
@@ -72,14 +75,17 @@ export function findLatestFailures(
       where ${visible("e", scope)} and e.status = ${status} and e.scheduled_for >= ${at(wanted.since)}
       order by e.scheduled_for desc, e.id desc limit ${wanted.sample})`,
   );
-  return database.query(sql`
+  return survey(
+    database,
+    sql`
     select e.id, e.schedule_id::float8, ${nameOfExecution(scope)} as schedule, e.status, left(e.error, 300) as error,
       tickless.ms(e.scheduled_for) as at, latest.count::float8
     from (
       select (array_agg(id order by scheduled_for desc, id desc))[1] as id, count(*)
       from (${join(branches, " union all ")}) sampled
       group by schedule_id order by max(scheduled_for) desc, schedule_id limit ${wanted.count}) latest
-    join tickless.executions e using (id) order by e.scheduled_for desc, e.schedule_id`);
+    join tickless.executions e using (id) order by e.scheduled_for desc, e.schedule_id`,
+  );
 }
 
 /** The last `count` executions of each schedule, oldest first. */
@@ -90,13 +96,16 @@ export function findRecentRuns(
   scheduleIds: number[],
   count: number,
 ): Promise<RecentRunRow[]> {
-  return database.query(sql`
+  return survey(
+    database,
+    sql`
     select e.schedule_id::float8, e.status, tickless.ms(e.scheduled_for) as at
     from unnest(${scheduleIds}::bigint[]) wanted(id), lateral (
       select id, schedule_id, status, scheduled_for, workflow_id, tenant_id, workspace_id, user_id
       from tickless.executions where schedule_id = wanted.id and scheduled_for <= ${at(now)}
       order by scheduled_for desc limit ${count}) e
-    where ${visible("e", scope)} order by e.scheduled_for, e.id`);
+    where ${visible("e", scope)} order by e.scheduled_for, e.id`,
+  );
 }
 
 export async function findScheduleNames(database: Database, scope: Scope, ids: number[]): Promise<ScheduleName[]> {
@@ -112,7 +121,9 @@ export function findWorkflowUsage(
   ids: string[],
   cap: number,
 ): Promise<WorkflowUsage[]> {
-  return database.query(sql`
+  return survey(
+    database,
+    sql`
     select wanted.id, used.schedules, used.schedule_id,
       (select count(*)::float8 from (select from tickless.executions e
         where ${visible("e", scope)} and e.workflow_id = wanted.id collate "C" and e.status = 'failed'
@@ -120,7 +131,8 @@ export function findWorkflowUsage(
     from unnest(${ids}::text[]) wanted(id), lateral (
       select count(*)::float8 as schedules, min(id)::float8 as schedule_id from (select s.id from tickless.schedules s
         where ${visible("s", scope)} and s.workflow_id = wanted.id collate "C" and not s.is_alert
-        order by s.state, s.id limit ${cap}) capped) used`);
+        order by s.state, s.id limit ${cap}) capped) used`,
+  );
 }
 
 export async function findWorkflowIds(database: Database, count: number): Promise<string[]> {

@@ -36,6 +36,8 @@ textarea { display: block; height: auto; padding: 8px 10px; resize: vertical; }
 .field label { display: block; margin-bottom: 6px; font-size: 13px; font-weight: 500; }
 .hint, .field .error { margin-top: 6px; font-size: 12px; }
 .hint { color: var(--muted); }
+.hint code { white-space: nowrap; }
+.editor .error + .hint { display: none; }
 .error { display: flex; gap: 6px; color: var(--bad); }
 .error .icon { width: 14px; height: 14px; margin-top: 2px; }
 .sign-in { padding: 28px; }

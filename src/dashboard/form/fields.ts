@@ -27,8 +27,8 @@ export function field(spec: Field, values: Values, errors: Errors): Html {
   const { name, label, hint, kinds } = spec;
   const error = errors[name];
   const message = error && (FOLLOWS_NAME.test(error) ? `${label} ${error}` : sentence(error));
-  const isFirstError = error && Object.keys(errors)[0] === name;
-  const shared = html`id="${name}" name="${name}" class="${spec.isCode && "mono"}" aria-invalid="${String(!!error)}" aria-describedby="${name}-note" ${isFirstError && "autofocus"}`;
+  // Of several fields that ask for focus, a browser gives it to the first.
+  const shared = html`id="${name}" name="${name}" class="${spec.isCode && "mono"}" aria-invalid="${String(!!error)}" aria-describedby="${name}-note" ${error && "autofocus"}`;
   return html`<div class="field ${spec.rows && "full"} ${kinds && ["timed", ...kinds.map((kind) => `for-${kind}`)].join(" ")}">
     <label for="${name}">${label}</label>
     ${control(spec, values[name] ?? "", shared)}

@@ -73,7 +73,7 @@ function tiles(visit: Visit, health: Health, metrics: Metrics): Html {
   const late = (ms: number | null): Content => (ms === null ? NOTHING : duration(ms));
   return facts(
     [
-      ["Tick", tile(tick, health.last_tick_at ? `last ${relative(visit, health.last_tick_at)}` : "none on record")],
+      ["Tick", tile(tick, health.last_tick_at ? `ran ${relative(visit, health.last_tick_at)}` : "none on record")],
       ["Overdue", tile(number(overdue, CAP), `${number(waiting, CAP)} held back`)],
       ["Success rate", tile(rate, ran > 0 ? runs : "no runs")],
       [

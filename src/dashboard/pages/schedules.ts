@@ -1,6 +1,6 @@
 import { html } from "hono/html";
 import { TicklessError } from "../../contract/errors.js";
-import { type Schedule, ScheduleFilter } from "../../contract/schedules.js";
+import { type Schedule, ScheduleFilter, type SchedulePage } from "../../contract/schedules.js";
 import { SCHEDULE_STATUSES } from "../../contract/vocabulary.js";
 import { listRecentRuns, type RecentRun, suggestWorkflows } from "../../operations/overview.js";
 import { listSchedules } from "../../operations/read-schedules.js";
@@ -26,7 +26,7 @@ export async function schedulesPage(visit: Visit): Promise<Page> {
 
 async function readList(visit: Visit): Promise<{ content: Content; isLive: boolean }> {
   const filter = readFilter(visit, ScheduleFilter);
-  const { schedules, total } = await listSchedules(visit, { ...filter, ...readPage(visit) });
+  const { schedules, total } = await readWholePage(visit, filter);
   if (schedules.length === 0) return { content: noMatch(visit, filter) ?? noSchedules(visit), isLive: false };
   const ids = schedules.map(({ id }) => id);
   const runs = await listRecentRuns(visit, ids);
@@ -34,6 +34,18 @@ async function readList(visit: Visit): Promise<{ content: Content; isLive: boole
     content: [table(columns(visit, runs), schedules), pager(visit, total)],
     isLive: runs.some(isOpen) || schedules.some(({ status }) => status === "running"),
   };
+}
+
+/** A list ends early when its content is large, and the rows that it left out would be on no page. */
+async function readWholePage(visit: Visit, filter: ScheduleFilter): Promise<SchedulePage> {
+  const { limit, offset } = readPage(visit);
+  const schedules: Schedule[] = [];
+  for (;;) {
+    const rest = { limit: limit - schedules.length, offset: offset + schedules.length };
+    const { schedules: found, total } = await listSchedules(visit, { ...filter, ...rest });
+    schedules.push(...found);
+    if (found.length === 0 || schedules.length >= Math.min(limit, total - offset)) return { schedules, total };
+  }
 }
 
 export function noSchedules(visit: Visit): Html {
