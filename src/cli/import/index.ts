@@ -24,7 +24,7 @@ export const runImport: Action = async (context, { to, env, cronSecret, dryRun =
   const [created, existing, refused] = (["created", "exists", "refused"] as const).map(
     (outcome) => entries.filter((entry) => entry.outcome === outcome && entry.kind === "schedule").length,
   ) as [number, number, number];
-  const summary = `${counted(created, "schedule")}; ${existing} already there, ${refused} refused.`;
+  const summary = `${counted(created, "schedule")}; ${existing.toLocaleString("en-US")} already there, ${refused} refused.`;
   context.output.result({ dry_run: dryRun, entries, notes: plan.notes }, [
     ...table(rows),
     "",
