@@ -4,6 +4,8 @@ import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { runProgram } from "../../src/cli/program.js";
 import { systemClock } from "../../src/engine/clock.js";
+// Loaded now: on a busy machine, virtual time would run on while the first request waits for it.
+import "../../src/http/rest.js";
 
 const NO_NETWORK = () => Promise.reject(new TypeError("fetch failed", { cause: new Error("no such host") }));
 
