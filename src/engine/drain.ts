@@ -265,6 +265,16 @@ class Drain {
     const advance = advanceOf(execution, true);
     if (advance) this.ledger.advance(advance);
     this.record(execution, token, await delivered, advance);
+    this.lookAgainIfLast();
+  }
+
+  /** While this drain and others held leases, later wakes may have been turned away. Nobody else comes back for those. */
+  private lookAgainIfLast(): void {
+    const { lanes, outlook } = this;
+    const now = this.invocation.clock.now();
+    const hadCompany = this.start.cause === "helper" || outlook.otherDrains > 0;
+    const isLast = lanes.inFlight === 1 && lanes.waiting === 0;
+    if (hadCompany && isLast && now - outlook.learnedAt > FAN_OUT_EVERY_MS) outlook.expect(now);
   }
 
   private handBack({ execution, token, claimedAt }: Job): void {

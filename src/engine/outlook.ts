@@ -9,6 +9,7 @@ export class Outlook {
   backlog = 0;
   otherDrains = 0;
   gaveUp = false;
+  learnedAt = 0;
   private expected: number[];
   private passedOver: string[] = [];
   private crowdedOut = false;
@@ -41,6 +42,7 @@ export class Outlook {
   }
 
   learn(claim: Claim, asked: { at: number; excludedWorkflows: string[]; counted: boolean; wasIdle: boolean }): void {
+    this.learnedAt = asked.at;
     const taken = claim.executions.length;
     this.expected = this.expected.filter((time) => time > asked.at);
     this.passedOver = asked.excludedWorkflows;
