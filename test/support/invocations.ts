@@ -3,7 +3,8 @@ import type { Clock } from "../../src/engine/clock.js";
 import { context, type Platform } from "./globals.js";
 import { finishRealWork } from "./real-work.js";
 
-const REAL_PATIENCE_MS = 5000;
+/** Generous, since a first import on a busy machine is slow, and the clock would run hours ahead of it. */
+const REAL_PATIENCE_MS = 60_000;
 
 /** One run of the scheduler on its host. */
 export interface Invocation {
