@@ -116,6 +116,10 @@ if (signIn && keyInLink) {
 }
 if (signIn) addEventListener("hashchange", () => location.reload());
 
+// On a phone the chosen tab may lie beyond the edge.
+const tab = document.querySelector(".tabs [aria-current=true]");
+if (tab) tab.parentElement.scrollLeft = tab.getBoundingClientRect().right - tab.parentElement.clientWidth;
+
 // A double click must not run or create twice.
 document.addEventListener("submit", (event) => {
   const form = event.target;

@@ -38,6 +38,7 @@ time, .zone { font-variant-numeric: tabular-nums; letter-spacing: -.015em; }
 .busy { --tone: var(--busy); } .plain { --tone: var(--plain); }
 .muted { color: var(--muted); }
 .sub { display: block; margin-top: 2px; color: var(--muted); font-size: 12px; font-weight: 400; }
+.away { margin-left: 2px; color: var(--muted); font-size: 12px; font-weight: 400; white-space: nowrap; }
 .fault { color: var(--bad); }
 .line { display: block; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 .line > :focus-visible { outline-offset: -2px; }
@@ -70,7 +71,7 @@ p .link, .below a, dd .quiet { text-decoration: underline; text-decoration-color
 .live::before { content: ""; width: 7px; height: 7px; border-radius: 50%; border: 1px solid; }
 .live[data-refresh=Live] { color: var(--good); }
 .live[data-refresh=Live]::before { background: currentColor; }
-.page, .stack { display: grid; grid-template-columns: minmax(0, 1fr); gap: 16px; align-content: start; }
+.page, .stack { display: flex; flex-direction: column; gap: 16px; min-width: 0; }
 .page { max-width: 1440px; margin: 0 auto; padding: 24px 28px 56px; }
 .pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(400px, 100%), 1fr)); gap: 16px; }
 .pair.top { align-items: start; }
@@ -122,5 +123,10 @@ summary:focus-visible, pre:focus-visible, .tabs :focus-visible { outline-offset:
   .crumbs a::before { content: "‹ "; }
   .page { padding: 0 16px 40px; }
 }
-@media (max-width: 480px) { .sidebar nav .icon { display: none; } .title .mono { font-size: .76em; } }
+@media (max-width: 480px) {
+  .sidebar nav .icon, .actions:has(> :nth-child(3)) .icon { display: none; }
+  .heading .actions .button { padding: 0 10px; }
+  .title .mono { font-size: .76em; }
+  .feed .away { display: block; }
+}
 `;

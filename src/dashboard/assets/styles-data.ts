@@ -16,6 +16,7 @@ a:hover > .mark { text-decoration: underline; }
 
 .tiles { display: flex; flex-wrap: wrap; gap: 1px; border: 1px solid var(--edge); border-radius: 10px; background: var(--edge); box-shadow: var(--shadow); overflow: hidden; }
 .tiles > div { flex: 1 1 160px; min-width: 0; padding: 14px 16px; background: var(--surface); }
+.tiles > div:has(.away) { flex-grow: 1.4; }
 .tiles > div:has(.words) { flex: 1.6 1 260px; }
 dt { margin-bottom: 4px; color: var(--muted); font-size: 12px; font-weight: 500; }
 .tiles dd { font-weight: 500; }
@@ -34,7 +35,7 @@ pre { flex: auto; max-height: 280px; padding: 14px 16px; overflow: auto; backgro
 .attempts li { display: grid; grid-template-columns: minmax(0, 1fr); gap: 8px; padding: 14px 16px; font-size: 13px; }
 .attempts pre { max-height: 160px; padding: 8px 12px; border: 1px solid var(--edge); border-radius: 7px; }
 .attempt { display: flex; flex-wrap: wrap; align-items: center; gap: 4px 12px; }
-.attempt > :last-child { margin-left: auto; }
+.attempt .mark { margin-right: auto; }
 
 .tabs { display: flex; gap: 2px; padding: 0 6px; overflow-x: auto; scrollbar-width: none; box-shadow: inset 0 -1px var(--edge); }
 .tabs a { flex: none; padding: 11px 10px 9px; border-bottom: 2px solid transparent; color: var(--muted); font-size: 13px; font-weight: 500; }
@@ -44,8 +45,6 @@ pre { flex: auto; max-height: 280px; padding: 14px 16px; overflow: auto; backgro
 table { width: 100%; border-collapse: collapse; font-size: 13px; }
 th, td { padding: 10px; text-align: left; white-space: nowrap; }
 th { padding-block: 8px; background: var(--sunken); color: var(--muted); font-size: 12px; font-weight: 500; }
-th span { display: block; }
-th span::first-letter, td::before { text-transform: capitalize; }
 th.end span { opacity: 0; }
 td { border-top: 1px solid var(--edge); }
 tr > :first-child { padding-left: 16px; }

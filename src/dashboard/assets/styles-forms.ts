@@ -45,6 +45,8 @@ textarea { display: block; height: auto; padding: 8px 10px; resize: vertical; }
 
 .editor { display: grid; grid-template-columns: minmax(0, 740px) minmax(280px, 380px); gap: 16px; align-items: start; }
 .preview { grid-area: 1 / 2 / span 2; position: sticky; top: 16px; }
+.save { position: sticky; bottom: 0; padding: 12px 0; border-top: 1px solid var(--edge); background: var(--ground); }
+html:has(.save) { scroll-padding: 32px 0 112px; }
 .meaning { padding: 12px 16px; border-bottom: 1px solid var(--edge); background: var(--sunken); font-weight: 500; }
 .kinds { display: flex; align-self: start; gap: 2px; margin: 16px 16px 0; padding: 3px; border-radius: 9px; background: var(--hover); }
 .kinds label { position: relative; padding: 5px 12px; border-radius: 6px; color: var(--soft); font-size: 13px; font-weight: 500; white-space: nowrap; }

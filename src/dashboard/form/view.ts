@@ -119,7 +119,7 @@ export function formPage(visit: Visit, state: FormState): Page {
   const guessesZone = !schedule && visit.request.method !== "POST" && !visit.settings.defaultTimezone;
   const body = html`${heading(title, { below: schedule ? nameOf(schedule) : "Call an endpoint once, or again and again." })}
     ${faults > 0 && html`<div role="alert">${notice("bad", errors.form ?? `Nothing was saved. Check ${counted(faults, "field")} below.`)}</div>`}
-    <form class="editor" method="post" action="${href(visit, `${back}/${schedule ? "edit" : "new"}`)}" ${guessesZone && "data-guess-zone"}>
+    <form class="editor" id="editor" method="post" action="${href(visit, `${back}/${schedule ? "edit" : "new"}`)}" ${guessesZone && "data-guess-zone"}>
       ${schedule && html`<input type="hidden" name="shown" value="${String(new URLSearchParams(state.shown))}">`}
       <div class="stack">
         ${card("What", fields([target(visit), { name: "label", label: "Label", placeholder: "Morning report" }, PARAMS]))}
@@ -128,14 +128,14 @@ export function formPage(visit: Visit, state: FormState): Page {
       <div class="preview">${card("Next fire times", html`<div id="preview" aria-live="polite">${previewPanel(visit, state.outlook)}</div>`)}</div>
       <div class="stack">
         ${more("Retries and limits", POLICY)}${more("Key and scope", naming(visit))}${more("More content", CONTENT)}
-        <div class="actions">
-          <button class="button primary">${schedule ? "Save changes" : "Create schedule"}</button>
-          <noscript><button class="button" name="intent" value="preview">Preview</button></noscript>
-          ${linkButton({ label: "Discard", to: href(visit, back) })}
-        </div>
       </div>
       ${suggestions("workflows", state.workflows)}${suggestions("zones", ["UTC"])}
-    </form>`;
+    </form>
+    <div class="actions save">
+      <button class="button primary" form="editor">${schedule ? "Save changes" : "Create schedule"}</button>
+      <noscript><button class="button" form="editor" name="intent" value="preview">Preview</button></noscript>
+      ${linkButton({ label: "Discard", to: href(visit, back) })}
+    </div>`;
   return { title, parent: { title: schedule ? nameOf(schedule) : "Schedules", path: back }, body };
 }
 

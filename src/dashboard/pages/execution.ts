@@ -72,12 +72,13 @@ function attempts(visit: Visit, execution: Execution): Html {
 
 function attempt(visit: Visit, { attempt, started_at, duration_ms, http_status, error, response }: Attempt): Html {
   const answer = http_status ? `HTTP ${http_status}` : "no answer";
+  const repeatsAnswer = error === answer || (!!response && !!error?.startsWith(`${answer}:`));
   return html`<li>
     <div class="attempt">
       <strong>Attempt ${attempt}</strong>${mark(error ? "failed" : http_status ? "success" : "pending", answer)}
       <span class="muted">${time(visit, started_at)}${duration_ms !== null && ` · ${duration(duration_ms)}`}</span>
     </div>
-    ${error && html`<p class="fault">${error}</p>`}${response && code(response)}
+    ${error && !repeatsAnswer && html`<p class="fault">${error}</p>`}${response && code(response)}
   </li>`;
 }
 

@@ -46,14 +46,13 @@ function verdict(visit: Visit, health: Health, { overdue, waiting, outcomes, tot
         executionsLink(visit, "See what is pending", { status: "pending" }),
       ]),
   ].filter(Boolean);
-  const { failed, missed } = outcomes;
-  const losses = [failed > 0 && `${number(failed)} failed`, missed > 0 && `${number(missed)} missed`].filter(Boolean);
-  const warnings = [
-    losses.length > 0 && `${losses.join(" and ")} in the last 24 hours`,
-    waiting > 0 && `${number(waiting, CAP)} held back by a pause or a limit`,
-  ].filter(Boolean);
   if (faults.length > 0 || total === 0) return faults;
-  if (warnings.length > 0) return notice("warn", `The tick is running, with ${warnings.join(", and ")}.`);
+  const warnings = [
+    outcomes.failed > 0 && `${counted(outcomes.failed, "run")} failed in the last 24 hours.`,
+    outcomes.missed > 0 && `${counted(outcomes.missed, "run")} missed in the last 24 hours.`,
+    waiting > 0 && `${counted(waiting, "run", CAP)} held back by a paused workflow or a limit.`,
+  ].filter(Boolean);
+  if (warnings.length > 0) return notice("warn", `${warnings.join(" ")} The tick is running, and nothing is overdue.`);
   return notice("good", "All is well. The tick is running, and nothing is overdue or has failed.");
 }
 

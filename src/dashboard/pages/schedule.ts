@@ -57,7 +57,7 @@ export async function schedulePage(visit: Visit, id: string): Promise<Page | Res
       "tiles",
     )}
     <div class="pair">${card("Settings", settings(visit, schedule))}${card("Content", contentOf(schedule))}</div>
-    ${card("History", [statusTabs(visit, EXECUTION_STATUSES), rows])}`;
+    <div id="history">${card("History", [statusTabs(visit, EXECUTION_STATUSES), rows])}</div>`;
   const isLive = schedule.status === "running" || [...history.executions, ...runs].some(isOpen);
   return { title, parent: { title: "Schedules", path: "/schedules" }, body, isLive };
 }
@@ -111,7 +111,7 @@ function settings(visit: Visit, schedule: Schedule): Html {
   const { key, max_retries, max_runs, run_count } = schedule;
   const seconds = (secs: number | null): Content => !!secs && duration(secs * 1000);
   const firstRetry = schedule.retry_delay_secs > 0 &&
-    max_retries > 0 && [", from ", seconds(schedule.retry_delay_secs)];
+    max_retries > 0 && [", the first after ", seconds(schedule.retry_delay_secs)];
   return facts([
     ["Key", key && html`<code>${key}</code>`],
     ...scopeFacts(visit, schedule),

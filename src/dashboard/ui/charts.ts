@@ -4,7 +4,7 @@ import type { Metrics } from "../../contract/status.js";
 import type { Arrival, Content, Html } from "../visit.js";
 import { type Column, table } from "./lists.js";
 import { NOTHING, time } from "./time.js";
-import { duration, number } from "./words.js";
+import { duration, number, sentence } from "./words.js";
 
 type Hour = Metrics["hours"][number];
 
@@ -76,8 +76,8 @@ export function latenessChart(hours: Hour[]): Html {
 export function hoursTable(arrival: Arrival, hours: Hour[]): Html {
   const columns: Column<Hour>[] = [
     { title: "Hour", look: "main", cell: ({ hour }) => time(arrival, hour) },
-    ...SERIES.toReversed().map(({ label, of }) => ({ title: label, cell: (hour: Hour) => number(of(hour)) })),
-    ...PERCENTILES.map((rank) => ({ title: `lateness ${rank}`, cell: (hour: Hour) => late(hour.lateness_ms[rank]) })),
+    ...SERIES.toReversed().map(({ label, of }) => ({ title: sentence(label), cell: (hour: Hour) => number(of(hour)) })),
+    ...PERCENTILES.map((rank) => ({ title: `Lateness ${rank}`, cell: (hour: Hour) => late(hour.lateness_ms[rank]) })),
   ];
   return html`<details class="card figures"><summary>The charts as a table</summary>${table(columns, hours.toReversed())}</details>`;
 }

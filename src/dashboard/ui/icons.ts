@@ -8,7 +8,7 @@ const PATHS = {
   pending: `${RING}M8 4.75V8l2 1.5`,
   running: "M8 1.75A6.25 6.25 0 1 1 1.75 8M8 7.5v1",
   suspended: "M4 2h8M4 14h8M5 2c0 4 6 8 6 12M11 2c0 4-6 8-6 12",
-  paused: `${RING}M6.5 6v4M9.5 6v4`,
+  paused: "M3.75 3h2.5v10h-2.5zM9.75 3h2.5v10h-2.5z",
   success: `${RING}M5.5 8.25l1.75 1.75 3.25-3.75`,
   failed: `${RING}M6 6l4 4M10 6l-4 4`,
   cancelled: `${RING}M3.75 12.25l8.5-8.5`,

@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import type { TicklessError } from "../../contract/errors.js";
 import { filterValue, PAGE_SIZE, paramOf, readPage } from "../filters.js";
-import { type Content, type Html, here, href, type Visit } from "../visit.js";
+import { type Content, type Html, here, href, type Query, type Visit } from "../visit.js";
 import { empty } from "./blocks.js";
 import { linkButton, suggestions } from "./controls.js";
 import { icon } from "./icons.js";
@@ -25,6 +25,11 @@ const CHIPS = {
   to: "To",
 };
 
+/** The lists of a schedule's page lie below its settings, and a link within them should not lose the place. */
+function listLink(visit: Visit, changes: Query): string {
+  return here(visit, changes) + (visit.path.startsWith("/schedules/") ? "#history" : "");
+}
+
 export function table<Row>(columns: Column<Row>[], rows: Row[]): Html {
   const heads = columns.map(({ title, look }) => html`<th scope="col" class="${look}"><span>${title}</span></th>`);
   const cells = (row: Row): Content =>
@@ -41,8 +46,8 @@ export function pager(visit: Visit, total: number, cap: number = Number.POSITIVE
   const hasMore = last < total || (total >= cap && last === offset + PAGE_SIZE);
   return html`<nav class="pager" aria-label="Pages">
     <span>${number(offset + 1)}–${number(last)} of ${number(total, cap)}</span>
-    ${page > 1 && linkButton({ label: "Newer", to: here(visit, { page: page > 2 ? page - 1 : null }) })}
-    ${hasMore && linkButton({ label: "Older", to: here(visit, { page: page + 1 }) })}
+    ${page > 1 && linkButton({ label: "Newer", to: listLink(visit, { page: page > 2 ? page - 1 : null }) })}
+    ${hasMore && linkButton({ label: "Older", to: listLink(visit, { page: page + 1 }) })}
   </nav>`;
 }
 
@@ -50,7 +55,7 @@ export function statusTabs(visit: Visit, statuses: readonly string[]): Html {
   const chosen = filterValue(visit, "status")?.toLowerCase();
   const tabs = [undefined, ...statuses].map(
     (status) =>
-      html`<a href="${here(visit, { status, page: null })}" aria-current="${String(status === chosen)}">${sentence(status ?? "all")}</a>`,
+      html`<a href="${listLink(visit, { status, page: null })}" aria-current="${String(status === chosen)}">${sentence(status ?? "all")}</a>`,
   );
   return html`<nav class="tabs" aria-label="Status">${tabs}</nav>`;
 }

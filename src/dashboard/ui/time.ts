@@ -46,8 +46,8 @@ export function relative({ now }: Arrival, instant: Instant): string {
   return secs > 0 ? `in ${span}` : `${span} ago`;
 }
 
-/** How far off, then when, in both zones. */
+/** When, in both zones, and how far off. */
 export function moment(arrival: Arrival, instant: Instant | null, zone?: string | null): Html {
   if (instant === null) return NOTHING;
-  return html`<span class="line">${relative(arrival, instant)}</span><span class="sub">${time(arrival, instant)}</span>${zoneTime(arrival, instant, zone)}`;
+  return html`${time(arrival, instant)} <span class="away">${relative(arrival, instant)}</span>${zoneTime(arrival, instant, zone)}`;
 }
