@@ -17,7 +17,7 @@ import { prepareWriters, WRITERS_LEAVE_MS } from "./writers.js";
 
 /** Shorter than the default minute, so that the run sees many ticks and recoveries. */
 const TICK_SECS = 5;
-const SETUP_SECS = 6;
+const SETUP_SECS = 10;
 const RECOVERY_MS = 180_000;
 
 const { seconds } = new Command("npm run soak --")

@@ -1,4 +1,4 @@
-import { format, MB, median } from "../rig/numbers.js";
+import { format, MB } from "../rig/numbers.js";
 
 /** Taken once a second. The heap is measured after a full collection. */
 export interface Sample {
@@ -10,9 +10,13 @@ export interface Sample {
 const MIN_SAMPLES = 12;
 const ALLOWED_GROWTH: Sample = { heap: 2 * MB, resident: 48 * MB };
 
+/** The least in that third. Work in flight comes and goes, but a leak lifts the floor. */
 function level(samples: Sample[], third: number): Sample {
   const part = samples.slice((samples.length * third) / 3, (samples.length * (third + 1)) / 3);
-  return { heap: median(part.map(({ heap }) => heap)), resident: median(part.map(({ resident }) => resident)) };
+  return {
+    heap: Math.min(...part.map(({ heap }) => heap)),
+    resident: Math.min(...part.map(({ resident }) => resident)),
+  };
 }
 
 /** Compares each life's last third with its middle one, and with the last third of the first life. */
