@@ -10,6 +10,8 @@ interface Message {
 
 export function disturbQstash(stage: Stage) {
   const { world, chance, now, spellOf, strikes, note } = stage;
+  /** By body. A wake that is held up is a fault of the write that armed it. */
+  const publishers = new Map<string, Invocation | undefined>();
 
   world.intercept("qstash", async ({ invocation, json }, proceed) => {
     if (spellOf("qstash-down")) {
@@ -30,6 +32,7 @@ export function disturbQstash(stage: Stage) {
     for (const [index, { body }] of messages.entries()) {
       const { slot, helper } = JSON.parse(body);
       if (replies[index].deduplicated) continue;
+      publishers.set(body, invocation);
       stage.evidence.wakes.push({ at: now(), slot: slot * SECOND - START, isHelper: helper !== undefined });
     }
     if (refused !== null) {
@@ -41,10 +44,10 @@ export function disturbQstash(stage: Stage) {
     throw unreachable("connection reset");
   });
 
-  world.intercept("wake", async (_, proceed) => {
+  world.intercept("wake", async ({ body }, proceed) => {
     const outage = spellOf("qstash-down");
     if (outage) {
-      note("qstash-down");
+      note("qstash-down", publishers.get(body));
       await stage.sleepUntil(outage.until);
     }
     await world.sleep(chance.between(5, 60));
