@@ -9,6 +9,8 @@ export interface Sample {
 /** The first third of a life is its warming up. A shorter life has too little after that. */
 const MIN_SAMPLES = 12;
 const ALLOWED_GROWTH: Sample = { heap: 2 * MB, resident: 48 * MB };
+/** Lives of less than a minute are still warming up or catching up, so they can show only a gross leak. */
+const SHORT_LIFE = { samples: 60, allowedGrowth: { heap: 8 * MB, resident: 48 * MB } };
 
 /** The least in that third. Work in flight comes and goes, but a leak lifts the floor. */
 function level(samples: Sample[], third: number): Sample {
@@ -24,6 +26,8 @@ export function judgeMemory(lives: Sample[][]): { rows: string[][]; faults: stri
   const rows: string[][] = [];
   const faults: string[] = [];
   let first: Sample | undefined;
+  const isShortRun = (lives[0]?.length ?? 0) < SHORT_LIFE.samples;
+  const allowed = isShortRun ? SHORT_LIFE.allowedGrowth : ALLOWED_GROWTH;
   for (const [index, samples] of lives.entries()) {
     if (samples.length < MIN_SAMPLES) continue;
     const [middle, last] = [level(samples, 1), level(samples, 2)];
@@ -31,7 +35,7 @@ export function judgeMemory(lives: Sample[][]): { rows: string[][]; faults: stri
     for (const kind of ["heap", "resident"] as const) {
       for (const [since, before] of Object.entries({ "within it": middle, "since the first": first })) {
         const growth = last[kind] - before[kind];
-        if (growth <= ALLOWED_GROWTH[kind]) continue;
+        if (growth <= allowed[kind]) continue;
         faults.push(`life ${index + 1}: ${kind} memory grew by ${format(growth / MB, 1)} MB ${since}`);
       }
     }

@@ -59,6 +59,9 @@ describe("the soak test's verdict", () => {
     expect(judgeMemory([warming, life(() => 15)]).faults).toEqual([
       "life 2: heap memory grew by 5.0 MB since the first",
     ]);
+    const short = (heapMb) => judgeMemory([life(heapMb).slice(0, 15), warming]).faults;
+    expect(short((second) => 5 + second / 2)).toEqual([]);
+    expect(short((second) => second * 2)).toEqual(["life 1: heap memory grew by 10.0 MB within it"]);
     expect(judgeMemory([warming, []]).faults).toHaveLength(1);
   });
 });
