@@ -35,7 +35,13 @@ export function readSamples(page: string, text: string): Sample[] {
 
     const head = `${imports.join("")}${hidden}\n`;
     const padding = "\n".repeat(Math.max(fenceLine + 1 - head.split("\n").length, 0));
-    const code = `${head}${padding}${shown}export { ${[...own].map((name) => `${name} as _${name}`).join(", ")} };\n`;
+    // A name that is only declared has a type, and no value to export.
+    const exports = [...own].map((name) =>
+      new RegExp(`declare (const|let|function) ${name}\\b`).test(hidden + shown)
+        ? `export const _${name} = undefined as unknown as typeof ${name};`
+        : `export { ${name} as _${name} };`,
+    );
+    const code = `${head}${padding}${shown}export {};${exports.join("")}\n`;
     return { place: `${page}:${fenceLine}`, file, code, runs: !notRun };
   });
 }
