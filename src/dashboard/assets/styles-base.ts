@@ -38,7 +38,8 @@ time, .zone { font-variant-numeric: tabular-nums; letter-spacing: -.015em; }
 .busy { --tone: var(--busy); } .plain { --tone: var(--plain); }
 .muted { color: var(--muted); }
 .sub { display: block; margin-top: 2px; color: var(--muted); font-size: 12px; font-weight: 400; }
-.away { margin-left: 2px; color: var(--muted); font-size: 12px; font-weight: 400; white-space: nowrap; }
+time:has(+ .away) { margin-right: 2px; }
+.away { color: var(--muted); font-size: 12px; font-weight: 400; white-space: nowrap; }
 .fault { color: var(--bad); }
 .line { display: block; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 .line > :focus-visible { outline-offset: -2px; }
