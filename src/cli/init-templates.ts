@@ -29,6 +29,7 @@ export function projectFiles(host: Host, plan: Plan): Record<string, string> {
 const WRANGLER_TOML = `name = "tickless"
 main = "worker.mjs"
 minify = true
+keep_names = false
 
 compatibility_date = "${COMPATIBILITY.compatibilityDate}"
 # Without this flag a webhook to your own zone would skip its Workers and its security rules.
