@@ -63,9 +63,12 @@ async function runJob() {
   if (status !== 0) throw new Error(`A job ended ${seed ? `during seed ${seed}` : "before its first seed"}.`);
 }
 
-const progress = setInterval(() => console.error(`${elapsed()}: ${totals.summary}`), PROGRESS_EVERY_MS);
+// On exit, so that a run which is interrupted still reports what it has done.
+process.on("exit", () => {
+  console.log(`\n${wholeTrace ? totals.summary : totals.table}\n\nTook ${elapsed()}.`);
+  if (totals.failedSeeds.length > 0) console.log(`Failed seeds: ${totals.failedSeeds.sort((a, b) => a - b).join(" ")}`);
+});
+const progress = setInterval(() => console.error(`After ${elapsed()}, ${totals.summary}`), PROGRESS_EVERY_MS);
 await Promise.all(Array.from({ length: Math.min(options.jobs, seeds) }, runJob));
 clearInterval(progress);
-console.log(`\n${wholeTrace ? totals.summary : totals.table}\n\nTook ${elapsed()}.`);
-if (totals.failedSeeds.length > 0) console.log(`Failed seeds: ${totals.failedSeeds.sort((a, b) => a - b).join(" ")}`);
 process.exitCode = totals.failedSeeds.length > 0 ? 1 : 0;

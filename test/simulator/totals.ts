@@ -27,14 +27,14 @@ export class Totals {
 
   get summary() {
     const [seeds, occurrences] = [this.seeds, this.occurrences].map(figure);
-    return `${seeds} seeds, ${occurrences} occurrences, ${this.failedSeeds.length} seeds failed`;
+    return `seeds: ${seeds}, failed: ${this.failedSeeds.length}, occurrences: ${occurrences}`;
   }
 
   /** In Markdown, as docs/reliability.md shows it. */
   get table() {
     const injected = [...this.#kinds.values()].reduce((sum, kind) => sum + kind.injected, 0);
     return [
-      `${this.summary}; ${figure(this.deliveries)} requests, ${figure(this.apiCalls)} API calls, ${figure(injected)} faults.`,
+      `${this.summary}, requests: ${figure(this.deliveries)}, API calls: ${figure(this.apiCalls)}, faults: ${figure(injected)}`,
       "",
       "| Fault | Injected | Seeds with only this | Worst lateness in those |",
       "|---|--:|--:|--:|",

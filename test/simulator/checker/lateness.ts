@@ -61,7 +61,8 @@ export function checkLateness(schedule: Case, excuses: Excuse[], complain: Compl
     if (row.trigger === "backfill" || schedule.reopenings(row).length > 0) continue;
     const dealtWithAt = schedule.deliveries.find(({ id }) => id === row.id)?.at ?? row.finishedAt;
     if (dealtWithAt === null || row.status === "cancelled") continue;
-    const ready = row.occurrence + (row.trigger === "manual" ? 0 : schedule.jitter);
+    // A manual run bears the time of the host that took the call.
+    const ready = row.occurrence + (row.trigger === "manual" ? schedule.skew : schedule.jitter);
     const writes = calls.filter(({ sentAt, answeredAt }) => sentAt <= ready && ready < answeredAt + JUST_WRITTEN);
     const due = Math.max(ready, ...writes.map(({ answeredAt }) => answeredAt + JUST_WRITTEN));
     const deadline = deadlineFor(due, excuses);

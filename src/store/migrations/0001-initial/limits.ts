@@ -64,7 +64,8 @@ export const limits: string[] = [
     if v_ids = '{}' then
       return false;
     end if;
-    update tickless.executions set parked = null, due_at = least(ready_at, p_now) where id = any(v_ids);
+    -- P3: never p_now, which is earlier if a host with a faster clock parked the row.
+    update tickless.executions set parked = null, due_at = ready_at where id = any(v_ids);
     return true;
   end $$`,
 ];

@@ -9,7 +9,8 @@ export const replay: string[] = [
   begin
     with reopened as (
       update tickless.executions e set
-        status = 'pending', ready_at = p_now, due_at = p_now, finished_at = null, earlier_attempts = e.attempt,
+        status = 'pending', ready_at = greatest(p_now, e.scheduled_for), due_at = greatest(p_now, e.scheduled_for),
+        finished_at = null, earlier_attempts = e.attempt,
         replayed = true, stopped = false, unreported = false, missed_count = null, missed_until = null,
         result = null, error = null, workflow_id = s.workflow_id, priority = s.priority
       from tickless.schedules s

@@ -78,7 +78,8 @@ export const settle: string[] = [
         (status, parked, due_at, finished_at, error, workflow_id, unreported) = (
           select fate.status,
             case when fate.status = 'pending' then o.parked end,
-            case when fate.status in ('pending', 'running') then tickless.at(o.due_at) end,
+            case when fate.status in ('pending', 'running') and o.parked is null
+              then greatest(tickless.at(o.due_at), e.scheduled_for) end,
             case when fate.status not in ('pending', 'running', 'suspended') then tickless.at(o.at) end,
             case when fate.status = 'success' then null
               when fate.status <> o.status then coalesce(o.error, e.error, 'The schedule was stopped.')

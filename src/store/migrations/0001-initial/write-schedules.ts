@@ -70,7 +70,7 @@ export const writeSchedules: string[] = [
     -- What the old workflow's limits said of a waiting row no longer holds.
     update tickless.executions set
       workflow_id = s.workflow_id, parked = null, claim_token = null,
-      due_at = case when parked is null and claim_token is null then due_at else least(ready_at, p_now) end
+      due_at = case when parked is null and claim_token is null then due_at else ready_at end
     where schedule_id = s.id and finished_at is null and (status = 'pending') is true;
     return exists (select from tickless.executions
       where schedule_id = s.id and finished_at is null and (due_at <= p_now) is true);
