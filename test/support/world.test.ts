@@ -28,6 +28,9 @@ test("a healthy world delivers with no lateness at all, and records who called w
 test.skipIf(hasRealPostgres)("the same seed replays the same calls", async () => {
   async function play() {
     const world = await createWorld();
+    // The world cannot seed Postgres's random numbers.
+    await world.sql(`create or replace function tickless.new_execution_id() returns text language sql
+      return 'exe_' || nextval('tickless.execution_numbers')`);
     const failing = world.consumer(() => world.sleep(700).then(() => new Response("no", { status: 500 })));
     await Promise.all([1, 2, 3].map(() => schedule(world, failing.url)));
     await world.advance(2 * MINUTE);
