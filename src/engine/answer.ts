@@ -21,15 +21,22 @@ export async function exchange(
   invocation.meter.spend();
   try {
     return await withTimeout(invocation.clock, timeoutMs, async (signal) => {
-      const { status, headers, body } = await invocation.fetch(url, { ...request, signal });
-      received.answer = { status, headers, text: "" };
-      if (body) await readBody(body, received.answer, signal);
+      const response = await invocation.fetch(url, { ...request, signal });
+      received.answer = { status: response.status, headers: response.headers, text: "" };
+      // On Workers, reading a stream costs as much CPU as sending the request.
+      if (isKnownToFit(response.headers)) received.answer.text = await response.text();
+      else if (response.body) await readBody(response.body, received.answer, signal);
       return received.answer;
     });
   } catch (error) {
     if (!received.answer) throw error;
     return { ...received.answer };
   }
+}
+
+function isKnownToFit(headers: Headers): boolean {
+  const length = Number(headers.get("content-length") ?? Number.NaN);
+  return length <= LIMITS.resultBytes && !headers.has("content-encoding") && !headers.has("transfer-encoding");
 }
 
 async function readBody(body: ReadableStream<Uint8Array>, answer: Answer, signal: AbortSignal): Promise<void> {
@@ -47,6 +54,8 @@ async function readBody(body: ReadableStream<Uint8Array>, answer: Answer, signal
 /** The body as JSON text for the `result`: its value if it is JSON, or else the text as a string. */
 export function resultOf(text: string): string | undefined {
   if (text === "") return undefined;
+  // Most plain answers are spared the cost of a thrown error.
+  if (!/^\s*([[{"\d-]|true|false|null)/.test(text)) return JSON.stringify(storable(text));
   try {
     const value: unknown = JSON.parse(text);
     if (!isDeeperThan(value, LIMITS.contentDepth)) return /\\u/.test(text) ? JSON.stringify(value, mendText) : text;

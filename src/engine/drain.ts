@@ -9,7 +9,7 @@
  */
 import { type Claim, type ClaimedExecution, claimDueExecutions } from "../store/claim.js";
 import type { Advance, Fate } from "../store/settle.js";
-import { RESERVED_CALLS } from "./budget.js";
+import { Allowance, MAX_CLAIM_BYTES } from "./allowance.js";
 import { sleep } from "./clock.js";
 import { Courier } from "./deliver.js";
 import { FanOut } from "./fan-out.js";
@@ -20,17 +20,14 @@ import { type Job, Lanes } from "./lanes.js";
 import { Ledger } from "./ledger.js";
 import { describeError } from "./log.js";
 import { Outlook } from "./outlook.js";
+import { Tally } from "./tally.js";
 import { TOO_NEAR_MS, type Writer } from "./writer.js";
 
-const MAX_CLAIM_ROWS = 250;
-const MAX_CLAIM_BYTES = 2 * 1024 * 1024;
-/** A touch, a settle and a publish, and the same again for the last write. */
-const CALLS_FOR_TWO_WRITES = 6;
-/** Gathers outcomes for longer, yet inside the 5 s that a lease has left at the least. */
-const THRIFTY_LINGER_MS = 3000;
 const FIRST_FAN_OUT_AFTER_MS = 250;
 const FAN_OUT_EVERY_MS = 1000;
 const MAX_SUCCESSOR_DELAY_MS = 5000;
+/** Counting the other drains costs more than a small claim, so a busy drain that found room does it only this often. */
+const TRUST_ROOM_FOR_MS = 5000;
 const BACKLOG_COUNT_LIMIT = 20_000;
 /** How often waiting jobs are checked for being stuck. */
 const POLL_MS = 100;
@@ -52,13 +49,13 @@ class Drain {
   private readonly courier: Courier;
   private readonly fanOut: FanOut;
   private readonly outlook: Outlook;
-  private readonly tally: Record<string, number> = {};
+  private readonly tally: Tally;
+  private readonly allowance: Allowance;
   private claims = 0;
-  private claimed = 0;
   private handedBack = 0;
-  private lastClaimWasRuled = false;
   private fanOutAt: number;
   private hasShared = false;
+  private foundRoomAt = 0;
   private hasStopped = false;
   private succeedAt: number | null = null;
   private succeededAt: number | null = null;
@@ -79,7 +76,11 @@ class Drain {
       (job) => this.deliver(job),
       () => this.resume(),
     );
-    this.ledger = new Ledger(invocation, writer);
+    this.ledger = new Ledger(invocation, writer, () => this.outlook.backlog > 0);
+    this.tally = new Tally(invocation.log);
+    // A helper is one of many, and takes only what it can start at once.
+    const firstClaimSize = start.cause === "helper" ? settings.budget.lanes - 1 : 4 * settings.budget.lanes;
+    this.allowance = new Allowance(invocation, this.lanes, this.tally, firstClaimSize);
     this.courier = new Courier(invocation);
     this.fanOut = new FanOut(invocation, writer, this.id);
     this.outlook = new Outlook(this.began);
@@ -100,8 +101,7 @@ class Drain {
       level: this.failure ? "error" : "info",
       event: "drain",
       cause: this.start.cause,
-      claimed: this.claimed,
-      ...this.tally,
+      ...this.tally.counts,
       helpers: this.fanOut.helpers,
       duration_ms: clock.now() - this.began,
       error: this.failure ? describeError(this.failure) : undefined,
@@ -119,17 +119,17 @@ class Drain {
 
   /** Does the one most urgent thing, or waits until there may be one. */
   private async step(): Promise<void> {
-    const { lanes, outlook } = this;
+    const { allowance, lanes, outlook } = this;
     const now = this.invocation.clock.now();
     for (const job of lanes.takeStranded(Boolean(this.failure))) this.handBack(job);
 
-    const writeAt = this.writeAt();
+    const writeAt = allowance.writeAt(this.ledger);
     if (writeAt !== null && (writeAt <= now || lanes.isIdle || this.handedBack > 0)) return this.settle();
-    if (this.isClaiming && this.isBudgetSpent(now)) return this.stopClaiming();
+    if (this.isClaiming && allowance.isSpent(now - this.began)) return this.stopClaiming();
     if (this.succeedAt !== null && this.succeedAt <= now) return this.succeed();
 
     const stuck = lanes.stuckWorkflows();
-    const lookAt = this.isClaiming && this.hasRoomToClaim() ? outlook.lookAt(stuck, lanes.isIdle) : null;
+    const lookAt = this.isClaiming && allowance.hasRoomToClaim() ? outlook.lookAt(stuck, lanes.isIdle) : null;
     if (lookAt !== null && lookAt <= now) return this.claim(stuck);
     // The first fan-out does not wait for a claim. Later ones follow claims, which count the backlog afresh.
     const shareAt = this.isClaiming && !this.hasShared && outlook.backlog > 0 ? this.fanOutAt : null;
@@ -147,28 +147,6 @@ class Drain {
       if (Number.isFinite(forMs)) cancel = this.invocation.clock.after(forMs, resolve);
     });
     cancel();
-  }
-
-  /** Short of subrequests, writes are fewer. They never wait for the slowest request, which may outlast other leases. */
-  private writeAt(): number | null {
-    const { lanes, ledger } = this;
-    if (ledger.writeAt === null || lanes.isIdle || this.spareCalls() > 0) return ledger.writeAt;
-    if (lanes.waiting > 0 || this.invocation.meter.remaining < CALLS_FOR_TWO_WRITES) return null;
-    return ledger.writeAt + (ledger.hasAdvances ? 0 : THRIFTY_LINGER_MS);
-  }
-
-  private spareCalls(): number {
-    return this.invocation.meter.remaining - this.lanes.waiting - this.lanes.inFlight - RESERVED_CALLS;
-  }
-
-  /** A row that was handed back has cost next to no CPU time. */
-  private spareExecutions(): number {
-    return this.invocation.settings.budget.executions - this.claimed + (this.tally.handed_back ?? 0);
-  }
-
-  private isBudgetSpent(now: number): boolean {
-    const { budget } = this.invocation.settings;
-    return this.spareExecutions() <= 0 || now - this.began >= budget.claimForMs || this.spareCalls() < 2;
   }
 
   private async stopClaiming(): Promise<void> {
@@ -198,26 +176,6 @@ class Drain {
     if (this.succeedAt !== null || mayHaveBeenTurnedAway) await this.succeed();
   }
 
-  /** About what can start in the next second. */
-  private claimSize(): number {
-    const { lanes } = this.invocation.settings.budget;
-    const atFirst = this.start.cause === "helper" ? lanes - 1 : 4 * lanes;
-    const size = this.lastClaimWasRuled ? MAX_CLAIM_ROWS : (this.lanes.pace() ?? atFirst);
-    return Math.min(Math.max(Math.ceil(size), lanes - this.lanes.inFlight, 1), MAX_CLAIM_ROWS);
-  }
-
-  /** The next batch is claimed while the last one is still being sent, so that the lanes do not run dry. */
-  private hasRoomToClaim(): boolean {
-    const { lanes } = this;
-    const pace = lanes.pace() ?? 0;
-    if (lanes.waiting === 0 && lanes.inFlight < this.invocation.settings.budget.lanes) return true;
-    return (
-      pace > lanes.inFlight &&
-      lanes.waiting < Math.min(pace, MAX_CLAIM_ROWS) / 4 &&
-      lanes.waitingBytes < MAX_CLAIM_BYTES / 2
-    );
-  }
-
   private async claim(excludedWorkflows: string[]): Promise<void> {
     const { clock, database, settings } = this.invocation;
     await this.writer.touch();
@@ -226,16 +184,18 @@ class Drain {
     const counts = this.start.cause !== "helper" && (this.claims === 0 || now >= this.fanOutAt);
     const token = `${this.id}-${this.claims++}`;
     const wasIdle = this.lanes.isIdle;
+    const checksCrowd = wasIdle || now - this.foundRoomAt >= TRUST_ROOM_FOR_MS;
     const claim = await claimDueExecutions(database, {
       now,
       token,
       drainId: this.id,
-      limit: Math.min(this.claimSize(), this.spareExecutions(), this.spareCalls() - 1),
+      limit: this.allowance.claimSize(),
       maxBytes: MAX_CLAIM_BYTES,
       excludedWorkflows,
-      maxDrains: settings.maxDrains,
+      maxDrains: checksCrowd ? settings.maxDrains : null,
       countLimit: counts ? BACKLOG_COUNT_LIMIT : 1,
     });
+    if (checksCrowd) this.foundRoomAt = claim.crowded ? 0 : now;
     while (clock.now() < now) await sleep(clock, now - clock.now());
     this.outlook.learn(claim, { at: now, excludedWorkflows, counted: counts, wasIdle });
     this.dispatch(claim, token, now);
@@ -255,8 +215,8 @@ class Drain {
         jobs.push({ execution, workflow, token, claimedAt });
       }
     }
-    this.claimed += claim.executions.length;
-    this.lastClaimWasRuled = jobs.length * 2 < claim.executions.length;
+    this.tally.counts.claimed += claim.executions.length;
+    this.allowance.lastClaimWasRuled = jobs.length * 2 < claim.executions.length;
     this.lanes.add(jobs);
   }
 
@@ -284,15 +244,10 @@ class Drain {
   }
 
   private record(execution: ClaimedExecution, claim_token: string, fate: Fate, advance: Advance | null): void {
-    const { clock, log } = this.invocation;
     const { id, schedule_id, workflow_id, attempt } = execution;
-    this.ledger.record({ id, schedule_id, workflow_id, attempt, claim_token, at: clock.now(), ...fate }, advance);
-    const waits = fate.parked ? "parked" : fate.unstarted ? "handed_back" : "retrying";
-    const kind = fate.status === "pending" ? waits : fate.status;
-    this.tally[kind] = (this.tally[kind] ?? 0) + 1;
-    if (kind !== "failed" && kind !== "retrying") return;
-    const details = { execution_id: id, schedule_id, workflow_id, attempt, http_status: fate.report?.http_status };
-    log({ level: "warn", event: "attempt_failed", ...details, will_retry: kind === "retrying" });
+    const outcome = { id, schedule_id, workflow_id, attempt, claim_token, at: this.invocation.clock.now(), ...fate };
+    this.ledger.record(outcome, advance);
+    this.tally.add(outcome);
   }
 
   private async settle(): Promise<void> {

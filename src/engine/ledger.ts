@@ -6,6 +6,9 @@ import type { Writer } from "./writer.js";
 
 /** Short enough for an every-second schedule to have its next slot armed in time. */
 const LINGER_MS = 300;
+/** Behind a backlog nothing waits for most outcomes, and many drains share the database. */
+const BACKLOG_LINGER_MS = 1200;
+const NEAR_MS = 3000;
 const FULL_AT_OUTCOMES = 250;
 const FULL_AT_BYTES = 2 * 1024 * 1024;
 /** Outlasts a restart of Neon's compute, and ends inside the lease's margin. */
@@ -16,18 +19,22 @@ export class Ledger {
   private outcomes: Outcome[] = [];
   private advances = new Map<string, Advance>();
   private bytes = 0;
+  private soonestDue = Number.POSITIVE_INFINITY;
   private oldestAt: number | null = null;
 
   constructor(
     private readonly invocation: Invocation,
     private readonly writer: Writer,
+    private readonly hasBacklog: () => boolean,
   ) {}
 
   /** When what has gathered should be written, or null if nothing has. */
   get writeAt(): number | null {
     if (this.oldestAt === null) return null;
     const isFull = this.outcomes.length >= FULL_AT_OUTCOMES || this.bytes >= FULL_AT_BYTES;
-    return this.oldestAt + (isFull ? 0 : LINGER_MS);
+    if (isFull) return this.oldestAt;
+    const canWait = this.hasBacklog() && this.soonestDue > this.oldestAt + NEAR_MS;
+    return this.oldestAt + (canWait ? BACKLOG_LINGER_MS : LINGER_MS);
   }
 
   get hasAdvances(): boolean {
@@ -38,12 +45,14 @@ export class Ledger {
   record(outcome: Outcome, advance: Advance | null): void {
     if (advance) this.advance(advance);
     this.outcomes.push(outcome);
+    this.soonestDue = Math.min(this.soonestDue, outcome.due_at ?? this.soonestDue);
     this.bytes += outcome.result?.length ?? 0;
     this.oldestAt ??= this.invocation.clock.now();
   }
 
   advance(advance: Advance): void {
     this.advances.set(advance.execution_id, advance);
+    this.soonestDue = Math.min(this.soonestDue, advance.next ?? this.soonestDue);
     this.oldestAt ??= this.invocation.clock.now();
   }
 
@@ -55,6 +64,7 @@ export class Ledger {
     this.outcomes = [];
     this.advances.clear();
     this.bytes = 0;
+    this.soonestDue = Number.POSITIVE_INFINITY;
     this.oldestAt = null;
     // The fence and the pointer make a repeat harmless, even if the lost answer was a success.
     for (let tries = 0; ; tries++) {

@@ -61,7 +61,8 @@ export interface ClaimRequest {
   limit: number;
   maxBytes: number;
   excludedWorkflows: string[];
-  maxDrains: number;
+  /** Null skips the check for crowded workflows. */
+  maxDrains: number | null;
   countLimit: number;
 }
 

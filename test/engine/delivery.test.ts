@@ -91,6 +91,8 @@ describe("answers", () => {
   it.each([
     ["JSON", '{"rows": [1, 2]}', { rows: [1, 2] }],
     ["text", "done", "done"],
+    ["a bare number", " -1.5", -1.5],
+    ["a bare word of JSON", "true", true],
     ["broken JSON", '{"rows"', '{"rows"'],
     ["a NUL", "a\0b", "a\uFFFDb"],
     ["escaped NUL and half a pair", '{"a": "\\u0000\\ud800"}', { a: "\uFFFD\uFFFD" }],
@@ -106,6 +108,18 @@ describe("answers", () => {
     await until(5 * SECOND);
     expect(await history(odd.id)).toMatchObject([{ status: "success", result }]);
     expect(await history(plain.id)).toMatchObject([{ status: "success", result: "fine" }]);
+  });
+
+  it.each([
+    ["that states its length", { "content-length": "70000" }, 65_536],
+    ["that is short", { "content-length": "60000" }, 60_000],
+    ["that is short only while compressed", { "content-length": "100", "content-encoding": "gzip" }, 65_536],
+  ])("reads at most 64 KiB of a body %s", async (_name, headers, kept) => {
+    const body = "x".repeat(kept === 60_000 ? kept : 70_000);
+    const { create, until, history } = await scenario({ handler: answer(200, headers, body) });
+    const { id } = await create({ run_at: "1s" });
+    await until(5 * SECOND);
+    expect((await history(id))[0].result).toHaveLength(kept);
   });
 
   it("keeps what came of a 200 whose body never ends", async () => {

@@ -43,7 +43,8 @@ export const claim: string[] = [
     p_max_drains integer, p_count_limit integer
   ) returns json language plpgsql ${BY_INDEX_ONLY} as $$
   declare
-    v_crowded text[] := tickless.crowded_workflows(p_now, p_drain, p_max_drains);
+    v_crowded text[] := case when p_max_drains is null then '{}'
+      else tickless.crowded_workflows(p_now, p_drain, p_max_drains) end;
     v_excluded text[] := p_excluded || v_crowded;
     v_priority integer := tickless.next_priority_below(2147483647);
     v_picked text[] := '{}';
