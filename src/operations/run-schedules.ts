@@ -2,7 +2,7 @@ import { TicklessError } from "../contract/errors.js";
 import type { Execution } from "../contract/executions.js";
 import { LIMITS } from "../contract/limits.js";
 import type { Backfill, BackfillResult } from "../contract/schedules.js";
-import { nextOccurrence, occurrencesBetween } from "../core/calendar/index.js";
+import { countOccurrences, nextOccurrence, occurrencesBetween } from "../core/calendar/index.js";
 import { iso } from "../core/time.js";
 import { retentionCutoff } from "../engine/chores/retention.js";
 import { Writer } from "../engine/writer.js";
@@ -37,9 +37,28 @@ export async function backfillSchedule(call: Call, ref: ScheduleRef, range: Back
       const reason = `makes over ${LIMITS.backfillSize} occurrences. End at ${iso(occurrences.at(-2) ?? to)}, then go on.`;
       throw new TicklessError("invalid_input", reason, "to");
     }
-    return () => store.backfillSchedule(call.database, now, schedule, occurrences, nextOccurrence(calendar, until));
+    return async () => {
+      const head = await headOfMissedRow(call, schedule, occurrences[0]);
+      return store.backfillSchedule(call.database, now, schedule, {
+        occurrences,
+        head,
+        following: nextOccurrence(calendar, until),
+      });
+    };
   });
   return { count: rows.length, executions: rows.map(presentExecution) };
+}
+
+async function headOfMissedRow(
+  { database }: Call,
+  { id, calendar, next_occurrence }: ScheduleRow,
+  first: number | undefined,
+): Promise<store.BackfillPlan["head"]> {
+  if (first === undefined || (next_occurrence !== null && first >= next_occurrence)) return undefined;
+  const missed = await store.findMissedAcross(database, id, first);
+  if (!missed) return undefined;
+  const { count, last } = countOccurrences(calendar, missed.scheduled_for, first - 1);
+  return { id: missed.id, count: count + 1, until: last ?? missed.scheduled_for };
 }
 
 /** `prepare` checks the request, and returns the write. */

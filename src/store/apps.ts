@@ -120,7 +120,7 @@ export async function writeApp(
     ...changedWorkflows.map(({ workflow, revision }) => updateWorkflow(now, workflow, revision)),
   ];
   const after = [
-    unparkWorkflows(now, changedIds),
+    unparkWorkflows(changedIds),
     deleteUnusedWorkflows(now, removedWorkflowIds),
     // Those that are left serve schedules made through the API, and are managed there from now on.
     sql`update tickless.workflows set app = null, revision = revision + 1, updated_at = ${at(now)}

@@ -12,16 +12,37 @@ export function triggerSchedule(database: Database, now: number, schedule: AsRea
   return request(database, now, sql`tickless.trigger_schedule(${at(now)}, ${schedule.id}, ${schedule.revision})`);
 }
 
-/** `following` is the first occurrence after those given. */
+/** The missed row, if any, that starts before this occurrence and stands for it too. */
+export async function findMissedAcross(
+  database: Database,
+  scheduleId: number,
+  occurrence: number,
+): Promise<{ id: string; scheduled_for: number } | undefined> {
+  const [row] = await database.query<{ id: string; scheduled_for: number }>(sql`
+    select id, tickless.ms(scheduled_for) as scheduled_for from (
+      select id, scheduled_for, missed_until from tickless.executions
+      where schedule_id = ${scheduleId} and scheduled_for < ${at(occurrence)} and trigger <> 'manual'
+      order by scheduled_for desc limit 1) latest
+    where missed_until >= ${at(occurrence)}`);
+  return row;
+}
+
+export interface BackfillPlan {
+  occurrences: number[];
+  /** The first occurrence after them. */
+  following: number | null;
+  /** What is left, before them, of a missed row that reaches into them. */
+  head?: { id: string; count: number; until: number };
+}
+
 export function backfillSchedule(
   database: Database,
   now: number,
   schedule: AsRead,
-  occurrences: number[],
-  following: number | null,
+  { occurrences, following, head }: BackfillPlan,
 ): Promise<Requested> {
   const ids = sql`tickless.backfill_schedule(
-    ${at(now)}, ${schedule.id}, ${schedule.revision}, ${occurrences}, ${at(following)})`;
+    ${at(now)}, ${schedule.id}, ${schedule.revision}, ${occurrences}, ${at(following)}, ${JSON.stringify(head ?? {})})`;
   return request(database, now, ids);
 }
 

@@ -93,8 +93,8 @@ export function updateWorkflow(now: number, workflow: WorkflowSettings, revision
 }
 
 /** Releases what a pause or a lower cap had parked. Needs `lockWorkflows` before it. */
-export function unparkWorkflows(now: number, ids: string[]): Sql {
-  return sql`select tickless.unpark(${at(now)}, ${ids}, '{}') as released`;
+export function unparkWorkflows(ids: string[]): Sql {
+  return sql`select tickless.unpark( ${ids}, '{}') as released`;
 }
 
 export async function saveWorkflow(
@@ -110,7 +110,7 @@ export async function saveWorkflow(
   const [, , unparked] = await database.batch([
     lockWorkflows([workflow.id]),
     updateWorkflow(now, workflow, asRead.revision),
-    unparkWorkflows(now, [workflow.id]),
+    unparkWorkflows([workflow.id]),
   ]);
   return { due: unparked?.[0]?.released ? [now] : [] };
 }

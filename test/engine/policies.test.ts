@@ -65,6 +65,24 @@ describe("catching up after an outage", () => {
     expect(await ok("POST", `/schedules/${id}/backfill`, everything)).toMatchObject({ count: 3 });
   });
 
+  it("splits a missed row around a backfill of its middle", async () => {
+    const { ok, id, history } = await afterOutage({});
+    const backfill = (from: number, to: number) =>
+      ok("POST", `/schedules/${id}/backfill`, { from: isoAt(from * MINUTE), to: isoAt(to * MINUTE) });
+    const missed = async () =>
+      (await history(id))
+        .filter(({ status }) => status === "missed")
+        .map((row) => [row.scheduled_for, row.missed_until, row.missed_count]);
+    await backfill(3, 3);
+    expect(await missed()).toEqual([
+      [...minutes(1, 2), 2],
+      [...minutes(4, 5), 2],
+    ]);
+    await backfill(1, 2);
+    await backfill(5, 6);
+    expect(await missed()).toEqual([[...minutes(4, 4), 1]]);
+  });
+
   it.each([
     [{ from: isoAt(-31 * DAY), to: isoAt(0) }, "from"],
     [{ from: isoAt(0), to: isoAt(HOUR) }, "to"],

@@ -25,7 +25,7 @@ export const limits: string[] = [
   end $$`,
 
   // The caller holds the locks of these workflows and schedules. Returns whether anything became due.
-  `create function tickless.unpark(p_now timestamptz, p_workflow_ids text[], p_schedule_ids bigint[]) returns boolean
+  `create function tickless.unpark( p_workflow_ids text[], p_schedule_ids bigint[]) returns boolean
   language plpgsql ${BY_INDEX_ONLY} as $$
   declare
     v_ids text[] := '{}';
@@ -64,7 +64,7 @@ export const limits: string[] = [
     if v_ids = '{}' then
       return false;
     end if;
-    -- P3: never p_now, which is earlier if a host with a faster clock parked the row.
+    -- P3: not the present, which is earlier if a host with a faster clock parked the row.
     update tickless.executions set parked = null, due_at = ready_at where id = any(v_ids);
     return true;
   end $$`,
