@@ -25,7 +25,7 @@ export const limits: string[] = [
   end $$`,
 
   // The caller holds the locks of these workflows and schedules. Returns whether anything became due.
-  `create function tickless.unpark( p_workflow_ids text[], p_schedule_ids bigint[]) returns boolean
+  `create function tickless.unpark(p_workflow_ids text[], p_schedule_ids bigint[]) returns boolean
   language plpgsql ${BY_INDEX_ONLY} as $$
   declare
     v_ids text[] := '{}';

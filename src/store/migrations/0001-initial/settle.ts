@@ -143,7 +143,7 @@ export const settle: string[] = [
       from tickless.schedules s where s.id = a.schedule_id);
 
     perform tickless.finish_schedules(p_now, v_schedule_ids);
-    if tickless.unpark( v_workflow_ids, v_schedule_ids) then
+    if tickless.unpark(v_workflow_ids, v_schedule_ids) then
       v_due := v_due || tickless.ms(p_now);
     end if;
     return json_build_object('settled', cardinality(v_settled), 'due', v_due);

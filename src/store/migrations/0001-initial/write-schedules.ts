@@ -162,7 +162,7 @@ export const writeSchedules: string[] = [
     from jsonb_array_elements(p_creates) with ordinality created(item, place) where item ->> 'next' is not null;
 
     perform tickless.finish_schedules(p_now, v_created || v_changed);
-    if v_changed <> '{}' and tickless.unpark( v_workflow_ids, v_changed) then
+    if v_changed <> '{}' and tickless.unpark(v_workflow_ids, v_changed) then
       v_due := v_due || tickless.ms(p_now);
     end if;
     perform set_config('tickless.created', v_created::text, true);
