@@ -59,6 +59,7 @@ export async function largeScenario(bench: Bench): Promise<void> {
     env: WITHIN_48,
     load: copiedOneOffs,
     heapBound: 64,
+    collects: true,
   });
   bench.report.target({
     name: `${name}: rate`,
