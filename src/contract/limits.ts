@@ -4,6 +4,7 @@ export const LIMITS = {
   contentDepth: 64,
   resultBytes: 64 * 1024,
   nameCharacters: 200,
+  namesBytes: 2400,
   urlCharacters: 2048,
   defaultPageSize: 50,
   pageSize: 500,

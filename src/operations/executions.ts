@@ -18,7 +18,7 @@ import * as store from "../store/executions.js";
 import { reopenExecution, reopenExecutions } from "../store/replay.js";
 import type { Scope } from "../store/scope.js";
 import { type Fate, settleAndAdvance } from "../store/settle.js";
-import { authorize, type Call, notFound, pageOf, requireFilter } from "./caller.js";
+import { authorize, type Call, mayUseWorkflow, notFound, pageOf, requireFilter } from "./caller.js";
 import { presentExecution } from "./present.js";
 import { loadSchedule } from "./read-schedules.js";
 import { scheduleCancelled } from "./run-schedules.js";
@@ -62,6 +62,9 @@ export function retryExecution(call: Call, id: string): Promise<Execution> {
   const writer = new Writer(call);
   return untilFresh(async () => {
     const execution = await load(call, scope, id);
+    if (!mayUseWorkflow(scope, execution.schedule_workflow_id)) {
+      throw new TicklessError("forbidden", "Its schedule has moved to a workflow that is not one of this key's.");
+    }
     if (execution.is_schedule_cancelled) throw scheduleCancelled();
     if (!RETRYABLE.includes(execution.status)) {
       const remedy =
@@ -72,7 +75,7 @@ export function retryExecution(call: Call, id: string): Promise<Execution> {
       const range = `from ${iso(execution.scheduled_for)} to ${iso(execution.missed_until)}`;
       throw new TicklessError(
         "wrong_state",
-        `This row stands for ${execution.missed_count} occurrences. Backfill ${range}.`,
+        `This row stands for ${execution.missed_count} occurrences. Backfill ${range}, or trigger the schedule if its timing has changed since.`,
       );
     }
     const [row] = (await writer.write(() => reopenExecution(call.database, call.clock.now(), id))).rows;

@@ -13,7 +13,7 @@ import * as store from "../store/schedules.js";
 import type { Scope } from "../store/scope.js";
 import { authorize, type Call, notFound, pageOf } from "./caller.js";
 import { presentSchedule } from "./present.js";
-import { timingFrom } from "./schedule-settings.js";
+import { prefixedZone, timingFrom } from "./schedule-settings.js";
 
 const DEFAULT_PREVIEW_COUNT = 5;
 const END_OF_TIME = Date.UTC(9999, 11, 31, 23, 59, 59);
@@ -53,11 +53,10 @@ export async function listSchedules(call: Call, query: ScheduleQuery): Promise<S
 /** Reads and stores nothing, so any valid key may call it. */
 export function previewSchedule({ clock, settings }: Call, input: Preview): PreviewResult {
   const { defaultTimezone } = settings;
-  const options = { now: clock.now(), timezone: input.timezone ?? defaultTimezone };
-  // The zone may also come from a CRON_TZ= prefix, which only the calendar reads.
-  const timezone = options.timezone ?? /^\s*(?:CRON_)?TZ=(\S+)/i.exec(input.cron ?? "")?.[1];
-  const after = input.after ? parseInstant(input.after, "after", { ...options, timezone }) : options.now;
-  const calendar = resolveCalendar(timingFrom(input), { now: after, defaultTimezone });
+  const now = clock.now();
+  const timezone = input.timezone ?? prefixedZone(input) ?? defaultTimezone;
+  const after = input.after ? parseInstant(input.after, "after", { now, timezone }) : now;
+  const calendar = resolveCalendar(timingFrom(input), { now: after, defaultTimezone, allowPast: after !== now });
   const count = Math.min(input.count ?? DEFAULT_PREVIEW_COUNT, input.max_runs ?? Number.POSITIVE_INFINITY);
   const next = occurrencesBetween(calendar, after, END_OF_TIME, count).map((instant) => iso(instant));
   return { next, description: describeCalendar(calendar), timezone: calendar.timezone };

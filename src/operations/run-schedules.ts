@@ -31,34 +31,44 @@ export async function backfillSchedule(call: Call, ref: ScheduleRef, range: Back
     }
     // The minute's grace is for a caller whose "now" is a little ahead of ours.
     if (to > now + 60_000) throw new TicklessError("invalid_time", `is in the future. It is now ${iso(now)}.`, "to");
-    const until = Math.min(to, now);
+    const isUsedUp = calendar.kind !== "once" && schedule.max_runs !== null && schedule.run_count >= schedule.max_runs;
+    const until = Math.min(to, now, (isUsedUp && schedule.last_occurrence) || now);
     const occurrences = occurrencesBetween(calendar, from - 1, until, LIMITS.backfillSize + 1);
     if (occurrences.length > LIMITS.backfillSize) {
       const reason = `makes over ${LIMITS.backfillSize} occurrences. End at ${iso(occurrences.at(-2) ?? to)}, then go on.`;
       throw new TicklessError("invalid_input", reason, "to");
     }
     return async () => {
-      const head = await headOfMissedRow(call, schedule, occurrences[0]);
-      return store.backfillSchedule(call.database, now, schedule, {
-        occurrences,
-        head,
-        following: nextOccurrence(calendar, until),
-      });
+      const plan = await planBackfill(call, schedule, occurrences, until);
+      return store.backfillSchedule(call.database, now, schedule, plan);
     };
   });
   return { count: rows.length, executions: rows.map(presentExecution) };
 }
 
-async function headOfMissedRow(
+/** P1: a missed row is split along its own occurrences, so one that an earlier timing wrote is left whole. */
+async function planBackfill(
   { database }: Call,
   { id, calendar, next_occurrence }: ScheduleRow,
-  first: number | undefined,
-): Promise<store.BackfillPlan["head"]> {
-  if (first === undefined || (next_occurrence !== null && first >= next_occurrence)) return undefined;
-  const missed = await store.findMissedAcross(database, id, first);
-  if (!missed) return undefined;
-  const { count, last } = countOccurrences(calendar, missed.scheduled_for, first - 1);
-  return { id: missed.id, count: count + 1, until: last ?? missed.scheduled_for };
+  wanted: number[],
+  until: number,
+): Promise<store.BackfillPlan> {
+  const following = nextOccurrence(calendar, until);
+  const [first] = wanted;
+  if (first === undefined || (next_occurrence !== null && first >= next_occurrence))
+    return { occurrences: [], following };
+  const runs = await store.findMissedRuns(database, id, first, until);
+  const foreign = runs.filter(({ scheduled_for, missed_until, missed_count }) => {
+    const { count, last } = countOccurrences(calendar, scheduled_for - 1, missed_until);
+    return (
+      count !== missed_count || last !== missed_until || nextOccurrence(calendar, scheduled_for - 1) !== scheduled_for
+    );
+  });
+  const occurrences = wanted.filter((occurrence) => !foreign.some((run) => run.scheduled_for === occurrence));
+  const across = runs.find((run) => run.scheduled_for < first && !foreign.includes(run));
+  if (!across) return { occurrences, following };
+  const { count, last } = countOccurrences(calendar, across.scheduled_for, first - 1);
+  return { occurrences, following, head: { id: across.id, count: count + 1, until: last ?? across.scheduled_for } };
 }
 
 /** `prepare` checks the request, and returns the write. */

@@ -35,14 +35,28 @@ export function settingsFrom(
         options,
       )
     : resolveCalendar(timing, options);
+  const names = { ...identity, ...overlay<{ label: string | null }>({ label: null }, kept, input) };
+  checkNamesFit(names);
   return {
-    ...identity,
-    ...overlay<{ label: string | null }>({ label: null }, kept, input),
+    ...names,
     ...overlay<Policy>(DEFAULT_POLICY, kept, input),
     timing: { ...timing, timezone: calendar.timezone ?? undefined },
     calendar,
     content: contentFrom(overlay<Content>(EMPTY_CONTENT, kept && JSON.parse(kept.content), input)),
   };
+}
+
+/** They share index entries, which Postgres limits to about 2,700 bytes. */
+function checkNamesFit(names: Record<string, string | null>): void {
+  const sizes = Object.entries(names).map(([field, text]) => ({ field, bytes: byteLength(text ?? "") }));
+  if (sizes.reduce((sum, { bytes }) => sum + bytes, 0) <= LIMITS.namesBytes) return;
+  const reason = `takes the label, key, scope and workflow_id over ${LIMITS.namesBytes} bytes of UTF-8 in all. Shorten it.`;
+  throw new TicklessError("invalid_input", reason, sizes.sort((a, b) => b.bytes - a.bytes)[0]?.field);
+}
+
+/** The zone that a `CRON_TZ=` or `TZ=` prefix gives. */
+export function prefixedZone({ cron, custom_cron, run_at }: TimingInput): string | undefined {
+  return /^\s*(?:CRON_)?TZ=(\S+)/i.exec(cron ?? custom_cron ?? run_at ?? "")?.[1];
 }
 
 export function timingFrom(input: TimingInput): Timing {
@@ -61,7 +75,7 @@ function patchTiming({ timing, calendar }: ScheduleRow, patch: TimingInput): Tim
   else if (patch.frequency) kept = frequency || calendar.kind === "once" ? { run_at } : {};
   else if (patch.run_at) kept = frequency === "custom" ? {} : { frequency };
   const given = TIMING_FIELDS.filter((field) => patch[field] !== undefined).map((field) => [field, patch[field]]);
-  return { ...rest, ...kept, ...Object.fromEntries(given) };
+  return { ...rest, timezone: prefixedZone(patch) ? undefined : rest.timezone, ...kept, ...Object.fromEntries(given) };
 }
 
 function contentFrom(content: Content): string {

@@ -22,6 +22,8 @@ export interface ExecutionInContext extends ExecutionRow, RetryState {
   calendar: Calendar;
   is_next: boolean;
   is_schedule_cancelled: boolean;
+  /** Where a retry would go. */
+  schedule_workflow_id: string;
   execution_timeout_secs: number | null;
 }
 
@@ -33,7 +35,7 @@ export async function findExecution(
   const [row] = await database.query<ExecutionInContext>(sql`
     select ${EXECUTION_COLUMNS}, e.earlier_attempts, s.max_retries, s.retry_delay_secs, s.calendar,
       s.next_execution_id is not distinct from e.id as is_next, s.state = 'cancelled' as is_schedule_cancelled,
-      w.execution_timeout_secs
+      s.workflow_id as schedule_workflow_id, w.execution_timeout_secs
     from tickless.executions e
     join tickless.schedules s on s.id = e.schedule_id
     left join tickless.workflows w on w.id = e.workflow_id
@@ -134,7 +136,7 @@ export async function findRetryableIds(
   count: number,
 ): Promise<string[]> {
   const retryable = sql`coalesce(e.missed_count, 1) = 1
-    and (select state <> 'cancelled' from tickless.schedules where id = e.schedule_id)`;
+    and (select state <> 'cancelled' and ${visible("s", scope)} from tickless.schedules s where id = e.schedule_id)`;
   const matches = await newestMatches(database, scope, search, count, retryable);
   return (await survey<{ id: string }>(database, matches)).map((row) => row.id);
 }

@@ -12,19 +12,20 @@ export function triggerSchedule(database: Database, now: number, schedule: AsRea
   return request(database, now, sql`tickless.trigger_schedule(${at(now)}, ${schedule.id}, ${schedule.revision})`);
 }
 
-/** The missed row, if any, that starts before this occurrence and stands for it too. */
-export async function findMissedAcross(
-  database: Database,
-  scheduleId: number,
-  occurrence: number,
-): Promise<{ id: string; scheduled_for: number } | undefined> {
-  const [row] = await database.query<{ id: string; scheduled_for: number }>(sql`
-    select id, tickless.ms(scheduled_for) as scheduled_for from (
-      select id, scheduled_for, missed_until from tickless.executions
-      where schedule_id = ${scheduleId} and scheduled_for < ${at(occurrence)} and trigger <> 'manual'
-      order by scheduled_for desc limit 1) latest
-    where missed_until >= ${at(occurrence)}`);
-  return row;
+export interface MissedRow {
+  id: string;
+  scheduled_for: number;
+  missed_until: number;
+  missed_count: number;
+}
+
+/** The rows that stand for several missed occurrences, some of them in this range. */
+export function findMissedRuns(database: Database, scheduleId: number, from: number, to: number): Promise<MissedRow[]> {
+  const ofSchedule = sql`from tickless.executions where schedule_id = ${scheduleId} and trigger <> 'manual'`;
+  return database.query(sql`
+    select id, tickless.ms(scheduled_for) as scheduled_for, tickless.ms(missed_until) as missed_until, missed_count
+    ${ofSchedule} and missed_count > 1 and missed_until >= ${at(from)} and scheduled_for <= ${at(to)}
+      and scheduled_for >= coalesce((select max(scheduled_for) ${ofSchedule} and scheduled_for < ${at(from)}), ${at(from)})`);
 }
 
 export interface BackfillPlan {

@@ -51,6 +51,10 @@ const BAD_FIELDS: [object, RegExp, number?][] = [
   [{ metadata: [1] }, /^metadata: must be a JSON object/],
   [{ params: nested(65) }, /^params: is nested more than 64/],
   [{ task_text: "é".repeat(140_000) }, /^task_text: .*256 KiB/, 413],
+  [
+    Object.fromEntries(["key", "label", "tenant_id", "user_id"].map((field) => [field, "😀".repeat(200)])),
+    /2400 bytes/,
+  ],
   [{ tenant_id: " " }, /^tenant_id: is empty/],
   ...["123", "metrics", "wf_x", "", ".."].map((key): [object, RegExp] => [{ key }, /^key: /]),
 ];

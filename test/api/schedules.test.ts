@@ -63,6 +63,7 @@ describe("creating", () => {
     ]);
     expect((await ok("POST", "/schedules/preview", { every: "90m" })).next).toHaveLength(5);
     expect((await ok("POST", "/schedules/preview", { run_at: "45s" })).next).toEqual([isoAt(45 * SECOND)]);
+    expect((await ok("POST", "/schedules/preview", { run_at: isoAt(HOUR), after: isoAt(2 * HOUR) })).next).toEqual([]);
     expect(world.calls).toEqual([]);
   });
 });
@@ -118,6 +119,7 @@ describe("updating", () => {
     [{ frequency: "custom", custom_cron: "@daily" }, { custom_cron: "0 3 * * *" }, 3 * HOUR],
     [{ cron: "0 12 * * *" }, { timezone: "Asia/Tokyo" }, 3 * HOUR],
     [{ cron: "@hourly" }, { every: "7m" }, 7 * MINUTE],
+    [{ cron: "@hourly" }, { cron: "CRON_TZ=Europe/Berlin 0 9 * * *" }, 8 * HOUR],
   ])("from %o to %o recomputes the next fire", async (timing, change, nextAt) => {
     const { ok, create } = await scenario();
     const { id } = await create(timing);
@@ -131,6 +133,28 @@ describe("updating", () => {
     expect(changed).toMatchObject({ priority: 0, label: "Kept" });
     await until(MINUTE);
     expect([job.arrivals(), job.requests[0].json.data.task_text]).toEqual([[20], "new"]);
+  });
+
+  it.each(["jitter", "a held workflow"])(
+    "fires a one-off once when it is postponed while %s delays it",
+    async (cause) => {
+      const { ok, job, create, until, statuses } = await scenario();
+      if (cause !== "jitter") await ok("POST", "/workflows/job/pause");
+      const { id } = await create({ run_at: "10s", jitter_secs: cause === "jitter" ? 200 : 0 });
+      await until(20 * SECOND);
+      await ok("PATCH", `/schedules/${id}`, { run_at: "3m" });
+      await ok("POST", "/workflows/job/resume");
+      await until(8 * MINUTE);
+      expect(job.requests.map(({ json }) => json.data.scheduled_for)).toEqual([isoAt(200 * SECOND)]);
+      expect(await statuses(id)).toEqual(["cancelled", "success"]);
+    },
+  );
+
+  it("gives a one-off that waits for a retry its new time, whatever max_runs says", async () => {
+    const { ok, create, until } = await scenario({ handler: answer(500) });
+    const { id } = await create({ run_at: "5s", max_runs: 1, retry_delay_secs: 60 });
+    await until(10 * SECOND);
+    expect((await ok("PATCH", `/schedules/${id}`, { run_at: "3m" })).next_run_at).toBe(isoAt(190 * SECOND));
   });
 
   it("goes on after an edit in the middle of a fire", async () => {

@@ -137,6 +137,16 @@ describe("a scoped key", () => {
     expect((await world.api("POST", "/schedules", body, { key })).status).toBe(409);
   });
 
+  it("cannot retry its way into another workflow", async () => {
+    const { world, ok, addWorkflow, newKey, history } = await twoTenants();
+    await addWorkflow("other");
+    await ok("PATCH", "/schedules/theirs", { workflow_id: "other" });
+    const options = { key: (await newKey({ workflow_ids: ["job"] })).key };
+    const [failed] = await history("theirs");
+    expect((await world.api("POST", `/executions/${failed.id}/retry`, undefined, options)).status).toBe(403);
+    expect((await ok("POST", "/executions/retry", { filter: { workflow_id: "job" } }, options)).count).toBe(0);
+  });
+
   it("sees the history of a schedule that was moved into its scope", async () => {
     const { ok, newKey } = await twoTenants();
     await ok("PATCH", "/schedules/theirs", { tenant_id: "heir" });

@@ -65,6 +65,31 @@ describe("catching up after an outage", () => {
     expect(await ok("POST", `/schedules/${id}/backfill`, everything)).toMatchObject({ count: 3 });
   });
 
+  it("leaves a missed row whole when the timing has changed since", async () => {
+    const { ok, id, history } = await afterOutage({});
+    await ok("PATCH", `/schedules/${id}`, { cron: "1,3 * * * *" });
+    expect((await ok("POST", `/schedules/${id}/backfill`, { from: isoAt(0), to: isoAt(5 * MINUTE) })).count).toBe(1);
+    expect((await history(id))[0]).toMatchObject({
+      status: "missed",
+      missed_count: 5,
+      missed_until: isoAt(5 * MINUTE),
+    });
+  });
+
+  it("runs every overdue occurrence in turn under queue", async () => {
+    const { job } = await afterOutage({ catch_up: "all", overlap: "queue" });
+    expect(occurrences(job)).toEqual(minutes(1, 2, 3, 4, 5, 6));
+  });
+
+  it("does not backfill past max_runs", async () => {
+    const { ok, create, until } = await scenario();
+    const { id } = await create({ cron: "* * * * *", max_runs: 2 });
+    await until(5 * MINUTE);
+    expect((await ok("POST", `/schedules/${id}/backfill`, { from: isoAt(MINUTE), to: isoAt(5 * MINUTE) })).count).toBe(
+      0,
+    );
+  });
+
   it("splits a missed row around a backfill of its middle", async () => {
     const { ok, id, history } = await afterOutage({});
     const backfill = (from: number, to: number) =>

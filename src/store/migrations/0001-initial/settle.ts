@@ -17,7 +17,7 @@ export const settle: string[] = [
       select * from unnest(p_schedule_ids, p_occurrences, p_runs) wanted(schedule_id, occurrence, runs)
     ), planned as (
       select wanted.*, s.workflow_id, s.tenant_id, s.workspace_id, s.user_id, s.priority,
-        case when s.max_runs is null or s.run_count + wanted.runs < s.max_runs
+        case when s.max_runs is null or s.once_at is not null or s.run_count + wanted.runs < s.max_runs
           then tickless.at(occurrence) + tickless.jitter(s.id, s.jitter_secs) end as ready_at
       from wanted join tickless.schedules s on s.id = wanted.schedule_id
     ), identified as materialized (

@@ -61,6 +61,13 @@ export const writeSchedules: string[] = [
       update tickless.executions set tenant_id = s.tenant_id, workspace_id = s.workspace_id, user_id = s.user_id
         where schedule_id = s.id;
     end if;
+    -- A one-off that jitter or a limit still held back moves to its new time, instead of firing at both.
+    if previous.once_at is not null and s.once_at is distinct from previous.once_at then
+      update tickless.executions set status = 'cancelled', due_at = null, parked = null, claim_token = null,
+        finished_at = p_now, error = 'The schedule was given another time.'
+      where schedule_id = s.id and scheduled_for = previous.once_at
+        and (trigger = 'schedule' and status = 'pending' and attempt = 0 and (parked is not null or ready_at > p_now)) is true;
+    end if;
     if s.priority <> previous.priority then
       update tickless.executions set priority = s.priority where schedule_id = s.id and finished_at is null;
     end if;
