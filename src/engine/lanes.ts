@@ -18,7 +18,7 @@ interface Queue {
   lastMs: number | null;
 }
 
-/** A workflow that answers within this time may use every lane. Any other leaves one free (P8). */
+/** A workflow that answers within this time may use every lane. Any other takes the last only as its first (P8). */
 const PROMPT_MS = 1000;
 const MIN_PATIENCE_MS = 400;
 const MAX_PATIENCE_MS = 4000;
@@ -90,7 +90,8 @@ export class Lanes {
 
   private hasRoom(queue: Queue): boolean {
     const isPrompt = queue.lastMs !== null && queue.lastMs < PROMPT_MS;
-    return this.inFlight < this.width && (isPrompt || queue.inFlight < this.width - 1);
+    const mayTakeLastLane = isPrompt || queue.inFlight === 0;
+    return this.inFlight < this.width - (mayTakeLastLane ? 0 : 1);
   }
 
   private isStuck(queue: Queue): boolean {
