@@ -19,6 +19,7 @@ export function caseOf(evidence: Evidence, schedule: PlannedSchedule) {
     evidence,
     calls,
     skew,
+    isOneOff,
     isCreatedLater: schedule.calls[0]?.action === "create",
     isDeleted: calls.some(({ action }) => action === "delete"),
     rows: own(evidence.history),

@@ -70,8 +70,11 @@ function isJustified(schedule: Case, row: Row, finishedAt: number) {
       if (!wasHeardToFail && !schedule.wasInterrupted(row.occurrence, finishedAt)) return false;
       return attempts > policy.max_retries || last?.said === "give-up";
     }
-    case "cancelled":
-      return followed("pause", "cancel", "cancel-run");
+    case "cancelled": {
+      // A one-off that has not been sent moves with its schedule's time. No other occurrence may.
+      const isOneOff = schedule.isOneOff(row.occurrence);
+      return followed("pause", "cancel", "cancel-run") || (isOneOff && deliveries.length === 0 && followed("retime"));
+    }
     case "skipped":
       return policy.overlap === "skip" && schedule.rows.some((other) => other !== row && wasInTheWay(other));
     default: {
