@@ -12,18 +12,21 @@ const HOSTS = [
     options: { env: { TICKLESS_PLAN: "free" }, qstash: { parallelism: 10 } },
     limits: { subrequests: 50, connections: 6, wallSecs: 900 },
     maxTimeoutSecs: 600,
+    maxMessages: BACKLOG / 6,
   },
   {
     name: "Workers paid",
     options: {},
     limits: { subrequests: 10_000, connections: 6, wallSecs: 900 },
     maxTimeoutSecs: 600,
+    maxMessages: 100,
   },
   {
     name: "Vercel",
     options: { host: "vercel" },
     limits: { subrequests: Infinity, connections: 49, wallSecs: 300 },
     maxTimeoutSecs: 240,
+    maxMessages: 50,
   },
 ];
 
@@ -39,7 +42,7 @@ function peaks(world) {
   };
 }
 
-describe.each(HOSTS)(`a backlog of ${BACKLOG} on $name`, ({ options, limits, maxTimeoutSecs }) => {
+describe.each(HOSTS)(`a backlog of ${BACKLOG} on $name`, ({ options, limits, maxTimeoutSecs, maxMessages }) => {
   it.each([
     { consumer: "fast", answerMs: () => 10 },
     // Now and then one answer takes all the time that the host allows.
@@ -67,7 +70,7 @@ describe.each(HOSTS)(`a backlog of ${BACKLOG} on $name`, ({ options, limits, max
     const used = peaks(world);
     for (const [limit, most] of Object.entries(limits)) expect(used[limit], limit).toBeLessThanOrEqual(most);
     expect(world.logs.find(({ level }) => level !== "info")).toBeUndefined();
-    expect(world.counts.qstashMessages).toBeLessThanOrEqual(BACKLOG / 4);
+    expect(world.counts.qstashMessages).toBeLessThanOrEqual(maxMessages);
 
     const fired = job.requests.map(({ json }) => json.data.schedule_id).sort((a, b) => a - b);
     expect(fired).toEqual(schedules.map(({ id }) => id));
