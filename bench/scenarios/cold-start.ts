@@ -10,7 +10,7 @@ import { spread } from "../report.js";
 import { repeat } from "../rounds.js";
 
 /** Starting a process is noisy, so a round takes the median of several starts. */
-const STARTS_PER_ROUND = 3;
+const STARTS_PER_ROUND = 7;
 const EMPTY = "empty Hono Worker";
 
 /** From the start of workerd, which runs the bundle's top level, to the end of the first answer. */
