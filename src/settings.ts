@@ -1,5 +1,5 @@
 import { TicklessError } from "./contract/errors.js";
-import { resolveZone } from "./core/calendar/index.js";
+import { resolveZone } from "./core/calendar/zone-name.js";
 import { bareHost, parseWebUrl } from "./core/destination.js";
 import { BUDGETS, type Host } from "./engine/budget.js";
 import type { Settings } from "./engine/invocation.js";

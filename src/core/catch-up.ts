@@ -1,4 +1,5 @@
-import { type Calendar, countOccurrences, nextOccurrence } from "./calendar/index.js";
+import { countOccurrences, nextOccurrence } from "./calendar/occurrences.js";
+import type { Calendar } from "./calendar/types.js";
 
 export interface LateOccurrence {
   calendar: Calendar;

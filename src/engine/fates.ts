@@ -1,4 +1,4 @@
-import { nextOccurrence } from "../core/calendar/index.js";
+import { nextOccurrence } from "../core/calendar/occurrences.js";
 import { expiredRun, type MissedRun, supersededRun } from "../core/catch-up.js";
 import { hasRetriesLeft, type RetryState, retryTime } from "../core/retry.js";
 import { slotOf } from "../core/time.js";
