@@ -2,7 +2,7 @@
 // With --quick it neither checks types nor writes declarations.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { cp, mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -25,9 +25,16 @@ async function bundleWorker(outDir: string): Promise<void> {
   await build({ ...WORKER_BUNDLE, outfile: join(outDir, "worker.js") });
 }
 
+async function copySql(outDir: string): Promise<void> {
+  await cp(join(ROOT, "src/schema"), join(outDir, "schema"), {
+    recursive: true,
+    filter: (path) => !path.endsWith(".ts"),
+  });
+}
+
 async function listFiles(folder: string): Promise<string[]> {
   const names = await readdir(folder, { recursive: true });
-  return names.filter((name) => /\.(js|ts|json)$/.test(name));
+  return names.filter((name) => /\.(js|ts|json|sql)$/.test(name));
 }
 
 /** Replaces each file by a rename, so that a running stack or a second build never reads half of one. */
@@ -41,8 +48,8 @@ async function publish(staging: string, prune: boolean): Promise<void> {
     await writeFile(draft, content, { mode: content.startsWith("#!") ? 0o755 : 0o644 });
     await rename(draft, target);
   }
-  if (!prune) return;
-  const stale = (await listFiles(DIST)).filter((name) => !built.includes(name));
+  // A quick build writes no declarations, so it keeps them. SQL that is left over would be installed.
+  const stale = (await listFiles(DIST)).filter((name) => !built.includes(name) && (prune || name.endsWith(".sql")));
   await Promise.all(stale.map((name) => rm(join(DIST, name), { force: true })));
 }
 
@@ -52,6 +59,7 @@ try {
   for (const outcome of await Promise.allSettled([compile(staging, quick), bundleWorker(staging)])) {
     if (outcome.status === "rejected") throw outcome.reason;
   }
+  await copySql(staging);
   await publish(staging, !quick);
 } catch (error) {
   console.error(`The build failed: ${error instanceof Error ? error.message : error}`);

@@ -4,7 +4,8 @@ import { posix } from "node:path";
 /** The parts of src/, from the top down. A part imports from its own row and the rows below. */
 const LAYERS = [
   ["cli"],
-  ["local"],
+  ["local", "testing"],
+  ["schema"],
   ["hosts", "index"],
   ["scheduler", "settings"],
   ["http", "dashboard"],
@@ -16,7 +17,7 @@ const LAYERS = [
   ["contract"],
 ];
 
-const MAY_USE_NODE = /^(cli\/|local\/|hosts\/(node|vercel)|index\.)/;
+const MAY_USE_NODE = /^(cli\/|local\/|testing\/|schema\/|hosts\/(node|vercel)|index\.)/;
 const IMPORT = /(?:^(?:import|export)\b[^"'`;=]*?\bfrom\s*|^import\s*|\bimport\(\s*)["']([^"']+)["']/gm;
 
 /** Says what is wrong with the imports of one file, whose path is relative to src/. Type imports count too. */

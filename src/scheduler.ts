@@ -9,7 +9,7 @@ import { WarmWindow } from "./engine/warm-window.js";
 import { createApp } from "./http/app.js";
 import { type Environment, readSettings } from "./settings.js";
 import { connect, type OutsideCall } from "./store/database.js";
-import { type MigrationReport, migrate } from "./store/migrate.js";
+import { type MigrationReport, migrate, type Schema } from "./store/migrate.js";
 
 const DATABASE_TIMEOUT_MS = 15_000;
 const MIGRATION_TIMEOUT_MS = 600_000;
@@ -32,7 +32,7 @@ export interface Scheduler {
   fetch(request: Request): Promise<Response>;
   /** Call it from the platform's cron trigger. */
   tick(): Promise<TickReport>;
-  migrate(): Promise<MigrationReport>;
+  migrate(schema: Schema): Promise<MigrationReport>;
 }
 
 /** The only wiring. Throws if a setting is wrong. */
@@ -68,7 +68,7 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
   return {
     fetch: async (request) => app.fetch(request, invoke()),
     tick: () => tick(invoke()),
-    migrate: () => migrate(invoke(MIGRATION_TIMEOUT_MS).database),
+    migrate: (schema) => migrate(invoke(MIGRATION_TIMEOUT_MS).database, schema),
   };
 }
 

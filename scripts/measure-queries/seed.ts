@@ -38,7 +38,7 @@ export async function seedLargeDeployment(postgresUrl: string): Promise<void> {
       lateral (select date_trunc('second', now() - (${SEEDED.executions} - n) * interval '864 ms')) times(at)
     order by n;
 
-    select tickless.point_at_occurrences(array_agg(id), array_agg(ceil(tickless.ms(now()) / 1000 + 86400 + id % 86400) * 1000),
+    select tickless_v2.point_at_occurrences(array_agg(id), array_agg(ceil(tickless.ms(now()) / 1000 + 86400 + id % 86400) * 1000),
       array_agg(0)) is null
     from tickless.schedules where state = 'active'`);
   await client.query("vacuum analyze");

@@ -3,6 +3,7 @@ import { LOOPBACK } from "../../src/local/loopback.js";
 import { parseJson } from "../../src/local/stand-ins/stand-in.js";
 import { type Env, randomToken } from "../../src/local/variables.js";
 import { createScheduler } from "../../src/scheduler.js";
+import { readSchema } from "../../src/schema/index.js";
 import { freePort } from "../servers.js";
 import { type Runtime, startRuntime } from "./runtime.js";
 import { type Counts, type StandInOptions, startStandIns } from "./stand-ins.js";
@@ -43,7 +44,7 @@ export async function openDeployment(options: DeploymentOptions): Promise<Deploy
     TICKLESS_ALLOWED_PRIVATE_HOSTS: LOOPBACK,
     ...options.env,
   };
-  await createScheduler({ env, host: "cloudflare" }).migrate();
+  await createScheduler({ env, host: "cloudflare" }).migrate(readSchema());
 
   function onLine(line: string): void {
     const entry = line.startsWith("{") ? (parseJson(line) as Parameters<Log>[0] | undefined) : undefined;

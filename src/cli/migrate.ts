@@ -1,6 +1,7 @@
 import { TicklessError } from "../contract/errors.js";
 import { withTimeout } from "../engine/clock.js";
 import { describeError } from "../engine/log.js";
+import { readSchema } from "../schema/index.js";
 import { readDatabaseUrl } from "../settings.js";
 import { connect } from "../store/database.js";
 import { migrate } from "../store/migrate.js";
@@ -14,11 +15,13 @@ export const runMigrate: Action = async ({ env, clock, output }) => {
   const { host, pathname } = new URL(url);
   const database = host + pathname;
   output.progress(`Migrating ${database}`);
-  const report = await migrate(connect(url, (work) => withTimeout(clock, TIMEOUT_MS, work))).catch((error) => {
+  const connection = connect(url, (work) => withTimeout(clock, TIMEOUT_MS, work));
+  const report = await migrate(connection, readSchema()).catch((error) => {
     throw explain(error, database);
   });
-  const { applied, version } = report;
-  const done = applied.length > 0 ? `Applied migration ${applied.join(", ")}` : "Nothing to apply";
+  const { applied, version, installed_functions } = report;
+  const otherwise = installed_functions ? `Installed the functions of ${installed_functions}` : "Nothing to apply";
+  const done = applied.length > 0 ? `Applied migration ${applied.join(", ")}` : otherwise;
   output.result({ ...report, database }, [`${done}. ${database} is at version ${version}.`]);
 };
 

@@ -1,5 +1,6 @@
 import type { Log } from "../engine/log.js";
 import { createScheduler } from "../scheduler.js";
+import { readSchema } from "../schema/index.js";
 import { readSettings } from "../settings.js";
 import { openDataFolder } from "./data-folder.js";
 import { createDemoReceiver, type DemoArrival, listenForDemo } from "./demo-receiver.js";
@@ -98,7 +99,9 @@ async function assemble(options: LocalStackOptions, keep: Keep): Promise<Omit<Lo
     const intercept = options.intercept?.[service.name];
     listener.serve(intercept ? (request) => intercept(request, fetch) : fetch);
   }
-  await explained("Cannot migrate the database", () => createScheduler({ env, host: "cloudflare" }).migrate());
+  await explained("Cannot migrate the database", () =>
+    createScheduler({ env, host: "cloudflare" }).migrate(readSchema()),
+  );
   entrance.serve(await worker.ready);
   demo.serve(createDemoReceiver({ url, apiKey }, onDemoArrival));
 

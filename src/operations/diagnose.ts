@@ -3,8 +3,7 @@ import { quote, TicklessError } from "../contract/errors.js";
 import { iso } from "../core/time.js";
 import type { Invocation } from "../engine/invocation.js";
 import { describeError } from "../engine/log.js";
-import { readSchemaVersion } from "../store/migrate.js";
-import { MIGRATIONS } from "../store/migrations/index.js";
+import { readFunctionsChecksum, readSchemaVersion, SCHEMA_VERSION } from "../store/migrate.js";
 import { findSealedUnder, findWorkflow } from "../store/workflows.js";
 import { authorize, type Call } from "./caller.js";
 import { checkQstash } from "./diagnose-qstash.js";
@@ -28,10 +27,11 @@ async function checkSchema({ database, settings }: Invocation): Promise<Check> {
   const name = "schema";
   const { host, pathname } = new URL(settings.databaseUrl);
   const where = `The database at ${host}${pathname}`;
-  const needed = MIGRATIONS.at(-1)?.version ?? 0;
   let version = 0;
+  let hasFunctions = false;
   try {
     version = await readSchemaVersion(database);
+    hasFunctions = (await readFunctionsChecksum(database)) !== null;
   } catch (error) {
     const isOurs = error instanceof TicklessError;
     if (!isOurs || error.code !== "schema_outdated") {
@@ -44,8 +44,11 @@ async function checkSchema({ database, settings }: Invocation): Promise<Check> {
       };
     }
   }
-  if (version >= needed) return { name, status: "ok", detail: `${where} is at version ${version}.` };
-  const state = version === 0 ? "has had no migration" : `is at version ${version}, and this release needs ${needed}`;
+  const hasTables = version >= SCHEMA_VERSION;
+  if (hasTables && hasFunctions) return { name, status: "ok", detail: `${where} is at version ${version}.` };
+  const behind =
+    version === 0 ? "has had no migration" : `is at version ${version}, and this release needs ${SCHEMA_VERSION}`;
+  const state = hasTables ? "lacks this release's functions" : behind;
   const fix = "Run `npx tickless migrate` with that database's DATABASE_URL.";
   return { name, status: "failed", detail: `${where} ${state}.`, fix };
 }

@@ -68,7 +68,7 @@ export interface ClaimRequest {
 
 export async function claimDueExecutions(database: Database, request: ClaimRequest): Promise<Claim> {
   const { claim } = await database.one<{ claim: Claim }>(sql`
-    select tickless.claim_due_executions(${at(request.now)}, ${request.token}, ${request.drainId}, ${request.limit},
+    select tickless_v2.claim_due_executions(${at(request.now)}, ${request.token}, ${request.drainId}, ${request.limit},
       ${request.maxBytes}, ${request.excludedWorkflows}, ${request.maxDrains}, ${request.countLimit}) as claim`);
   return claim;
 }

@@ -9,7 +9,7 @@ type Requested = Written & { rows: ExecutionRow[] };
 type AsRead = Pick<ScheduleRow, "id" | "revision">;
 
 export function triggerSchedule(database: Database, now: number, schedule: AsRead): Promise<Requested> {
-  return request(database, now, sql`tickless.trigger_schedule(${at(now)}, ${schedule.id}, ${schedule.revision})`);
+  return request(database, now, sql`tickless_v2.trigger_schedule(${at(now)}, ${schedule.id}, ${schedule.revision})`);
 }
 
 export interface MissedRow {
@@ -42,13 +42,13 @@ export function backfillSchedule(
   schedule: AsRead,
   { occurrences, following, head }: BackfillPlan,
 ): Promise<Requested> {
-  const ids = sql`tickless.backfill_schedule(
+  const ids = sql`tickless_v2.backfill_schedule(
     ${at(now)}, ${schedule.id}, ${schedule.revision}, ${occurrences}, ${at(following)}, ${JSON.stringify(head ?? {})})`;
   return request(database, now, ids);
 }
 
 export function reopenExecution(database: Database, now: number, id: string): Promise<Requested> {
-  return request(database, now, sql`tickless.retry_executions(${at(now)}, ${[id]})`);
+  return request(database, now, sql`tickless_v2.retry_executions(${at(now)}, ${[id]})`);
 }
 
 export async function reopenExecutions(
@@ -56,7 +56,7 @@ export async function reopenExecutions(
   now: number,
   ids: string[],
 ): Promise<Written & { count: number }> {
-  const reopened = sql`select cardinality(tickless.retry_executions(${at(now)}, ${ids})) as count`;
+  const reopened = sql`select cardinality(tickless_v2.retry_executions(${at(now)}, ${ids})) as count`;
   return { ...(await database.one<{ count: number }>(reopened)), due: [now] };
 }
 

@@ -63,6 +63,6 @@ export async function settleAndAdvance(
   advances: Advance[],
 ): Promise<Written & { settled: number }> {
   const { written } = await database.one<{ written: Written & { settled: number } }>(sql`
-    select tickless.settle_executions(${at(now)}, ${JSON.stringify(outcomes)}, ${JSON.stringify(advances)}) as written`);
+    select tickless_v2.settle_executions(${at(now)}, ${JSON.stringify(outcomes)}, ${JSON.stringify(advances)}) as written`);
   return written;
 }

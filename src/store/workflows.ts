@@ -94,7 +94,7 @@ export function updateWorkflow(now: number, workflow: WorkflowSettings, revision
 
 /** Releases what a pause or a lower cap had parked. Needs `lockWorkflows` before it. */
 export function unparkWorkflows(ids: string[]): Sql {
-  return sql`select tickless.unpark(${ids}, '{}') as released`;
+  return sql`select tickless_v2.unpark(${ids}, '{}') as released`;
 }
 
 export async function saveWorkflow(

@@ -56,7 +56,7 @@ export async function writeSchedules(database: Database, now: number, write: Sch
   const writtenIds = sql`current_setting('tickless.created')::bigint[] || ${changes.map(({ id }) => id)}::bigint[]`;
   const results = await database.batch([
     ...before,
-    sql`select tickless.write_schedules(${at(now)}, ${creationsJson}, ${changesJson}) as written`,
+    sql`select tickless_v2.write_schedules(${at(now)}, ${creationsJson}, ${changesJson}) as written`,
     ...after,
     ...(write.readBack ? [selectSchedules(now, sql`s.id = any(${writtenIds})`)] : []),
   ]);

@@ -4,6 +4,7 @@ import { createNeonStandIn } from "../../src/local/stand-ins/neon.js";
 import { createQstashStandIn } from "../../src/local/stand-ins/qstash.js";
 import { createRedisStandIn } from "../../src/local/stand-ins/upstash-redis.js";
 import { createScheduler } from "../../src/scheduler.js";
+import { readSchema } from "../../src/schema/index.js";
 import { borrowDatabase, openTestRedis } from "../support/databases.js";
 import { SERVICE_ENV } from "../support/services.js";
 
@@ -39,7 +40,9 @@ export async function startServices({ migrate = true } = {}) {
     TICKLESS_ALLOWED_PRIVATE_HOSTS: "127.0.0.1",
   };
   if (migrate) {
-    await createScheduler({ env: { ...env, ...SECRETS, TICKLESS_URL: "https://cron.test" }, host: "vercel" }).migrate();
+    await createScheduler({ env: { ...env, ...SECRETS, TICKLESS_URL: "https://cron.test" }, host: "vercel" }).migrate(
+      readSchema(),
+    );
   }
   return {
     env,

@@ -1,10 +1,12 @@
 import { expect, test } from "vitest";
+import { readSchema } from "../../src/schema/index.js";
 import { connect } from "../../src/store/database.js";
 import { migrate } from "../../src/store/migrate.js";
-import { MIGRATIONS } from "../../src/store/migrations/index.js";
 import { MINUTE, scenario } from "../support/scenario.js";
 import { createWorld } from "../support/world.js";
 
+const SCHEMA = readSchema();
+const MIGRATIONS = SCHEMA.migrations;
 const RELEASED = MIGRATIONS.map(({ version }) => version);
 const NEXT = RELEASED.at(-1) + 1;
 
@@ -18,9 +20,9 @@ const ADDITIONS = [
 ];
 const nextRelease = (statements = ADDITIONS) => [...MIGRATIONS, { version: NEXT, name: "test-only", statements }];
 
-function run(world, migrations?) {
+function run(world, migrations = MIGRATIONS) {
   const database = connect(world.env.DATABASE_URL, (work) => work(new AbortController().signal));
-  return migrate(database, migrations);
+  return migrate(database, { ...SCHEMA, migrations });
 }
 const versions = async (world) =>
   (await world.sql("select version from tickless.migrations order by 1")).map(({ version }) => version);

@@ -19,7 +19,7 @@ const idle: SqlBackend[] = [];
 export async function borrowDatabase(): Promise<SqlBackend> {
   const backend = idle.pop() ?? (await (TEST_POSTGRES_URL ? createDatabase(TEST_POSTGRES_URL) : bootPglite()));
   if (!opened.includes(backend)) opened.push(backend);
-  await backend.query({ query: "drop schema if exists tickless cascade", params: [] });
+  await backend.query({ query: "drop schema if exists tickless, tickless_v2 cascade", params: [] });
   return { ...backend, close: async () => void idle.push(backend) };
 }
 

@@ -3,6 +3,7 @@ import type { QstashOptions } from "../../src/local/stand-ins/qstash.js";
 import type { SqlBackend } from "../../src/local/stand-ins/sql-backends.js";
 import { parseJson } from "../../src/local/stand-ins/stand-in.js";
 import { createScheduler } from "../../src/scheduler.js";
+import { readSchema } from "../../src/schema/index.js";
 import { context, installPlatform, type Platform, seededRandom } from "./globals.js";
 import { type Invocation, trackInvocations } from "./invocations.js";
 import { type Call, createNetwork, type Service, toRequest, unreachable } from "./network.js";
@@ -144,7 +145,7 @@ export async function openWorld(options: WorldOptions = {}) {
 
   try {
     redeploy(options.env);
-    if (migrate) await run(context.run({ platform }, () => scheduler.migrate()));
+    if (migrate) await run(context.run({ platform }, () => scheduler.migrate(readSchema())));
     network.calls.length = 0;
     if (ticks) await run(Promise.resolve(triggerTick(0)));
   } catch (error) {

@@ -1,0 +1,43 @@
+// Reads the SQL beside this file. Only `migrate` needs it, so no deployed bundle carries it.
+import { createHash } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Migration, Schema } from "../store/migrate.js";
+
+const ROOT = fileURLToPath(new URL(".", import.meta.url));
+
+export function readSchema(): Schema {
+  const texts = readSqlFiles("functions").map(({ text }) => text);
+  // A function's signature may name a type or a view.
+  const isType = (text: string): boolean => /^create (type|view) /m.test(text);
+  const statements = [...texts.filter(isType), ...texts.filter((text) => !isType(text))];
+  return {
+    migrations: readdirSync(join(ROOT, "migrations")).sort().map(readMigration),
+    functions: { statements, checksum: checksumOf(statements) },
+  };
+}
+
+export function checksumOf(statements: string[]): string {
+  return createHash("sha256").update(statements.join("\n")).digest("hex");
+}
+
+/** A folder such as `0002-tables`. A file that builds an index concurrently holds only that, and has its name. */
+function readMigration(folder: string): Migration {
+  const files = readSqlFiles(join("migrations", folder));
+  const indexes = files.filter(({ text }) => /^create (unique )?index concurrently /m.test(text));
+  return {
+    version: Number.parseInt(folder, 10),
+    name: folder.replace(/^\d+-/, ""),
+    statements: files.filter((file) => !indexes.includes(file)).map(({ text }) => text),
+    indexes,
+  };
+}
+
+function readSqlFiles(folder: string): { name: string; text: string }[] {
+  const paths = readdirSync(join(ROOT, folder), { recursive: true, encoding: "utf8" });
+  return paths
+    .filter((path) => path.endsWith(".sql"))
+    .sort()
+    .map((path) => ({ name: basename(path, ".sql"), text: readFileSync(join(ROOT, folder, path), "utf8") }));
+}

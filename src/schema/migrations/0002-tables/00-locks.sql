@@ -1,0 +1,2 @@
+-- All at once and before any work, so that the migration gives way to a running release instead of deadlocking it.
+lock table tickless.workflows, tickless.schedules, tickless.executions, tickless.api_keys;
