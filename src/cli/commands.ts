@@ -1,9 +1,8 @@
 /** Every command's flags and help. The work is imported when a command runs, so that the others cost nothing. */
-import { type Command, InvalidArgumentError, type OptionValues } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import { SCHEDULE_STATUSES } from "../contract/vocabulary.js";
-import type { Context, ExitCode } from "./context.js";
+import type { Action } from "./context.js";
 
-export type Action = (context: Context, options: OptionValues, args: string[]) => Promise<ExitCode | undefined>;
 type Flag = [flags: string, description: string, parse?: (text: string) => unknown];
 
 interface Definition {

@@ -1,10 +1,6 @@
+import type { OptionValues } from "commander";
 import type { Clock } from "../engine/clock.js";
-import type { Output } from "./output.js";
-
-export interface Stream {
-  write(text: string): unknown;
-  isTTY?: boolean;
-}
+import type { Output, Stream } from "./output.js";
 
 /** All that a command takes from its process, so that tests can supply their own. */
 export interface Terminal {
@@ -23,6 +19,8 @@ export interface Context extends Omit<Terminal, "stdout" | "stderr"> {
 
 export const EXIT = { ok: 0, failed: 1, badInput: 2, unavailable: 3, notFound: 4 } as const;
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
+
+export type Action = (context: Context, options: OptionValues, args: string[]) => Promise<ExitCode | undefined>;
 
 /** A failure whose message is all that the user needs. */
 export class CommandError extends Error {

@@ -1,9 +1,8 @@
 import type { Check } from "../contract/doctor.js";
 import { describeError } from "../engine/log.js";
 import { createClient, TicklessApiError } from "../sdk/client.js";
-import type { Action } from "./commands.js";
 import { type Connection, clientFor, findConnection, NO_ADDRESS, NO_KEY } from "./connection.js";
-import { type Context, EXIT, variable } from "./context.js";
+import { type Action, type Context, EXIT, variable } from "./context.js";
 import { checkLoop } from "./doctor-loop.js";
 import { counted } from "./output.js";
 

@@ -2,9 +2,8 @@ import { open, rename, rm } from "node:fs/promises";
 import { resolve } from "node:path";
 import { iso } from "../core/time.js";
 import type { TicklessClient } from "../sdk/client.js";
-import type { Action } from "./commands.js";
 import { connect } from "./connection.js";
-import { CommandError, type Context, EXIT } from "./context.js";
+import { type Action, CommandError, type Context, EXIT } from "./context.js";
 import { EXPORT_VERSION } from "./import/export-file.js";
 import { counted, printable } from "./output.js";
 

@@ -5,8 +5,7 @@ import { readSchema } from "../schema/index.js";
 import { readDatabaseUrl } from "../settings.js";
 import { connect } from "../store/database.js";
 import { migrate } from "../store/migrate.js";
-import type { Action } from "./commands.js";
-import { CommandError, EXIT } from "./context.js";
+import { type Action, CommandError, EXIT } from "./context.js";
 
 const TIMEOUT_MS = 600_000;
 

@@ -3,8 +3,7 @@ import { readCron } from "../core/calendar/cron-syntax.js";
 import * as calendars from "../core/calendar/index.js";
 import { LAST_INSTANT } from "../core/calendar/units.js";
 import { iso } from "../core/time.js";
-import type { Action } from "./commands.js";
-import { CommandError, variable } from "./context.js";
+import { type Action, CommandError, variable } from "./context.js";
 import { shortTime, table } from "./output.js";
 
 /** Prints what POST /schedules/preview would answer. */

@@ -1,4 +1,7 @@
-import type { Stream } from "./context.js";
+export interface Stream {
+  write(text: string): unknown;
+  isTTY?: boolean;
+}
 
 /** Control characters, and the marks that break or reorder a line. */
 const STEERING = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;

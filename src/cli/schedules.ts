@@ -1,8 +1,7 @@
 import type { OptionValues } from "commander";
 import type { Schedule } from "../contract/schedules.js";
-import type { Action } from "./commands.js";
 import { connect } from "./connection.js";
-import { CommandError, type Context } from "./context.js";
+import { type Action, CommandError, type Context } from "./context.js";
 import { shortTime, table } from "./output.js";
 
 /** Flags are the API's fields with hyphens, which Commander turns into camel case. */

@@ -2,9 +2,8 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { createJiti } from "jiti";
 import type { SyncResult } from "../contract/apps.js";
-import type { Action } from "./commands.js";
 import { findConnection } from "./connection.js";
-import { CommandError, EXIT } from "./context.js";
+import { type Action, CommandError, EXIT } from "./context.js";
 import { table } from "./output.js";
 
 type Report = SyncResult & { skipped?: string };

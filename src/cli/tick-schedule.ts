@@ -5,9 +5,8 @@ import { TICK_PATH } from "../engine/hot-wheel.js";
 import { sha256 } from "../engine/keyring.js";
 import { describeError } from "../engine/log.js";
 import { readBypassHeaders } from "../settings.js";
-import type { Action } from "./commands.js";
 import { readAddress } from "./connection.js";
-import { CommandError, type Context, EXIT, requireVariable, variable } from "./context.js";
+import { type Action, CommandError, type Context, EXIT, requireVariable, variable } from "./context.js";
 
 const FREE_MESSAGES_A_DAY = 1000;
 const TIMEOUT_MS = 15_000;

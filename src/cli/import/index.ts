@@ -1,7 +1,6 @@
 import { TicklessError } from "../../contract/errors.js";
-import type { Action } from "../commands.js";
 import { connect } from "../connection.js";
-import { CommandError, type Context, EXIT } from "../context.js";
+import { type Action, CommandError, type Context, EXIT } from "../context.js";
 import { counted, table } from "../output.js";
 import { readText } from "../read-file.js";
 import { applyPlan } from "./apply.js";
