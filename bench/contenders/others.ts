@@ -56,11 +56,11 @@ export async function startPeer(bench: Bench, name: string): Promise<Contender> 
 
 export async function startWorkerdLoop({ receiverUrl, secret }: Bench): Promise<Contender> {
   const entry = fileURLToPath(new URL("../workers/bare-loop.ts", import.meta.url));
-  const runtime = await startRuntime({ script: await bundle({ entry }) });
+  const runtime = await startRuntime({ script: await bundle({ entry }), isUnlimited: true });
   let looping = Promise.resolve("");
   return {
     name: "workerd-loop",
-    pid: runtime.pid(),
+    pid: runtime.pid,
     leadMs: LEAD_MS,
     async load(dues: number[]): Promise<void> {
       const body = JSON.stringify({ url: `${receiverUrl}/fast`, secret, jobs: jobsAt(dues) });

@@ -69,7 +69,7 @@ export async function startTickless(bench: Bench, options: TicklessOptions = {})
 
   return {
     name: "tickless",
-    pid: runtime.pid(),
+    pid: runtime.pid,
     leadMs: LEAD_MS,
     counts,
     deployment,

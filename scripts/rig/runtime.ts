@@ -1,8 +1,10 @@
+import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
-import { build } from "esbuild";
+import { build, transformSync } from "esbuild";
 import { Miniflare } from "miniflare";
 import { COMPATIBILITY } from "../../src/local/compatibility.js";
+import { limitedWorker } from "../../src/local/limited-worker.js";
 import { LOOPBACK } from "../../src/local/loopback.js";
 import { freePort } from "../servers.js";
 import { WORKER_BUNDLE } from "../worker-bundle.js";
@@ -14,15 +16,20 @@ export interface RuntimeOptions {
   bindings?: Record<string, string>;
   port?: number;
   inspect?: boolean;
+  /** Leaves out Cloudflare's six connections, as workerd by itself does. */
+  isUnlimited?: boolean;
   onLine?: (line: string) => void;
 }
 
 export interface Runtime {
   url: string;
-  pid(): number;
+  pid: number;
   inspector?: Inspector;
   close(): Promise<void>;
 }
+
+const LIMITER_FILE = new URL("../../src/local/connection-limit.ts", import.meta.url);
+const LIMITER = transformSync(readFileSync(LIMITER_FILE, "utf8"), { loader: "ts" }).code;
 
 /** By default the very text of dist/worker.js, but made from the source as it is now. */
 export async function bundle({ entry, minify = true }: { entry?: string; minify?: boolean } = {}): Promise<string> {
@@ -31,14 +38,14 @@ export async function bundle({ entry, minify = true }: { entry?: string; minify?
   return outputFiles.map(({ text }) => text).join("");
 }
 
-/** Runs a Worker in workerd. One at a time: Miniflare does not tell its process id, so it is found by name. */
+/** Runs a Worker in workerd. Start one at a time: Miniflare does not tell its process id, so it is found by name. */
 export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
   const { script, bindings, port = 0, onLine = console.error } = options;
   const inspectorPort = options.inspect ? await freePort() : undefined;
+  const others = childrenOf(process.pid, "workerd");
   const miniflare = new Miniflare({
-    ...COMPATIBILITY,
+    ...(options.isUnlimited ? { ...COMPATIBILITY, modules: true, script } : limitedWorker(script, LIMITER)),
     name: "worker",
-    modules: [{ type: "ESModule", path: "worker.js", contents: script }],
     bindings,
     host: LOOPBACK,
     port,
@@ -54,14 +61,12 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
   });
   const { origin } = await miniflare.ready;
   const inspector = inspectorPort ? await openInspector(`ws://localhost:${inspectorPort}/core:user:worker`) : undefined;
+  const pid = childrenOf(process.pid, "workerd").find((child) => !others.includes(child));
+  if (!pid) throw new Error("workerd has died.");
   return {
     url: origin,
     inspector,
-    pid(): number {
-      const [pid, another] = childrenOf(process.pid, "workerd");
-      if (!pid || another) throw new Error(pid ? "Two runtimes are running." : "workerd has died.");
-      return pid;
-    },
+    pid,
     async close(): Promise<void> {
       inspector?.close();
       await miniflare.dispose();

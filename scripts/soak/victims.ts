@@ -43,7 +43,7 @@ export async function runtimeVictim(deployment: Deployment, lives: Sample[][], e
   async function revive(): Promise<void> {
     const runtime = await deployment.startRuntime();
     const { inspector } = runtime;
-    const pid = runtime.pid();
+    const pid = runtime.pid;
     const samples: Sample[] = [];
     lives.push(samples);
     async function watch(): Promise<void> {
@@ -56,7 +56,7 @@ export async function runtimeVictim(deployment: Deployment, lives: Sample[][], e
     // It ends when the inspector closes. If that is too soon, the want of samples fails the run.
     watch().catch(() => {});
     end = async () => {
-      killNow(runtime.pid());
+      killNow(pid);
       await runtime.close();
     };
   }
