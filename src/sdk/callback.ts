@@ -2,7 +2,8 @@ import type { Callback, CallbackReceipt } from "../contract/executions.js";
 import { storable } from "../core/json.js";
 import { TicklessApiError } from "./api-error.js";
 import { type Outcome, resultJson, runUrlOf } from "./outcome.js";
-import { type CallOptions, type Fetch, pause, send } from "./transport.js";
+import { pause } from "./pause.js";
+import { type CallOptions, type Fetch, send } from "./transport.js";
 
 export interface CallbackOptions extends CallOptions {
   headers?: Record<string, string>;
@@ -27,13 +28,17 @@ export async function callBack(
 
 /** Tries hard, since a lost report has the work done again. */
 export async function reportOutcome(callbackUrl: string, outcome: Outcome, options: CallbackOptions): Promise<void> {
+  const patient = { retries: REPORT_RETRIES, ...options };
+  if (outcome.status === "snoozed") {
+    const snoozed = { status: outcome.status, retry_after_secs: Number(outcome.retryAfter) };
+    return void (await send({ ...patient, method: "POST", url: callbackUrl, body: snoozed, repeatable: true }));
+  }
   const bare = {
     status: outcome.status,
     error: outcome.error && storable(outcome.error, MAX_ERROR_LENGTH),
     ...(outcome.retry === false && { retry: false }),
   };
   const whole = { ...bare, result: JSON.parse(resultJson(outcome.result) ?? "null"), run_url: runUrlOf(outcome) };
-  const patient = { retries: REPORT_RETRIES, ...options };
   await callBack(callbackUrl, whole, patient).catch((error) => {
     // A result that Tickless cannot store must not cost the status.
     if (error instanceof TicklessApiError && error.status === 400) return callBack(callbackUrl, bare, patient);

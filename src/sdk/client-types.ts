@@ -6,7 +6,7 @@ import type { ApiKey, ApiKeyPage, CreateKey, NewApiKey, ResealResult } from "../
 import type * as S from "../contract/schedules.js";
 import type { Health, Metrics, MetricsQuery } from "../contract/status.js";
 import type * as W from "../contract/workflows.js";
-import type { CallOptions, Fetch } from "./transport.js";
+import type { CallOptions, Fetch, WriteOptions } from "./transport.js";
 
 export interface ClientOptions extends Omit<CallOptions, "signal"> {
   /** Where Tickless runs, with its mount path if it has one. May come straight from the environment. */
@@ -23,10 +23,13 @@ type Ref = number | string;
 type Scoped = CallOptions & S.ScopeQuery;
 
 export interface TicklessClient {
-  /** With a `key`, it replaces the live schedule that has it, and is safe to repeat. */
-  createSchedule(body: S.CreateSchedule, options?: CallOptions): Promise<S.Schedule>;
+  /** With a `key`, it replaces the live schedule that has it. */
+  createSchedule(body: S.CreateSchedule, options?: WriteOptions): Promise<S.Schedule>;
   /** Up to 1,000, all or none. */
-  createSchedules(body: { schedules: S.CreateSchedule[] }, options?: CallOptions): Promise<{ schedules: S.Schedule[] }>;
+  createSchedules(
+    body: { schedules: S.CreateSchedule[] },
+    options?: WriteOptions,
+  ): Promise<{ schedules: S.Schedule[] }>;
   listSchedules(query?: S.ScheduleQuery, options?: CallOptions): Promise<S.SchedulePage>;
   iterateSchedules(query?: S.ScheduleQuery, options?: CallOptions): AsyncGenerator<S.Schedule, void>;
   getMetrics(query?: MetricsQuery, options?: CallOptions): Promise<Metrics>;
@@ -43,17 +46,17 @@ export interface TicklessClient {
   /** Counts from now: there is no backlog. */
   resumeSchedule(id: Ref, options?: Scoped): Promise<S.Schedule>;
   /** One extra execution, now. */
-  triggerSchedule(id: Ref, options?: Scoped): Promise<E.Execution>;
-  backfillSchedule(id: Ref, body: S.Backfill, options?: Scoped): Promise<S.BackfillResult>;
+  triggerSchedule(id: Ref, options?: Scoped & WriteOptions): Promise<E.Execution>;
+  backfillSchedule(id: Ref, body: S.Backfill, options?: Scoped & WriteOptions): Promise<S.BackfillResult>;
   listScheduleExecutions(id: Ref, query?: E.HistoryQuery, options?: CallOptions): Promise<E.ExecutionPage>;
   iterateScheduleExecutions(id: Ref, query?: E.HistoryQuery, options?: CallOptions): AsyncGenerator<E.Execution, void>;
 
   listExecutions(query?: E.ExecutionQuery, options?: CallOptions): Promise<E.ExecutionPage>;
   iterateExecutions(query?: E.ExecutionQuery, options?: CallOptions): AsyncGenerator<E.Execution, void>;
-  retryExecutions(body: { filter: E.ExecutionFilter }, options?: CallOptions): Promise<E.BulkResult>;
+  retryExecutions(body: { filter: E.ExecutionFilter }, options?: WriteOptions): Promise<E.BulkResult>;
   getExecution(id: string, options?: CallOptions): Promise<E.Execution>;
   cancelExecution(id: string, options?: CallOptions): Promise<E.Execution>;
-  retryExecution(id: string, options?: CallOptions): Promise<E.Execution>;
+  retryExecution(id: string, options?: WriteOptions): Promise<E.Execution>;
 
   listWorkflows(query?: W.PageQuery, options?: CallOptions): Promise<W.WorkflowPage>;
   iterateWorkflows(query?: W.PageQuery, options?: CallOptions): AsyncGenerator<W.Workflow, void>;

@@ -11,19 +11,17 @@ export type { PutWorkflow, UpdateWorkflow, Workflow } from "../contract/workflow
 export { type ApiErrorCode, TicklessApiError } from "./api-error.js";
 export { callBack } from "./callback.js";
 export type { ClientOptions, TicklessClient } from "./client-types.js";
-export type { CallOptions } from "./transport.js";
+export type { CallOptions, WriteOptions } from "./transport.js";
 
 const REPEATABLE = { repeatable: true };
+const ONCE = { once: true };
 
 /** One method for each route of the API, under the route's name in the OpenAPI document. */
 export function createClient(clientOptions: ClientOptions): TicklessClient {
   const ask = connect(clientOptions);
   const client: TicklessClient = {
-    createSchedule: (body, options) => ask("POST", "/schedules", options, { body, repeatable: Boolean(body?.key) }),
-    createSchedules(body, options) {
-      const repeatable = Array.isArray(body?.schedules) && body.schedules.every((schedule) => schedule?.key);
-      return ask("POST", "/schedules/batch", options, { body, repeatable });
-    },
+    createSchedule: (body, options) => ask("POST", "/schedules", options, { body, ...ONCE }),
+    createSchedules: (body, options) => ask("POST", "/schedules/batch", options, { body, ...ONCE }),
     listSchedules: (query, options) => ask("GET", "/schedules", { ...query, ...options }),
     iterateSchedules: (query, options) =>
       iterate("schedules", query, (page) => client.listSchedules({ ...query, ...page }, options)),
@@ -36,8 +34,8 @@ export function createClient(clientOptions: ClientOptions): TicklessClient {
     deleteSchedule: (id, options) => ask("DELETE", path`/schedules/${id}/hard`, options),
     pauseSchedule: (id, options) => ask("POST", path`/schedules/${id}/pause`, options, REPEATABLE),
     resumeSchedule: (id, options) => ask("POST", path`/schedules/${id}/resume`, options, REPEATABLE),
-    triggerSchedule: (id, options) => ask("POST", path`/schedules/${id}/trigger`, options),
-    backfillSchedule: (id, body, options) => ask("POST", path`/schedules/${id}/backfill`, options, { body }),
+    triggerSchedule: (id, options) => ask("POST", path`/schedules/${id}/trigger`, options, ONCE),
+    backfillSchedule: (id, body, options) => ask("POST", path`/schedules/${id}/backfill`, options, { body, ...ONCE }),
     listScheduleExecutions: (id, query, options) =>
       ask("GET", path`/schedules/${id}/executions`, { ...query, ...options }),
     iterateScheduleExecutions: (id, query, options) =>
@@ -46,10 +44,10 @@ export function createClient(clientOptions: ClientOptions): TicklessClient {
     listExecutions: (query, options) => ask("GET", "/executions", { ...query, ...options }),
     iterateExecutions: (query, options) =>
       iterate("executions", query, (page) => client.listExecutions({ ...query, ...page }, options)),
-    retryExecutions: (body, options) => ask("POST", "/executions/retry", options, { body }),
+    retryExecutions: (body, options) => ask("POST", "/executions/retry", options, { body, ...ONCE }),
     getExecution: (id, options) => ask("GET", path`/executions/${id}`, options),
     cancelExecution: (id, options) => ask("POST", path`/executions/${id}/cancel`, options),
-    retryExecution: (id, options) => ask("POST", path`/executions/${id}/retry`, options),
+    retryExecution: (id, options) => ask("POST", path`/executions/${id}/retry`, options, ONCE),
 
     listWorkflows: (query, options) => ask("GET", "/workflows", { ...query, ...options }),
     iterateWorkflows: (query, options) => iterate("workflows", query, (page) => client.listWorkflows(page, options)),

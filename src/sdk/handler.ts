@@ -3,28 +3,27 @@ import type { ScheduleFired } from "../contract/webhook.js";
 import { DEFAULT_WORKFLOW } from "../core/defaults.js";
 import { seeThrough } from "./callback.js";
 import { type Outcome, outcomeOfError, Refusal, toResponse } from "./outcome.js";
-import { type Platform, readPlatform } from "./platform.js";
+import { within } from "./pause.js";
+import type { Platform } from "./platform.js";
 import type { Runnable, ServeOptions, TicklessHandler } from "./serve-types.js";
 import { Syncer } from "./sync.js";
-import { pause } from "./transport.js";
 import { verifyWebhook, WebhookError } from "./verify.js";
 
 /** How long an answer waits for a sync, on a host that would otherwise freeze it. */
 const SYNC_GRACE_MS = 3000;
 const MAX_HEARTBEAT_MS = 60_000;
 
-export function createHandler(runnables: Runnable[], options: ServeOptions): TicklessHandler {
+export function createHandler(
+  runnables: Runnable[],
+  options: ServeOptions,
+  syncer: Syncer = new Syncer(runnables, options),
+): TicklessHandler {
+  const { settings } = syncer;
   const byId = new Map<string, Runnable>();
   for (const runnable of runnables) {
     const { id } = runnable.declaration;
     if (byId.has(id)) throw new TypeError(`workflows: two have the id ${quote(id)}. Rename one.`);
     byId.set(id, runnable);
-  }
-  const syncer = new Syncer(runnables, options);
-
-  function platformOf(env?: unknown, context?: unknown): Platform {
-    const platform = readPlatform(env, context);
-    return { ...platform, waitUntil: options.waitUntil ?? platform.waitUntil };
   }
 
   /** Resolves when the answer may go. */
@@ -35,7 +34,7 @@ export function createHandler(runnables: Runnable[], options: ServeOptions): Tic
   }
 
   async function handle(request: Request, env?: unknown, context?: unknown): Promise<Response> {
-    const platform = platformOf(env, context);
+    const platform = settings.platformOfRequest(env, context);
     if (request.method === "GET" || request.method === "HEAD") {
       const state = await syncer.syncIfDue(platform, request, false);
       const status = state.sync === "failed" ? 503 : 200;
@@ -47,17 +46,15 @@ export function createHandler(runnables: Runnable[], options: ServeOptions): Tic
     let syncing: Promise<void> | undefined;
     let outcome: Outcome;
     try {
-      const secret = options.secret ?? platform.variable("TICKLESS_WEBHOOK_SECRET");
-      const event = await verifyWebhook<Partial<ScheduleFired> | undefined>(request, secret);
+      const event = await verifyWebhook<Partial<ScheduleFired> | undefined>(request, settings.secret(platform));
       syncing = startSync(platform, request, true);
       outcome = await deliver(event, platform, request);
     } catch (error) {
       // A deployment with a new secret refuses deliveries until it has synced, so a refusal starts the sync too.
       syncing ??= startSync(platform, request, false);
-      outcome =
-        error instanceof WebhookError
-          ? { status: "failed", error: error.message, httpStatus: error.status }
-          : failure(error);
+      if (error instanceof WebhookError) outcome = { status: "failed", error: error.message, httpStatus: error.status };
+      else outcome = outcomeOfError(error);
+      if (outcome.thrown) console.error("Tickless: a delivery failed.", error);
     }
     await syncing;
     return toResponse(outcome);
@@ -72,13 +69,20 @@ export function createHandler(runnables: Runnable[], options: ServeOptions): Tic
     if (typeof data?.workflow_id !== "string") {
       throw new Refusal(400, "This handler takes only schedule.fired events, in their envelope.", { retry: false });
     }
+    return run(data, platform, request).catch((error) => reported(outcomeOfError(error), data));
+  }
+
+  async function run(data: ScheduleFired["data"], platform: Platform, request: Request): Promise<Outcome> {
     const runnable = byId.get(data.workflow_id);
     // During a rollout the next attempt may reach a newer build, which has it.
     if (!runnable) throw new Refusal(404, `This app has no workflow ${quote(data.workflow_id)}.`, { retry: true });
 
     const job = await runnable.accept(data, platform, request);
     const stopped = new AbortController();
-    const work = job.run(stopped.signal).catch(failure);
+    const work = job
+      .run(stopped.signal)
+      .catch(outcomeOfError)
+      .then((outcome) => reported(outcome, data));
     const { answerWithinMs, declaration } = runnable;
     if (answerWithinMs === undefined || (platform.isServerless && !platform.waitUntil)) {
       const abort = (): void => stopped.abort(request.signal.reason);
@@ -90,37 +94,39 @@ export function createHandler(runnables: Runnable[], options: ServeOptions): Tic
 
     const timeoutSecs = declaration.execution_timeout_secs ?? DEFAULT_WORKFLOW.execution_timeout_secs;
     const heartbeatMs = Math.min(MAX_HEARTBEAT_MS, (timeoutSecs * 1000) / 3);
-    const via = { fetch: options.fetch, headers: options.ticklessHeaders };
+    const via = { fetch: settings.options.fetch, headers: options.ticklessHeaders };
     const rest = seeThrough(work, data.callback_url, heartbeatMs, (reason) => stopped.abort(reason), via);
     platform.waitUntil?.(rest);
     return { status: "running", run_url: job.runUrl };
+  }
+
+  async function reported(outcome: Outcome, data: ScheduleFired["data"]): Promise<Outcome> {
+    if (outcome.status !== "failed") return outcome;
+    const heading = `Tickless: ${quote(data.workflow_id)} failed in ${data.execution_id}`;
+    try {
+      if (options.onError) await options.onError(outcome.thrown ?? new Error(outcome.error), data);
+      else if (outcome.thrown) console.error("%s.", heading, outcome.thrown);
+    } catch (error) {
+      console.error("%s, and so did onError.", heading, outcome.thrown ?? outcome.error, error);
+    }
+    return outcome;
   }
 
   const members: Pick<TicklessHandler, keyof TicklessHandler> = {
     fetch: handle,
     GET: handle,
     POST: handle,
-    sync: (syncOptions) => syncer.sync(platformOf(), syncOptions),
+    sync: (syncOptions) => syncer.sync(settings.platform(), syncOptions),
     async middleware(hono, next) {
       const request = hono.req.raw;
       const context = executionContextOf(hono);
-      const platform = platformOf(hono.env, context);
-      if (new URL(request.url).pathname === syncer.path(platform)) return handle(request, hono.env, context);
+      const platform = settings.platformOfRequest(hono.env, context);
+      if (new URL(request.url).pathname === settings.path(platform)) return handle(request, hono.env, context);
       await Promise.all([startSync(platform, request, false), next()]);
       return undefined;
     },
   };
   return Object.assign(handle, members);
-}
-
-function failure(error: unknown): Outcome {
-  if (!(error instanceof Refusal)) console.error("Tickless: a delivery failed.", error);
-  return outcomeOfError(error);
-}
-
-async function within<T>(ms: number, work: Promise<T>): Promise<T | undefined> {
-  const ended = new AbortController();
-  return Promise.race([work, pause(ms, ended.signal).then(() => undefined)]).finally(() => ended.abort());
 }
 
 /** Hono throws where the host has none. */

@@ -1,11 +1,14 @@
+import { quote } from "../contract/errors.js";
 import { LIMITS } from "../contract/limits.js";
 import type { CallbackStatus } from "../contract/vocabulary.js";
+import { parseDelay } from "../core/calendar/delay.js";
 import { byteLength } from "../core/json.js";
+import { currentTime } from "./test-host.js";
 import { parseJson } from "./transport.js";
 
 /** How an attempt went. It reaches Tickless as the answer to the webhook, or later as a callback. */
 export interface Outcome {
-  status: CallbackStatus;
+  status: CallbackStatus | "snoozed";
   result?: unknown;
   error?: string;
   run_url?: string;
@@ -13,6 +16,8 @@ export interface Outcome {
   retry?: boolean;
   httpStatus?: number;
   retryAfter?: string | null;
+  /** What the workflow's code threw. */
+  thrown?: unknown;
 }
 
 /** Fails the execution at once, whatever retries are left. */
@@ -40,12 +45,28 @@ export function defer(status: Deferred["status"] = "running"): Deferred {
   return new Deferred(status);
 }
 
+const MAX_SNOOZE_SECS = 30 * 86_400;
+
+export class Snoozed {
+  constructor(readonly seconds: number) {}
+}
+
+/** Return this from `run` to be called again later, by a delay such as "2h" or at a time. It spends no retry. */
+export function snooze(until: string | Date): Snoozed {
+  const ms = until instanceof Date ? until.getTime() - currentTime() : parseDelay(String(until), "snooze");
+  const seconds = Math.max(1, Math.ceil(ms / 1000));
+  if (seconds <= MAX_SNOOZE_SECS) return new Snoozed(seconds);
+  throw new RangeError(`snooze: ${quote(String(until))} is not within 30 days. For a later run, use schedule().`);
+}
+
 export async function outcomeOfValue(value: unknown): Promise<Outcome> {
   if (value instanceof Deferred) return { status: value.status };
+  if (value instanceof Snoozed) return { status: "snoozed", retryAfter: String(value.seconds) };
   if (!(value instanceof Response)) return { status: "success", result: value };
   const text = await value.text();
-  if (value.ok) return { status: "success", result: parseJson(text) ?? (text || undefined) };
   const retryAfter = value.headers.get("retry-after");
+  if (value.ok && value.headers.get("tickless-status") === "snoozed") return { status: "snoozed", retryAfter };
+  if (value.ok) return { status: "success", result: parseJson(text) ?? (text || undefined) };
   const httpStatus = value.status >= 400 ? value.status : 500;
   return { status: "failed", error: text || `HTTP ${value.status}`, httpStatus, retryAfter, retry: httpStatus !== 410 };
 }
@@ -54,7 +75,7 @@ export function outcomeOfError(error: unknown): Outcome {
   if (error instanceof Refusal) return error.outcome;
   // By name, since a bundle may hold two copies of the class.
   const retry = (error as Error | null)?.name !== "NonRetryableError";
-  return { status: "failed", error: messageOf(error), retry };
+  return { status: "failed", error: messageOf(error), retry, thrown: error };
 }
 
 export function messageOf(error: unknown): string {
@@ -82,9 +103,9 @@ export function toResponse(outcome: Outcome): Response {
   const headers = new Headers();
   const runUrl = runUrlOf(outcome);
   if (runUrl) headers.set("tickless-run-url", runUrl);
+  if (outcome.retryAfter) headers.set("retry-after", outcome.retryAfter);
   if (status === "failed") {
     if (!retry) headers.set("tickless-status", "failed");
-    if (outcome.retryAfter) headers.set("retry-after", outcome.retryAfter);
     return new Response(outcome.error, { status: outcome.httpStatus ?? (retry ? 500 : 422), headers });
   }
   if (status !== "success") headers.set("tickless-status", status);

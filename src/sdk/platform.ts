@@ -1,4 +1,5 @@
 /** What the hosts tell an app about itself. None of it comes from a request, which anyone can write. */
+import { testHost } from "./test-host.js";
 
 export type WaitUntil = (work: Promise<unknown>) => void;
 
@@ -20,6 +21,8 @@ export interface Platform {
   waitUntil: WaitUntil | undefined;
   /** Whether work that outlasts the answer is lost unless `waitUntil` holds it. */
   isServerless: boolean;
+  /** On a Worker, when nobody has passed its bindings. */
+  lacksBindings: boolean;
 }
 
 const PREVIEWS = ["preview", "deploy-preview", "branch-deploy"];
@@ -30,7 +33,7 @@ export function readPlatform(bindings?: unknown, context?: unknown): Platform {
   const processEnv = globalThis.process?.env ?? {};
   const isWorker = globalThis.navigator?.userAgent === "Cloudflare-Workers";
   function variable(name: string): string | undefined {
-    const value = given[name] ?? processEnv[name];
+    const value = testHost()?.variables[name] ?? given[name] ?? processEnv[name];
     return (typeof value === "string" && value.trim()) || undefined;
   }
 
@@ -53,5 +56,6 @@ export function readPlatform(bindings?: unknown, context?: unknown): Platform {
     builtAt: variable("TICKLESS_DEPLOYED_AT") ?? (given.CF_VERSION_METADATA?.timestamp || undefined),
     waitUntil: holder?.waitUntil?.bind(holder),
     isServerless: isWorker || Boolean(variable("VERCEL_REGION") ?? variable("AWS_LAMBDA_FUNCTION_NAME")),
+    lacksBindings: isWorker && !bindings,
   };
 }

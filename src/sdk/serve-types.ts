@@ -16,7 +16,7 @@ export interface ServeOptions {
   secret?: string | string[];
   /** TICKLESS_URL. */
   ticklessUrl?: string;
-  /** TICKLESS_API_KEY. Only a sync needs it, with the permission `workflows:write`. */
+  /** TICKLESS_API_KEY. A sync needs the permission `workflows:write`, and `schedule()` `schedules:write`. */
   apiKey?: string;
   /** TICKLESS_DEPLOYED_AT, or the binding CF_VERSION_METADATA. The build's time, by which an older build yields. */
   deployedAt?: string | number | Date;
@@ -24,9 +24,11 @@ export interface ServeOptions {
   production?: boolean;
   /** False leaves syncing to a deploy script. */
   autoSync?: boolean;
+  /** Hears of each signed delivery that fails, in place of the console. The answer waits for it. */
+  onError?: (error: unknown, delivery: ScheduleFired["data"]) => unknown;
   /** For a host whose own is not found. */
   waitUntil?: WaitUntil;
-  /** Sent with syncs and callbacks, as for a Tickless behind deployment protection. */
+  /** Sent with every call to Tickless, as for a Tickless behind deployment protection. */
   ticklessHeaders?: Record<string, string>;
   fetch?: Fetch;
 }

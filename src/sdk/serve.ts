@@ -1,17 +1,20 @@
 import { createHandler } from "./handler.js";
 import type { ServeOptions, TicklessHandler } from "./serve-types.js";
+import { Syncer } from "./sync.js";
 import { RUNNABLE, type Workflow } from "./workflow.js";
 
 export type { ExecutionsAlert, ScheduleFired, WebhookEvent } from "../contract/webhook.js";
 export { TicklessApiError } from "./api-error.js";
 export { callBack } from "./callback.js";
-export { defer, NonRetryableError } from "./outcome.js";
+export { defer, NonRetryableError, snooze } from "./outcome.js";
 export type { ServeOptions, SyncOptions, SyncReport, TicklessHandler } from "./serve-types.js";
+export type { CancelOptions, ScheduleOptions } from "./timers.js";
 export { verifyWebhook, WebhookError } from "./verify.js";
 export {
   defineWorkflow,
   type RunContext,
   type ScheduleEntry,
+  type StartOptions,
   type Workflow,
   type WorkflowDefinition,
 } from "./workflow.js";
@@ -19,10 +22,11 @@ export {
 /** A web-standard handler that runs the workflows' deliveries, and keeps their schedules in step with the code. */
 export function serve({ workflows, ...options }: ServeOptions & { workflows: readonly Workflow[] }): TicklessHandler {
   if (!Array.isArray(workflows) || !workflows.every((workflow) => workflow?.[RUNNABLE])) {
-    throw new TypeError("workflows: must be an array of what defineWorkflow returns. For Mastra, use tickless/mastra.");
+    throw new TypeError("workflows: must be an array of what defineWorkflow returns. For Mastra, use serveMastra.");
   }
-  return createHandler(
-    workflows.map((workflow) => workflow[RUNNABLE]),
-    options,
-  );
+  const runnables = workflows.map((workflow) => workflow[RUNNABLE]);
+  const syncer = new Syncer(runnables, options);
+  const handler = createHandler(runnables, options, syncer);
+  for (const { timers } of runnables) timers.syncer = syncer;
+  return handler;
 }

@@ -1,13 +1,15 @@
-import { connect, path } from "./api.js";
+import { path } from "./api.js";
 import { TicklessApiError } from "./api-error.js";
+import { AppSettings, DEFAULT_PATH } from "./app-settings.js";
 import type { Platform } from "./platform.js";
 import type { Runnable, ServeOptions, SyncOptions, SyncReport } from "./serve-types.js";
+import { testHost } from "./test-host.js";
 import type { CallOptions } from "./transport.js";
 import { readSecrets } from "./verify.js";
 
-const DEFAULT_PATH = "/api/tickless";
 const AUTO_TIMEOUT_MS = 15_000;
 const FIRST_RETRY_MS = 20_000;
+const LOCAL_RETRY_MS = 1000;
 const LAST_RETRY_MS = 600_000;
 const PREVIEW = "This deployment is not production, so it leaves the schedules alone.";
 
@@ -18,52 +20,38 @@ export interface SyncState {
 
 /** Brings Tickless in line with the declared workflows: when asked, and once by itself in each production instance. */
 export class Syncer {
+  readonly settings: AppSettings;
   private state: SyncState = { sync: "pending", detail: "A sync is under way." };
   private nextTryAt = 0;
   private retryMs = FIRST_RETRY_MS;
   private firstServedAt: number | undefined;
+  /** Why the requests so far do not show that this is production. Null once one has. */
+  private doubt: string | null | undefined;
 
   constructor(
     private readonly runnables: Runnable[],
-    private readonly options: ServeOptions,
-  ) {}
-
-  /** The handler's public address, if it is configured. */
-  address(platform: Platform, given?: string): URL | undefined {
-    const text = (given ?? this.options.url)?.trim() || platform.variable("TICKLESS_APP_URL") || platform.origin;
-    if (!text || !/^https?:\/\//i.test(text) || !URL.canParse(text)) return undefined;
-    const url = new URL(text);
-    if (url.pathname === "/") url.pathname = this.path(platform);
-    return url;
-  }
-
-  path(platform: Platform): string {
-    const configured = this.options.url?.trim() || platform.variable("TICKLESS_APP_URL") || "";
-    const own = URL.canParse(configured) ? new URL(configured).pathname : "/";
-    return own.startsWith("/") && own !== "/" ? own : (this.options.path ?? DEFAULT_PATH).replace(/^\/?/, "/");
+    options: ServeOptions,
+  ) {
+    this.settings = new AppSettings(options);
   }
 
   async sync(platform: Platform, { dryRun, force, url }: SyncOptions = {}, call?: CallOptions): Promise<SyncReport> {
-    const { options } = this;
-    if (!dryRun && this.isPreview(platform)) {
+    const { options } = this.settings;
+    if (!dryRun && this.settings.isPreview(platform)) {
       return { created: [], updated: [], deleted: [], unchanged: [], skipped: PREVIEW };
     }
-    const address = this.address(platform, url);
+    const address = this.settings.address(platform, url);
     if (!address) {
       throw new TypeError(
         "url (TICKLESS_APP_URL): must be this app's public address, such as https://app.example.com.",
       );
     }
-    const ask = connect({
-      url: this.ticklessUrl(platform),
-      apiKey: options.apiKey ?? platform.variable("TICKLESS_API_KEY"),
-      headers: options.ticklessHeaders,
-      fetch: options.fetch,
-    });
+    const ask = this.settings.connect(platform);
+    const builtAt = options.deployedAt ?? platform.builtAt ?? (call && this.firstServedAt);
     const body = {
       url: address.href,
-      secret: readSecrets(options.secret ?? platform.variable("TICKLESS_WEBHOOK_SECRET"))[0],
-      deployed_at: isoOf(options.deployedAt ?? platform.builtAt ?? (call && this.firstServedAt)),
+      secret: readSecrets(this.settings.secret(platform))[0],
+      deployed_at: testHost() ? undefined : isoOf(builtAt),
       workflows: this.runnables.map(({ declaration }) => declaration),
     };
     for (const runnable of this.runnables) await runnable.checkEntries();
@@ -77,21 +65,28 @@ export class Syncer {
    * request that has ended.
    */
   async syncIfDue(platform: Platform, request: Request, isSigned: boolean): Promise<SyncState> {
+    if (testHost()) return { sync: "skipped", detail: "The test scheduler syncs its apps itself." };
     const now = Date.now();
     this.firstServedAt ??= now;
     if (now < this.nextTryAt) return this.state;
-    const reason = this.reasonToSkip(platform, request, isSigned);
+    const doubt = this.doubtAbout(platform, request, isSigned);
+    if (this.doubt !== null) this.doubt = doubt;
+    const reason = this.reasonToSkip(platform, doubt);
     if (reason) return { sync: "skipped", detail: reason };
 
     this.nextTryAt = now + this.retryMs;
     this.retryMs = Math.min(this.retryMs * 2, LAST_RETRY_MS);
     try {
-      await this.sync(platform, {}, { timeoutMs: AUTO_TIMEOUT_MS, retries: 0 });
-      this.settle({ sync: "synced", detail: `Deliveries go to ${this.address(platform)?.pathname}.` });
+      await this.syncUnasked(platform, { retries: 0 });
+      this.settle({ sync: "synced", detail: `Deliveries go to ${this.settings.address(platform)?.pathname}.` });
     } catch (error) {
       const code = error instanceof TicklessApiError ? error.code : "misconfigured";
-      if (code === "stale_deployment") this.settle({ sync: "outdated", detail: "A later sync stands." });
-      else {
+      if (code === "stale_deployment") {
+        console.warn("Tickless: a later build has synced, so its schedules stand. To undo that: tickless sync --force");
+        this.settle({ sync: "outdated", detail: "A later sync stands." });
+      } else {
+        // `tickless dev` may be started after the app.
+        if (code === "network_error" && this.settings.isTicklessLocal(platform)) this.nextTryAt = now + LOCAL_RETRY_MS;
         console.error(`Tickless: the schedules could not be synced. A later request tries again. ${error}`);
         // Anyone may ask for this state, so the details stay in the log.
         this.state = { sync: "failed", detail: `The sync failed (${code}). See this app's log.` };
@@ -100,34 +95,47 @@ export class Syncer {
     return this.state;
   }
 
+  /** Syncs for a `schedule()` whose workflow Tickless does not know, or says why this instance may not. */
+  async syncForTimer(platform: Platform): Promise<string | undefined> {
+    this.firstServedAt ??= Date.now();
+    const reason = this.reasonToSkip(platform, this.doubt ?? null);
+    if (reason) return reason;
+    try {
+      await this.syncUnasked(platform, {});
+      return undefined;
+    } catch (error) {
+      return `The sync failed: ${(error as Error).message}`;
+    }
+  }
+
+  /** A development server reloads its code and keeps its build's time, so there the code that runs is the latest. */
+  private syncUnasked(platform: Platform, call: CallOptions): Promise<SyncReport> {
+    const force = (platform.stage === "development" && this.settings.isTicklessLocal(platform)) || undefined;
+    return this.sync(platform, { force }, { timeoutMs: AUTO_TIMEOUT_MS, ...call });
+  }
+
   private settle(state: SyncState): void {
     this.state = state;
     this.nextTryAt = Number.POSITIVE_INFINITY;
   }
 
-  private reasonToSkip(platform: Platform, request: Request, isSigned: boolean): string | undefined {
-    if (this.options.autoSync === false) return "autoSync is off.";
-    if (this.isPreview(platform)) return PREVIEW;
-    if (this.options.production) return undefined;
-    const isLocalTickless = /^\s*https?:\/\/(localhost|127\.0\.0\.1|\[::1\])([:/]|\s*$)/.test(
-      this.ticklessUrl(platform) ?? "",
-    );
-    if (isLocalTickless) return undefined;
+  private reasonToSkip(platform: Platform, doubt: string | null): string | undefined {
+    if (this.settings.options.autoSync === false) return "autoSync is off.";
+    if (this.settings.isPreview(platform)) return PREVIEW;
+    if (this.settings.options.production || this.settings.isTicklessLocal(platform)) return undefined;
     if (platform.stage === "development") return "A development server syncs only with a Tickless on this machine.";
-    // A Worker's preview, or an old build at its own address, has production's variables. Only where the request
-    // arrived tells them apart. That can prevent a sync, and never decides where deliveries go.
-    const host = this.address(platform)?.host;
+    return doubt ?? undefined;
+  }
+
+  /**
+   * A Worker's preview, or an old build at its own address, has production's variables. Only where the request
+   * arrived tells them apart. That can prevent a sync, and never decides where deliveries go.
+   */
+  private doubtAbout(platform: Platform, request: Request, isSigned: boolean): string | null {
+    const host = this.settings.address(platform)?.host;
     const arrivedAt = [new URL(request.url).host, request.headers.get("host")];
-    if (!host || isSigned || arrivedAt.includes(host)) return undefined;
+    if (!host || isSigned || arrivedAt.includes(host)) return null;
     return `Only a request to production's host, ${host}, starts a sync.`;
-  }
-
-  private isPreview({ stage }: Platform): boolean {
-    return !(this.options.production ?? stage !== "preview");
-  }
-
-  private ticklessUrl(platform: Platform): string | undefined {
-    return this.options.ticklessUrl ?? platform.variable("TICKLESS_URL");
   }
 }
 

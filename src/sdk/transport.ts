@@ -1,4 +1,6 @@
 import { TicklessApiError } from "./api-error.js";
+import { pauseInRealTime } from "./pause.js";
+import { testHost } from "./test-host.js";
 
 export interface CallOptions {
   /** Ends the call, which then rejects with the signal's reason. */
@@ -7,6 +9,11 @@ export interface CallOptions {
   timeoutMs?: number;
   /** Further attempts after a passing failure, for calls that are safe to repeat. Default 2. */
   retries?: number;
+}
+
+export interface WriteOptions extends CallOptions {
+  /** Names this call, so that repeating it within 24 hours does nothing again. Default: a new one for each call. */
+  idempotencyKey?: string;
 }
 
 export type Fetch = (url: string, init: RequestInit) => Response | Promise<Response>;
@@ -45,13 +52,13 @@ export async function send<Answer>(call: HttpCall): Promise<Answer> {
       if (!isPassing || !(attempt < retries) || retryAfterMs > MAX_DELAY_MS) throw error;
     }
     const backoffMs = Math.min(MAX_DELAY_MS, FIRST_DELAY_MS * 2 ** attempt) * (0.5 + Math.random() / 2);
-    await pause(Math.max(retryAfterMs, backoffMs), call.signal);
+    await pauseInRealTime(Math.max(retryAfterMs, backoffMs), call.signal);
   }
 }
 
 async function exchange(call: HttpCall, init: RequestInit): Promise<[Response, string]> {
   // Called without a receiver: Workers refuse a fetch whose `this` is another object.
-  const { signal, timeoutMs = 30_000, fetch = globalThis.fetch } = call;
+  const { signal, timeoutMs = 30_000, fetch = testHost()?.fetch ?? globalThis.fetch } = call;
   signal?.throwIfAborted();
   const controller = new AbortController();
   const abort = (): void => controller.abort();
@@ -94,17 +101,4 @@ export function parseJson(text: string): Record<string, unknown> | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** Ends early if the signal aborts. */
-export function pause(ms: number, signal?: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(end, signal?.aborted ? 0 : ms);
-    signal?.addEventListener("abort", end);
-    function end(): void {
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", end);
-      resolve();
-    }
-  });
 }

@@ -1,11 +1,14 @@
 import type { DeclaredSchedule } from "../contract/apps.js";
 import { quote } from "../contract/errors.js";
+import type { Schedule } from "../contract/schedules.js";
 import type { Content, Delivery } from "../contract/webhook.js";
-import { EMPTY_CONTENT, overlay } from "../core/defaults.js";
+import { type DEFAULT_POLICY, EMPTY_CONTENT, overlay } from "../core/defaults.js";
 import { checkDeclaration, checkEachEntry, entryError, type StandardSchema, validate } from "./declaration.js";
-import { outcomeOfError, outcomeOfValue, Refusal } from "./outcome.js";
+import { messageOf, outcomeOfError, outcomeOfValue, Refusal } from "./outcome.js";
 import { readPlatform } from "./platform.js";
 import type { Runnable, WorkflowSettings } from "./serve-types.js";
+import { currentTime } from "./test-host.js";
+import { type CancelOptions, type ScheduleOptions, Timers } from "./timers.js";
 
 type Bindings = Record<string, unknown>;
 
@@ -35,6 +38,8 @@ export interface WorkflowDefinition<Params = unknown, Input = Params, Env = Bind
   schedule?: ScheduleEntry<NoInfer<Params>> | ScheduleEntry<NoInfer<Params>>[];
   /** Checks `params` before any run. */
   input?: StandardSchema<Params, Input>;
+  /** The policy of its entries and of what `schedule()` makes, unless they give their own. */
+  defaults?: Pick<DeclaredSchedule, keyof typeof DEFAULT_POLICY>;
   /** Answers `running` at once, sends heartbeats while `run` goes on, and reports its end by callback. */
   background?: boolean;
   /** What it returns is the execution's result. What it throws is retried, unless that is a `NonRetryableError`. */
@@ -43,8 +48,12 @@ export interface WorkflowDefinition<Params = unknown, Input = Params, Env = Bind
   entryPoints?: Record<string, (context: RunContext<Input, Env>) => unknown>;
 }
 
-export interface StartOptions<Params = unknown> extends Partial<Omit<Content, "params">> {
+/** Anything of the context that `run` gets. */
+export interface StartOptions<Params = unknown>
+  extends Partial<Omit<Content & Delivery, "params" | "workflow_id" | "scheduled_for">> {
   params?: Params;
+  /** Default: now. */
+  scheduled_for?: string | Date;
   env?: unknown;
   signal?: AbortSignal;
 }
@@ -55,14 +64,18 @@ export interface Workflow<Params = unknown> {
   readonly id: string;
   /** Runs it here and now, with the checks and the routing of a scheduled run. Tickless is not involved. */
   start(options?: StartOptions<Params>): Promise<unknown>;
-  readonly [RUNNABLE]: Runnable;
+  /** Has Tickless run it later. The input is checked here, as it will be then. */
+  schedule(input: Params, options: ScheduleOptions): Promise<Schedule>;
+  /** Cancels this workflow's schedule with that key or id. Gives null if there is none, or it has ended. */
+  cancel(key: string | number, options?: CancelOptions): Promise<Schedule | null>;
+  readonly [RUNNABLE]: Runnable & { timers: Timers };
 }
 
 export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>(
   definition: WorkflowDefinition<Params, Input, Env>,
 ): Workflow<Params> {
-  const { id, schedule, input, background, run, entryPoints, ...settings } = definition;
-  const entries: DeclaredSchedule[] = schedule ? [schedule].flat() : [];
+  const { id, schedule, input, defaults, background, run, entryPoints, ...settings } = definition;
+  const entries: DeclaredSchedule[] = [schedule || []].flat().map((entry) => over(defaults, entry));
   checkDeclaration(id, entries);
   if (!run && !entryPoints)
     throw new TypeError(`Workflow ${quote(id)}: run: is required, unless there are entryPoints.`);
@@ -93,16 +106,27 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
     return async (signal, setRunUrl) => entryPoint({ ...data, input: checked, env: env as Env, signal, setRunUrl });
   }
 
+  const timers = new Timers(id);
   return {
     id,
-    async start({ env = readPlatform().env(), signal = new AbortController().signal, ...content } = {}) {
-      const start = await prepare(
-        { ...deliveryByHand(id), ...overlay<Content>(EMPTY_CONTENT, undefined, content) },
-        env,
-      );
+    async start({ env = readPlatform().env(), signal = new AbortController().signal, scheduled_for, ...given } = {}) {
+      const context = { ...given, scheduled_for: scheduled_for && new Date(scheduled_for).toISOString() };
+      const start = await prepare(overlay<Given>({ ...deliveryByHand(id), ...EMPTY_CONTENT }, undefined, context), env);
       return start(signal, () => {});
     },
+    async schedule(params, options) {
+      try {
+        entryPointFor(options?.target_node_id);
+        // As it will arrive: a Date is text by then.
+        await validate(input, JSON.parse(JSON.stringify(params ?? {})), "input");
+      } catch (cause) {
+        throw new TypeError(`Workflow ${quote(id)}: ${messageOf(cause)}`, { cause });
+      }
+      return timers.schedule(params, over(defaults, options));
+    },
+    cancel: (key, options) => timers.cancel(key, options),
     [RUNNABLE]: {
+      timers,
       declaration: { id, schedule: entries, ...settings },
       answerWithinMs: background ? 0 : undefined,
       checkEntries: () => checkEachEntry(id, entries, ({ params }) => validate(input, params ?? {}, "params")),
@@ -114,10 +138,7 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
             const value = start(signal, (url) => {
               run_url = url;
             });
-            const outcome = await value.then(outcomeOfValue).catch((error) => {
-              console.error(`Tickless: ${quote(id)} failed in ${data.execution_id}.`, error);
-              return outcomeOfError(error);
-            });
+            const outcome = await value.then(outcomeOfValue).catch(outcomeOfError);
             return { ...outcome, run_url };
           },
         };
@@ -126,13 +147,19 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
   };
 }
 
+/** A field that is undefined is not given, and so keeps its default. */
+function over<Fields extends object>(defaults: object | undefined, given: Fields): Fields {
+  const entries = Object.entries(given ?? {}).filter(([, value]) => value !== undefined);
+  return { ...defaults, ...Object.fromEntries(entries) } as Fields;
+}
+
 function deliveryByHand(
   workflowId: string,
 ): Omit<Delivery, "schedule_id" | "callback_url"> & { schedule_id: null; callback_url: null } {
   return {
     execution_id: `manual_${crypto.randomUUID()}`,
     workflow_id: workflowId,
-    scheduled_for: new Date().toISOString(),
+    scheduled_for: new Date(currentTime()).toISOString(),
     trigger: "manual",
     attempt: 1,
     schedule_id: null,

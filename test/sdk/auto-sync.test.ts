@@ -84,7 +84,8 @@ describe("production", () => {
     expect(calls[1].json.deployed_at).toBe(calls[0].json.deployed_at);
   });
 
-  it("is quiet, and asks no more, once a later build has synced", async () => {
+  it("says so once, and asks no more, once a later build has synced", async () => {
+    const warnings = vi.spyOn(console, "warn").mockImplementationOnce(() => {});
     fakeTimers();
     const errors = muteErrors();
     const { calls, deliver, visit } = setUp({}, () => problem(409, "stale_deployment"));
@@ -92,6 +93,7 @@ describe("production", () => {
     vi.advanceTimersByTime(3_600_000);
     expect((await visit(OWN)).sync).toBe("outdated");
     expect([calls.length, errors.mock.calls.length]).toEqual([1, 0]);
+    expect(warnings.mock.calls).toEqual([[expect.stringContaining("tickless sync --force")]]);
   });
 
   it("syncs a new secret though it must refuse the delivery", async () => {
@@ -128,7 +130,10 @@ describe("what is not production", () => {
 
   it("a development server syncs with a local Tickless", async () => {
     const env = { ...OWN, NODE_ENV: "development", TICKLESS_URL: "http://127.0.0.1:8787" };
-    expect((await setUp().visit(env, "http://localhost:3000/")).sync).toBe("synced");
+    const { calls, visit } = setUp({ deployedAt: BUILT });
+    expect((await visit(env, "http://localhost:3000/")).sync).toBe("synced");
+    // Its build's time is that of its start, which any `tickless sync` since has passed.
+    expect(calls[0].url).toBe("http://127.0.0.1:8787/apps/app.example.com?force=true");
   });
 
   it("a preview's deploy script skips the sync, but may ask what it would do", async () => {

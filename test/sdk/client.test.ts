@@ -92,9 +92,9 @@ describe("the client's transport", () => {
     ["a read", (client) => client.getSchedule(1), 3],
     ["a pause", (client) => client.pauseSchedule(1), 3],
     ["a create with a key", (client) => client.createSchedule({ key: "k" }), 3],
-    ["a create without one", (client) => client.createSchedule({}), 1],
-    ["a batch with one item that has none", (client) => client.createSchedules({ schedules: [{ key: "k" }, {}] }), 1],
-    ["a trigger", (client) => client.triggerSchedule(1), 1],
+    ["a create without one", (client) => client.createSchedule({}), 3],
+    ["a batch with one item that has none", (client) => client.createSchedules({ schedules: [{ key: "k" }, {}] }), 3],
+    ["a trigger", (client) => client.triggerSchedule(1), 3],
     ["a rotation", (client) => client.rotateWorkflowSecret("w"), 1],
     ["a new key", (client) => client.createKey({}), 1],
     ["a read with retries off", (client) => client.getSchedule(1, { retries: 0 }), 1],
@@ -106,7 +106,20 @@ describe("the client's transport", () => {
       await vi.runAllTimersAsync();
       expect(await failing).toBeInstanceOf(TicklessApiError);
       expect(calls).toHaveLength(attempts);
+      expect(new Set(calls.map(({ headers }) => headers["idempotency-key"])).size).toBe(1);
     }
+  });
+
+  it("gives each create an Idempotency-Key of its own, unless the caller names one", async () => {
+    const { calls, fetch } = recorder();
+    const client = clientOf(fetch);
+    for (const idempotencyKey of [undefined, undefined, "order 7: Zoë"])
+      await client.createSchedule({}, { idempotencyKey });
+    await client.createKey({});
+    const [first, second, ...others] = calls.map(({ headers }) => headers["idempotency-key"]);
+    expect([first.length, first === second]).toEqual([36, false]);
+    expect(others).toEqual(["order%207:%20Zo%C3%AB", undefined]);
+    expect(calls[2].url).toBe("https://t.example.com/schedules");
   });
 
   it("does not repeat a refusal, and names an answer that is not Tickless's", async () => {
