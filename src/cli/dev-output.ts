@@ -48,7 +48,7 @@ export function describeLogEntry({ event, level, ...fields }: LogEntry): string 
 }
 
 /** Control characters in a payload or an answer must not steer the terminal. */
-function line(text: string): string {
+export function line(text: string): string {
   return `${new Date().toTimeString().slice(0, 8)}  ${text.replace(/\p{Cc}/gu, " ")}`;
 }
 

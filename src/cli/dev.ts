@@ -1,6 +1,8 @@
 import { Command } from "commander";
 import { StartupError } from "../local/startup-error.js";
-import { describeArrival, describeLogEntry, describeStack } from "./dev-output.js";
+import { createClient } from "../sdk/client.js";
+import { followApp, readAppUrl } from "./dev-app.js";
+import { describeArrival, describeLogEntry, describeStack, line } from "./dev-output.js";
 
 const DEFAULT_PORT = "8787";
 const DEFAULT_DATA_DIR = ".tickless";
@@ -17,12 +19,17 @@ Every setting and service variable is passed on. A service whose address is give
 export function devCommand(): Command {
   return new Command("dev")
     .description("run Tickless on this machine, with stand-ins for Neon, Upstash Redis and QStash")
+    .option(
+      "--app <url>",
+      "your app, such as http://localhost:3000: gives it its variables, and keeps it synced",
+      readAppUrl,
+    )
     .option("--verbose", "show every line of the Worker's log, not only failures")
     .addHelpText("after", VARIABLES)
     .action(runDev);
 }
 
-async function runDev({ verbose = false }: { verbose?: boolean }, command: Command): Promise<void> {
+async function runDev({ app, verbose = false }: { app?: string; verbose?: boolean }, command: Command): Promise<void> {
   const env = {
     ...process.env,
     PORT: process.env.PORT?.trim() || DEFAULT_PORT,
@@ -45,7 +52,17 @@ async function runDev({ verbose = false }: { verbose?: boolean }, command: Comma
 
   const stop = stopRequested();
   console.log(describeStack(stack, env));
+  const following = new AbortController();
+  if (app) {
+    const { giveVariables } = await import("./dev-app-variables.js");
+    const lines = await giveVariables(process.cwd(), stack, app).catch((error) => [
+      `The app was not given its variables. ${error.message}`,
+    ]);
+    for (const text of lines) console.log(line(text));
+    void followApp(app, createClient(stack), (text) => console.log(line(text)), following.signal);
+  }
   const crashed = await Promise.race([stop.then(() => false), stack.ended.then(() => true)]);
+  following.abort();
   await stack.close();
   if (crashed) command.error("The Worker's runtime stopped unexpectedly. Your data is kept: start Tickless again.");
   process.exit(0);
