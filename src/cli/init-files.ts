@@ -26,12 +26,12 @@ const IGNORED: Record<Host, Record<string, string[]>> = {
 };
 
 /** Replaces nothing, so a second run keeps the secrets of the first. */
-export function writeProject(folder: string, host: Host, plan: Plan): Written {
+export function writeProject(folder: string, host: Host, plan: Plan, region?: string): Written {
   const written: Written = { created: [], appended: [], kept: [], existing_project: findProject(folder, host) };
   // First, so that the secrets are never on disk without being ignored.
   for (const [name, lines] of Object.entries(IGNORED[host])) ignore(folder, name, lines, written);
   const files = {
-    ...(!written.existing_project && projectFiles(host, plan)),
+    ...(!written.existing_project && projectFiles(host, plan, region)),
     [SETTINGS_FILE]: settingsFile(host, plan),
   };
   for (const [name, content] of Object.entries(files)) {

@@ -11,10 +11,13 @@ export const VERCEL_MAX_DURATION_SECS = 300;
 /** 288 of QStash's 1,000 free messages a day. */
 export const HOBBY_TICK_MINUTES = 5;
 
+/** Neon and Upstash both offer it, and it is where Vercel runs functions unless told otherwise. */
+export const DEFAULT_REGION = "aws:us-east-1";
+
 /** The entry and the host's configuration, by file name. `.mjs` works whatever the `type` in package.json. */
-export function projectFiles(host: Host, plan: Plan): Record<string, string> {
+export function projectFiles(host: Host, plan: Plan, region: string = DEFAULT_REGION): Record<string, string> {
   if (host === "cloudflare") {
-    return { "wrangler.toml": WRANGLER_TOML, "worker.mjs": 'export { default } from "tickless/cloudflare";\n' };
+    return { "wrangler.toml": wranglerToml(region), "worker.mjs": 'export { default } from "tickless/cloudflare";\n' };
   }
   const config = {
     $schema: "https://openapi.vercel.sh/vercel.json",
@@ -26,7 +29,7 @@ export function projectFiles(host: Host, plan: Plan): Record<string, string> {
   return { "vercel.json": `${JSON.stringify(config, null, 2)}\n`, "app.mjs": VERCEL_ENTRY };
 }
 
-const WRANGLER_TOML = `name = "tickless"
+const wranglerToml = (region: string): string => `name = "tickless"
 main = "worker.mjs"
 minify = true
 keep_names = false
@@ -38,6 +41,10 @@ compatibility_flags = ${JSON.stringify(COMPATIBILITY.compatibilityFlags)}
 # The tick. Keep TICKLESS_TICK_INTERVAL_SECS (60 unless set) in step with it.
 [triggers]
 crons = ["* * * * *"]
+
+# Runs wakes and API calls beside Neon and Redis, so name their region. Cloudflare runs the tick where it likes.
+[placement]
+region = "${region}"
 
 [observability]
 enabled = true

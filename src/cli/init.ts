@@ -1,7 +1,7 @@
-import { Argument, Command, Option } from "commander";
+import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import type { Host, Plan } from "../engine/budget.js";
 import { type Written, writeProject } from "./init-files.js";
-import { HOBBY_TICK_MINUTES, SETTINGS_FILE } from "./init-templates.js";
+import { DEFAULT_REGION, HOBBY_TICK_MINUTES, SETTINGS_FILE } from "./init-templates.js";
 
 interface Step {
   text: string;
@@ -25,15 +25,26 @@ export function initCommand(): Command {
     .addOption(
       new Option("--plan <plan>", "your plan there; Vercel Hobby is free").choices(["free", "paid"]).default("paid"),
     )
+    .option("--region <region>", `on Cloudflare: where your Neon and Redis are (${DEFAULT_REGION})`, readRegion)
     .option("--json", "print what was written, and the next steps, as JSON")
     .addHelpText("after", "\nNo file is overwritten. A folder that deploys already gets only the settings file.")
     .action(runInit);
 }
 
-function runInit(host: Host, { plan, json }: { plan: Plan; json?: boolean }, command: Command): void {
+/** Upstash shows a region as eu-central-1, Neon as aws-eu-central-1, and Cloudflare wants aws:eu-central-1. */
+function readRegion(text: string): string {
+  const [, cloud, name] = /^(?:(aws|gcp|azure)[:-])?([a-z][a-z\d-]+)$/.exec(text.trim().toLowerCase()) ?? [];
+  if (name && (cloud || /^[a-z]{2}-[a-z]+-\d$/.test(name))) return `${cloud ?? "aws"}:${name}`;
+  throw new InvalidArgumentError("It must be a cloud's region, such as aws:eu-central-1 or gcp:europe-west1.");
+}
+
+function runInit(host: Host, options: { plan: Plan; region?: string; json?: boolean }, command: Command): void {
+  const { plan, region, json } = options;
+  if (region && host === "vercel")
+    command.error('--region is for Cloudflare. On Vercel, set "regions" in vercel.json.');
   let written: Written;
   try {
-    written = writeProject(process.cwd(), host, plan);
+    written = writeProject(process.cwd(), host, plan, region);
   } catch (error) {
     command.error(`Cannot write in this folder: ${(error as Error).message}`);
   }
@@ -85,6 +96,7 @@ function describeFiles({ created, appended, kept, existing_project }: Written, h
   if (created.includes(SETTINGS_FILE)) {
     lines.push("", `These are for ${PLAN_NAMES[host][plan]}.${plan === "paid" ? ` ${IF_ON_FREE[host]}` : ""}`);
   }
+  if (created.includes("wrangler.toml")) lines.push("The region in wrangler.toml must be that of your Neon and Redis.");
   return lines;
 }
 

@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, wr
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { parseEnv } from "node:util";
+import { parse as parseToml } from "smol-toml";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { initCommand } from "../../src/cli/init.js";
 import { SETTINGS_FILE, VERCEL_MAX_DURATION_SECS } from "../../src/cli/init-templates.js";
@@ -96,6 +97,22 @@ test("Hobby gets no cron, and a tick that fits QStash's free quota", () => {
   expect(init("vercel", "--plan", "free")).toContain("tickless tick-schedule --every 5m");
   expect(JSON.parse(read("vercel.json"))).not.toHaveProperty("crons");
   expect(filledIn("vercel").tickIntervalSecs).toBe(300);
+});
+
+test.each([
+  [[], "aws:us-east-1"],
+  [["--region", "eu-central-1"], "aws:eu-central-1"],
+  [["--region", " AWS-eu-west-2"], "aws:eu-west-2"],
+  [["--region", "azure:westeurope"], "azure:westeurope"],
+])("a Worker is placed beside its services: %j", (flags, region) => {
+  init("cloudflare", ...flags);
+  expect(parseToml(read("wrangler.toml")).placement).toEqual({ region });
+});
+
+test("a region that Cloudflare would not know, or one for Vercel, is refused", () => {
+  expect(() => init("cloudflare", "--region", "Frankfurt")).toThrow("such as aws:eu-central-1");
+  expect(() => init("vercel", "--region", "eu-central-1")).toThrow("vercel.json");
+  expect(readdirSync(folder)).toEqual([]);
 });
 
 test("the repository deploys with the same configuration as a new project", () => {
