@@ -102,7 +102,7 @@ const COMMANDS: Definition[] = [
   },
   {
     usage: "sync <file>",
-    description: "send the schedules that a module declares with tickless/serve or tickless/mastra",
+    description: "send the schedules that a module declares with serve or serveMastra",
     flags: [
       DRY_RUN,
       ["--force", "replace the schedules of a newer build, for a rollback"],

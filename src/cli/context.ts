@@ -15,6 +15,8 @@ export interface Terminal {
 /** One run of a command. `env` already holds the env file, `--url` and `--api-key`. */
 export interface Context extends Omit<Terminal, "stdout" | "stderr"> {
   output: Output;
+  /** The file that `--env-file` named. */
+  envFile?: string;
 }
 
 export const EXIT = { ok: 0, failed: 1, badInput: 2, unavailable: 3, notFound: 4 } as const;

@@ -55,7 +55,7 @@ async function runAction(command: Command, action: Action, terminal: Terminal): 
     if (envFile !== undefined) Object.assign(env, await (await import("./env-file.js")).readEnvFile(cwd, envFile));
     if (url !== undefined) env.TICKLESS_URL = requireValue(url, "--url");
     if (apiKey !== undefined) env.TICKLESS_API_KEY = requireValue(apiKey, "--api-key");
-    return (await action({ env, cwd, fetch, clock, output }, options, command.args)) ?? EXIT.ok;
+    return (await action({ env, cwd, fetch, clock, output, envFile }, options, command.args)) ?? EXIT.ok;
   } catch (error) {
     const { exitCode, ...failure } = explain(error, command);
     output.note(...`error: ${failure.detail}`.split("\n"));

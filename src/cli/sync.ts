@@ -4,6 +4,7 @@ import { createJiti } from "jiti";
 import type { SyncResult } from "../contract/apps.js";
 import { findConnection } from "./connection.js";
 import { type Action, CommandError, EXIT } from "./context.js";
+import { adviceOnEnvFiles } from "./env-file.js";
 import { table } from "./output.js";
 
 type Report = SyncResult & { skipped?: string };
@@ -14,6 +15,17 @@ interface Handler {
 
 const OUTCOMES = ["created", "updated", "deleted", "unchanged"] as const;
 
+/** Modules that a framework or a runtime supplies, and that Node lacks or cannot load. A sync runs no workflow. */
+const HOST_MODULES = {
+  "server-only": {},
+  "cloudflare:workers": {
+    env: process.env,
+    DurableObject: Object,
+    WorkerEntrypoint: Object,
+    WorkflowEntrypoint: Object,
+  },
+};
+
 export const runSync: Action = async (context, { dryRun, force, appUrl }, [file = ""]) => {
   const path = resolve(context.cwd, file);
   if (!existsSync(path)) throw new CommandError(`There is no file ${file}. Name the module that exports your handler.`);
@@ -22,6 +34,7 @@ export const runSync: Action = async (context, { dryRun, force, appUrl }, [file 
   if (connection) context.env.TICKLESS_URL = connection.url;
   if (connection?.apiKey) context.env.TICKLESS_API_KEY = connection.apiKey;
 
+  context.output.note(...(context.envFile ? [] : await adviceOnEnvFiles(context.cwd)));
   const handler = await loadHandler(path, file);
   const report = await handler.sync({ dryRun, force, url: appUrl }).catch((error) => {
     throw explain(error);
@@ -35,7 +48,8 @@ export const runSync: Action = async (context, { dryRun, force, appUrl }, [file 
 async function loadHandler(path: string, file: string): Promise<Handler> {
   let exported: Record<string, unknown>;
   try {
-    exported = await createJiti(path, { tsconfigPaths: true, jsx: true, interopDefault: false }).import(path);
+    const options = { tsconfigPaths: true, jsx: true, interopDefault: false, virtualModules: HOST_MODULES };
+    exported = await createJiti(path, options).import(path);
   } catch (error) {
     throw new CommandError(`Cannot load ${file}: ${(error as Error)?.message ?? error}`, "load_failed", EXIT.failed);
   }
@@ -45,7 +59,7 @@ async function loadHandler(path: string, file: string): Promise<Handler> {
   throw new CommandError(
     handler
       ? `${file} exports several handlers. Give each app a module of its own, and sync them one by one.`
-      : `${file} exports no handler. Export what tickless/serve or tickless/mastra returned, under any name.`,
+      : `${file} exports no handler. Export what serve or serveMastra returned, under any name.`,
   );
 }
 

@@ -80,7 +80,12 @@ describe("sync", () => {
   const sdk = fileURLToPath(new URL("../../src/sdk/serve.ts", import.meta.url));
   const files = {
     "tsconfig.json": { compilerOptions: { paths: { "@/*": ["./lib/*"] } } },
-    "lib/times.ts": 'export const nightly: string = "0 3 * * *";',
+    "lib/times.ts": `
+      import "server-only";
+      import { DurableObject } from "cloudflare:workers";
+      export class Room extends DurableObject {}
+      export const nightly: string = "0 3 * * *";`,
+    "node_modules/server-only/index.js": 'throw new Error("This module cannot be imported from a Client Component.");',
     "route.ts": `
       import { defineWorkflow, serve } from ${JSON.stringify(sdk)};
       import { nightly } from "@/times";
@@ -90,6 +95,14 @@ describe("sync", () => {
     "plain.mjs": "export default {}; export const nothing = null;",
     "broken.ts": 'throw new Error("no database");',
   };
+
+  it("names the project's env files, which it reads only when told to", async () => {
+    const cli = commandLine(undefined, { files: { ...files, ".env": "A=1", ".env.example": "A=" }, env: {} });
+    expect((await cli("sync", "broken.ts")).err).toContain(
+      "Not read: .env. To use a file's variables, add --env-file .env",
+    );
+    expect((await cli("sync", "broken.ts", "--env-file", ".env")).err).not.toContain("Not read");
+  });
 
   it("syncs the handler that a TypeScript module exports, with variables from a file", async () => {
     const world = await createWorld();

@@ -92,6 +92,11 @@ triggers = { crons = [] }`;
     const { world, ok } = await scenario();
     const windows = (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`;
     const files = { "wrangler.toml": toml, "a.toml": windows(toml), "wrangler.jsonc": jsonc, "b.json": windows(jsonc) };
+    Object.assign(files, {
+      "wrangler.toml.example": `\n# Copy me\n${toml}`,
+      config: windows(toml),
+      "c.jsonc.dist": jsonc,
+    });
     const cli = commandLine(world, { files });
     for (const file of Object.keys(files)) expect((await cli("import", file, ...TO)).code).toBe(0);
     expect(await crons(ok)).toEqual(["0 9 * * MON-FRI"]);

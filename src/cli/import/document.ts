@@ -9,9 +9,14 @@ export function parseDocument(text: string, file: string): Record<string, unknow
     throw new CommandError(`${file} is code. Copy its crons into a JSON file, as {"crons": [...]}, and import that.`);
   }
   // JSON.parse is tried first for exports: it is quicker, and it keeps a member named __proto__.
-  const document = /\.toml$/i.test(file) ? readToml(text, file) : (parseJson(text) ?? readJsonc(text, file));
+  const document = isToml(text, file) ? readToml(text, file) : (parseJson(text) ?? readJsonc(text, file));
   if (typeof document === "object" && document && !Array.isArray(document)) return document as Record<string, unknown>;
   throw new CommandError(`${file} must hold one JSON object, in braces.`);
+}
+
+/** By the content, so that a template such as wrangler.toml.example is read too. No JSON starts with a key or # comment. */
+export function isToml(text: string, file: string): boolean {
+  return /\.toml$/i.test(file) || /^\s*(#|\[\[?[\w.-]+\]\]?\s*[#\n]|["']?[\w$.-]+["']?\s*=)/.test(text);
 }
 
 function readToml(text: string, file: string): unknown {

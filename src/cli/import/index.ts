@@ -4,7 +4,7 @@ import { type Action, CommandError, type Context, EXIT } from "../context.js";
 import { counted, table } from "../output.js";
 import { readText } from "../read-file.js";
 import { applyPlan } from "./apply.js";
-import { parseDocument } from "./document.js";
+import { isToml, parseDocument } from "./document.js";
 import { planRestore } from "./export-file.js";
 import type { Entry, Plan, Source } from "./plan.js";
 import { planVercel } from "./vercel.js";
@@ -14,8 +14,9 @@ import { planWrangler } from "./wrangler.js";
 const MAX_LISTED = 100;
 
 export const runImport: Action = async (context, { to, env, cronSecret, dryRun = false }, [file = ""]) => {
-  const document = parseDocument(await readText(context.cwd, file), file);
-  const plan = await planFor(context, { document, file, to, cronSecret, environment: env });
+  const text = await readText(context.cwd, file);
+  const source = { document: parseDocument(text, file), file, to, cronSecret, environment: env };
+  const plan = await planFor(context, source, isToml(text, file));
   const entries = await applyPlan(context, await connect(context), plan, dryRun);
 
   const listed = entries.length > MAX_LISTED ? entries.filter(({ note }) => note) : entries;
@@ -34,7 +35,7 @@ export const runImport: Action = async (context, { to, env, cronSecret, dryRun =
 };
 
 /** The content tells the kind of file, so a renamed copy works too. */
-async function planFor(context: Context, source: Source): Promise<Plan> {
+async function planFor(context: Context, source: Source, inToml: boolean): Promise<Plan> {
   const { document, file } = source;
   const has = (...names: string[]): boolean => names.some((name) => name in document);
   try {
@@ -42,7 +43,7 @@ async function planFor(context: Context, source: Source): Promise<Plan> {
     if (has("triggers") || (has("env") && !has("crons", "schedules"))) {
       return await planWrangler(source);
     }
-    if (has("crons", "schedules") && !file.endsWith(".toml")) return await planVercel(source, context);
+    if (has("crons", "schedules") && !inToml) return await planVercel(source, context);
   } catch (error) {
     throw error instanceof TicklessError ? new CommandError(`${file}: ${error.message}`, error.code) : error;
   }
