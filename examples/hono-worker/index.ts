@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { defineWorkflow, serve } from "tickless/serve";
+import { defineWorkflow, serve } from "tickless-sdk/serve";
 import * as z from "zod";
 
 const greet = defineWorkflow({

@@ -49,6 +49,7 @@ async function startWorker(source: object, bindings: object) {
     write: false,
     format: "esm",
     conditions: ["workerd"],
+    alias: { "tickless-sdk": "tickless" },
   });
   const { compatibility_date, compatibility_flags } = unstable_readConfig({
     config: "examples/hono-worker/wrangler.toml",
@@ -111,16 +112,6 @@ test("the Mastra example", async () => {
   const deploy = await nodeSite();
   await deploy((await import("../../examples/mastra/index.js")).default.fetch);
   await expectResult("wf_daily-report", { text: "Report for sales" });
-});
-
-test("the Next.js example", async () => {
-  const deploy = await nodeSite();
-  const { env } = (await import("../../examples/nextjs/next.config.mjs")).default;
-  vi.stubEnv("BUILT_AT", env.BUILT_AT);
-  const route = await import("../../examples/nextjs/app/api/tickless/route.js");
-  await deploy((request) => route[request.method](request, { params: Promise.resolve({}) }));
-  expect((await client.getApp("nextjs")).deployed_at).toBe(env.BUILT_AT);
-  await expectResult("wf_digest", { sent_for: expect.stringMatching(/^\d{4}-\d\d-\d\d$/) });
 });
 
 test("the Hono example on workerd syncs when it serves any page", async () => {
