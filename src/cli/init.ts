@@ -59,7 +59,7 @@ function nextSteps(host: Host, plan: Plan): Step[] {
     cloudflare: [
       {
         text: "Deploy, with the settings as secrets.",
-        commands: ["npm install --save-dev wrangler", `npx wrangler deploy --secrets-file ${SETTINGS_FILE}`],
+        commands: ["npm install --save-dev wrangler@4.86", `npx wrangler deploy --secrets-file ${SETTINGS_FILE}`],
       },
     ],
     vercel: [

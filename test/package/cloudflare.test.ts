@@ -1,7 +1,7 @@
 import { afterAll, describe, inject, test } from "vitest";
 import { deliveryTests } from "../e2e/delivery-suite.js";
 import { closeDatabases } from "../support/databases.js";
-import { initProject } from "./new-project.js";
+import { followGuide, nextSteps } from "./new-project.js";
 import { buildWorker, deploy } from "./runtimes.js";
 
 const folders = inject("folders");
@@ -11,11 +11,11 @@ describe("the repository, built by wrangler", () => {
   deliveryTests(async () => deploy(await buildWorker(folders.clone, folders)));
 });
 
-describe("a project from init cloudflare, built by wrangler", () => {
-  let project: Awaited<ReturnType<typeof initProject>>;
+describe("a project from the guide, built by wrangler", () => {
+  let project: ReturnType<typeof nextSteps>;
   deliveryTests(async () => {
-    project = await initProject(folders, "cloudflare");
-    return deploy(await buildWorker(project.folder, folders), project);
+    project = nextSteps(await followGuide(folders, "cloudflare"));
+    return deploy(await buildWorker(project.folder, folders, project.folder), project);
   });
 
   test("passes the doctor, as init's last step runs it", () => project.follow("doctor"));

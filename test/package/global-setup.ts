@@ -1,7 +1,8 @@
-import { cpSync, existsSync, mkdtempSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { emptyFolder, run, writeFiles } from "./run.js";
+import { followGuide } from "./new-project.js";
+import { emptyFolder, run } from "./run.js";
 
 /** A repository with one commit that holds the working tree, since a git URL sees only commits. */
 async function snapshot(folder) {
@@ -14,27 +15,25 @@ async function snapshot(folder) {
   return folder;
 }
 
-/** Clones and installs as the quick start does, packs the clone, and installs the tarball in an empty folder. */
+/** Clones and installs as the quick start does, makes a project as Vercel's guide does, and leaves both tarballs in scratch. */
 export default async function setup({ provide }) {
-  // With PACKAGE_TEST_DIR the installs are kept there, and a later run only brings them up to date.
+  // With PACKAGE_TEST_DIR the clone is kept there, and a later run only brings it up to date.
   const kept = process.env.PACKAGE_TEST_DIR;
   const scratch = kept ?? mkdtempSync(join(tmpdir(), "tickless-package-"));
   const source = await snapshot(emptyFolder(scratch, "source"));
 
-  const clone = join(scratch, "clone");
+  const clone = join(scratch, "tickless");
   if (!existsSync(clone)) await run(scratch, "git", "clone", "--quiet", source, clone);
   await run(clone, "git", "fetch", "--quiet", source, "HEAD");
   await run(clone, "git", "reset", "--quiet", "--hard", "FETCH_HEAD");
   await run(clone, "npm", "install");
 
-  const tarball = (await run(clone, "npm", "pack", "--pack-destination", scratch)).trim().split("\n").at(-1);
-  const project = join(scratch, "project");
-  writeFiles(project, { "package.json": "{}" });
-  for (const stale of ["package-lock.json", "node_modules/tickless"]) {
-    rmSync(join(project, stale), { recursive: true, force: true });
+  const { folder: project, output } = await followGuide({ scratch, clone }, "vercel");
+  for (const name of readdirSync(project).filter((name) => name.endsWith(".tgz"))) {
+    cpSync(join(project, name), join(scratch, name));
   }
-  await run(project, "npm", "install", join(scratch, tarball), "hono");
+  await run(clone, "npm", "run", "pack:sdk", "--", scratch);
 
-  provide("folders", { scratch, source, clone, project });
+  provide("folders", { scratch, source, clone, project, output });
   return () => kept || rmSync(scratch, { recursive: true });
 }

@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { expect, inject, onTestFinished, test } from "vitest";
 import { runDev, until } from "../e2e/support.js";
-import { emptyFolder, run, TERMINAL_ENV, writeFiles } from "./run.js";
+import { emptyFolder, run, sdkTarball, TERMINAL_ENV, writeFiles } from "./run.js";
 
 const { scratch, source, clone, project } = inject("folders");
 
@@ -40,10 +40,10 @@ test("installed from a git URL, tickless dev fires a schedule", async () => {
   await fireOne(folder, "npx", "--no", "tickless", "dev");
 });
 
-test("the tarball holds the build and the manual, and every export loads", async () => {
+test("the tarball holds the build, the manual and its examples, and every export loads", async () => {
   const installed = join(project, "node_modules/tickless");
   const names = readdirSync(installed).filter((name) => name !== "node_modules");
-  expect(names.toSorted()).toEqual(["LICENSE", "README.md", "dist", "docs", "package.json"]);
+  expect(names.toSorted()).toEqual(["LICENSE", "README.md", "dist", "docs", "examples", "package.json"]);
 
   const { ".": _, "./package.json": __, ...others } = JSON.parse(readFileSync("package.json", "utf8")).exports;
   for (const { types } of Object.values(others)) expect(existsSync(join(installed, types)), types).toBe(true);
@@ -55,6 +55,30 @@ test("the tarball holds the build and the manual, and every export loads", async
     return (await run(project, process.execPath, ...flags, "--input-type=module", "--eval", script)).trim();
   };
   expect([await exported(), await exported("--conditions=workerd")]).toEqual(["createTickless", "createTickless"]);
+});
+
+test("tickless-sdk installs alone and under 2 MB, and its types hold without any other package", async () => {
+  const folder = emptyFolder(scratch, "light");
+  const compilerOptions = { module: "nodenext", strict: true, types: [], lib: ["es2023", "dom"] };
+  writeFiles(folder, {
+    "package.json": "{}",
+    "tsconfig.json": JSON.stringify({ compilerOptions }),
+    "use.mts": `
+      import { createScheduleTool } from "tickless-sdk/agent";
+      import { createClient, TicklessApiError } from "tickless-sdk/client";
+      import type { serveMastra } from "tickless-sdk/mastra";
+      import * as serve from "tickless-sdk/serve";
+
+      const options = { url: "https://cron.example.com", apiKey: "key", fetch: () => Response.json({ id: 7 }) };
+      // @ts-expect-error
+      const { id }: { id: number } = await createClient(options).createSchedule({ overlap: "never" });
+      console.log(id, createScheduleTool(options).name, serve.TicklessApiError === TicklessApiError);`,
+  });
+  await run(folder, "npm", "install", sdkTarball(scratch));
+  expect(readdirSync(join(folder, "node_modules")).filter((name) => !name.startsWith("."))).toEqual(["tickless-sdk"]);
+  expect(Number.parseInt(await run(folder, "du", "-sk", "node_modules"), 10) * 1024).toBeLessThan(2_000_000);
+  await run(folder, join(clone, "node_modules/.bin/tsc"));
+  expect(await run(folder, process.execPath, "use.mjs")).toMatch(/7.* schedule .*true/);
 });
 
 test.each([
@@ -85,7 +109,7 @@ test.each([
       await import("tickless/dist/scheduler.js");`,
   });
   const files = await run(folder, join(clone, "node_modules/.bin/tsc"), "--listFiles");
-  const loaded = files.split("\n").flatMap((file) => file.split("/project/node_modules/").slice(1));
+  const loaded = files.split("\n").flatMap((file) => file.split(`${project}/node_modules/`).slice(1));
   expect(loaded.filter((file) => !/^tickless\/dist\/(index|hosts\/\w+)\.d\.ts$/.test(file))).toEqual([]);
   expect(loaded).toContain("tickless/dist/hosts/types.d.ts");
 });

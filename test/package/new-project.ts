@@ -1,19 +1,26 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { SETTINGS_FILE } from "../../src/cli/init-templates.js";
 import { emptyFolder, run, writeFiles } from "./run.js";
 
-/** A folder with the tarball installed, in which `tickless init` has run. */
-export async function initProject({ scratch, project }, host) {
-  const folder = emptyFolder(scratch, `init-${host}`);
-  await run(scratch, "cp", "-al", join(project, "node_modules"), join(project, "package.json"), folder);
-  const { steps } = JSON.parse(await run(folder, "npx", "--no", "tickless", "init", host, "--json"));
-  const commands = steps.flatMap((step) => step.commands);
+/** Runs the first commands of a host's guide as they stand there, but for the one that needs an account. */
+export async function followGuide({ scratch, clone }, host) {
+  const desk = emptyFolder(scratch, `guide-${host}`);
+  symlinkSync(clone, join(desk, "tickless"));
+  const [, commands] = /```sh\n(.*?)```/s.exec(readFileSync(`docs/${host}.md`, "utf8"));
+  const output = await run(desk, "sh", "-ec", commands.replace("npx vercel link\n", ""));
+  return { folder: join(desk, "scheduler"), output };
+}
+
+/** The rest of the guide, by the steps that `tickless init` printed. */
+export function nextSteps({ folder, output }) {
+  const commands = output.split("\n").map((line) => line.trim());
   const template = readFileSync(join(folder, SETTINGS_FILE), "utf8");
 
   /** Runs a step as it was printed. */
-  const follow = (name) => run(folder, ...commands.find((command) => command.includes(`tickless ${name}`)).split(" "));
+  const follow = (name) =>
+    run(folder, ...commands.find((command) => command.startsWith(`npx tickless ${name}`)).split(" "));
   return {
     folder,
     follow,

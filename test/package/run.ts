@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 
@@ -43,4 +43,11 @@ export function emptyFolder(...path) {
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder, { recursive: true });
   return folder;
+}
+
+export function sdkTarball(scratch) {
+  return join(
+    scratch,
+    readdirSync(scratch).find((name) => name.startsWith("tickless-sdk-")),
+  );
 }

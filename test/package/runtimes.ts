@@ -17,9 +17,9 @@ export type Runtime = (
 ) => Promise<{ port: number; tick(): Promise<Response>; close(): Promise<unknown> }>;
 
 /** Builds a folder with wrangler, for Miniflare to run with the date and flags of that folder's configuration. */
-export async function buildWorker(folder, { scratch, clone }): Promise<Runtime> {
+export async function buildWorker(folder, { scratch, clone }, withWrangler = clone): Promise<Runtime> {
   const out = emptyFolder(scratch, "worker");
-  await run(folder, join(clone, "node_modules/.bin/wrangler"), "deploy", "--dry-run", "--outdir", out);
+  await run(folder, join(withWrangler, "node_modules/.bin/wrangler"), "deploy", "--dry-run", "--outdir", out);
   const config = unstable_readConfig({ config: join(folder, "wrangler.toml") });
   expect(config.triggers.crons).toEqual(["* * * * *"]);
   expect(config.compatibility_flags).toEqual(["global_fetch_strictly_public"]);

@@ -3,10 +3,10 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, inject, test, vi } from "vitest";
 import { createWorld } from "../support/world.js";
-import { emptyFolder, writeFiles } from "./run.js";
+import { emptyFolder, run, sdkTarball, writeFiles } from "./run.js";
 import { readSamples } from "./samples.js";
 
-const { clone } = inject("folders");
+const { scratch, clone, project } = inject("folders");
 const pages = ["README.md", ...readdirSync("docs", { recursive: true }).map((name) => `docs/${name}`)]
   .filter((page) => page.endsWith(".md"))
   .map((page) => ({ page, text: readFileSync(page, "utf8") }))
@@ -16,7 +16,9 @@ const pages = ["README.md", ...readdirSync("docs", { recursive: true }).map((nam
 const folder = emptyFolder(clone, ".samples");
 let errors: string[];
 
-beforeAll(() => {
+beforeAll(async () => {
+  const sdk = emptyFolder(folder, "node_modules/tickless-sdk");
+  await run(sdk, "tar", "--strip-components=1", "-xzf", sdkTarball(scratch));
   const compilerOptions = { module: "nodenext", target: "es2023", strict: true, skipLibCheck: true, types: ["node"] };
   const all = pages.flatMap(({ samples }) => samples);
   writeFiles(folder, {
@@ -33,9 +35,10 @@ test("the compiler got as far as the types", () => {
   expect(errors).toContainEqual(expect.stringMatching(/^control\.ts.*TicklessOptions/));
 });
 
-test.each(pages)("the links of $page lead to files", ({ page, text }) => {
+test.each(pages)("the links of $page lead to files, in the installed package too", ({ page, text }) => {
   const targets = Array.from(text.matchAll(/\]\((?!\w+:)([^)#\s]+)[^)]*\)/g), ([, target]) => target);
-  expect(targets.filter((target) => !existsSync(join(dirname(page), target)))).toEqual([]);
+  const installed = join(project, "node_modules/tickless", dirname(page));
+  expect(targets.filter((target) => !existsSync(join(installed, target)))).toEqual([]);
 });
 
 describe.each(pages.filter(({ samples }) => samples.length > 0))("$page", ({ samples }) => {

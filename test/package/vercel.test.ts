@@ -1,10 +1,10 @@
-import { cpSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, inject, test } from "vitest";
 import { VERCEL_MAX_DURATION_SECS } from "../../src/cli/init-templates.js";
 import { deliveryTests } from "../e2e/delivery-suite.js";
 import { closeDatabases } from "../support/databases.js";
-import { initProject } from "./new-project.js";
+import { nextSteps } from "./new-project.js";
 import { emptyFolder, run, writeFiles } from "./run.js";
 import { deploy, onNode } from "./runtimes.js";
 
@@ -20,8 +20,8 @@ beforeAll(async () => {
 afterAll(closeDatabases);
 
 /** Builds with no account, and runs the function from a folder that holds only the files that Vercel traced. */
-async function buildFunction(folder) {
-  const settings = { installCommand: "", nodeVersion: "22.x" };
+async function buildFunction(folder, { installCommand = "" } = {}) {
+  const settings = { installCommand, nodeVersion: "22.x" };
   writeFiles(folder, {
     ".vercel/project.json": JSON.stringify({ projectId: "prj_test", orgId: "team_test", settings }),
   });
@@ -49,11 +49,16 @@ describe("the repository, built by Vercel", () => {
   deliveryTests(async () => deploy(await buildFunction(folders.clone)));
 });
 
-describe("a project from init vercel, built by Vercel", () => {
-  let project: Awaited<ReturnType<typeof initProject>>;
+describe("a project from the guide, installed and built by Vercel", () => {
+  let project: ReturnType<typeof nextSteps>;
   deliveryTests(async () => {
-    project = await initProject(folders, "vercel");
-    return deploy(await buildFunction(project.folder), project);
+    project = nextSteps({ folder: folders.project, output: folders.output });
+    // Vercel gets the project's own files and nothing around them.
+    const upload = emptyFolder(folders.scratch, "vercel/upload");
+    for (const file of readdirSync(project.folder, { withFileTypes: true })) {
+      if (file.isFile() && !file.name.startsWith(".")) cpSync(join(project.folder, file.name), join(upload, file.name));
+    }
+    return deploy(await buildFunction(upload, { installCommand: null }), project);
   });
 
   test("passes the doctor, as init's last step runs it", () => project.follow("doctor"));
