@@ -23,6 +23,9 @@ export interface SchedulerOptions {
   host: Host;
   /** Sends webhooks. */
   fetch?: Invocation["fetch"];
+  /** Calls Neon, Redis and QStash, in place of the global fetch. */
+  serviceFetch?: typeof fetch;
+  signatureTime?: Invocation["signatureTime"];
   log?: Log;
   clock?: Clock;
   random?: () => number;
@@ -53,13 +56,14 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
     return {
       settings,
       clock,
+      signatureTime: options.signatureTime ?? (() => clock.now()),
       random,
       log,
       keyring,
       meter,
       database: connect(settings.databaseUrl, within(databaseTimeoutMs)),
-      warmWindow: new WarmWindow(settings, within(REDIS_TIMEOUT_MS)),
-      hotWheel: new HotWheel(settings, deploymentMark, within(QSTASH_TIMEOUT_MS)),
+      warmWindow: new WarmWindow(settings, within(REDIS_TIMEOUT_MS), options.serviceFetch),
+      hotWheel: new HotWheel(settings, deploymentMark, within(QSTASH_TIMEOUT_MS), options.serviceFetch),
       fetch: (url, init) => (options.fetch ?? fetch)(url, init),
     };
   }

@@ -90,6 +90,7 @@ export function readSettings(env: Environment, host: Host): Settings {
     secret: read.secret("TICKLESS_SECRET", "the master secret"),
     previousSecrets: read.list("TICKLESS_SECRET_PREVIOUS"),
     cronSecret: read.optional("CRON_SECRET"),
+    metricsToken: read.optional("TICKLESS_METRICS_TOKEN"),
     bypassHeaders: bypassHeaders(read),
     ...readServices(read),
     ...readTimes(read),

@@ -1,6 +1,7 @@
 import { Client, Receiver } from "@upstash/qstash";
 import type { OutsideCall } from "../store/database.js";
-import type { Settings } from "./invocation.js";
+import type { Settings } from "./settings.js";
+import { requestsThrough } from "./upstash-requests.js";
 
 export const WAKE_PATH = "/engine/wake";
 export const TICK_PATH = "/engine/tick";
@@ -31,6 +32,7 @@ export class HotWheel {
     /** Deduplication ids are shared by a whole QStash account, so each deployment marks its own. */
     private readonly deploymentMark: () => Promise<string>,
     private readonly call: OutsideCall,
+    private readonly serviceFetch?: typeof fetch,
   ) {}
 
   /** Returns the wakes that QStash accepted: the items of a batch can fail singly. */
@@ -44,6 +46,7 @@ export class HotWheel {
       devMode: false,
       enableTelemetry: false,
     });
+    if (this.serviceFetch) client.http.request = requestsThrough(this.serviceFetch, qstash);
     const replies = await this.call(() =>
       client.batchJSON(
         wakes.map((wake) => ({
@@ -63,7 +66,11 @@ export class HotWheel {
   keys(regionUrl: string): Promise<{ current: string; next: string } | null> {
     const headers = { authorization: `Bearer ${this.settings.qstash.token}` };
     return this.call(async (signal) => {
-      const response = await fetch(`${regionUrl}/v2/keys`, { headers, signal, redirect: "manual" });
+      const response = await (this.serviceFetch ?? fetch)(`${regionUrl}/v2/keys`, {
+        headers,
+        signal,
+        redirect: "manual",
+      });
       if (response.ok) return response.json();
       await response.body?.cancel();
       if ([401, 403, 404].includes(response.status)) return null;

@@ -1,6 +1,7 @@
 import { Redis } from "@upstash/redis/cloudflare";
 import type { OutsideCall } from "../store/database.js";
-import type { Settings } from "./invocation.js";
+import type { Settings } from "./settings.js";
+import { requestsThrough } from "./upstash-requests.js";
 
 /** Keys hold the public address, because staging and production often share one database and must not share hints. */
 export function redisKey(settings: Pick<Settings, "url">, name: string): string {
@@ -32,6 +33,7 @@ export class WarmWindow {
   constructor(
     private readonly settings: Pick<Settings, "url" | "redis">,
     private readonly call: OutsideCall,
+    private readonly serviceFetch?: typeof fetch,
   ) {}
 
   async read(): Promise<WarmState> {
@@ -101,19 +103,19 @@ export class WarmWindow {
     return (await this.send((redis) => redis.set(key, 1, { nx: true, px: forMs }))) !== null;
   }
 
-  private send<T>(command: (redis: Redis) => Promise<T>): Promise<T> {
-    return this.call((signal) =>
-      command(
-        new Redis({
-          ...this.settings.redis,
-          // Given a plain signal, the SDK turns an abort into a null result, which reads as "lock taken".
-          signal: () => signal,
-          retry: false,
-          automaticDeserialization: false,
-          enableAutoPipelining: false,
-          enableTelemetry: false,
-        }),
-      ),
-    );
+  send<T>(command: (redis: Redis) => Promise<T>): Promise<T> {
+    return this.call((signal) => {
+      const redis = new Redis({
+        ...this.settings.redis,
+        // Given a plain signal, the SDK turns an abort into a null result, which reads as "lock taken".
+        signal: () => signal,
+        retry: false,
+        automaticDeserialization: false,
+        enableAutoPipelining: false,
+        enableTelemetry: false,
+      });
+      if (this.serviceFetch) redis.use(requestsThrough(this.serviceFetch, this.settings.redis));
+      return command(redis);
+    });
   }
 }

@@ -30,7 +30,7 @@ export async function buildWebhook(
 ): Promise<RequestInit> {
   const callback = await callbackUrl(invocation, execution);
   const body = workflow.method === "GET" ? undefined : bodyOf(workflow, execution, callback);
-  const timestamp = String(Math.floor(invocation.clock.now() / 1000));
+  const timestamp = String(Math.floor(invocation.signatureTime() / 1000));
   const headers: Record<string, string> = {
     ...fixedHeaders,
     "webhook-id": execution.id,

@@ -1,0 +1,31 @@
+import type { Budget } from "./budget.js";
+
+/** The checked settings. docs/settings.md explains each. */
+export interface Settings {
+  /** With no final slash. */
+  url: string;
+  apiKey: string;
+  secret: string;
+  previousSecrets: string[];
+  cronSecret: string | undefined;
+  metricsToken: string | undefined;
+  /** What a request needs to pass the host's deployment protection. Secret: for QStash only, never for consumers. */
+  bypassHeaders: Record<string, string>;
+  databaseUrl: string;
+  redis: { url: string; token: string };
+  qstash: { url: string; token: string; currentSigningKey: string; nextSigningKey: string };
+  budget: Budget;
+  maxDrains: number;
+  tickIntervalSecs: number;
+  /** How far ahead slots are armed: a tick and the hot window. */
+  horizonSecs: number;
+  warmWindowSecs: number;
+  idleSweepSecs: number;
+  wakeLeadSecs: number;
+  staleThresholdSecs: number;
+  nodeStaleThresholdSecs: number;
+  defaultTimezone: string | undefined;
+  retentionDays: number;
+  alertWorkflow: string | undefined;
+  allowedPrivateHosts: string[];
+}
