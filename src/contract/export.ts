@@ -10,6 +10,7 @@ export const ExportedSchedule = Schedule.omit({
   next_run_at: true,
   run_count: true,
   last_execution: true,
+  warnings: true,
   updated_at: true,
 })
   .extend({ paused: z.boolean() })

@@ -2,7 +2,11 @@ import * as z from "zod";
 import { Execution, ExecutionSummary } from "./executions.js";
 import * as f from "./fields.js";
 import { LIMITS } from "./limits.js";
-import { FREQUENCIES, SCHEDULE_STATUSES } from "./vocabulary.js";
+import { timingAnswerFields, timingFields } from "./timing.js";
+import { SCHEDULE_STATUSES } from "./vocabulary.js";
+import { warningsField } from "./warnings.js";
+
+export { Preview, PreviewResult, timingFields } from "./timing.js";
 
 const ROUTE_WORDS = ["metrics", "batch", "bulk", "preview", "new", ".", ".."];
 const YEAR_SECS = 366 * 86_400;
@@ -14,20 +18,6 @@ const key = f.name
     (value) => !value.startsWith("wf_"),
     "starts with wf_, which is kept for declared schedules. Choose another.",
   );
-
-// The calendar explains the exact limits. This only keeps huge text away from it.
-const timingText = f.text(1000);
-
-export const timingFields = {
-  cron: timingText.nullish().describe("5 fields, 6 (seconds first) or 7 (year last)."),
-  run_at: timingText.nullish().describe("A delay (30m), a wall time, an instant with an offset, or a cron expression."),
-  frequency: f.oneOf(FREQUENCIES).nullish(),
-  custom_cron: timingText.nullish(),
-  every: timingText.nullish().describe("A fixed interval, such as 90m."),
-  timezone: timingText.nullish().describe("An IANA zone, such as Europe/Berlin."),
-  start_at: timingText.nullish(),
-  end_at: timingText.nullish(),
-};
 
 export const contentFields = {
   params: z.unknown().optional(),
@@ -60,7 +50,7 @@ const editableFields = {
   ...contentFields,
   ...policyFields,
   ...f.ignored("id", "app", "status", "description", "next_run_at", "last_execution", "run_count"),
-  ...f.ignored("created_at", "updated_at"),
+  ...f.ignored("created_at", "updated_at", "warnings"),
 };
 
 export const CreateSchedule = f
@@ -99,14 +89,7 @@ export const Schedule = z
     tenant_id: nullableText,
     workspace_id: nullableText,
     user_id: nullableText,
-    cron: nullableText,
-    run_at: nullableText,
-    frequency: z.enum(FREQUENCIES).nullable(),
-    custom_cron: nullableText,
-    every: nullableText,
-    timezone: nullableText,
-    start_at: nullableText,
-    end_at: nullableText,
+    ...timingAnswerFields,
     params: z.unknown(),
     task_text: nullableText,
     target_node_id: nullableText,
@@ -125,6 +108,7 @@ export const Schedule = z
     last_execution: ExecutionSummary.nullable(),
     created_at: f.instant,
     updated_at: f.instant,
+    ...warningsField,
   })
   .meta({ id: "Schedule" });
 
@@ -148,14 +132,6 @@ export const BulkSchedules = f.fields({
 export const Backfill = f.fields({ from: f.text(100), to: f.text(100) });
 export const BackfillResult = z.object({ count: z.int(), executions: z.array(Execution) });
 
-export const Preview = f.fields({
-  ...timingFields,
-  max_runs: policyFields.max_runs,
-  after: f.text(100).nullish(),
-  count: f.integer(1, LIMITS.previewCount).nullish(),
-});
-export const PreviewResult = z.object({ next: z.array(f.instant), description: z.string(), timezone: nullableText });
-
 export type CreateSchedule = z.infer<typeof CreateSchedule>;
 export type UpdateSchedule = z.infer<typeof UpdateSchedule>;
 export type Schedule = z.infer<typeof Schedule>;
@@ -166,5 +142,3 @@ export type ScheduleQuery = z.infer<typeof ScheduleQuery>;
 export type BulkSchedules = z.infer<typeof BulkSchedules>;
 export type Backfill = z.infer<typeof Backfill>;
 export type BackfillResult = z.infer<typeof BackfillResult>;
-export type Preview = z.infer<typeof Preview>;
-export type PreviewResult = z.infer<typeof PreviewResult>;

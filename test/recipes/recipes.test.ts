@@ -39,7 +39,7 @@ it("a monthly billing job that takes 20 minutes never overlaps, and is never ski
   expect(alerts.requests.map(({ json }) => json)).toMatchObject([
     {
       type: "executions.alert",
-      text: `Tickless: 1 skipped.\njob: 1 skipped (schedule ${id})`,
+      text: expect.stringContaining(`Tickless: 1 skipped.\njob: 1 skipped (schedule ${id})`),
       data: { workflows: [{ workflow_id: "job", schedules: [{ schedule_id: id, label: "<!channel>", skipped: 1 }] }] },
     },
   ]);

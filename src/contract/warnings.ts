@@ -1,0 +1,18 @@
+import * as z from "zod";
+
+export const Warning = z.object({ code: z.string(), detail: z.string() }).meta({ id: "Warning" });
+
+/** For the answer to a write or a preview. */
+export const warningsField = {
+  warnings: z.array(Warning).optional().describe("What was accepted, and may not mean what the caller thinks."),
+};
+
+export type Warning = z.infer<typeof Warning>;
+
+/** The field is absent when there are none. */
+export function withWarnings<Answer extends object>(
+  answer: Answer,
+  warnings: Warning[] = [],
+): Answer & { warnings?: Warning[] } {
+  return warnings.length > 0 ? { ...answer, warnings } : answer;
+}
