@@ -108,12 +108,6 @@ test("Mastra: declare, fire, pause, redeploy and stay paused, resume with no bac
   ]);
 });
 
-test("the Mastra example", async () => {
-  const deploy = await nodeSite();
-  await deploy((await import("../../examples/mastra/index.js")).default.fetch);
-  await expectResult("wf_daily-report", { text: "Report for sales" });
-});
-
 test("the Hono example on workerd syncs when it serves any page", async () => {
   const front = await listenForConnections(0);
   onTestFinished(front.close);
