@@ -15,10 +15,13 @@ export const Metrics = z
     total: z.int(),
     by_status: z.record(z.enum(SCHEDULE_STATUSES), z.int()),
     overdue: z.int().describe("Executions that should have started by now, up to 10,000."),
-    waiting: z.int().describe("Executions held back by a paused workflow, a cap or overlap, up to 10,000."),
-    outcomes: outcomes.describe("Of executions scheduled in the hours below."),
+    waiting: z.int().describe("Executions held back by a paused workflow, a limit or overlap, up to 10,000."),
+    retrying: z.int().describe("Executions that await a retry, up to 10,000."),
+    outcomes: outcomes.describe(
+      "Of executions that ended in the hours below. A missed row counts as its missed_count.",
+    ),
     outcomes_capped: z.boolean().describe("Whether an hour had more than the 10,000 that are counted."),
-    lateness_ms: lateness.describe("Over the latest 200 successes and failures of each hour."),
+    lateness_ms: lateness.describe("Of the scheduled runs among those successes and failures."),
     hours: z
       .array(z.object({ hour: f.instant, outcomes, lateness_ms: lateness }))
       .describe("The last 24, oldest first."),

@@ -1,38 +1,48 @@
 import { LIMITS } from "../contract/limits.js";
-import { type Metrics, type MetricsQuery, OUTCOMES } from "../contract/status.js";
+import type { Metrics, MetricsQuery } from "../contract/status.js";
 import { iso } from "../core/time.js";
+import { countByStatus } from "../engine/metrics-snapshot.js";
 import { type Measurements, measure } from "../store/metrics.js";
 import { authorize, type Call } from "./caller.js";
 
 const HOUR_MS = 3_600_000;
 const HOURS = 24;
 
+/** The start of the first hour that metrics cover. */
+export function firstHour(now: number): number {
+  return (Math.floor(now / HOUR_MS) + 1 - HOURS) * HOUR_MS;
+}
+
 export async function getMetrics(call: Call, filter: MetricsQuery): Promise<Metrics> {
   const scope = authorize(call, "schedules:read");
   const now = call.clock.now();
-  const hours = Array.from({ length: HOURS }, (_, index) => (Math.floor(now / HOUR_MS) + index + 1 - HOURS) * HOUR_MS);
+  const hours = Array.from({ length: HOURS }, (_, index) => firstHour(now) + index * HOUR_MS);
   const overdueBefore = now - call.settings.staleThresholdSecs * 1000;
-  const [{ states, running, overdue, waiting, buckets }, lastTick] = await Promise.all([
-    measure(call.database, scope, filter, { now, overdueBefore, hours, statuses: OUTCOMES }),
+  const [measured, lastTick] = await Promise.all([
+    measure(call.database, scope, filter, { now, overdueBefore, hours }),
     call.warmWindow.readHeartbeat().catch(() => null),
   ]);
-  const { active = 0, paused = 0, completed = 0, failed = 0, cancelled = 0 } = states;
+  const by_status = countByStatus(measured);
   return {
-    total: active + paused + completed + failed + cancelled,
-    by_status: { pending: active - running, running, paused, completed, failed, cancelled },
-    overdue,
-    waiting,
-    ...summarise(buckets),
-    outcomes_capped: buckets.some(({ count }) => count >= LIMITS.countedExecutions),
-    hours: hours.map((hour) => ({ hour: iso(hour), ...summarise(buckets.filter((bucket) => bucket.hour === hour)) })),
+    total: Object.values(by_status).reduce((sum, count) => sum + count),
+    by_status,
+    overdue: measured.overdue,
+    waiting: measured.waiting,
+    retrying: measured.retrying,
+    ...summarise(measured, null),
+    outcomes_capped: measured.outcomes.some(({ rows }) => rows >= LIMITS.countedExecutions),
+    hours: hours.map((hour) => ({ hour: iso(hour), ...summarise(measured, hour) })),
     last_tick_at: iso(lastTick),
   };
 }
 
-function summarise(buckets: Measurements["buckets"]): Pick<Metrics, "outcomes" | "lateness_ms"> {
+/** Of one hour, or with null of all. */
+function summarise(measured: Measurements, hour: number | null): Pick<Metrics, "outcomes" | "lateness_ms"> {
   const outcomes = { success: 0, failed: 0, cancelled: 0, skipped: 0, missed: 0 };
-  for (const { status, count } of buckets) outcomes[status as keyof typeof outcomes] += count;
-  const sorted = buckets.flatMap(({ lateness }) => lateness).sort((a, b) => a - b);
-  const rank = (share: number): number | null => sorted[Math.ceil(share * sorted.length) - 1] ?? null;
-  return { outcomes, lateness_ms: { p50: rank(0.5), p95: rank(0.95), p99: rank(0.99), max: rank(1) } };
+  for (const each of measured.outcomes) {
+    if (hour === null || each.hour === hour) outcomes[each.status as keyof typeof outcomes] += each.runs;
+  }
+  const ranks = measured.lateness.find((each) => each.hour === hour)?.ranks;
+  const [p50 = null, p95 = null, p99 = null, max = null] = ranks ?? [];
+  return { outcomes, lateness_ms: { p50, p95, p99, max } };
 }

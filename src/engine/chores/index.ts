@@ -2,6 +2,7 @@ import type { Invocation } from "../invocation.js";
 import { describeError } from "../log.js";
 import type { Writer } from "../writer.js";
 import { raiseAlert } from "./alerts.js";
+import { recordMetrics } from "./metrics.js";
 import { resealSecrets } from "./reseal.js";
 import { applyRetention } from "./retention.js";
 
@@ -10,6 +11,7 @@ export async function doChores(invocation: Invocation, writer: Writer): Promise<
   const chores = {
     alerts: () => raiseAlert(invocation, writer),
     reseal: async () => invocation.settings.previousSecrets.length > 0 && resealSecrets(invocation),
+    metrics: () => recordMetrics(invocation),
     retention: () => applyRetention(invocation),
   };
   for (const [chore, run] of Object.entries(chores)) {

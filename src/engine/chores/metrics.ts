@@ -1,0 +1,41 @@
+import type { ExecutionStatus } from "../../contract/vocabulary.js";
+import { measureProgress } from "../../store/metrics.js";
+import type { Invocation } from "../invocation.js";
+import { LATENESS_BOUNDS_MS, readSnapshot, storeSnapshot } from "../metrics-snapshot.js";
+
+/**
+ * An outcome is dated before it is committed, so the newest are left for the next pass. There always is one: the
+ * last write is followed by a sweep at least 30 s later.
+ */
+const COMMIT_WITHIN_MS = 25_000;
+const TROUBLE_FOR_MS = 86_400_000;
+const MAX_WORKFLOWS = 50;
+
+/** Nothing changes in Postgres without a sweep after it, so the snapshot holds until the next one. */
+export async function recordMetrics(invocation: Invocation): Promise<void> {
+  const { clock, database, settings } = invocation;
+  if (!settings.metricsToken) return;
+  const { snapshot: previous } = await readSnapshot(invocation);
+  const now = clock.now();
+  const from = previous?.countedUntil ?? now - COMMIT_WITHIN_MS;
+  const until = Math.max(from, now - COMMIT_WITHIN_MS);
+  const { outcomes, lateness, ...present } = await measureProgress(database, {
+    now,
+    overdueBefore: now - settings.staleThresholdSecs * 1000,
+    from,
+    until,
+    latenessBoundsMs: LATENESS_BOUNDS_MS,
+    troubleSince: now - TROUBLE_FOR_MS,
+    maxWorkflows: MAX_WORKFLOWS,
+  });
+
+  const totals = { outcomes: previous?.outcomes ?? {}, lateness: previous?.lateness ?? { bands: [], sumMs: 0 } };
+  for (const [status, count] of Object.entries(outcomes) as [ExecutionStatus, number][]) {
+    totals.outcomes[status] = (totals.outcomes[status] ?? 0) + count;
+  }
+  for (const { band, count, sum_ms } of lateness) {
+    totals.lateness.bands[band] = (totals.lateness.bands[band] ?? 0) + count;
+    totals.lateness.sumMs += sum_ms;
+  }
+  await storeSnapshot(invocation, { ...present, ...totals, takenAt: now, countedUntil: until });
+}
