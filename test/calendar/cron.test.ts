@@ -59,9 +59,9 @@ test("a prefix gives the zone, ahead of the default", () => {
 });
 
 test.each([
-  ["0 0 15W * *", /W and LW/],
-  ["0 0 LW * *", /W and LW/],
-  ["0 0 L-3 * *", /takes no offset/],
+  ["0 0 32W * *", /1 to 31/],
+  ["0 0 1-5W * *", /not understood/],
+  ["0 0 L-31 * *", /L-1 to L-30/],
   ["H/5 * * * *", /H is not supported/],
   ["0 24 * * *", /hour field.*0 to 23/],
   ["0 0 0 * *", /day of month field.*1 to 31/],

@@ -51,7 +51,7 @@ describe("run_at", () => {
     ["2031-01-01T08:00+25:00", /impossible offset/],
     ["2031-01-01 08:00 EST", /zone's name/],
     ["08:00Z", /no date/],
-    ["1800000000", /bare number/],
+    ["18000", /bare number/],
     ["-5m", /backward/],
     ["2 months", /length varies/],
     ["P1M", /length varies/],

@@ -2,14 +2,12 @@ import { CronExpressionParser } from "cron-parser";
 import { BoundedCache } from "./cache.js";
 import { readCron } from "./cron-syntax.js";
 import { CRON_FIELDS, type CronField, type Term } from "./cron-terms.js";
-import type { CronCalendar } from "./types.js";
+import type { CronCalendar, TimesOfDay } from "./types.js";
 
 /** The values that an expression matches, each list sorted. Null means that the field is unrestricted. */
-export interface CronRule {
-  seconds: number[];
-  minutes: number[];
-  hours: number[];
-  days: { numbers: number[]; last: boolean; clamp: boolean } | null;
+export interface CronRule extends TimesOfDay {
+  /** `nearest` holds the days that have a W. From 0 down, they count back from the last. */
+  days: { numbers: number[]; beforeLast: number[]; nearest: number[]; clamp: boolean } | null;
   months: number[];
   /** `nth` holds `weekday#count` and `weekday#last`. */
   weekdays: { numbers: number[]; nth: string[] } | null;
@@ -23,11 +21,6 @@ export function ruleOf({ cron, clampDay }: Pick<CronCalendar, "cron" | "clampDay
   return rules.get(clampDay ? `${cron} clamped` : cron, () => compile(cron, clampDay ?? false));
 }
 
-/** A rule that covers every hour follows real time through a clock change. Any other follows the wall clock. */
-export function followsRealTime(rule: CronRule): boolean {
-  return rule.hours.length === 24;
-}
-
 function compile(cron: string, clamp: boolean): CronRule {
   const { terms } = readCron(cron, "cron");
   const values = (key: CronField["key"]): number[] => {
@@ -35,13 +28,14 @@ function compile(cron: string, clamp: boolean): CronRule {
     const all = terms[key]?.flatMap((term) => expand(term, field)) ?? span(field, field.min, field.max, 1);
     return [...new Set(key === "dayOfWeek" ? all.map((weekday) => weekday % 7) : all)].sort((a, b) => a - b);
   };
-  const last = terms.dayOfMonth?.some((term) => term.kind === "lastDay") ?? false;
+  const beforeLast = terms.dayOfMonth?.flatMap((term) => (term.kind === "lastDay" ? term.before : [])) ?? [];
+  const nearest = terms.dayOfMonth?.flatMap((term) => (term.kind === "nearestWeekday" ? term.day : [])) ?? [];
   const nth = terms.dayOfWeek?.flatMap((term) => (term.kind === "weekdayOfMonth" ? `${term.weekday}#${term.nth}` : []));
   return {
     seconds: values("second"),
     minutes: values("minute"),
     hours: values("hour"),
-    days: terms.dayOfMonth && { numbers: values("dayOfMonth"), last, clamp },
+    days: terms.dayOfMonth && { numbers: values("dayOfMonth"), beforeLast, nearest, clamp },
     months: values("month"),
     weekdays: terms.dayOfWeek && { numbers: values("dayOfWeek"), nth: [...new Set(nth)].sort() },
     years: terms.year && values("year"),

@@ -1,6 +1,7 @@
 // Checks the text of a cron expression. It imports no library, so the SDK can use it at no cost.
 import { quote, TicklessError } from "../../contract/errors.js";
 import { CRON_FIELDS, type CronField, readTerm, type Term } from "./cron-terms.js";
+import { eventBridgeHint, fromEventBridge, readRate } from "./eventbridge.js";
 
 const MAX_LENGTH = 256;
 
@@ -29,8 +30,10 @@ export function readCron(text: string, field: string): CronSyntax {
   };
   if (text.length > MAX_LENGTH) refuse(`is longer than ${MAX_LENGTH} characters. Shorten its lists with ranges.`);
 
-  const prefix = /^\s*(?:CRON_)?TZ\s*=\s*(\S+)/i.exec(text);
-  let body = text.slice(prefix?.[0].length).trim().toUpperCase().replace(/\s+/g, " ").replace(/ ?, ?/g, ",");
+  const { zone, rest } = splitZonePrefix(text);
+  let body = rest.trim().toUpperCase().replace(/\s+/g, " ").replace(/ ?, ?/g, ",");
+  const wrapped = /^CRON ?\( ?(.*?) ?\)$/.exec(body)?.[1];
+  if (wrapped !== undefined) body = fromEventBridge(wrapped, refuse);
   if (body.startsWith("@")) {
     const remedy = body.startsWith("@EVERY") ? "For a fixed interval, use the field every, such as 90m." : undefined;
     body =
@@ -48,18 +51,26 @@ export function readCron(text: string, field: string): CronSyntax {
   const entries = CRON_FIELDS.map((cronField, index) => {
     const list = texts[index] ?? "*";
     if (list === "*" || list === "?") return [cronField.key, null];
-    const refuseItem = (reason: string): never => refuse(`has a bad ${cronField.label} field: ${reason}`);
+    const refuseItem = (reason: string): never =>
+      refuse(`has a bad ${cronField.label} field: ${reason}${eventBridgeHint(body) ?? ""}`);
     return [cronField.key, list.split(",").map((item) => readTerm(item, cronField, refuseItem))];
   });
-  return { expression: body, zone: prefix?.[1], terms: Object.fromEntries(entries) };
+  return { expression: body, zone, terms: Object.fromEntries(entries) };
+}
+
+/** Takes a `CRON_TZ=` or `TZ=` prefix off an expression. */
+export function splitZonePrefix(text: string): { zone: string | undefined; rest: string } {
+  const prefix = /^\s*(?:CRON_)?TZ\s*=\s*(\S+)/i.exec(text);
+  return { zone: prefix?.[1], rest: text.slice(prefix?.[0].length) };
 }
 
 /** Refuses a malformed expression. Whether it ever fires, and in which zone, is not looked at. */
 export function checkCron(text: string, field: string): void {
-  readCron(text, field);
+  if (readRate(text) === undefined) readCron(text, field);
 }
 
 /** Tells a cron expression, even a faulty one, from a time or a delay. */
 export function looksLikeCron(text: string): boolean {
-  return /^\s*(@|(CRON_)?TZ\s*=|[\d*?,/H-]+\s+[\d*?,/H-]+(\s+\S+){3})|\*/i.test(text.slice(0, MAX_LENGTH));
+  const { zone, rest } = splitZonePrefix(text.slice(0, MAX_LENGTH));
+  return zone !== undefined || /^\s*(@|cron\s*\(|[\d*?,/H-]+\s+[\d*?,/H-]+(\s+\S+){3})|\*/i.test(rest);
 }

@@ -1,7 +1,5 @@
 import { quote } from "../../contract/errors.js";
-
-const MONTHS = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER";
-const WEEKDAYS = "SUNDAY MONDAY TUESDAY WEDNESDAY THURSDAY FRIDAY SATURDAY";
+import { MONTHS, WEEKDAYS } from "./units.js";
 
 export interface CronField {
   key: "second" | "minute" | "hour" | "dayOfMonth" | "month" | "dayOfWeek" | "year";
@@ -18,15 +16,17 @@ export const CRON_FIELDS: readonly CronField[] = [
   { key: "minute", label: "minute", min: 0, max: 59 },
   { key: "hour", label: "hour", min: 0, max: 23 },
   { key: "dayOfMonth", label: "day of month", min: 1, max: 31 },
-  { key: "month", label: "month", min: 1, max: 12, names: MONTHS.split(" ") },
-  { key: "dayOfWeek", label: "weekday", min: 0, max: 7, names: WEEKDAYS.split(" ") },
+  { key: "month", label: "month", min: 1, max: 12, names: MONTHS.map((name) => name.toUpperCase()) },
+  { key: "dayOfWeek", label: "weekday", min: 0, max: 7, names: WEEKDAYS.map((name) => name.toUpperCase()) },
   { key: "year", label: "year", min: 1970, max: 2199 },
 ];
 
 /** One item of a field's list. A range whose `from` is above its `to` wraps. */
 export type Term =
   | { kind: "range"; from: number; to: number; step: number }
-  | { kind: "lastDay" }
+  | { kind: "lastDay"; before: number }
+  /** From 0 down, `day` counts back from the last. */
+  | { kind: "nearestWeekday"; day: number }
   | { kind: "weekdayOfMonth"; weekday: number; nth: number | "last" };
 
 type Refuse = (reason: string) => never;
@@ -34,20 +34,25 @@ type Refuse = (reason: string) => never;
 export function readTerm(item: string, field: CronField, refuse: Refuse): Term {
   if (item === "") refuse("its list has an empty item. Remove the stray comma.");
   if (/^H($|[(/])/.test(item)) refuse("H is not supported. Give a number, and set jitter_secs to spread the load.");
-  if (field.key === "dayOfMonth") {
-    if (item === "L") return { kind: "lastDay" };
-    if (/^(L|\d*)W$/.test(item)) {
-      refuse("W and LW (the nearest working day) are not supported. Use L, or a weekday such as MON#1 or FRIL.");
-    }
-    if (item.includes("L")) refuse("L (the last day) takes no offset, range or step. Use L alone, or day numbers.");
-  }
-  const ofMonth = field.key === "dayOfWeek" ? /^(\w+?)(?:L|#(.*))$/.exec(item) : null;
+  if (field.key === "dayOfMonth" && /^L|W$/.test(item)) return readSpecialDay(item, field, refuse);
+  const ofMonth = field.key === "dayOfWeek" ? /^(\w+?)(?:#?L|#(.*))$/.exec(item) : null;
   if (ofMonth) {
     const [, weekday = "", nth] = ofMonth;
-    if (nth !== undefined && !/^0*[1-5]$/.test(nth)) refuse("the count after # must be from 1 to 5, as in MON#2.");
+    if (nth !== undefined && !/^0*[1-5]$/.test(nth))
+      refuse("the count after # must be from 1 to 5, or L, as in MON#2.");
     return { kind: "weekdayOfMonth", weekday: readValue(weekday, field, refuse) % 7, nth: nth ? Number(nth) : "last" };
   }
   return readRange(item, field, refuse);
+}
+
+function readSpecialDay(item: string, field: CronField, refuse: Refuse): Term {
+  const [, day, offset = "0", nearest] =
+    /^(?:(\d+)|L(?:-(\d+))?)(W)?$/.exec(item) ??
+    refuse(`${quote(item)} is not understood. Use L (the last day), L-3, or a nearest weekday: 15W, LW.`);
+  if (day !== undefined) return { kind: "nearestWeekday", day: readValue(day, field, refuse) };
+  const before = Number(offset);
+  if (before > 30) refuse(`${quote(item)} lies before every month's first day. Use L-1 to L-30.`);
+  return nearest ? { kind: "nearestWeekday", day: 0 - before } : { kind: "lastDay", before };
 }
 
 function readRange(item: string, field: CronField, refuse: Refuse): Term {

@@ -41,6 +41,9 @@ export function readDelay(text: string, field: string): number | undefined {
   const seen = new Set<number>();
   for (const [part, amount, unit = ""] of words.matchAll(/(\d+(?:\.\d+)?|\.\d+) ?([a-z]+),?(?: and)? ?/gy)) {
     if (/^(mos?|months?|y|yrs?|years?)$/.test(unit)) {
+      read += part.length;
+      // Some printers of ISO 8601 durations write every unit.
+      if (Number(amount) === 0) continue;
       refuse("counts in months or years, whose length varies. Use days (30d), a date, or the frequency monthly.");
     }
     const size = UNITS.find(([pattern]) => pattern.test(unit))?.[1];

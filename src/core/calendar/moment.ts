@@ -1,8 +1,23 @@
 import { quote, TicklessError } from "../../contract/errors.js";
 import { readDelay } from "./delay.js";
-import { DAY, daysInMonth, HOUR, LAST_INSTANT, MINUTE, roundDown, roundUp, SECOND, secondAfter } from "./units.js";
-import { requireZone, resolveZone } from "./zone-name.js";
+import { toPlainTime } from "./printed-time.js";
+import {
+  DAY,
+  dateOf,
+  daysInMonth,
+  HOUR,
+  LAST_INSTANT,
+  MINUTE,
+  roundDown,
+  roundUp,
+  SECOND,
+  secondAfter,
+  WEEKDAYS,
+  weekdayOf,
+} from "./units.js";
+import { requireZone } from "./zone-name.js";
 import { fromWall, toWall } from "./zone-time.js";
+import { resolveZone } from "./zone-windows.js";
 
 /** A point in time as it was written, before a zone or the present gives it an instant. */
 export interface Moment {
@@ -27,21 +42,38 @@ export function readMoment(text: string, field: string): Moment {
   const words = text.trim().toLowerCase().replace(/\s+/g, " ");
   const delay = words === "now" ? 0 : readDelay(text, field);
   if (delay !== undefined) return { form: "delay", value: delay };
-  if (/^\d+$/.test(words)) refuse(`is a bare number, with no unit. Write it like ${EXAMPLES}.`);
+  if (/^\d{10}(\.\d+)?$/.test(words)) return { form: "instant", value: Math.round(Number(words) * SECOND) };
+  if (/^\d{13}$/.test(words)) return { form: "instant", value: Number(words) };
+  if (/^\d+$/.test(words)) {
+    refuse(`is a bare number, with no unit, and an epoch has 10 or 13 digits. Write it like ${EXAMPLES}.`);
+  }
   if (/^\d\d?([-/.])\d\d?\1\d/.test(words)) {
     refuse("is ambiguous: day and month come in either order. Put the four-digit year first, like 2031-04-03.");
   }
 
-  const date = DATE.exec(words);
+  const { plain, weekday, zone } = toPlainTime(words);
+  const date = DATE.exec(plain);
   if (!date) {
     const { time, offset } = readTime(words, refuse);
     if (offset !== undefined) refuse("has an offset but no date. Add the date, or give the zone in timezone.");
     return { form: "timeOfDay", value: time };
   }
   const day = readDate(Number(date[1]), Number(date[3]), Number(date[4]), refuse);
-  if (date[5] === undefined) return { form: "date", value: day };
-  const { time, offset } = readTime(date[5], refuse);
+  const actual = weekdayOf(dateOf(day));
+  if (weekday !== undefined && weekday !== actual) {
+    refuse(`is a ${WEEKDAYS[actual]}, not a ${WEEKDAYS[weekday]}. Check the date.`);
+  }
+  if (date[5] === undefined && zone === undefined) return { form: "date", value: day };
+  const { time, offset } = readTime(date[5] ?? "0:00", refuse);
+  if (zone !== undefined) return inNamedZone(day + time, offset, resolveZone(zone, field), refuse);
   return offset === undefined ? { form: "wall", value: day + time } : { form: "instant", value: day + time - offset };
+}
+
+/** An offset beside the name tells the two passes of a repeated time apart. Z only says that the time is in UTC. */
+function inNamedZone(wall: number, offset: number | undefined, zone: string, refuse: Refuse): Moment {
+  const value = offset === undefined ? fromWall(wall, zone) : wall - offset;
+  if (offset && toWall(value, zone) !== wall) refuse(`has an offset that ${zone} does not have then. Give only one.`);
+  return { form: "instant", value };
 }
 
 function readDate(year: number, month: number, day: number, refuse: Refuse): number {

@@ -1,6 +1,8 @@
-import { countCronOccurrences, firstCronOccurrence } from "./cron-zoned.js";
+import { countOfPattern, firstOfPattern } from "./pattern.js";
+import { countOnDate, firstRestricted, isRestricted, zoneOf } from "./restricted.js";
 import type { Calendar } from "./types.js";
-import { LAST_INSTANT, roundDown, roundUp, SECOND, secondAfter } from "./units.js";
+import { LAST_INSTANT, roundDown, SECOND, secondAfter } from "./units.js";
+import { localDate, startOfDate } from "./zone-time.js";
 
 /** The first occurrence strictly after `after`, or null if there is none. */
 export function nextOccurrence(calendar: Calendar, after: number): number | null {
@@ -30,19 +32,29 @@ export function countOccurrences(
   }
   const first = few[0] as number;
   const last = lastBetween(calendar, first, Math.min(roundDown(until, SECOND), endOf(calendar)));
-  const count =
-    calendar.kind === "every" ? (last - first) / calendar.intervalMs + 1 : countCronOccurrences(calendar, first, last);
+  const count = isRestricted(calendar) ? countRestricted(calendar, first, last) : countOfPattern(calendar, first, last);
   return { count, last, beforeLast: lastBetween(calendar, first, last - SECOND) };
+}
+
+function countRestricted(calendar: Calendar, first: number, last: number): number {
+  const zone = zoneOf(calendar);
+  let count = 0;
+  for (let next: number | null = first; next !== null; ) {
+    const date = localDate(next, zone);
+    const end: number = Math.max(Math.min(startOfDate(date + 1, zone) - SECOND, last), next);
+    count += countOnDate(calendar, date, next, end) ?? occurrencesBetween(calendar, next, end, Infinity).length + 1;
+    next = firstBetween(calendar, end, last);
+  }
+  return count;
 }
 
 function firstBetween(calendar: Calendar, after: number, until: number): number | null {
   if (calendar.kind === "once") return calendar.at > after && calendar.at <= until ? calendar.at : null;
-  const from = Math.max(secondAfter(after), calendar.startAt ?? 0, calendar.firstAt ?? 0);
+  // The bounds hold for the time of the pattern, and again for the instant to which it is moved.
+  const from = Math.max(secondAfter(after), calendar.startAt ?? 0);
   const to = Math.min(until, endOf(calendar));
-  const first =
-    calendar.kind === "every"
-      ? calendar.firstAt + roundUp(from - calendar.firstAt, calendar.intervalMs)
-      : firstCronOccurrence(calendar, from, to);
+  if (from > to) return null;
+  const first = isRestricted(calendar) ? firstRestricted(calendar, from, to) : firstOfPattern(calendar, from, to);
   return first <= to ? first : null;
 }
 

@@ -1,6 +1,8 @@
 import { isSameJson } from "../json.js";
 import { nextOccurrence } from "./occurrences.js";
 import { resolveCalendar } from "./resolve.js";
+import { readRecurrence } from "./rrule-lines.js";
+import { withoutOtherDialect } from "./timing-input.js";
 import type { Calendar, CronCalendar, Timing } from "./types.js";
 import { DAY, HOUR, MINUTE, SECOND } from "./units.js";
 
@@ -8,11 +10,19 @@ import { DAY, HOUR, MINUTE, SECOND } from "./units.js";
 const ANOTHER_TIME = 401 * DAY + HOUR + MINUTE + SECOND;
 
 /** A timing that gives this calendar's occurrences whenever it is resolved: the given one, if that already does. */
-export function pinTiming(timing: Timing, calendar: Calendar, now: number): Timing {
+export function pinTiming(given: Timing, calendar: Calendar, now: number): Timing {
+  const timing = withoutOtherDialect(given);
   if ([now, now + ANOTHER_TIME].every((when) => resolvesTo(calendar, timing, when))) return timing;
-  if (calendar.kind === "once") return { ...timing, run_at: instant(calendar.at) };
+  if (calendar.kind === "once") {
+    const { at, askedAt = at } = calendar;
+    return { ...timing, run_at: instant(askedAt > now ? askedAt : at) };
+  }
   const end_at = instant(calendar.endAt);
   if (calendar.kind === "every") return { ...timing, start_at: instant(calendar.startAt ?? calendar.firstAt), end_at };
+  if (calendar.kind === "rrule") {
+    const hasOwnStart = readRecurrence(timing.rrule ?? "").start !== undefined;
+    return { ...timing, start_at: hasOwnStart ? instant(calendar.startAt) : wallText(calendar.rule.start), end_at };
+  }
 
   const afterFloor = calendar.floor && nextOccurrence(calendar, calendar.floor.occurrence);
   const start = Math.max(calendar.startAt ?? 0, calendar.firstAt ?? 0, afterFloor ?? 0);
@@ -22,8 +32,9 @@ export function pinTiming(timing: Timing, calendar: Calendar, now: number): Timi
 }
 
 function resolvesTo(calendar: Calendar, timing: Timing, now: number): boolean {
+  const workingDays = calendar.workingDays && [calendar.workingDays];
   try {
-    return isSameJson(resolveCalendar(timing, { now, allowPast: true }), calendar);
+    return isSameJson(resolveCalendar(timing, { now, allowPast: true, workingDays }), calendar);
   } catch {
     // A bound given as a delay has overtaken the other one.
     return false;
@@ -34,9 +45,11 @@ function resolvesTo(calendar: Calendar, timing: Timing, now: number): boolean {
 function patternOf({ cron }: CronCalendar, now: number): string | undefined {
   const lastJanuary = Date.UTC(new Date(now).getUTCFullYear() - 1, 0);
   const rule: CronCalendar = { kind: "cron", timezone: "UTC", cron, startAt: null, endAt: null };
-  return instant(nextOccurrence(rule, lastJanuary - SECOND))
-    ?.replace("T", " ")
-    .replace("Z", "");
+  return wallText(nextOccurrence(rule, lastJanuary - SECOND));
+}
+
+function wallText(wall: number | null): string | undefined {
+  return instant(wall)?.replace("T", " ").replace("Z", "");
 }
 
 function instant(at: number | null): string | undefined {

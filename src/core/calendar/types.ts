@@ -5,9 +5,13 @@ export interface Timing {
   frequency?: string;
   custom_cron?: string;
   every?: string;
+  rrule?: string;
   timezone?: string;
   start_at?: string;
   end_at?: string;
+  calendar_id?: string;
+  on_day_off?: string;
+  allowed_hours?: string;
 }
 
 export interface ResolveOptions {
@@ -15,18 +19,50 @@ export interface ResolveOptions {
   defaultTimezone?: string;
   /** Accepts a timing whose occurrences are all past, as a declared schedule needs. */
   allowPast?: boolean;
+  /** What a `calendar_id` may name. A caller with no database leaves it out, and every day then counts as working. */
+  workingDays?: WorkingDays[];
 }
 
 /**
  * A timing with nothing left to interpret. It is stored as JSON and read by every later release,
  * so a member may be added but never changed. Instants are epoch milliseconds, on whole seconds.
  */
-export type Calendar = OnceCalendar | EveryCalendar | CronCalendar;
+export type Calendar = OnceCalendar | EveryCalendar | CronCalendar | RruleCalendar;
 
-export interface OnceCalendar {
+/** What /calendars stores. Dates count days since 1970-01-01, and are sorted. Weekdays count from 0 = Sunday. */
+export interface WorkingDays {
+  id: string;
+  revision: number;
+  weekdays: number[];
+  holidays: number[];
+  extra: number[];
+}
+
+export type OnDayOff = "skip" | "previous" | "next";
+
+/** Milliseconds from midnight. `to` is exclusive, and below `from` if the hours cross midnight. */
+export interface Hours {
+  from: number;
+  to: number;
+}
+
+/** What drops or moves the times that a pattern gives. */
+export interface Restrictions {
+  hours?: Hours;
+  calendarId?: string;
+  onDayOff?: OnDayOff;
+  /** Never stored: whoever reads a schedule attaches the present definition of `calendarId`. */
+  workingDays?: WorkingDays;
+  /** Times of the pattern that have had their run, and that an edit of the working days has since moved ahead. */
+  spent?: number[];
+}
+
+export interface OnceCalendar extends Restrictions {
   kind: "once";
   timezone: string | null;
   at: number;
+  /** The time that was asked for, if a restriction has moved it to `at`. */
+  askedAt?: number;
 }
 
 /** Both ends are inclusive. */
@@ -35,14 +71,20 @@ export interface Bounds {
   endAt: number | null;
 }
 
-export interface EveryCalendar extends Bounds {
+export interface EveryCalendar extends Bounds, Restrictions {
   kind: "every";
   timezone: string | null;
   firstAt: number;
   intervalMs: number;
 }
 
-export interface CronCalendar extends Bounds {
+/** Left by a change of zone: `occurrence` fired at the wall time `wall`, and only later wall times fire. */
+export interface Floor {
+  occurrence: number;
+  wall: number;
+}
+
+export interface CronCalendar extends Bounds, Restrictions {
   kind: "cron";
   timezone: string;
   /** Five to seven fields in upper case, with no macro and no zone prefix. */
@@ -51,6 +93,42 @@ export interface CronCalendar extends Bounds {
   clampDay?: true;
   /** The `run_at` of a recurring frequency. Nothing fires before it. */
   firstAt?: number;
-  /** Left by a change of zone: `occurrence` fired at the wall time `wall`, and only later wall times fire. */
-  floor?: { occurrence: number; wall: number };
+  floor?: Floor;
+}
+
+/** Each list is sorted, and a day has every combination of the three. */
+export interface TimesOfDay {
+  hours: number[];
+  minutes: number[];
+  seconds: number[];
+}
+
+/** An RRULE, with what it leaves to DTSTART filled in. A negative number counts from the end. */
+export interface Rrule extends TimesOfDay {
+  freq: "DAILY" | "WEEKLY" | "MONTHLY" | "YEARLY";
+  interval: number;
+  /** DTSTART, as a wall time. */
+  start: number;
+  weekStart: number;
+  months?: number[];
+  weekNumbers?: number[];
+  yearDays?: number[];
+  monthDays?: number[];
+  /** An `nth` of 0 means every such weekday. */
+  weekdays?: { weekday: number; nth: number }[];
+  positions?: number[];
+}
+
+export interface RruleCalendar extends Bounds, Restrictions {
+  kind: "rrule";
+  timezone: string;
+  rule: Rrule;
+  /** UNTIL, or the last of COUNT. Unlike `endAt`, it holds back neither an RDATE nor a run that is moved. */
+  until?: number;
+  /** RDATE, sorted. */
+  added?: number[];
+  /** EXDATE: instants, and whole dates as in `WorkingDays`. */
+  excluded?: number[];
+  excludedDates?: number[];
+  floor?: Floor;
 }

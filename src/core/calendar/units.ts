@@ -23,3 +23,23 @@ export function secondAfter(time: number): number {
 export function daysInMonth(year: number, month: number): number {
   return (Date.UTC(year, month, 1) - Date.UTC(year, month - 1, 1)) / DAY;
 }
+
+/** The date of a wall time, counted in days since 1970-01-01. */
+export function dateOf(wall: number): number {
+  return Math.floor(wall / DAY);
+}
+
+/** 0 is Sunday. */
+export function weekdayOf(date: number): number {
+  return (((date + 4) % 7) + 7) % 7;
+}
+
+/** Such as "2027-03-01". */
+export function formatDate(date: number): string {
+  return new Date(date * DAY).toISOString().slice(0, 10);
+}
+
+export const WEEKDAYS = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+export const MONTHS = "January February March April May June July August September October November December".split(
+  " ",
+);

@@ -84,6 +84,11 @@ function fixedZoneHint([, sign, hourText, minutes = "00"]: RegExpExecArray): str
   return ` For this offset all year, use Etc/GMT${sign === "+" ? "-" : "+"}${hours} (IANA reverses the sign).`;
 }
 
+/** Such as "Pacific Standard Time". Only zone-windows.ts has the table of these, which a wake must not load. */
+export function looksLikeWindowsZone(text: string): boolean {
+  return /\s(time(\s+\(\w+\)|\s+zone\s+\d+)?)\s*$/i.test(text.slice(0, MAX_LENGTH));
+}
+
 export function requireZone(zone: string | null | undefined, neededBy: string): string {
   if (zone) return zone;
   throw new TicklessError("invalid_timezone", `is required with ${neededBy}. ${REMEDY}`, "timezone");

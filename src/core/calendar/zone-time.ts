@@ -1,7 +1,7 @@
 // luxon is asked only for the offset at an instant: its choice between two passes of a wall time depends on today's date.
 import { IANAZone } from "luxon";
 import { BoundedCache } from "./cache.js";
-import { DAY, MINUTE, roundDown, SECOND } from "./units.js";
+import { DAY, dateOf, MINUTE, roundDown, SECOND } from "./units.js";
 
 /** A zone's offsets from the day before an instant until `knownUntil`. No zone changes twice in so short a time. */
 export interface Offsets {
@@ -47,6 +47,14 @@ export function toWall(instant: number, zone: string): number {
 export function fromWall(wall: number, zone: string): number {
   const { before, after, changeAt } = offsetsNear(zone, wall);
   return wall - before < changeAt + Math.max(after - before, 0) ? wall - before : wall - after;
+}
+
+export function localDate(instant: number, zone: string): number {
+  return dateOf(toWall(instant, zone));
+}
+
+export function startOfDate(date: number, zone: string): number {
+  return fromWall(date * DAY, zone);
 }
 
 /** Such as "Mon 2027-03-01 08:00:00". */

@@ -6,24 +6,29 @@
 //   wall-clock, fold   before the change           once the repeated stretch is over
 //
 // So a missing time fires later by the gap, and a repeated one only on its first pass.
-import { followsRealTime, ruleOf } from "./cron-rule.js";
+import { ruleOf } from "./cron-rule.js";
 import { countWallMatches, firstWallMatch } from "./cron-wall.js";
+import { followsRealTime } from "./times-of-day.js";
 import type { CronCalendar } from "./types.js";
 import { DAY, SECOND } from "./units.js";
 import { offsetsNear } from "./zone-time.js";
 
-/** The first occurrence in [from, to], bounds aside, or Infinity. `from` is a whole second. */
-export function firstCronOccurrence(calendar: CronCalendar, from: number, to: number): number {
-  const rule = ruleOf(calendar);
-  const floor = wallFloor(calendar);
-  const firstUnder = (offset: number, start: number): number =>
-    firstWallMatch(rule, Math.max(start + offset, floor)) - offset;
+/** The first instant in [from, to] of the wall times that `firstMatch` finds, or Infinity. `from` is a whole second. */
+export function firstZonedMatch(
+  { timezone, floor }: Pick<CronCalendar, "timezone" | "floor">,
+  isRealTime: boolean,
+  firstMatch: (fromWall: number) => number,
+  from: number,
+  to: number,
+): number {
+  const lowest = floor ? floor.wall + SECOND : -Infinity;
+  const firstUnder = (offset: number, start: number): number => firstMatch(Math.max(start + offset, lowest)) - offset;
 
   for (let start = from; start <= to; ) {
-    const { before, after, changeAt, knownUntil } = offsetsNear(calendar.timezone, start);
+    const { before, after, changeAt, knownUntil } = offsetsNear(timezone, start);
     let found = firstUnder(before, start);
     if (before !== after) {
-      const gap = followsRealTime(rule) ? 0 : after - before;
+      const gap = isRealTime ? 0 : after - before;
       if (found >= changeAt + Math.max(gap, 0)) found = Infinity;
       found = Math.min(found, firstUnder(after, Math.max(start, changeAt + Math.max(-gap, 0))));
     }
@@ -37,8 +42,10 @@ export function firstCronOccurrence(calendar: CronCalendar, from: number, to: nu
 /** The number of occurrences in [from, to], bounds aside. Both are whole seconds. */
 export function countCronOccurrences(calendar: CronCalendar, from: number, to: number): number {
   const rule = ruleOf(calendar);
+  const firstFrom = (start: number): number =>
+    firstZonedMatch(calendar, followsRealTime(rule), (wall) => firstWallMatch(rule, wall), start, to);
   let count = 0;
-  for (let start = firstCronOccurrence(calendar, from, to); start <= to; ) {
+  for (let start = firstFrom(from); start <= to; ) {
     const { before, after, changeAt, knownUntil } = offsetsNear(calendar.timezone, start);
     const settledAt = followsRealTime(rule) ? changeAt : changeAt + Math.abs(after - before);
     let end = start + SECOND;
@@ -50,11 +57,7 @@ export function countCronOccurrences(calendar: CronCalendar, from: number, to: n
       end = Math.min(start < changeAt ? changeAt : Infinity, knownUntil, to + SECOND);
       count += countWallMatches(rule, start + offset, end + offset);
     }
-    start = firstCronOccurrence(calendar, end, to);
+    start = firstFrom(end);
   }
   return count;
-}
-
-function wallFloor({ floor }: CronCalendar): number {
-  return floor ? floor.wall + SECOND : -Infinity;
 }

@@ -1,0 +1,23 @@
+/** What the writers of schedules need of working-day calendars. */
+import type { Calendar, WorkingDays } from "../core/calendar/types.js";
+import type { Database } from "./database.js";
+import { type Sql, sql } from "./sql.js";
+
+/** The calendars that these inputs name and that exist. It makes no query if they name none. */
+export async function findWorkingDays(
+  database: Database,
+  inputs: { calendar_id?: string | null }[],
+): Promise<WorkingDays[]> {
+  const ids = [...new Set(inputs.flatMap(({ calendar_id }) => calendar_id?.trim() || []))];
+  if (ids.length === 0) return [];
+  const rows = await database.query<{ days: WorkingDays }>(sql`
+    select tickless_v2.working_days(id) as days from tickless.calendars where id = any(${ids})`);
+  return rows.map(({ days }) => days);
+}
+
+/** Goes first in a batch that stores these calendars, and fails it as stale if their working days have been edited. */
+export function expectWorkingDays(calendars: (Calendar | undefined)[]): Sql[] {
+  const used = calendars.flatMap((calendar) => calendar?.workingDays ?? []);
+  const revisions = JSON.stringify(Object.fromEntries(used.map(({ id, revision }) => [id, revision])));
+  return used.length > 0 ? [sql`select tickless_v2.expect_working_days(${revisions})`] : [];
+}
