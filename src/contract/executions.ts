@@ -6,8 +6,10 @@ import {
   integerInQuery,
   name,
   oneOf,
+  pageAnswer,
   pageFields,
   scopeFields,
+  tag,
   text,
   url,
 } from "./fields.js";
@@ -56,7 +58,7 @@ export const Execution = z
   .object({ ...ExecutionSummary.shape, result: z.unknown(), attempts: z.array(Attempt) })
   .meta({ id: "Execution" });
 
-export const ExecutionPage = z.object({ executions: z.array(Execution), total: z.int() });
+export const ExecutionPage = z.object({ executions: z.array(Execution), ...pageAnswer });
 
 const historyFilter = {
   status: oneOf(EXECUTION_STATUSES).nullish(),
@@ -70,11 +72,15 @@ export const ExecutionFilter = fields({
   ...historyFilter,
   schedule_id: integerInQuery(1, Number.MAX_SAFE_INTEGER).nullish(),
   workflow_id: identifier.nullish(),
-  q: name.nullish().describe("Part of the schedule's label or key."),
+  q: name.nullish().describe("Part of the schedule's label or key, or a whole webhook-id."),
+  tag: tag.nullish(),
 });
 export const ExecutionQuery = fields({ ...ExecutionFilter.shape, ...pageFields });
 export const HistoryQuery = fields({ ...historyFilter, ...pageFields });
-export const RetryExecutions = fields({ filter: ExecutionFilter });
+export const RetryExecutions = fields({
+  filter: ExecutionFilter,
+  dry_run: z.boolean().nullish().describe("Only count what would be retried."),
+});
 export const BulkResult = z
   .object({ count: z.int(), more: z.boolean().describe("Whether to repeat the call.") })
   .meta({ id: "BulkResult" });
@@ -99,6 +105,7 @@ export type ExecutionPage = z.infer<typeof ExecutionPage>;
 export type ExecutionFilter = z.infer<typeof ExecutionFilter>;
 export type ExecutionQuery = z.infer<typeof ExecutionQuery>;
 export type HistoryQuery = z.infer<typeof HistoryQuery>;
+export type RetryExecutions = z.infer<typeof RetryExecutions>;
 export type BulkResult = z.infer<typeof BulkResult>;
 export type Callback = z.infer<typeof Callback>;
 export type CallbackReceipt = z.infer<typeof CallbackReceipt>;

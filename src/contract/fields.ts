@@ -1,5 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import * as z from "zod";
+import { parsed } from "../core/json.js";
 import { quote } from "./errors.js";
 import { LIMITS } from "./limits.js";
 
@@ -34,7 +35,7 @@ export function oneOf<const Words extends readonly [string, ...string[]]>(words:
 }
 
 export function integer(min: number, max: number): z.ZodNumber {
-  const error = `must be a whole number from ${min} to ${max}, without quotes.`;
+  const error = `must be a whole number from ${min} to ${max}.`;
   return z.number({ error }).int({ error }).min(min, { error }).max(max, { error });
 }
 
@@ -60,6 +61,8 @@ export function text(maxCharacters: number): z.ZodString {
 }
 
 export const name = text(LIMITS.nameCharacters).trim().min(1, "is empty. Give a value, or leave the field out.");
+
+export const tag = text(LIMITS.nameCharacters).trim().min(1, "is empty. Give a tag, or leave it out.");
 
 /** A tenant, workspace or user. Many apps number theirs. */
 export const scopeId: z.ZodType<string> = z.preprocess(
@@ -87,7 +90,7 @@ export const url = text(LIMITS.urlCharacters).trim();
 export const jsonObject = z
   .unknown()
   .refine(
-    (value) => typeof value === "object" && !Array.isArray(value),
+    (value) => typeof value === "object" && !Array.isArray(parsed(value)),
     'must be a JSON object, such as {"name": "value"}.',
   )
   .meta({ type: "object" }) as z.ZodType<Record<string, unknown>>;
@@ -97,7 +100,10 @@ export const instant = z.string().meta({ format: "date-time" });
 export const pageFields = {
   limit: integerInQuery(1, LIMITS.pageSize).optional(),
   offset: integerInQuery(0, 2_147_483_647).optional(),
+  cursor: text(1000).trim().optional().describe("The next_cursor of the page before."),
 };
+
+export const pageAnswer = { total: z.int(), next_cursor: z.string().nullable().describe("Null on the last page.") };
 
 /** Fields that answers carry and requests ignore, so that what was read can be sent back. */
 export function ignored<const Name extends string>(...names: Name[]): Record<Name, z.ZodOptional<z.ZodUnknown>> {

@@ -1,6 +1,18 @@
 import * as z from "zod";
 import * as f from "./fields.js";
 import { PERMISSIONS } from "./vocabulary.js";
+import { warningsField } from "./warnings.js";
+
+const Quota = f
+  .fields({
+    max_schedules: f.integer(0, 1_000_000_000).nullish().describe("Live schedules in the key's scope."),
+    min_interval_secs: f
+      .integer(1, 366 * 86_400)
+      .nullish()
+      .describe("The smallest gap between occurrences."),
+    max_priority: f.integer(-1_000_000, 1_000_000).nullish(),
+  })
+  .meta({ id: "Quota" });
 
 export const CreateKey = f.fields({
   name: f.name,
@@ -11,6 +23,7 @@ export const CreateKey = f.fields({
     .min(1, "is empty, which would allow nothing. List workflows, or leave it out for all.")
     .max(100, "has more than 100 workflows. List fewer, or leave it out for all.")
     .nullish(),
+  quota: Quota.nullish(),
 });
 
 export const ApiKey = z
@@ -22,18 +35,24 @@ export const ApiKey = z
     workspace_id: z.string().nullable(),
     user_id: z.string().nullable(),
     workflow_ids: z.array(z.string()).nullable(),
+    quota: Quota.nullable(),
     created_at: f.instant,
   })
   .meta({ id: "ApiKey" });
 
-export const NewApiKey = z.object({ ...ApiKey.shape, key: z.string().describe("Shown only this once.") });
-export const ApiKeyPage = z.object({ keys: z.array(ApiKey), total: z.int() });
+export const NewApiKey = z.object({
+  ...ApiKey.shape,
+  key: z.string().describe("Shown only this once."),
+  ...warningsField,
+});
+export const ApiKeyPage = z.object({ keys: z.array(ApiKey), ...f.pageAnswer });
 export const ResealResult = z.object({
   count: z.int(),
   more: z.boolean(),
   unreadable: z.array(z.string()).describe("Workflows that none of the configured secrets can open."),
 });
 
+export type Quota = z.infer<typeof Quota>;
 export type ResealResult = z.infer<typeof ResealResult>;
 export type CreateKey = z.infer<typeof CreateKey>;
 export type ApiKey = z.infer<typeof ApiKey>;

@@ -1,5 +1,7 @@
 export const LIMITS = {
   requestBytes: 8 * 1024 * 1024,
+  /** Of a request, not counting the content of schedules in a list; and of the content or results on a page. */
+  jsonValues: 200_000,
   contentBytes: 256 * 1024,
   contentDepth: 64,
   resultBytes: 64 * 1024,
@@ -14,5 +16,6 @@ export const LIMITS = {
   batchSize: 1000,
   bulkPageSize: 500,
   backfillSize: 1000,
+  idempotencySecs: 86_400,
   previewCount: 100,
 } as const;

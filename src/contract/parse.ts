@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import { parsed } from "../core/json.js";
 import { quote, TicklessError } from "./errors.js";
 import { LIMITS } from "./limits.js";
 
@@ -7,22 +8,23 @@ type Path = readonly PropertyKey[];
 /** NUL and lone surrogates, which Postgres cannot store. */
 const UNSTORABLE = /[\0\p{Surrogate}]/u;
 // The deepest that any request wraps content: workflows[0].schedule[0].params.
-const MAX_DEPTH = LIMITS.contentDepth + 5;
+export const MAX_REQUEST_DEPTH = LIMITS.contentDepth + 5;
 
 /** Checks a caller's input. Throws an error that names the field, the cause and the remedy. */
 export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
   checkStorable(input, []);
-  const parsed = schema.safeParse(input, { error: explain });
-  if (parsed.success) return parsed.data;
+  const result = schema.safeParse(input, { error: explain });
+  if (result.success) return result.data;
   // A misspelt field is the cause of whatever else is missing.
-  const unknown = parsed.error.issues.find((issue) => issue.code === "unrecognized_keys");
+  const unknown = result.error.issues.find((issue) => issue.code === "unrecognized_keys");
   if (unknown)
     throw new TicklessError("unknown_field", unknown.message, nameOf([...unknown.path, unknown.keys[0] ?? ""]));
-  const [issue] = parsed.error.issues;
+  const [issue] = result.error.issues;
   throw new TicklessError("invalid_input", issue?.message ?? "is not valid.", nameOf(issue?.path ?? []));
 }
 
-function checkStorable(value: unknown, path: PropertyKey[]): void {
+function checkStorable(given: unknown, path: PropertyKey[]): void {
+  const value = parsed(given);
   if (typeof value === "string" && UNSTORABLE.test(value)) {
     const reason = "holds a NUL character or half of a surrogate pair. Remove it, or send binary data as base64.";
     throw new TicklessError("invalid_input", reason, nameOf(path));
@@ -31,7 +33,7 @@ function checkStorable(value: unknown, path: PropertyKey[]): void {
     throw new TicklessError("invalid_input", "is too large for a number. Send it as a string.", nameOf(path));
   }
   if (typeof value !== "object" || value === null) return;
-  if (path.length >= MAX_DEPTH) throw tooDeep(nameOf(path));
+  if (path.length >= MAX_REQUEST_DEPTH) throw tooDeep(nameOf(path));
   for (const [key, member] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
     path.push(key);
     checkStorable(key, path);

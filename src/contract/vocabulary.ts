@@ -15,6 +15,9 @@ export const PUBLISH_STATUSES = ["pending", "published", "failed"] as const;
 export const TRIGGERS = ["schedule", "manual", "backfill"] as const;
 export const FREQUENCIES = ["once", "every_minute", "hourly", "daily", "weekly", "monthly", "custom"] as const;
 export const METHODS = ["POST", "GET", "PUT", "PATCH", "DELETE"] as const;
+export const BODY_KINDS = ["envelope", "params", "text"] as const;
+/** The ways in which a caller reaches the operations. */
+export const DOORS = ["api", "dashboard", "mcp", "mastra"] as const;
 export const PERMISSIONS = ["schedules:read", "schedules:write", "workflows:write", "admin"] as const;
 
 export const SCOPE_FIELDS = ["tenant_id", "workspace_id", "user_id"] as const;
@@ -43,5 +46,7 @@ export type CallbackStatus = (typeof CALLBACK_STATUSES)[number];
 export type PublishStatus = (typeof PUBLISH_STATUSES)[number];
 export type Trigger = (typeof TRIGGERS)[number];
 export type Method = (typeof METHODS)[number];
+export type BodyKind = (typeof BODY_KINDS)[number];
+export type Door = (typeof DOORS)[number];
 export type Permission = (typeof PERMISSIONS)[number];
 export type ScopeFields = Record<(typeof SCOPE_FIELDS)[number], string | null>;

@@ -1,7 +1,9 @@
 import * as z from "zod";
 import { quote } from "./errors.js";
 import * as f from "./fields.js";
-import { METHODS } from "./vocabulary.js";
+import { BODY_KINDS, METHODS } from "./vocabulary.js";
+import { warningsField } from "./warnings.js";
+import { WorkflowLimit, workflowLimits } from "./workflow-limits.js";
 
 const MAX_HEADER_BYTES = 8192;
 const RESERVED_HEADER =
@@ -35,19 +37,20 @@ export const workflowFields = {
   description: f.text(1000).nullish(),
   headers: headers.nullish().describe("Sent with each request. Reads show null for each value, and null keeps it."),
   method: f.oneOf(METHODS).nullish(),
-  body: f.oneOf(["envelope", "params"]).nullish(),
+  body: f.oneOf(BODY_KINDS).nullish(),
   timeout_secs: f.integer(1, 86_400).nullish().describe("Default 30. The host sets the maximum."),
   execution_timeout_secs: f
     .integer(1, 30 * 86_400)
     .nullish()
     .describe("Default 3600."),
   max_concurrency: f.integer(1, 100_000).nullish(),
+  limits: workflowLimits.nullish(),
 };
 
 const editableFields = {
   ...workflowFields,
   secret: webhookSecret.nullish(),
-  ...f.ignored("id", "app", "paused", "created_at", "updated_at"),
+  ...f.ignored("id", "app", "paused", "created_at", "updated_at", "warnings"),
 };
 
 export const PutWorkflow = f.fields({ url: f.url, ...editableFields }).meta({ id: "PutWorkflow" });
@@ -64,10 +67,11 @@ export const Workflow = z
     description: z.string().nullable(),
     headers: z.record(z.string(), z.null()),
     method: z.enum(METHODS),
-    body: z.enum(["envelope", "params"]),
+    body: z.enum(BODY_KINDS),
     timeout_secs: z.int(),
     execution_timeout_secs: z.int(),
     max_concurrency: z.int().nullable(),
+    limits: z.array(WorkflowLimit).optional(),
     paused: z.boolean(),
     created_at: f.instant,
     updated_at: f.instant,
@@ -75,12 +79,14 @@ export const Workflow = z
   .meta({ id: "Workflow" });
 
 export const Secret = z.object({ secret: z.string() });
-export const WorkflowWithSecret = z.object({ ...Workflow.shape, ...Secret.shape });
-export const WorkflowPage = z.object({ workflows: z.array(Workflow), total: z.int() });
+export const SavedWorkflow = z.object({ ...Workflow.shape, ...warningsField });
+export const WorkflowWithSecret = z.object({ ...SavedWorkflow.shape, ...Secret.shape });
+export const WorkflowPage = z.object({ workflows: z.array(Workflow), ...f.pageAnswer });
 
 export type PutWorkflow = z.infer<typeof PutWorkflow>;
 export type UpdateWorkflow = z.infer<typeof UpdateWorkflow>;
 export type PageQuery = z.infer<typeof PageQuery>;
 export type Workflow = z.infer<typeof Workflow>;
+export type SavedWorkflow = z.infer<typeof SavedWorkflow>;
 export type WorkflowWithSecret = z.infer<typeof WorkflowWithSecret>;
 export type WorkflowPage = z.infer<typeof WorkflowPage>;

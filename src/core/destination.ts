@@ -39,3 +39,9 @@ export function parseWebUrl(text: string): URL | null {
   const url = text.length <= LIMITS.urlCharacters && URL.canParse(text) ? new URL(text) : null;
   return url && /^https?:$/.test(url.protocol) ? url : null;
 }
+
+/** Whether a checked address names its host by number. Allowed hosts are local ones, which work that way. */
+export function isIpAddress(url: string, allowedHosts: readonly string[]): boolean {
+  const host = bareHost(new URL(url).hostname);
+  return ipaddr.isValid(host) && !allowedHosts.includes(host);
+}

@@ -1,12 +1,30 @@
+/** An object or array that stays text, since many of them parsed at once would not fit in memory. */
+export class UnparsedJson {
+  constructor(readonly text: string) {}
+
+  toJSON(): unknown {
+    return JSON.parse(this.text);
+  }
+}
+
+export function parsed(value: unknown): unknown {
+  return value instanceof UnparsedJson ? value.toJSON() : value;
+}
+
 /** Whether arrays and objects nest more than `levels` deep. */
-export function isDeeperThan(value: unknown, levels: number): boolean {
+export function isDeeperThan(given: unknown, levels: number): boolean {
+  const value = parsed(given);
   if (typeof value !== "object" || value === null) return false;
   return levels === 0 || Object.values(value).some((member) => isDeeperThan(member, levels - 1));
 }
 
 /** Whether two values are the same JSON, whatever the order of their keys. */
 export function isSameJson(a: unknown, b: unknown): boolean {
-  return JSON.stringify(a, sortKeys) === JSON.stringify(b, sortKeys);
+  return canonicalJson(a) === canonicalJson(b);
+}
+
+export function canonicalJson(value: unknown): string {
+  return JSON.stringify(value, sortKeys);
 }
 
 function sortKeys(_key: string, value: unknown): unknown {

@@ -1,5 +1,6 @@
 import { LIMITS } from "../contract/limits.js";
 import { isDeeperThan, storable } from "../core/json.js";
+import { parseKeepingDigits } from "../core/json-text.js";
 import { withTimeout } from "./clock.js";
 import type { Invocation } from "./invocation.js";
 
@@ -23,9 +24,10 @@ export async function exchange(
     return await withTimeout(invocation.clock, timeoutMs, async (signal) => {
       const response = await invocation.fetch(url, { ...request, signal });
       received.answer = { status: response.status, headers: response.headers, text: "" };
+      const decoder = decoderFor(response.headers);
       // On Workers, reading a stream costs as much CPU as sending the request.
-      if (isKnownToFit(response.headers)) received.answer.text = await response.text();
-      else if (response.body) await readBody(response.body, received.answer, signal);
+      if (isKnownToFit(response.headers)) received.answer.text = decoder.decode(await response.arrayBuffer());
+      else if (response.body) await readBody(response.body, decoder, received.answer, signal);
       return received.answer;
     });
   } catch (error) {
@@ -34,14 +36,27 @@ export async function exchange(
   }
 }
 
+function decoderFor(headers: Headers): TextDecoder {
+  try {
+    return new TextDecoder(/;\s*charset="?([\w-]+)/i.exec(headers.get("content-type") ?? "")?.[1]);
+  } catch {
+    // A charset that does not exist must not fail the run.
+    return new TextDecoder();
+  }
+}
+
 function isKnownToFit(headers: Headers): boolean {
   const length = Number(headers.get("content-length") ?? Number.NaN);
   return length <= LIMITS.resultBytes && !headers.has("content-encoding") && !headers.has("transfer-encoding");
 }
 
-async function readBody(body: ReadableStream<Uint8Array>, answer: Answer, signal: AbortSignal): Promise<void> {
+async function readBody(
+  body: ReadableStream<Uint8Array>,
+  decoder: TextDecoder,
+  answer: Answer,
+  signal: AbortSignal,
+): Promise<void> {
   const reader = body.getReader();
-  const decoder = new TextDecoder();
   for (let room: number = LIMITS.resultBytes; room > 0 && !signal.aborted; ) {
     const { done, value } = await reader.read();
     if (done) return;
@@ -57,7 +72,7 @@ export function resultOf(text: string): string | undefined {
   // Most plain answers are spared the cost of a thrown error.
   if (!/^\s*([[{"\d-]|true|false|null)/.test(text)) return JSON.stringify(storable(text));
   try {
-    const value: unknown = JSON.parse(text);
+    const value = parseKeepingDigits(text);
     if (!isDeeperThan(value, LIMITS.contentDepth)) return /\\u/.test(text) ? JSON.stringify(value, mendText) : text;
   } catch {
     // Plain text is a result too.

@@ -1,11 +1,12 @@
 import { Hono } from "hono";
-import type { Invocation, Settings } from "../engine/invocation.js";
+import type { Settings } from "../engine/invocation.js";
 import { checkHealth } from "../operations/health.js";
 import { engineRoutes } from "./engine-routes.js";
+import type { AppEnv } from "./env.js";
 import { problemResponse } from "./problem.js";
 import { discardUnread } from "./request.js";
 
-export type AppEnv = { Bindings: Invocation };
+export type { AppEnv };
 
 /** A router whose paths start at the public address, and whose errors are problems. */
 function createRouter(settings: Settings): Hono<AppEnv> {
@@ -48,6 +49,7 @@ export function createApp(settings: Settings): Hono<AppEnv> {
   });
   door("/openapi.json", () => import("./openapi.js"));
   door("/dashboard/*", () => import("../dashboard/routes.js"));
+  door("/metrics", () => import("./metrics.js"));
   door("/mcp", () => import("./mcp.js"));
   door("/api/schedules/*", () => import("./mastra.js"));
   door("*", () => import("./rest.js"));

@@ -3,7 +3,7 @@ import type { Hono } from "hono";
 import * as z from "zod";
 import { Callback, CallbackReceipt } from "../contract/executions.js";
 import { Health, Problem } from "../contract/status.js";
-import type { AppEnv } from "./app.js";
+import type { AppEnv } from "./env.js";
 import { type Route, statusesOf } from "./route.js";
 import { ROUTES } from "./routes/index.js";
 

@@ -1,6 +1,7 @@
 import { quote, TicklessError } from "../contract/errors.js";
 import { LIMITS } from "../contract/limits.js";
 import { type Clock, withTimeout } from "../engine/clock.js";
+import { checkNumbers, parseBody } from "./json-body.js";
 
 const DISCARD_BYTES = 4 * LIMITS.requestBytes;
 const DISCARD_FOR_MS = 3000;
@@ -45,39 +46,19 @@ export async function discardUnread(request: Request, clock: Clock): Promise<voi
   await withTimeout(clock, DISCARD_FOR_MS, () => readUpTo(request, DISCARD_BYTES, () => {})).catch(() => {});
 }
 
-/** Whatever the Content-Type says: `curl -d` labels JSON as a form. No body reads as `{}`. */
-export async function readJson(request: Request): Promise<unknown> {
-  const text = await readText(request);
-  let value: unknown;
-  try {
-    value = JSON.parse(text.trim() || "{}");
-  } catch (error) {
-    throw new TicklessError(
-      "invalid_json",
-      `is not JSON (${(error as Error).message}). Check quotes and commas.`,
-      "body",
-    );
-  }
-  if (/\d{16}/.test(text)) refuseRoundedIntegers(text);
-  return value;
-}
-
-/** Content must reach the consumer untouched, and a 64-bit id would arrive with other digits. */
-function refuseRoundedIntegers(json: string): void {
-  const outsideStrings = json.replace(/\\./g, "").replace(/"[^"]*"/g, "");
-  for (const [digits] of outsideStrings.matchAll(/(?<![\d.])\d{16,}(?![\d.eE])/g)) {
-    if (String(Number(digits)) === digits) continue;
-    const reason = `holds the number ${quote(digits)}, which JSON parsers would round. Send it as a string.`;
-    throw new TicklessError("invalid_input", reason, "body");
-  }
-}
-
-/** Forms send an empty value for "any". An empty scope or workflow is refused instead: it would widen the answer. */
+/** Forms send an empty value for "any". An empty scope, workflow or tag is refused instead: it would widen the answer. */
 export function readQuery(request: Request): Record<string, string> {
   const query = new Map<string, string>();
   for (const [name, value] of new URL(request.url).searchParams) {
     if (query.has(name)) throw new TicklessError("invalid_input", "is given twice. Give it once.", quote(name));
-    if (value.trim() !== "" || name.endsWith("_id")) query.set(name, value);
+    if (value.trim() !== "" || name.endsWith("_id") || name === "tag") query.set(name, value);
   }
   return Object.fromEntries(query);
+}
+
+export async function readJson(request: Request): Promise<unknown> {
+  const text = await readText(request);
+  const value = parseBody(text);
+  checkNumbers(text);
+  return value;
 }

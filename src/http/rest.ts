@@ -1,16 +1,25 @@
 import type { Context, Hono } from "hono";
+import type * as z from "zod";
 import { quote, TicklessError } from "../contract/errors.js";
 import { Callback } from "../contract/executions.js";
 import { fields } from "../contract/fields.js";
+import { IdempotencyHeaders } from "../contract/idempotency.js";
 import { parseInput } from "../contract/parse.js";
+import { tidy } from "../contract/tidy.js";
+import type { Door } from "../contract/vocabulary.js";
+import { type Warning, withWarnings } from "../contract/warnings.js";
 import { storable } from "../core/json.js";
+import { parseKeepingDigits } from "../core/json-text.js";
 import { readCallbackToken } from "../engine/callback-token.js";
 import { authenticate } from "../operations/authenticate.js";
 import { receiveCallback } from "../operations/callback.js";
-import type { AppEnv } from "./app.js";
+import { authorize, type Call } from "../operations/caller.js";
+import { withIdempotencyKey } from "../operations/idempotency.js";
+import type { AppEnv } from "./env.js";
+import { checkNumbers, parseBody } from "./json-body.js";
 import { problemResponse } from "./problem.js";
-import { bearerToken, readJson, readQuery } from "./request.js";
-import { type Route, statusesOf } from "./route.js";
+import { bearerToken, readQuery, readText } from "./request.js";
+import { permissionOf, type Route, statusesOf } from "./route.js";
 import { ROUTES } from "./routes/index.js";
 
 const Nothing = fields({});
@@ -20,14 +29,16 @@ export function routes(router: Hono<AppEnv>): void {
 
   router.post("/callbacks/:token", async (c) => {
     const subject = await readCallbackToken(c.env, c.req.param("token"));
-    return c.json(await receiveCallback(c.env, subject, parseInput(Callback, await readJson(c.req.raw))));
+    // Refusing a report for a long number in its result would have the work done again.
+    const report = parseBody(await readText(c.req.raw), parseKeepingDigits);
+    return c.json(await receiveCallback(c.env, subject, parseInput(Callback, tidy(Callback, report))));
   });
 }
 
 /** Serves a table of routes, with a problem for any other method or path. */
-export function serveRoutes(router: Hono<AppEnv>, table: Route[]): void {
+export function serveRoutes(router: Hono<AppEnv>, table: Route[], door: Door = "api"): void {
   const patternOf = (path: string): string => path.replace("{id}", ":id");
-  for (const route of table) router.on(route.method, patternOf(route.path), (c) => answer(route, c));
+  for (const route of table) router.on(route.method, patternOf(route.path), (c) => answer(route, door, c));
 
   for (const path of new Set(table.map((route) => route.path))) {
     const allowed = table.filter((route) => route.path === path).map((route) => route.method.toUpperCase());
@@ -47,21 +58,37 @@ export function serveRoutes(router: Hono<AppEnv>, table: Route[]): void {
   });
 }
 
-async function answer(route: Route, c: Context<AppEnv>): Promise<Response> {
+async function answer(route: Route, door: Door, c: Context<AppEnv>): Promise<Response> {
   const request = c.req.raw;
-  const caller = await authenticate(c.env, bearerToken(request));
+  const call: Call = { ...c.env, caller: await authenticate(c.env, bearerToken(request), door) };
+  const permission = permissionOf(route);
+  if (permission) authorize(call, permission);
+  const id = storable(c.req.param("id") ?? "");
+  const query = parseInput(route.query ?? Nothing, readQuery(request));
+  const { body, warnings } = await readBody(request, route.body ?? Nothing);
+  const key = readIdempotencyKey(request);
+  const keyed = key ? await withIdempotencyKey(call, key.text, [route.name, id, query, body], key.keepForSecs) : call;
+
   let [status] = statusesOf(route);
-  const result = await route.handle(
-    { ...c.env, caller },
-    {
-      id: storable(c.req.param("id") ?? ""),
-      query: parseInput(route.query ?? Nothing, readQuery(request)),
-      body: parseInput(route.body ?? Nothing, await readJson(request)),
-      setStatus(other: number): void {
-        status = other;
-      },
-    },
-  );
+  const setStatus = (other: number): void => {
+    status = other;
+  };
+  const result = (await route.handle(keyed, { id, query, body, setStatus })) as { warnings?: Warning[] };
   const init = { status, headers: { "cache-control": "no-store" } };
-  return route.answer ? Response.json(result, init) : new Response(null, init);
+  if (!route.answer) return new Response(null, init);
+  return Response.json(withWarnings(result, [...(result.warnings ?? []), ...warnings]), init);
+}
+
+async function readBody(request: Request, schema: z.ZodType): Promise<{ body: unknown; warnings: Warning[] }> {
+  const text = await readText(request);
+  const given = parseBody(text);
+  const warnings = checkNumbers(text);
+  return { body: parseInput(schema, tidy(schema, given)), warnings };
+}
+
+function readIdempotencyKey({ method, headers }: Request): { text: string; keepForSecs?: number } | undefined {
+  const text = method === "POST" && headers.get("idempotency-key");
+  if (!text) return undefined;
+  const given = { "Idempotency-Key": text, "Idempotency-Secs": headers.get("idempotency-secs") ?? undefined };
+  return { text, keepForSecs: parseInput(IdempotencyHeaders, given)["Idempotency-Secs"] };
 }

@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import type { Permission } from "../contract/vocabulary.js";
 import type { Call } from "../operations/caller.js";
 
 interface Input<Query, Body> {
@@ -17,6 +18,8 @@ export interface Route<Query = unknown, Body = unknown, Answer = unknown> {
   method: "get" | "post" | "put" | "patch" | "delete";
   /** In OpenAPI's form, such as /schedules/{id}. */
   path: string;
+  /** Checked before the body is read; the operation has the last word. Unless this is a GET: `schedules:write`. */
+  needs?: Permission | null;
   query?: z.ZodType<Query>;
   body?: z.ZodType<Body>;
   answer?: z.ZodType<Answer>;
@@ -31,4 +34,9 @@ export function route<Query, Body, Answer = void>(definition: Route<Query, Body,
 
 export function statusesOf(definition: Pick<Route, "statuses" | "answer">): number[] {
   return definition.statuses ?? [definition.answer ? 200 : 204];
+}
+
+export function permissionOf({ name, method, needs }: Route): Permission | null {
+  if (needs !== undefined) return needs;
+  return method === "get" || name === "previewSchedule" ? null : "schedules:write";
 }

@@ -1,20 +1,28 @@
 import { quote, TicklessError } from "../contract/errors.js";
+import type { Quota } from "../contract/keys.js";
 import { LIMITS } from "../contract/limits.js";
-import { type Permission, SCOPE_FIELDS, type ScopeFields } from "../contract/vocabulary.js";
+import { type Door, type Permission, SCOPE_FIELDS, type ScopeFields } from "../contract/vocabulary.js";
 import type { Invocation } from "../engine/invocation.js";
+import type { IdempotencyKey } from "../store/idempotency.js";
+import type { Page } from "../store/pages.js";
 import type { Scope } from "../store/scope.js";
-import type { Page } from "../store/sql.js";
 
 export interface Caller {
   /** `root`, or the id of a stored key. */
   keyId: string;
+  name: string;
+  door: Door;
   permissions: readonly Permission[];
   scope: Scope;
+  /** Null means no limit. */
+  quota: Record<keyof Quota, number | null>;
 }
 
 /** An invocation on behalf of a caller. Every operation takes one, and starts with `authorize`. */
 export interface Call extends Invocation {
   caller: Caller;
+  /** Set by `withIdempotencyKey`. */
+  idempotency?: { key: IdempotencyKey; isRecorded: boolean };
 }
 
 export function isScoped(scope: Scope): boolean {
@@ -60,7 +68,7 @@ export function notFound(kind: string, name: string): TicklessError {
   return new TicklessError("not_found", `There is no ${kind} ${quote(name)}. List them with GET /${kind}s.`);
 }
 
-export function pageOf(query: Partial<Page>): Page {
+export function pageOf(query: { limit?: number; offset?: number }): Page {
   return { limit: query.limit ?? LIMITS.defaultPageSize, offset: query.offset ?? 0 };
 }
 

@@ -18,9 +18,12 @@ import * as store from "../store/executions.js";
 import { reopenExecution, reopenExecutions } from "../store/replay.js";
 import type { Scope } from "../store/scope.js";
 import { type Fate, settleAndAdvance } from "../store/settle.js";
-import { authorize, type Call, mayUseWorkflow, notFound, pageOf, requireFilter } from "./caller.js";
-import { presentExecution } from "./present.js";
+import { authorize, type Call, mayUseWorkflow, notFound, requireFilter } from "./caller.js";
+import { once, recording } from "./idempotency.js";
+import { pageEnd, readPage } from "./pages.js";
+import { presentExecution } from "./present-execution.js";
 import { loadSchedule } from "./read-schedules.js";
+import { COUNT, EXECUTION } from "./repeats.js";
 import { scheduleCancelled } from "./run-schedules.js";
 import { readRange } from "./time-range.js";
 
@@ -33,8 +36,8 @@ export async function getExecution(call: Call, id: string): Promise<Execution> {
 
 export async function listExecutions(call: Call, query: ExecutionQuery): Promise<ExecutionPage> {
   const scope = authorize(call, "schedules:read");
-  const { rows, total } = await store.listExecutions(call.database, scope, searchOf(call, query), pageOf(query));
-  return { executions: rows.map(presentExecution), total };
+  const listed = await store.listExecutions(call.database, scope, searchOf(call, query), readPage("executions", query));
+  return { executions: listed.rows.map(presentExecution), ...pageEnd("executions", listed) };
 }
 
 export async function listHistory(call: Call, id: string, query: HistoryQuery): Promise<ExecutionPage> {
@@ -60,7 +63,7 @@ export function cancelExecution(call: Call, id: string): Promise<Execution> {
 export function retryExecution(call: Call, id: string): Promise<Execution> {
   const scope = authorize(call, "schedules:write");
   const writer = new Writer(call);
-  return untilFresh(async () => {
+  const retry = async (): Promise<Execution> => {
     const execution = await load(call, scope, id);
     if (!mayUseWorkflow(scope, execution.schedule_workflow_id)) {
       throw new TicklessError("forbidden", "Its schedule has moved to a workflow that is not one of this key's.");
@@ -78,13 +81,16 @@ export function retryExecution(call: Call, id: string): Promise<Execution> {
         `This row stands for ${execution.missed_count} occurrences. Backfill ${range}, or trigger the schedule if its timing has changed since.`,
       );
     }
-    const [row] = (await writer.write(() => reopenExecution(call.database, call.clock.now(), id))).rows;
+    const [row] = (
+      await writer.write(() => reopenExecution(recording(call, { executions: [id] }), call.clock.now(), id))
+    ).rows;
     if (!row) throw new StaleReadError();
     return presentExecution(row);
-  });
+  };
+  return once(call, EXECUTION, () => untilFresh(retry));
 }
 
-export function retryExecutions(call: Call, filter: ExecutionFilter): Promise<BulkResult> {
+export function retryExecutions(call: Call, filter: ExecutionFilter, isDryRun = false): Promise<BulkResult> {
   const scope = authorize(call, "schedules:write");
   requireFilter(filter);
   const status = filter.status ?? "failed";
@@ -93,13 +99,15 @@ export function retryExecutions(call: Call, filter: ExecutionFilter): Promise<Bu
   }
   const search = searchOf(call, { ...filter, status });
   const writer = new Writer(call);
-  return untilFresh(async () => {
+  const retry = async (): Promise<BulkResult> => {
     const found = await store.findRetryableIds(call.database, scope, search, RETRIES_PER_CALL + 1);
-    if (found.length === 0) return { count: 0, more: false };
     const ids = found.slice(0, RETRIES_PER_CALL);
-    const { count } = await writer.write(() => reopenExecutions(call.database, call.clock.now(), ids));
-    return { count, more: found.length > ids.length };
-  });
+    const planned = { count: ids.length, more: found.length > ids.length };
+    if (isDryRun || ids.length === 0) return planned;
+    const { count } = await writer.write(() => reopenExecutions(recording(call, planned), call.clock.now(), ids));
+    return { ...planned, count };
+  };
+  return isDryRun ? retry() : once(call, COUNT, () => untilFresh(retry));
 }
 
 /** Writes a fate from outside any drain, unless the execution has moved on since it was read. */

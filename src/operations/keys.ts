@@ -1,12 +1,14 @@
 import { TicklessError } from "../contract/errors.js";
-import type { ApiKey, ApiKeyPage, CreateKey, NewApiKey } from "../contract/keys.js";
+import type { ApiKey, ApiKeyPage, CreateKey, NewApiKey, Quota } from "../contract/keys.js";
+import { type Warning, withWarnings } from "../contract/warnings.js";
 import type { PageQuery } from "../contract/workflows.js";
 import { iso } from "../core/time.js";
 import { type Resealed, resealSecrets } from "../engine/chores/reseal.js";
 import { hex, randomBytes, sha256 } from "../engine/keyring.js";
 import * as store from "../store/keys.js";
 import { mintKey } from "./authenticate.js";
-import { authorize, type Call, can, isDeploymentWide, isScoped, notFound, pageOf, scopeWithin } from "./caller.js";
+import { authorize, type Call, type Caller, can, isDeploymentWide, isScoped, notFound, scopeWithin } from "./caller.js";
+import { pageEnd, readPage } from "./pages.js";
 
 export async function createKey(call: Call, input: CreateKey): Promise<NewApiKey> {
   const scope = { ...scopeWithin(authorize(call, "admin"), input), workflow_ids: input.workflow_ids ?? null };
@@ -26,16 +28,37 @@ export async function createKey(call: Call, input: CreateKey): Promise<NewApiKey
     name: input.name,
     permissions,
     ...scope,
+    quota: quotaWithin(call.caller, input.quota),
     created_at: call.clock.now(),
   };
   await store.insertKey(call.database, row, await sha256(key));
-  return { ...present(row), key };
+  return withWarnings({ ...present(row), key }, warningsOf(row));
+}
+
+/** A key can grant only what it has, so what it leaves out is its own quota. */
+function quotaWithin({ quota: own }: Caller, given: Quota | null | undefined): Quota | null {
+  const quota = { ...given };
+  for (const [name, limit] of Object.entries(own) as [keyof Quota, number | null][]) {
+    if (limit === null) continue;
+    const value = quota[name] ?? limit;
+    if (name === "min_interval_secs" ? value < limit : value > limit) {
+      throw new TicklessError("quota_exceeded", `is looser than this key's own, ${limit}.`, `quota.${name}`);
+    }
+    quota[name] = value;
+  }
+  return Object.keys(quota).length > 0 ? quota : null;
+}
+
+function warningsOf({ tenant_id, workspace_id, user_id, permissions }: store.KeyRow): Warning[] {
+  if (tenant_id !== null || (workspace_id ?? user_id) === null || !permissions.includes("schedules:write")) return [];
+  const detail = "Without a tenant_id, this key can make schedules under any tenant. If you have tenants, give it one.";
+  return [{ code: "any_tenant", detail }];
 }
 
 export async function listKeys(call: Call, query: PageQuery): Promise<ApiKeyPage> {
   authorize(call, "admin");
-  const { rows, total } = await store.listKeys(call.database, pageOf(query));
-  return { keys: rows.map(present), total };
+  const listed = await store.listKeys(call.database, readPage("keys", query));
+  return { keys: listed.rows.map(present), ...pageEnd("keys", listed) };
 }
 
 export async function revokeKey(call: Call, id: string): Promise<void> {

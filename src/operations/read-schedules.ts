@@ -9,9 +9,11 @@ import type {
 } from "../contract/schedules.js";
 import { describeCalendar, occurrencesBetween, parseInstant, resolveCalendar } from "../core/calendar/index.js";
 import { iso } from "../core/time.js";
+import * as lists from "../store/list-schedules.js";
 import * as store from "../store/schedules.js";
 import type { Scope } from "../store/scope.js";
-import { authorize, type Call, notFound, pageOf } from "./caller.js";
+import { authorize, type Call, notFound } from "./caller.js";
+import { pageEnd, readPage } from "./pages.js";
 import { presentSchedule } from "./present.js";
 import { prefixedZone, timingFrom } from "./schedule-settings.js";
 
@@ -33,7 +35,7 @@ export async function loadSchedule(
   if (isId && !Number.isSafeInteger(Number(id))) throw notFound("schedule", id);
   const [row, rival] = isId
     ? [await store.findSchedule(call.database, now, scope, Number(id), filter)]
-    : await store.findSchedulesByKey(call.database, now, scope, id, filter);
+    : await lists.findSchedulesByKey(call.database, now, scope, id, filter);
   if (!row) throw notFound("schedule", id);
   if (!rival) return row;
   const remedy = "Add tenant_id, workspace_id or user_id to the query, or use the schedule's id.";
@@ -46,8 +48,8 @@ export async function getSchedule(call: Call, ref: ScheduleRef): Promise<Schedul
 
 export async function listSchedules(call: Call, query: ScheduleQuery): Promise<SchedulePage> {
   const scope = authorize(call, "schedules:read");
-  const { rows, total } = await store.listSchedules(call.database, call.clock.now(), scope, query, pageOf(query));
-  return { schedules: rows.map(presentSchedule), total };
+  const listed = await lists.listSchedules(call.database, call.clock.now(), scope, query, readPage("schedules", query));
+  return { schedules: listed.rows.map((row) => presentSchedule(row)), ...pageEnd("schedules", listed) };
 }
 
 /** Reads and stores nothing, so any valid key may call it. */

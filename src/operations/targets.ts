@@ -1,9 +1,11 @@
 import { quote, TicklessError } from "../contract/errors.js";
+import type { BodyKind } from "../contract/vocabulary.js";
+import type { Warning } from "../contract/warnings.js";
 import { checkDestination } from "../core/destination.js";
 import { hex, randomBytes, sha256 } from "../engine/keyring.js";
 import type { Sql } from "../store/sql.js";
 import { findTargets, insertWorkflows, type WorkflowSettings } from "../store/workflows.js";
-import { type Call, can, mayUseWorkflow } from "./caller.js";
+import { type Call, can, isScoped, mayUseWorkflow } from "./caller.js";
 import { planWorkflow } from "./workflow-settings.js";
 
 export interface Target {
@@ -21,12 +23,18 @@ export function checkTarget(call: Call, { workflow_id, url }: Target): Target {
     throw new TicklessError("forbidden", "needs the permission workflows:write. Give a workflow_id instead.", "url");
   }
   if (!workflow_id) throw new TicklessError("invalid_input", "is required. Give it, or a url.", "workflow_id");
-  if (mayUseWorkflow(call.caller.scope, workflow_id)) return { workflow_id };
+  const { scope } = call.caller;
+  if (workflow_id === call.settings.alertWorkflow && isScoped(scope) && !scope.workflow_ids?.includes(workflow_id)) {
+    throw new TicklessError("forbidden", "is kept for this deployment's alerts. Use another.", "workflow_id");
+  }
+  if (mayUseWorkflow(scope, workflow_id)) return { workflow_id };
   throw new TicklessError("forbidden", "is not one of this key's workflows. Use one that is.", "workflow_id");
 }
 
 export interface ResolvedTargets {
   workflowIdOf(target: Target): string;
+  /** What a schedule with this target and these `params` should know. */
+  warningsOf(target: Target, params: unknown): Warning[];
   /** Creates the workflows for new addresses. It belongs in the same transaction as the schedules. */
   statements: Sql[];
 }
@@ -47,14 +55,22 @@ export async function resolveTargets(call: Call, targets: Target[]): Promise<Res
   );
 
   const created: WorkflowSettings[] = [];
+  const warningsByUrl = new Map<string, Warning[]>();
   for (const [index, url] of urls.entries()) {
     if (idsByUrl.has(url)) continue;
     const derived = derivedIds[index] as string;
     const id = knownIds.has(derived) ? `${derived}-${hex(randomBytes(3))}` : derived;
-    created.push((await planWorkflow(call, id, { url }, undefined, "replace")).workflow);
+    const { workflow, warnings } = await planWorkflow(call, id, { url }, undefined, "replace");
+    created.push(workflow);
+    warningsByUrl.set(url, warnings);
     idsByUrl.set(url, id);
   }
+  const bodies = new Map(found.map(({ id, body }) => [id, body]));
   return {
+    warningsOf: ({ workflow_id, url }, params) => [
+      ...(warningsByUrl.get(url ?? "") ?? []),
+      ...textWarnings(bodies.get(workflow_id ?? idsByUrl.get(url ?? "") ?? ""), params),
+    ],
     statements: created.length > 0 ? [insertWorkflows(call.clock.now(), created)] : [],
     workflowIdOf({ workflow_id, url }: Target): string {
       if (url) return idsByUrl.get(url) as string;
@@ -63,6 +79,12 @@ export async function resolveTargets(call: Call, targets: Target[]): Promise<Res
       throw new TicklessError("unknown_workflow", reason, "workflow_id");
     },
   };
+}
+
+export function textWarnings(body: BodyKind | null | undefined, params: unknown): Warning[] {
+  if (body !== "text" || typeof params === "string") return [];
+  const detail = "The workflow's body is text, and params is not a string, so it will be sent as JSON. Give a string.";
+  return [{ code: "params_not_text", detail }];
 }
 
 /** The path stays out of the id, which appears in logs: many webhook addresses hold a token. */

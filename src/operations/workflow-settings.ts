@@ -1,19 +1,25 @@
 import { quote, TicklessError } from "../contract/errors.js";
+import type { Warning } from "../contract/warnings.js";
 import type { UpdateWorkflow } from "../contract/workflows.js";
 import { DEFAULT_WORKFLOW, overlay } from "../core/defaults.js";
-import { checkDestination } from "../core/destination.js";
+import { checkDestination, isIpAddress } from "../core/destination.js";
+import { BUDGETS } from "../engine/budget.js";
 import { type Credentials, newWebhookSecret } from "../engine/credentials.js";
 import type { Invocation } from "../engine/invocation.js";
 import type { WorkflowRow, WorkflowSettings } from "../store/workflows.js";
+import { readLimits } from "./workflow-limits.js";
 
 const BOTH_SECRETS_SIGN_MS = 86_400_000;
 const MAX_RETIRING_SECRETS = 3;
+/** Cloudflare may end a request with a 524 soon after this. */
+const WORKER_PATIENCE_SECS = 120;
 
 type Options = Pick<WorkflowSettings, keyof typeof DEFAULT_WORKFLOW>;
 
 export interface WorkflowPlan {
   workflow: WorkflowSettings;
   credentials: Credentials;
+  warnings: Warning[];
 }
 
 /** `replace` resets what the input leaves out, `patch` keeps it. Both keep the secret and the pause. */
@@ -31,6 +37,7 @@ export async function planWorkflow(
     const reason = `is over this host's ${maxTimeoutSecs}. For longer work, answer Tickless-Status: running and call back.`;
     throw new TicklessError("invalid_input", reason, "timeout_secs");
   }
+  const limits = mode === "patch" && input.limits === undefined ? (current?.limits ?? null) : readLimits(input.limits);
   const url =
     input.url === undefined && current ? current.url : checkDestination(input.url ?? "", settings.allowedPrivateHosts);
 
@@ -54,7 +61,24 @@ export async function planWorkflow(
   const sealed = await keyring.seal(id, credentials);
   const header_names = Object.keys(credentials.headers);
   const kept = { app: current?.app ?? null, paused: current?.paused ?? false };
-  return { credentials, workflow: { id, url, ...options, ...kept, header_names, sealed } };
+  const workflow = { id, url, ...options, limits, ...kept, header_names, sealed };
+  return { credentials, workflow, warnings: hostWarnings(invocation, workflow) };
+}
+
+function hostWarnings({ settings }: Invocation, { id, url, timeout_secs }: WorkflowSettings): Warning[] {
+  if (!Object.values(BUDGETS.cloudflare).includes(settings.budget)) return [];
+  const warnings: Warning[] = [];
+  if (timeout_secs > WORKER_PATIENCE_SECS) {
+    const detail =
+      `${quote(id)} has a timeout_secs over ${WORKER_PATIENCE_SECS}. Cloudflare may end a longer wait with a 524, and ` +
+      "the job then runs again. For long work, answer Tickless-Status: running and call back.";
+    warnings.push({ code: "long_timeout", detail });
+  }
+  if (isIpAddress(url, settings.allowedPrivateHosts)) {
+    const detail = `${quote(id)} has a bare IP address, which a deployed Worker cannot call. Use a host name.`;
+    warnings.push({ code: "ip_address", detail });
+  }
+  return warnings;
 }
 
 /** Reads show null for each header's value, so null sent back keeps the stored one. */

@@ -1,7 +1,9 @@
 import { quote, TicklessError } from "../contract/errors.js";
+import { withWarnings } from "../contract/warnings.js";
 import type {
   PageQuery,
   PutWorkflow,
+  SavedWorkflow,
   UpdateWorkflow,
   Workflow,
   WorkflowPage,
@@ -11,19 +13,21 @@ import { type Credentials, newWebhookSecret } from "../engine/credentials.js";
 import { Writer } from "../engine/writer.js";
 import { untilFresh } from "../store/database.js";
 import * as store from "../store/workflows.js";
-import { authorize, type Call, canReadWorkflows, notFound, pageOf } from "./caller.js";
-import { presentWorkflow } from "./present.js";
+import { authorize, type Call, canReadWorkflows, notFound } from "./caller.js";
+import { once, type Repeatable, recording } from "./idempotency.js";
+import { pageEnd, readPage } from "./pages.js";
+import { presentWorkflow } from "./present-workflow.js";
 import { planWorkflow } from "./workflow-settings.js";
 
 export async function listWorkflows(call: Call, query: PageQuery): Promise<WorkflowPage> {
   authorizeReading(call);
-  const { rows, total } = await store.listWorkflows(call.database, pageOf(query));
-  return { workflows: rows.map(presentWorkflow), total };
+  const listed = await store.listWorkflows(call.database, readPage("workflows", query));
+  return { workflows: listed.rows.map((row) => presentWorkflow(call, row)), ...pageEnd("workflows", listed) };
 }
 
 export async function getWorkflow(call: Call, id: string): Promise<Workflow> {
   authorizeReading(call);
-  return presentWorkflow(await load(call, id));
+  return presentWorkflow(call, await load(call, id));
 }
 
 export async function getWorkflowSecret(call: Call, id: string): Promise<{ secret: string }> {
@@ -36,32 +40,36 @@ export function putWorkflow(call: Call, id: string, input: PutWorkflow): Promise
   return untilFresh(async () => {
     const current = await store.findWorkflow(call.database, id);
     refuseDeclared(current);
-    const { workflow, credentials } = await planWorkflow(call, id, input, current, "replace");
-    return { ...(await save(call, workflow, current)), secret: credentials.secret };
+    const { workflow, credentials, warnings } = await planWorkflow(call, id, input, current, "replace");
+    return withWarnings({ ...(await save(call, workflow, current)), secret: credentials.secret }, warnings);
   });
 }
 
-export function updateWorkflow(call: Call, id: string, input: UpdateWorkflow): Promise<Workflow> {
+export function updateWorkflow(call: Call, id: string, input: UpdateWorkflow): Promise<SavedWorkflow> {
   authorize(call, "workflows:write");
   return untilFresh(async () => {
     const current = await load(call, id);
     refuseDeclared(current);
-    return save(call, (await planWorkflow(call, id, input, current, "patch")).workflow, current);
+    const { workflow, warnings } = await planWorkflow(call, id, input, current, "patch");
+    return withWarnings(await save(call, workflow, current), warnings);
   });
 }
 
-export async function rotateWorkflowSecret(call: Call, id: string, given?: string | null): Promise<{ secret: string }> {
+export function rotateWorkflowSecret(call: Call, id: string, given?: string | null): Promise<{ secret: string }> {
   const secret = given ?? newWebhookSecret();
-  await updateWorkflow(call, id, { secret });
-  return { secret };
+  const kind: Repeatable<{ secret: string }> = { receiptOf: () => ({}), recall: () => getWorkflowSecret(call, id) };
+  return once(call, kind, () => updateWorkflow(call, id, { secret }).then(() => ({ secret })));
 }
 
 export function setWorkflowPaused(call: Call, id: string, paused: boolean): Promise<Workflow> {
   authorize(call, "workflows:write");
-  return untilFresh(async () => {
-    const current = await load(call, id);
-    return current.paused === paused ? presentWorkflow(current) : save(call, { ...current, paused }, current);
-  });
+  const read = async (): Promise<Workflow> => presentWorkflow(call, await load(call, id));
+  return once(call, { receiptOf: () => ({}), recall: read }, () =>
+    untilFresh(async () => {
+      const current = await load(call, id);
+      return current.paused === paused ? presentWorkflow(call, current) : save(call, { ...current, paused }, current);
+    }),
+  );
 }
 
 export async function deleteWorkflow(call: Call, id: string): Promise<void> {
@@ -73,7 +81,7 @@ export async function deleteWorkflow(call: Call, id: string): Promise<void> {
   throw new TicklessError("workflow_in_use", reason);
 }
 
-function authorizeReading({ caller }: Call): void {
+export function authorizeReading({ caller }: Call): void {
   if (canReadWorkflows(caller)) return;
   throw new TicklessError("forbidden", "Workflows belong to the whole deployment. Use an unscoped key that may read.");
 }
@@ -96,9 +104,8 @@ async function save(
   current: store.WorkflowRow | undefined,
 ): Promise<Workflow> {
   const now = call.clock.now();
-  const commit = (): ReturnType<typeof store.saveWorkflow> => store.saveWorkflow(call.database, now, workflow, current);
-  const mayRelease =
-    current && (current.paused !== workflow.paused || current.max_concurrency !== workflow.max_concurrency);
-  await (mayRelease ? new Writer(call).write(commit) : commit());
-  return presentWorkflow({ ...workflow, created_at: current?.created_at ?? now, updated_at: now });
+  const commit = (): ReturnType<typeof store.saveWorkflow> =>
+    store.saveWorkflow(recording(call, {}), now, workflow, current);
+  await (store.mayReleaseWaiting(current, workflow) ? new Writer(call).write(commit) : commit());
+  return presentWorkflow(call, { ...workflow, created_at: current?.created_at ?? now, updated_at: now });
 }

@@ -34,11 +34,16 @@ neonConfig.fetchEndpoint = (host, port, options) => {
   return typeof hostedEndpoint === "string" ? hostedEndpoint : hostedEndpoint(host, port, options);
 };
 
-export function connect(url: string, call: OutsideCall): Database {
+// The driver has one fetch for the whole process, so a connection's own travels with each request.
+const usualFetch = neonConfig.fetchFunction;
+neonConfig.fetchFunction = (url: string, { send, ...init }: RequestInit & { send?: typeof fetch }) =>
+  (send ?? usualFetch ?? fetch)(url, init);
+
+export function connect(url: string, call: OutsideCall, send?: typeof fetch): Database {
   const driver = neon(url);
   async function query<T>(statement: Sql): Promise<T[]> {
     const { text, params } = statement.render();
-    const rows = call(async (signal) => driver.query(text, params, { fetchOptions: { signal } }));
+    const rows = call(async (signal) => driver.query(text, params, { fetchOptions: { signal, send } }));
     return (await rows.catch(translate)) as T[];
   }
   return {
@@ -49,7 +54,9 @@ export function connect(url: string, call: OutsideCall): Database {
         const { text, params } = statement.render();
         return driver.query(text, params);
       });
-      return (await call((signal) => driver.transaction(queries, { fetchOptions: { signal } })).catch(translate)) as T;
+      return (await call((signal) => driver.transaction(queries, { fetchOptions: { signal, send } })).catch(
+        translate,
+      )) as T;
     },
   };
 }
@@ -58,7 +65,7 @@ function translate(cause: unknown): never {
   const code = cause instanceof NeonDbError ? cause.code : undefined;
   if (!code || UNAVAILABLE_CLASSES.includes(code.slice(0, 2))) {
     const reason =
-      "The database did not answer. A change may or may not have been saved: check, or repeat it with a `key`.";
+      "The database did not answer. A change may or may not have been saved: check, or repeat it under the same Idempotency-Key.";
     throw new TicklessError("database_unavailable", reason, undefined, { cause });
   }
   if (OUTDATED_SCHEMA_CODES.includes(code)) {

@@ -1,5 +1,6 @@
 /** Pages by id rather than by offset, so that what is created or deleted meanwhile hides and repeats nothing. */
 import type { Database } from "./database.js";
+import { firstThatFit } from "./pages.js";
 import { type ScheduleRow, selectSchedules } from "./schedules.js";
 import { sql } from "./sql.js";
 import { selectWorkflows, type WorkflowRow } from "./workflows.js";
@@ -20,9 +21,16 @@ export async function findLiveSchedulesAfter(
       from (select id, content from tickless.schedules
         where id > ${after} and finished_at is null and not is_alert order by id limit ${count}) page
     ) sized where bytes_before < ${PAGE_BYTES}))`;
-  return (await database.query<ScheduleRow>(selectSchedules(now, onPage))).reverse();
+  const rows = await database.query<ScheduleRow>(selectSchedules(now, onPage));
+  return firstThatFit(rows.reverse(), ({ content }) => content);
 }
 
 export function findWorkflowsAfter(database: Database, after: string, count: number): Promise<WorkflowRow[]> {
-  return database.query(sql`${selectWorkflows(sql`id > ${after}`)} order by id limit ${count}`);
+  const onPage = sql`id in (
+    select id from (
+      select id, sum(bytes) over (order by id) - bytes as bytes_before
+      from (select id, octet_length(sealed) + octet_length(url) + coalesce(octet_length(description), 0) as bytes
+        from tickless.workflows where id > ${after} order by id limit ${count}) page
+    ) sized where bytes_before < ${PAGE_BYTES})`;
+  return database.query(sql`${selectWorkflows(onPage)} order by id`);
 }

@@ -1,8 +1,13 @@
-import type { Method } from "../contract/vocabulary.js";
-import { pick } from "../core/json.js";
+import type { BodyKind, Method, ScopeFields } from "../contract/vocabulary.js";
+import { isSameJson, pick } from "../core/json.js";
 import type { Database } from "./database.js";
+import { type Listed, listByAge, type Page } from "./pages.js";
 import type { Written } from "./settle.js";
-import { at, expect, type Page, raw, type Sql, sql } from "./sql.js";
+import { at, expect, raw, type Sql, sql } from "./sql.js";
+
+export type StoredLimit = ({ rate: number; per: string; per_secs: number } | { concurrency: number }) & {
+  by?: keyof ScopeFields;
+};
 
 export interface WorkflowSettings {
   id: string;
@@ -10,12 +15,13 @@ export interface WorkflowSettings {
   url: string;
   description: string | null;
   method: Method;
-  body: "envelope" | "params";
+  body: BodyKind;
   header_names: string[];
   sealed: string;
   timeout_secs: number;
   execution_timeout_secs: number;
   max_concurrency: number | null;
+  limits: StoredLimit[] | null;
   paused: boolean;
 }
 
@@ -37,6 +43,7 @@ const COLUMNS = [
   "timeout_secs",
   "execution_timeout_secs",
   "max_concurrency",
+  "limits",
   "paused",
 ] as const;
 const SETTINGS = raw(COLUMNS.join(", "));
@@ -55,17 +62,14 @@ export function findTargets(
   database: Database,
   ids: string[],
   urls: string[],
-): Promise<Pick<WorkflowRow, "id" | "url" | "app">[]> {
+): Promise<Pick<WorkflowRow, "id" | "url" | "app" | "body">[]> {
   return database.query(sql`
-    select id, url, app from tickless.workflows where id = any(${ids}) or url = any(${urls}) order by created_at, id`);
+    select id, url, app, body from tickless.workflows
+    where id = any(${ids}) or url = any(${urls}) order by created_at, id`);
 }
 
-export async function listWorkflows(database: Database, page: Page): Promise<{ rows: WorkflowRow[]; total: number }> {
-  const [rows, [counted]] = await database.batch<[WorkflowRow[], { total: number }[]]>([
-    sql`${selectWorkflows(raw("true"))} order by w.created_at desc, id desc limit ${page.limit} offset ${page.offset}`,
-    sql`select count(*)::float8 as total from tickless.workflows`,
-  ]);
-  return { rows, total: counted?.total ?? 0 };
+export function listWorkflows(database: Database, page: Page): Promise<Listed<WorkflowRow>> {
+  return listByAge(database, "tickless.workflows", selectWorkflows, page);
 }
 
 /** Fails as stale if an id has been taken meanwhile. */
@@ -92,7 +96,13 @@ export function updateWorkflow(now: number, workflow: WorkflowSettings, revision
     ${expect(sql`exists (select from updated)`, "the workflow")}`;
 }
 
-/** Releases what a pause or a lower cap had parked. Needs `lockWorkflows` before it. */
+/** Whether an edit may let executions start that were waiting. */
+export function mayReleaseWaiting(before: WorkflowSettings | undefined, after: WorkflowSettings): boolean {
+  const holds = ["paused", "max_concurrency", "limits"] as const;
+  return before !== undefined && !isSameJson(pick(before, holds), pick(after, holds));
+}
+
+/** Releases what a pause or a tighter limit had parked. Needs `lockWorkflows` before it. */
 export function unparkWorkflows(ids: string[]): Sql {
   return sql`select tickless_v2.unpark(${ids}, '{}') as released`;
 }
@@ -126,7 +136,7 @@ export function deleteUnusedWorkflows(now: number, ids: string[]): Sql {
       returning id
     ), released as (
       update tickless.executions set parked = null, due_at = ${at(now)}
-      where workflow_id in (select id from deleted) and parked in ('held', 'capacity'))
+      where workflow_id in (select id from deleted) and parked <> 'overlap')
     select id from deleted`;
 }
 

@@ -56,7 +56,7 @@ const BAD_FIELDS: [object, RegExp, number?][] = [
     /2400 bytes/,
   ],
   [{ tenant_id: " " }, /^tenant_id: is empty/],
-  ...["123", "metrics", "wf_x", "", ".."].map((key): [object, RegExp] => [{ key }, /^key: /]),
+  ...["123", "metrics", "wf_x", ".."].map((key): [object, RegExp] => [{ key }, /^key: /]),
 ];
 
 describe("a schedule's fields", () => {

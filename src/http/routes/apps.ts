@@ -10,6 +10,7 @@ export const appRoutes: Route[] = [
     summary: "Make an app's workflows and schedules match its declaration",
     method: "put",
     path: "/apps/{id}",
+    needs: "workflows:write",
     query: contract.SyncQuery,
     body: contract.SyncApp,
     answer: contract.SyncResult,
@@ -38,6 +39,7 @@ export const appRoutes: Route[] = [
     summary: "Delete an app with its declared schedules and their history",
     method: "delete",
     path: "/apps/{id}",
+    needs: "workflows:write",
     handle: (call, { id }) => operations.deleteApp(call, id),
   }),
 ];

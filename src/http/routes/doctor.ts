@@ -17,6 +17,7 @@ export const doctorRoutes: Route[] = [
     summary: "Send a wake through QStash that only records its arrival",
     method: "post",
     path: "/doctor/probes",
+    needs: "admin",
     answer: Probe,
     statuses: [202],
     handle: (call) => sendProbe(call),

@@ -19,7 +19,7 @@ export const executionRoutes: Route[] = [
     path: "/executions/retry",
     body: contract.RetryExecutions,
     answer: contract.BulkResult,
-    handle: (call, { body }) => operations.retryExecutions(call, body.filter),
+    handle: (call, { body }) => operations.retryExecutions(call, body.filter, body.dry_run ?? false),
   }),
   route({
     name: "getExecution",

@@ -9,6 +9,7 @@ export const keyRoutes: Route[] = [
     summary: "Create an API key",
     method: "post",
     path: "/keys",
+    needs: "admin",
     body: contract.CreateKey,
     answer: contract.NewApiKey,
     statuses: [201],
@@ -28,6 +29,7 @@ export const keyRoutes: Route[] = [
     summary: "Revoke an API key",
     method: "delete",
     path: "/keys/{id}",
+    needs: "admin",
     handle: (call, { id }) => operations.revokeKey(call, id),
   }),
   route({
@@ -35,6 +37,7 @@ export const keyRoutes: Route[] = [
     summary: "Encrypt stored secrets under the current master secret",
     method: "post",
     path: "/secrets/reseal",
+    needs: "admin",
     answer: contract.ResealResult,
     handle: (call) => operations.reseal(call),
   }),

@@ -1,0 +1,1 @@
+alter table tickless.api_keys add column quota jsonb;
