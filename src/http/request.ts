@@ -10,6 +10,13 @@ export function bearerToken(request: Request): string | undefined {
   return /^Bearer\s+(.+)$/i.exec(request.headers.get("authorization") ?? "")?.[1];
 }
 
+/** The standard has a header that is not valid ignored. */
+export function readTraceparent(request: Request): string | undefined {
+  return /^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$/.exec(
+    request.headers.get("traceparent") ?? "",
+  )?.[0];
+}
+
 /** Stops reading at the limit, whatever Content-Length says. */
 export async function readText(request: Request, maxBytes: number = LIMITS.requestBytes): Promise<string> {
   const tooLarge = (): TicklessError =>

@@ -18,7 +18,7 @@ import { withIdempotencyKey } from "../operations/idempotency.js";
 import type { AppEnv } from "./env.js";
 import { checkNumbers, parseBody } from "./json-body.js";
 import { problemResponse } from "./problem.js";
-import { bearerToken, readQuery, readText } from "./request.js";
+import { bearerToken, readQuery, readText, readTraceparent } from "./request.js";
 import { permissionOf, type Route, statusesOf } from "./route.js";
 import { ROUTES } from "./routes/index.js";
 
@@ -60,7 +60,8 @@ export function serveRoutes(router: Hono<AppEnv>, table: Route[], door: Door = "
 
 async function answer(route: Route, door: Door, c: Context<AppEnv>): Promise<Response> {
   const request = c.req.raw;
-  const call: Call = { ...c.env, caller: await authenticate(c.env, bearerToken(request), door) };
+  const caller = await authenticate(c.env, bearerToken(request), door);
+  const call: Call = { ...c.env, caller, traceparent: readTraceparent(request) };
   const permission = permissionOf(route);
   if (permission) authorize(call, permission);
   const id = storable(c.req.param("id") ?? "");

@@ -36,7 +36,7 @@ export function statusesOf(definition: Pick<Route, "statuses" | "answer">): numb
   return definition.statuses ?? [definition.answer ? 200 : 204];
 }
 
-export function permissionOf({ name, method, needs }: Route): Permission | null {
+export function permissionOf({ method, needs }: Route): Permission | null {
   if (needs !== undefined) return needs;
-  return method === "get" || name === "previewSchedule" ? null : "schedules:write";
+  return method === "get" ? null : "schedules:write";
 }

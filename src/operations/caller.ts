@@ -21,6 +21,8 @@ export interface Caller {
 /** An invocation on behalf of a caller. Every operation takes one, and starts with `authorize`. */
 export interface Call extends Invocation {
   caller: Caller;
+  /** The W3C trace that the request came with. */
+  traceparent?: string;
   /** Set by `withIdempotencyKey`. */
   idempotency?: { key: IdempotencyKey; isRecorded: boolean };
 }

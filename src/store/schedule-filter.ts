@@ -33,7 +33,7 @@ export function matchingSchedules(scope: Scope, { status, q, tag, ...owner }: Sc
 export function matchesNames({ q, tag }: NameFilter): Sql {
   return allOf(
     !!q && sql`s.search_text <> chr(10) and strpos(s.search_text, lower(${q})) > 0`,
-    !!tag && sql`s.tags @> array[${tag}]::text[]`,
+    !!tag && sql`s.tags <> '{}' and s.tags @> array[${tag}]::text[]`,
   );
 }
 

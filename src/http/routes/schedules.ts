@@ -67,6 +67,7 @@ export const scheduleRoutes: Route[] = [
     summary: "Show the next fire times of a timing",
     method: "post",
     path: "/schedules/preview",
+    needs: null,
     body: contract.Preview,
     answer: contract.PreviewResult,
     handle: (call, { body }) => previewSchedule(call, body),
