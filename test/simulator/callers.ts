@@ -2,6 +2,7 @@ import { MINUTE, timingFields, toInstant } from "./calendars.js";
 import type { Answer } from "./evidence.js";
 import type { Action, PlannedSchedule } from "./plan.js";
 import type { Stage } from "./stage.js";
+import { HELD_WORKFLOW } from "./workflows.js";
 
 type Request = [method: string, path: string, body?: object];
 
@@ -76,7 +77,7 @@ function requestFor(schedule: PlannedSchedule, call: Action, executionId: string
 export async function holdWorkflow(stage: Stage, { from, until }: { from: number; until: number }) {
   for (const action of ["pause", "resume"] as const) {
     await stage.sleepUntil(action === "pause" ? from : until);
-    const { answer } = await insist(stage, "POST", `/workflows/capped/${action}`);
+    const { answer } = await insist(stage, "POST", `/workflows/${HELD_WORKFLOW}/${action}`);
     stage.evidence.holds.push({ action, ...answer });
   }
 }

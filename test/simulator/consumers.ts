@@ -5,8 +5,6 @@ import type { Delivery } from "./evidence.js";
 import { TIMEOUT } from "./fault-kinds.js";
 import type { Stage } from "./stage.js";
 
-export const urlOf = (workflow: string) => `https://${workflow}.example.com/hook`;
-
 type Behaviour = (stage: Stage, delivery: Delivery, callbackUrl: string) => Promise<Response>;
 
 const HUGE = new Uint8Array(256 * 1024).fill(0x22);
@@ -43,7 +41,8 @@ const BEHAVIOURS = {
     if (status === 502) throw unreachable("connection reset");
     return response;
   },
-  "consumer-redirects": (stage, delivery) => answer(stage, delivery, 20, Response.redirect(urlOf("elsewhere"), 307)),
+  "consumer-redirects": (stage, delivery) =>
+    answer(stage, delivery, 20, Response.redirect("https://elsewhere.example.com", 307)),
   "consumer-huge": (stage, delivery) =>
     answer(stage, delivery, 20, new Response(new ReadableStream({ pull: (stream) => stream.enqueue(HUGE) }))),
   "consumer-malformed": (stage, delivery) =>
@@ -56,7 +55,10 @@ const BEHAVIOURS = {
     delivery.busyUntil = stage.now() + workMs;
     if (status) {
       delivery.said = status === "success" ? "success" : "failure";
-      stage.spawn(() => world.sleep(workMs).then(() => insist(stage, "POST", callbackUrl, { status })));
+      stage.spawn(async () => {
+        await world.sleep(workMs);
+        delivery.callback = (await insist(stage, "POST", callbackUrl, { status })).answer;
+      });
     }
     await world.sleep(120);
     return new Response(null, { status: 202, headers: { "tickless-status": "running" } });
@@ -83,10 +85,11 @@ export function runConsumers(stage: Stage) {
       said: "nothing",
     };
     evidence.deliveries.push(delivery);
-    const fault = delivery.workflow !== "healthy" && CONSUMER_FAULTS.find((kind) => stage.strikes(kind, 0.9));
+    const fault = !url.startsWith("https://healthy.") && CONSUMER_FAULTS.find((kind) => stage.strikes(kind, 0.9));
     if (!fault) return answer(stage, delivery, chance.between(5, 25), new Response(null, { status: 204 }));
     const response = BEHAVIOURS[fault](stage, delivery, data.callback_url);
-    stage.note(fault, undefined, now(), delivery.busyUntil);
+    delivery.fault = fault;
+    stage.note(fault, { until: delivery.busyUntil });
     return response;
   });
 }

@@ -2,11 +2,17 @@
 import type { Fault } from "./fault-kinds.js";
 import type { Action, Plan } from "./plan.js";
 
+/** One fault, and what it hit. */
 export interface Strike {
   fault: Fault;
   at: number;
   until: number;
+  /** The invocation that died, whose call failed, or that published the wake. */
   invocation?: number;
+  /** The seconds whose wakes were lost or held up. */
+  slots?: number[];
+  /** Whether a helper's wake was. */
+  hitHelper?: boolean;
 }
 
 /** A request as its consumer saw it. */
@@ -25,18 +31,27 @@ export interface Delivery {
   /** When the consumer stopped working on it, or the sender stopped waiting. */
   busyUntil: number;
   said: "success" | "failure" | "give-up" | "nothing";
+  /** How its consumer misbehaved. */
+  fault?: Fault;
+  /** The consumer's report, if it made one by callback. */
+  callback?: Answer;
 }
 
-/** An attempt that the database granted, whether or not the answer reached the scheduler. */
-export interface Claim {
+/** An execution as its table holds it. */
+export interface RowState {
   id: string;
   key: string;
   workflow: string;
   trigger: string;
   occurrence: number;
   attempt: number;
-  at: number;
+  status: string;
+  dueAt: number | null;
+  isLeased: boolean;
 }
+
+/** A write that was committed, whether or not its answer reached the scheduler. */
+export type Change = RowState & { at: number; invocation: number };
 
 /** Repeated until it got an answer other than a 5xx. It took effect, if at all, between its two times. */
 export interface Answer {
@@ -47,6 +62,16 @@ export interface Answer {
 }
 
 export type ApiCall = Action & Answer & { key: string; executionId?: string };
+
+/** A message that QStash queued. */
+export interface Wake {
+  at: number;
+  slot: number;
+  isHelper: boolean;
+  publisher: number;
+  /** The invocations that its deliveries started. */
+  servedBy: number[];
+}
 
 /** An execution as the API lists it. */
 export interface Row {
@@ -68,11 +93,14 @@ export interface Evidence {
   plan: Plan;
   strikes: Strike[];
   deliveries: Delivery[];
-  claims: Claim[];
+  changes: Change[];
+  /** The changes that granted an attempt. */
+  claims: Change[];
   calls: ApiCall[];
   holds: (Answer & { action: "pause" | "resume" })[];
-  /** Messages that QStash queued, duplicates aside. */
-  wakes: { at: number; slot: number; isHelper: boolean }[];
+  wakes: Wake[];
+  /** The invocations that the cron trigger started. */
+  ticks: number[];
   /** Errors that no injected fault explains. */
   surprises: string[];
   history: Row[];
@@ -81,6 +109,6 @@ export interface Evidence {
 }
 
 export function emptyEvidence(plan: Plan): Evidence {
-  const seen = { strikes: [], deliveries: [], claims: [], calls: [], holds: [], wakes: [], surprises: [] };
-  return { plan, ...seen, history: [], schedules: [], endedAt: 0 };
+  const seen = { strikes: [], deliveries: [], changes: [], claims: [], calls: [], holds: [], wakes: [], ticks: [] };
+  return { plan, ...seen, surprises: [], history: [], schedules: [], endedAt: 0 };
 }

@@ -20,15 +20,14 @@ const options = program
   .description("Runs the scheduler under seeded faults, and checks its promises. See docs/reliability.md.")
   .option("--seeds <count>", "how many seeds to run", count, 200)
   .option("--from <seed>", "the first of them", count, 1)
-  .option("--seed <seed>", "replay one seed, and print its whole trace", count)
+  .option("--seed <seeds...>", "replay these, and print their whole traces", (text, all = []) => [...all, count(text)])
   .option("--jobs <count>", "processes to run side by side", count, availableParallelism())
   .option("--pglite", "use PGlite, which is slower, instead of starting PostgreSQL")
   .parse()
   .opts();
 
 const wholeTrace = options.seed !== undefined;
-const seeds = wholeTrace ? 1 : options.seeds;
-const first = options.seed ?? options.from;
+const seeds: number[] = options.seed ?? Array.from({ length: options.seeds }, (_, index) => options.from + index);
 const totals = new Totals();
 const began = performance.now();
 const elapsed = () => `${Math.round((performance.now() - began) / 1000)} s`;
@@ -37,7 +36,7 @@ let handedOut = 0;
 function show(report: Report) {
   totals.add(report);
   // One trace is enough to start on, and the other seeds can be replayed.
-  if (report.trace && totals.failedSeeds.length <= 1) console.log(report.trace);
+  if (report.trace && (wholeTrace || totals.failedSeeds.length <= 1)) console.log(report.trace);
   if (report.violations.length === 0) return;
   console.log(
     `Seed ${report.seed} failed. Replay: npm run simulate -- --seed ${report.seed}${options.pglite ? " --pglite" : ""}`,
@@ -54,8 +53,8 @@ async function runJob() {
   let seed: number | undefined;
   job.on("message", (message: Report | "ready") => {
     if (message !== "ready") show(message);
-    if (handedOut === seeds) return job.disconnect();
-    seed = first + handedOut++;
+    if (handedOut === seeds.length) return job.disconnect();
+    seed = seeds[handedOut++];
     job.send({ seed, wholeTrace });
   });
   const status = await new Promise((resolve) => job.once("exit", resolve));
@@ -69,6 +68,6 @@ process.on("exit", () => {
   if (totals.failedSeeds.length > 0) console.log(`Failed seeds: ${totals.failedSeeds.sort((a, b) => a - b).join(" ")}`);
 });
 const progress = setInterval(() => console.error(`After ${elapsed()}, ${totals.summary}`), PROGRESS_EVERY_MS);
-await Promise.all(Array.from({ length: Math.min(options.jobs, seeds) }, runJob));
+await Promise.all(Array.from({ length: Math.min(options.jobs, seeds.length) }, runJob));
 clearInterval(progress);
 process.exitCode = totals.failedSeeds.length > 0 ? 1 : 0;

@@ -1,10 +1,7 @@
 import { type Calendar, HOUR, MINUTE, occurrencesOf, SECOND } from "./calendars.js";
 import { type Chance, chanceOf } from "./chance.js";
 import { FIRST_CALL_AT, planSpells } from "./spells.js";
-
-/** Only `healthy` has neither a cap, a pause nor a faulty consumer. */
-export const WORKFLOWS = ["healthy", "troubled", "capped"] as const;
-export type Workflow = (typeof WORKFLOWS)[number];
+import { planWorkflows } from "./workflows.js";
 
 export interface Policy {
   priority: number;
@@ -19,7 +16,7 @@ export interface Policy {
 
 export type Action =
   | { action: "create" | "retime"; calendar: Calendar }
-  | { action: "move"; workflow: Workflow }
+  | { action: "move"; workflow: string }
   | { action: "backfill"; from: number; to: number }
   | { action: "relabel" | "pause" | "resume" | "cancel" | "delete" | "trigger" | "cancel-run" | "retry-run" };
 
@@ -38,7 +35,7 @@ interface Mix {
 
 export interface PlannedSchedule {
   key: string;
-  workflow: Workflow;
+  workflow: string;
   calendar: Calendar;
   policy: Policy;
   /** Made one after another. Without a `create` among them, the schedule exists from the start. */
@@ -80,7 +77,7 @@ export function planRun(seed: number) {
     shape,
     span,
     host: chance.pick(["workers-paid", "workers-paid", "workers-free", "vercel"] as const),
-    cap: chance.between(1, 4),
+    workflows: planWorkflows(chance),
     schedules,
     spells: planSpells(chance, moments),
     /** A pause of the workflow `capped`. */
@@ -146,7 +143,8 @@ function planCalls(chance: Chance, calendar: Calendar, policy: Policy, span: num
     ]);
     const cue = { at, onClaim: chance.happens(0.3) };
     if (action === "retime") calls.push({ ...cue, action, calendar: planCalendar(chance, span) });
-    else if (action === "move") calls.push({ ...cue, action, workflow: chance.pick(WORKFLOWS) });
+    else if (action === "move")
+      calls.push({ ...cue, action, workflow: chance.pick(["healthy", "troubled", "capped"]) });
     else if (action === "backfill") calls.push({ ...cue, action, from: chance.between(0, at), to: at });
     else calls.push({ ...cue, action });
     if (action === "pause" && chance.happens(0.8)) {

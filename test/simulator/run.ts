@@ -1,7 +1,7 @@
 import { openWorld, type World } from "../support/open-world.js";
 import { fromInstant, MINUTE, SECOND, START, toInstant } from "./calendars.js";
 import { creationOf, holdWorkflow, makeCalls } from "./callers.js";
-import { runConsumers, urlOf } from "./consumers.js";
+import { runConsumers } from "./consumers.js";
 import type { SimulatedDatabase } from "./database.js";
 import { type Evidence, emptyEvidence } from "./evidence.js";
 import { CALLBACK_TIMEOUT, IDLE_SWEEP, TIMEOUT } from "./fault-kinds.js";
@@ -9,8 +9,10 @@ import { disturbClock, disturbHost, runCronTrigger } from "./faults/host.js";
 import { disturbPostgres } from "./faults/postgres.js";
 import { disturbQstash } from "./faults/qstash.js";
 import { disturbRedis } from "./faults/redis.js";
-import { type Plan, WORKFLOWS } from "./plan.js";
+import type { Plan } from "./plan.js";
 import { createStage, type Stage } from "./stage.js";
+import { watchPostgres } from "./watch.js";
+import { urlOf } from "./workflows.js";
 
 /** What is still open then is stranded. The calendars start again at 60 minutes. */
 const GIVE_UP_AT = 50 * MINUTE;
@@ -35,7 +37,9 @@ export async function runPlan(plan: Plan, database: SimulatedDatabase) {
   });
   try {
     stage = createStage(world, emptyEvidence(plan));
+    watchPostgres(stage, database);
     await play(stage);
+    stage.evidence.ticks = world.invocations.filter(({ kind }) => kind === "tick").map(({ id }) => id);
     await readOutcome(world, stage.evidence);
     return { evidence: stage.evidence, calls: world.calls, logs: world.logs };
   } finally {
@@ -60,9 +64,8 @@ async function play(stage: Stage) {
 
 async function setUp(world: World, plan: Plan) {
   const timeouts = { timeout_secs: TIMEOUT / SECOND, execution_timeout_secs: CALLBACK_TIMEOUT / SECOND };
-  for (const id of WORKFLOWS) {
-    const max_concurrency = id === "capped" ? plan.cap : null;
-    await demand(world, "PUT", `/workflows/${id}`, { url: urlOf(id), max_concurrency, ...timeouts });
+  for (const { id, host, cap } of plan.workflows) {
+    await demand(world, "PUT", `/workflows/${id}`, { url: urlOf({ id, host }), max_concurrency: cap, ...timeouts });
   }
   const schedules = plan.schedules.filter(({ calls }) => calls[0]?.action !== "create").map(creationOf);
   if (schedules.length > 0) await demand(world, "POST", "/schedules/batch", { schedules });

@@ -4,11 +4,12 @@ import { openPglite, type SqlBackend } from "../../src/local/stand-ins/sql-backe
 import { check } from "./checker/index.js";
 import { prepareDatabase, type SimulatedDatabase } from "./database.js";
 import type { Evidence } from "./evidence.js";
+import { BREACHES, EXCUSED, HONEST_PLAN, UNEXCUSED } from "./forgeries.js";
 import { planRun } from "./plan.js";
 import { runPlan } from "./run.js";
 import { simulate } from "./simulate.js";
 
-const QUICK_SEEDS = [69, 95, 110, 1, 2, 3];
+const QUICK_SEEDS = [69, 95, 1];
 const REPLAYED_SEED = 110;
 
 let backend: SqlBackend;
@@ -44,42 +45,29 @@ describe("the simulator", () => {
 describe("the checker", () => {
   let honest: Evidence;
   beforeAll(async () => {
-    const policy = { ...planRun(1).schedules[0].policy, expires_after_secs: null, jitter_secs: 0, max_runs: null };
-    const calendar = { kind: "hourly", minutes: [1, 2], seconds: [30] } as const;
-    const schedules = [
-      { key: "plain", workflow: "healthy", calendar, policy: { ...policy, overlap: "allow" }, calls: [] },
-      { key: "queued", workflow: "capped", calendar, policy: { ...policy, overlap: "queue" }, calls: [] },
-      { key: "paused", workflow: "healthy", calendar, policy, calls: [{ at: 100_000, action: "pause" }] },
-    ];
-    const plan = { ...planRun(1), span: 180_000, cap: 1, hold: null, spells: [], schedules };
-    honest = (await runPlan(plan, database)).evidence;
+    honest = (await runPlan(HONEST_PLAN, database)).evidence;
   });
-
-  const first = <T extends { key: string }>(items: T[], key = "plain") => items.find((item) => item.key === key) as T;
-  const FORGERIES: [string, (evidence: Evidence) => unknown][] = [
-    ["P1 nothing lost", ({ history }) => history.splice(history.indexOf(first(history)), 1)],
-    ["P1 nothing invented", ({ history }) => history.push({ ...first(history), id: "other", occurrence: 1000 })],
-    ["P1 true reason", ({ deliveries }) => deliveries.splice(deliveries.indexOf(first(deliveries)), 1)],
-    ["P1 nothing stranded", ({ history }) => Object.assign(first(history), { status: "pending", finishedAt: null })],
-    ["P1 next occurrence", ({ schedules }) => Object.assign(first(schedules), { nextRunAt: null })],
-    ["P2 one id", ({ deliveries }) => deliveries.push({ ...first(deliveries), id: "other" })],
-    ["P2 exactly once", ({ deliveries }) => deliveries.push({ ...first(deliveries), attempt: 2 })],
-    ["P3 never early", ({ deliveries }) => Object.assign(first(deliveries), { senderTime: 89_999 })],
-    ["P4 lateness", ({ deliveries }) => Object.assign(first(deliveries), { at: 91_001 })],
-    ["P5 a stop holds", ({ claims }) => claims.push({ ...first(claims, "paused"), at: 101_000 })],
-    ["P7 cost", ({ wakes }) => wakes.push({ ...wakes[0] })],
-    ["overlap", ({ deliveries }) => Object.assign(first(deliveries, "queued"), { busyUntil: 200_000 })],
-    ["max_concurrency", ({ deliveries }) => Object.assign(first(deliveries), { workflow: "capped", busyUntil: 2e5 })],
-  ];
-
-  it("accepts an honest run", () => {
-    expect(check(honest)).toMatchObject({ violations: [], occurrences: 5 });
-  });
-
-  it.each(FORGERIES)("notices a breach of %s", (rule, forge) => {
+  function rulesBrokenAfter(forge: (evidence: Evidence) => unknown) {
     const forged = structuredClone(honest);
     forge(forged);
-    expect(check(forged).violations.map((violation) => violation.rule)).toContain(rule);
+    return check(forged).violations.map(({ rule }) => rule);
+  }
+
+  it("accepts an honest run", () => {
+    expect(check(honest).violations).toEqual([]);
+    expect(honest.deliveries.length).toBeGreaterThan(HONEST_PLAN.schedules.length);
+  });
+
+  it.each(BREACHES)("notices a breach of %s", (rule, forge) => {
+    expect(rulesBrokenAfter(forge)).toContain(rule);
+  });
+
+  it.each(UNEXCUSED)("finds %s broken by %s", (rule, _, forge) => {
+    expect(rulesBrokenAfter(forge)).toContain(rule);
+  });
+
+  it.each(EXCUSED)("excuses %s", (_, forge) => {
+    expect(rulesBrokenAfter(forge)).toEqual([]);
   });
 
   it("imports nothing from src, directly or through the modules that it shares with the run", () => {

@@ -1,8 +1,7 @@
-import type { Invocation } from "../support/invocations.js";
 import type { World } from "../support/open-world.js";
 import { START } from "./calendars.js";
 import { chanceOf } from "./chance.js";
-import type { Evidence } from "./evidence.js";
+import type { Evidence, Strike } from "./evidence.js";
 import type { Fault } from "./fault-kinds.js";
 
 export type Stage = ReturnType<typeof createStage>;
@@ -30,8 +29,8 @@ export function createStage(world: World, evidence: Evidence) {
       const spell = spellOf(fault);
       return spell !== undefined && chance.happens(spell.rate * scale);
     },
-    note(fault: Fault, invocation?: Invocation, at = now(), until = at) {
-      evidence.strikes.push({ fault, at, until, invocation: invocation?.id });
+    note(fault: Fault, details: Partial<Strike> = {}) {
+      evidence.strikes.push({ fault, at: now(), until: now(), ...details });
     },
     sleepUntil: (time: number) => world.sleep(time - now()),
     /** Starts an actor inside the world, where waiting does not move the clock. */

@@ -11,6 +11,7 @@ export function traceOf({ evidence, calls }: Run, keys?: string[]) {
     at,
     text: `${(at / 1000).toFixed(3).padStart(9)}  ${what} ${typeof details === "string" ? details : inBrief(details)}`,
   });
+  const schedules = shown(plan.schedules);
   const events = [
     ...calls
       .filter(({ service }) => service !== "webhook")
@@ -18,13 +19,16 @@ export function traceOf({ evidence, calls }: Run, keys?: string[]) {
     ...evidence.strikes.map(({ at, fault, ...rest }) => line(at, `FAULT ${fault}`, rest)),
     ...evidence.holds.map((hold) => line(hold.sentAt, "CALL workflow", hold)),
     ...shown(evidence.calls).map((call) => line(call.sentAt, "CALL", call)),
-    ...shown(evidence.claims).map(({ at, ...claim }) => line(at, "CLAIM", claim)),
+    ...shown(evidence.changes).map(({ at, ...change }) => line(at, "ROW", change)),
     ...shown(evidence.deliveries).map(({ at, url: _, ...delivery }) => line(at, "WEBHOOK", delivery)),
   ];
   return [
-    `seed ${plan.seed}: ${plan.shape} calendars on ${plan.host}, cap ${plan.cap}. Times count from the start.`,
+    `seed ${plan.seed}: ${plan.shape} calendars on ${plan.host}. Times count from the start.`,
+    ...plan.workflows
+      .filter(({ id }) => schedules.some(({ workflow }) => workflow === id))
+      .map((workflow) => `workflow ${inBrief(workflow)}`),
     ...plan.spells.map((spell) => `spell ${inBrief(spell)}`),
-    ...shown(plan.schedules).map(({ calls: _, ...schedule }) => `schedule ${inBrief(schedule)}`),
+    ...schedules.map(({ calls: _, ...schedule }) => `schedule ${inBrief(schedule)}`),
     ...events.sort((a, b) => a.at - b.at).map(({ text }) => text),
     ...shown(evidence.history).map((row) => `history ${inBrief(row)}`),
     ...shown(evidence.schedules).map((schedule) => `at the end ${inBrief(schedule)}`),
@@ -36,7 +40,7 @@ const inBrief = (details: object) => JSON.stringify(details).replaceAll('"', "")
 function summarise({ service, json, body }: Run["calls"][number]) {
   if (service === "redis") return `redis ${json.flat().slice(0, 2).join(" ")}`;
   if (service === "postgres") {
-    const name = /tickless\.(\w+_(?:executions|schedules?)|unpark)\(|recursive (upcoming)|(chore_cursors)/.exec(body);
+    const name = /tickless_v\d+\.(\w+)\(|recursive (upcoming)|(chore_cursors)/.exec(body);
     return `postgres ${name?.findLast(Boolean) ?? "read"}`;
   }
   const wakes = json.map((message) => JSON.parse(message.body));

@@ -1,6 +1,8 @@
-import type { Evidence, Row } from "../evidence.js";
+import type { Delivery, Row } from "../evidence.js";
 import { boundOf, MAX_SKEW } from "../fault-kinds.js";
 import type { PlannedSchedule } from "../plan.js";
+import { wasOutcomeLost } from "./excuses.js";
+import type { Indexed } from "./index-evidence.js";
 
 export type Case = ReturnType<typeof caseOf>;
 export type Complain = (rule: string, detail: string) => void;
@@ -9,11 +11,23 @@ export const seconds = (time: number | null) => (time === null ? "never" : `${ti
 export const nameOf = ({ id, occurrence }: Pick<Row, "id" | "occurrence">) => `${id} (for ${seconds(occurrence)})`;
 
 /** All the evidence about one schedule. */
-export function caseOf(evidence: Evidence, schedule: PlannedSchedule) {
-  const own = <T extends { key: string }>(items: T[]) => items.filter(({ key }) => key === schedule.key);
+export function caseOf(evidence: Indexed, schedule: PlannedSchedule) {
+  const { byKey } = evidence;
+  const { key } = schedule;
   // A refusal that follows a lost answer may be the echo of a success.
-  const calls = own(evidence.calls).filter(({ status, tries }) => status < 300 || tries > 1);
-  const skew = evidence.strikes.some(({ fault }) => fault === "clock-skew") ? MAX_SKEW : 0;
+  const calls = byKey.calls(key).filter(({ status, tries }) => status < 300 || tries > 1);
+  const changes = byKey.changes(key);
+  const claims = byKey.claims(key);
+  const claimOf = (delivery: Delivery) =>
+    claims.findLast(({ id, attempt, at }) => id === delivery.id && attempt === delivery.attempt && at <= delivery.at);
+  // A wrong clock counts if its invocation wrote to this schedule's rows, or may have taken one of its calls.
+  const isSkewed = evidence.strikes.some(
+    ({ fault, at, invocation }) =>
+      fault === "clock-skew" &&
+      (changes.some((change) => change.invocation === invocation) ||
+        calls.some(({ sentAt, answeredAt }) => sentAt <= at && at <= answeredAt)),
+  );
+  const skew = isSkewed ? MAX_SKEW : 0;
   return {
     ...schedule,
     evidence,
@@ -22,14 +36,20 @@ export function caseOf(evidence: Evidence, schedule: PlannedSchedule) {
     isOneOff,
     isCreatedLater: schedule.calls[0]?.action === "create",
     isDeleted: calls.some(({ action }) => action === "delete"),
-    rows: own(evidence.history),
-    deliveries: own(evidence.deliveries),
-    claims: own(evidence.claims),
-    listed: own(evidence.schedules).at(0),
+    rows: byKey.rows(key),
+    deliveries: byKey.deliveries(key),
+    claims,
+    changes,
+    claimOf,
+    listed: byKey.listed(key).at(0),
     jitter: schedule.policy.jitter_secs * 1000,
-    /** Whether a fault that can cost an outcome struck between the two times. */
-    wasInterrupted: (from: number, until: number) =>
-      evidence.strikes.some((hit) => boundOf(hit.fault).repeats && hit.until >= from - skew && hit.at <= until + skew),
+    /** Whether a fault kept what this consumer said from the table. */
+    wentUnheard: (delivery: Delivery) =>
+      (delivery.callback?.tries ?? 1) > 1 || wasOutcomeLost(evidence, claimOf(delivery)),
+    slowRequestsTo: (host: string) =>
+      evidence.deliveries.filter(
+        ({ fault, workflow }) => fault && boundOf(fault).adds && evidence.workflowOf(workflow).host === host,
+      ),
     /** The calls that may have given an execution a fresh set of attempts. */
     reopenings: ({ id, occurrence }: Pick<Row, "id" | "occurrence">) =>
       calls.filter(

@@ -1,3 +1,4 @@
+import { urlOf } from "../workflows.js";
 import { type Case, type Complain, nameOf, seconds } from "./case.js";
 import type { Owed } from "./owed.js";
 
@@ -13,7 +14,7 @@ export function checkDeliveries(schedule: Case, { allowed }: Owed, complain: Com
     const earlier = deliveries.slice(0, index);
     const reopenings = schedule.reopenings(delivery);
 
-    if (delivery.url !== `https://${delivery.workflow}.example.com/hook`) complain("no redirect", delivery.url);
+    if (delivery.url !== urlOf(schedule.evidence.workflowOf(delivery.workflow))) complain("no redirect", delivery.url);
     if (!schedule.isDeleted && !schedule.rows.some((row) => row.id === id && row.occurrence === occurrence)) {
       complain("P1 nothing lost", `${name} arrived, but is not in the history`);
     }
@@ -24,7 +25,7 @@ export function checkDeliveries(schedule: Case, { allowed }: Owed, complain: Com
     }
     if (delivery.senderTime < occurrence) complain("P3 never early", `${name} left at ${seconds(delivery.senderTime)}`);
 
-    const claim = schedule.claims.findLast((each) => each.id === id && each.attempt === attempt && each.at <= at);
+    const claim = schedule.claimOf(delivery);
     if (!claim || at - claim.at > ON_ITS_WAY) complain("P5 a stop holds", `${name} had no recent claim`);
 
     const sets = reopenings.reduce((sum, { tries }) => sum + tries, 1);
@@ -33,7 +34,7 @@ export function checkDeliveries(schedule: Case, { allowed }: Owed, complain: Com
     if (same.some((other) => other.attempt === attempt)) complain("P2 exactly once", `${name} arrived twice`);
     const previous = same.at(-1);
     const wasFinal = previous?.said === "success" || previous?.said === "give-up";
-    if (wasFinal && reopenings.length === 0 && !schedule.wasInterrupted(previous.at, at)) {
+    if (wasFinal && reopenings.length === 0 && !schedule.wentUnheard(previous)) {
       complain("P2 exactly once", `${name} follows a final answer, and no fault explains it`);
     }
   }

@@ -1,7 +1,9 @@
 import { occurrencesOf } from "../calendars.js";
 import type { Row } from "../evidence.js";
 import { STALE_THRESHOLD } from "../fault-kinds.js";
+import { isOpen } from "./blocked.js";
 import { type Case, type Complain, nameOf, seconds } from "./case.js";
+import { wasOutcomeLost } from "./excuses.js";
 import type { Owed } from "./owed.js";
 
 const covers = (row: Row, time: number) => row.occurrence <= time && time <= row.lastOccurrence;
@@ -65,9 +67,13 @@ function isJustified(schedule: Case, row: Row, finishedAt: number) {
       return deliveries.some(({ said }) => said === "success");
     case "failed": {
       const last = deliveries.at(-1);
-      const attempts = Math.max(...schedule.claims.filter(({ id }) => id === row.id).map(({ attempt }) => attempt));
-      const wasHeardToFail = last?.attempt === attempts && last.said !== "success";
-      if (!wasHeardToFail && !schedule.wasInterrupted(row.occurrence, finishedAt)) return false;
+      const claim = schedule.claims.findLast(({ id }) => id === row.id);
+      const attempts = claim?.attempt ?? 0;
+      const hasFailed =
+        last?.attempt === attempts
+          ? last.said !== "success" || schedule.wentUnheard(last)
+          : wasOutcomeLost(schedule.evidence, claim);
+      if (!hasFailed) return false;
       return attempts > policy.max_retries || last?.said === "give-up";
     }
     case "cancelled": {
@@ -86,9 +92,10 @@ function isJustified(schedule: Case, row: Row, finishedAt: number) {
 
   function wasInTheWay(other: Row) {
     const wasClaimed = schedule.claims.some(({ id, at }) => id === other.id && at <= finishedAt + skew);
-    // An outcome reaches the database a little after the time that it records.
-    const lag = schedule.wasInterrupted(other.finishedAt ?? 0, finishedAt) ? Infinity : 6000;
-    return wasClaimed && (other.finishedAt ?? Infinity) + lag + skew >= row.occurrence;
+    const closing = schedule.evidence
+      .changesOf(other.id)
+      .findLast((change, index, all) => index > 0 && isOpen(all[index - 1]) && !isOpen(change));
+    return wasClaimed && (closing?.at ?? Infinity) + skew >= row.occurrence;
   }
 }
 

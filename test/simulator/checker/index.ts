@@ -1,9 +1,10 @@
-// The checker imports nothing from src/. It judges by the plan, the consumers' logs and what the API lists.
+// The checker imports nothing from src/. It judges by the plan, the consumers' logs, the table's rows and what the API lists.
 import type { Evidence } from "../evidence.js";
 import { type Complain, caseOf } from "./case.js";
 import { checkDeliveries, checkStops } from "./deliveries.js";
 import { checkEndings, checkFuture, checkRecord } from "./history.js";
-import { checkLateness, excusesOf } from "./lateness.js";
+import { indexEvidence } from "./index-evidence.js";
+import { checkLateness, checkOutcomes } from "./lateness.js";
 import { checkCost, checkOverlap, checkWorkflow } from "./limits.js";
 import { workOutOwed } from "./owed.js";
 
@@ -14,13 +15,13 @@ export interface Violation {
   detail: string;
 }
 
-export function check(evidence: Evidence) {
+export function check(gathered: Evidence) {
+  const evidence = indexEvidence(gathered);
   const violations: Violation[] = evidence.surprises.map((detail) => ({ rule: "no unexplained error", detail }));
   const about =
     (key?: string): Complain =>
     (rule, detail) =>
       violations.push({ rule, key, detail });
-  const excuses = excusesOf(evidence);
   let occurrences = 0;
   let worstLateness = 0;
 
@@ -38,7 +39,8 @@ export function check(evidence: Evidence) {
     checkRecord(schedule, owed, complain);
     checkEndings(schedule, complain);
     checkFuture(schedule, owed, complain);
-    worstLateness = Math.max(worstLateness, checkLateness(schedule, excuses, complain));
+    checkOutcomes(schedule, complain);
+    worstLateness = Math.max(worstLateness, checkLateness(schedule, complain));
     for (const { trigger, missedCount } of schedule.rows) occurrences += trigger === "manual" ? 0 : missedCount || 1;
   }
   checkWorkflow(evidence, about());

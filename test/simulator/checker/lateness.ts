@@ -1,75 +1,109 @@
-import type { Evidence, Strike } from "../evidence.js";
-import { type Bound, boundOf, IDLE_SWEEP, TICK, TIMEOUT } from "../fault-kinds.js";
+import type { Change, Row } from "../evidence.js";
+import { blockersOf, isOpen, uncovered } from "./blocked.js";
 import { type Case, type Complain, nameOf, seconds } from "./case.js";
+import { deadlineFor, excusesFor, JUST_WRITTEN, ON_THE_SECOND, type Wait } from "./excuses.js";
 
-/** With no fault, a request starts within its second. */
-const ON_THE_SECOND = 1000;
-/** A write that lands just before its slot is served by the following one. */
-const JUST_WRITTEN = 1250;
-/** A fault longer ago than the horizon and a tick has no say. */
-const MEMORY = 3 * TICK;
+/** How long a drain may gather outcomes and next occurrences before it writes them. */
+const GATHERING = 1500;
+/** An occurrence that is no later than this leaves the next one time to be armed, even a second after it. */
+const PUNCTUAL = 400;
 
-type Excuse = Pick<Strike, "at" | "until"> & Bound & { fault: string };
-
-/** The faults of a run, each with what it may cost, in order of time. */
-export function excusesOf({ strikes, plan }: Evidence): Excuse[] {
-  const excuses: Excuse[] = strikes.map((strike) => {
-    const bound = boundOf(strike.fault);
-    // Without helper wakes, a free Worker gets through one budget of executions in each tick.
-    const isStarved = plan.host === "workers-free" && strike.fault.startsWith("qstash") && bound.afterDue;
-    return { ...strike, ...bound, ...(isStarved && { afterFault: TICK }) };
-  });
-  // P4: a writer that could not touch, and then could not arm either.
-  const isRedis = ({ fault }: Strike) => fault.startsWith("redis");
-  const untouched = new Set(strikes.filter(isRedis).map(({ invocation }) => invocation));
-  for (const strike of strikes) {
-    if (!strike.invocation || isRedis(strike) || !untouched.has(strike.invocation)) continue;
-    excuses.push({ ...strike, fault: "both", afterFault: IDLE_SWEEP });
-  }
-  return excuses.sort((a, b) => a.at - b.at);
-}
-
-/** P3, P4 and P8: by when something that is due must have been dealt with. */
-export function deadlineFor(due: number, excuses: Excuse[]) {
-  const added = new Map<string, number>();
-  let base = due;
-  let deadline = due + ON_THE_SECOND;
-  for (const { fault, at, until, adds = 0, afterDue = 0, afterFault } of excuses) {
-    if (at > deadline) break;
-    if (until + Math.max(afterFault ?? 0, MEMORY) < due) continue;
-    added.set(fault, adds);
-    base = Math.max(base, due + afterDue, afterFault === undefined ? 0 : until + afterFault);
-    // With no helper to call, lanes that slow endpoints hold come free only when those time out.
-    const kinds = [...added].filter(([, cost]) => cost > 0).map(([kind]) => kind);
-    const isAlone = [...added.keys()].some((kind) => kind.startsWith("qstash"));
-    const blocked = isAlone && kinds.some((kind) => kind.startsWith("consumer")) ? 2 * TIMEOUT : 0;
-    const catchingUp = base > due ? CATCHING_UP : 0;
-    deadline = base + ON_THE_SECOND + catchingUp + blocked + [...added.values()].reduce((sum, cost) => sum + cost, 0);
-  }
-  return deadline;
-}
-
-/** For the tick to sweep, and for its drain to work through what has piled up. */
-const CATCHING_UP = 4000;
-
-/** Returns the worst lateness. Only occurrences that no policy and no faulty endpoint of their own can delay count. */
-export function checkLateness(schedule: Case, excuses: Excuse[], complain: Complain) {
-  const { workflow, policy, calls } = schedule;
-  if (workflow !== "healthy" || policy.overlap === "queue" || calls.some(({ action }) => action === "move")) return 0;
+/** P3, P4 and P8: each first attempt and each retry comes on time, once nothing blocks it. Returns the worst lateness. */
+export function checkLateness(schedule: Case, complain: Complain) {
+  if (schedule.calls.some(({ action }) => action === "move")) return 0;
   let worst = 0;
   for (const row of schedule.rows) {
     if (row.trigger === "backfill" || schedule.reopenings(row).length > 0) continue;
-    const dealtWithAt = schedule.deliveries.find(({ id }) => id === row.id)?.at ?? row.finishedAt;
-    if (dealtWithAt === null || row.status === "cancelled") continue;
-    // A manual run bears the time of the host that took the call.
-    const ready = row.occurrence + (row.trigger === "manual" ? schedule.skew : schedule.jitter);
-    const writes = calls.filter(({ sentAt, answeredAt }) => sentAt <= ready && ready < answeredAt + JUST_WRITTEN);
-    const due = Math.max(ready, ...writes.map(({ answeredAt }) => answeredAt + JUST_WRITTEN));
-    const deadline = deadlineFor(due, excuses);
-    if (dealtWithAt > deadline) {
-      complain("P4 lateness", `${nameOf(row)} waited until ${seconds(dealtWithAt)}, past ${seconds(deadline)}`);
+    for (const whole of [...firstWait(schedule, row), ...retryWaits(schedule, row)]) {
+      for (const wait of whole.until > whole.due ? unblockedParts(schedule, row, whole) : []) {
+        worst = Math.max(worst, wait.until - wait.due);
+        if (wait.until <= wait.due + ON_THE_SECOND) continue;
+        const deadline = deadlineFor(wait.due, excusesFor(schedule.evidence, wait));
+        if (wait.until <= deadline) continue;
+        const waited = `waited from ${seconds(wait.from)} until ${seconds(wait.until)}`;
+        complain("P4 lateness", `${nameOf(row)} ${waited}, past ${seconds(deadline)}`);
+      }
     }
-    worst = Math.max(worst, dealtWithAt - due);
   }
   return worst;
+}
+
+/** When the row was next sent, or else ended. */
+function dealtWithAt({ deliveries }: Case, row: Row, afterAttempt = 0) {
+  return deliveries.find(({ id, attempt }) => id === row.id && attempt > afterAttempt)?.at ?? row.finishedAt;
+}
+
+function waitOf({ evidence }: Case, row: Row, times: Pick<Wait, "from" | "due" | "until">): Wait {
+  const changes = evidence.changesOf(row.id).filter(({ at }) => at <= times.until);
+  const index = Math.max(
+    changes.findLastIndex(({ at, isLeased }) => at <= times.from && !isLeased),
+    0,
+  );
+  // A row may be claimed ahead of its second, or by a host whose clock is ahead.
+  return { ...times, written: changes[index], touches: changes.slice(index + 1) };
+}
+
+function firstWait(schedule: Case, row: Row): Wait[] {
+  const until = dealtWithAt(schedule, row);
+  if (until === null || (row.status === "cancelled" && row.startedAt === null)) return [];
+  const [creation] = schedule.evidence.changesOf(row.id);
+  const jittered = Math.min(creation?.dueAt ?? 0, row.occurrence + schedule.jitter);
+  const ready = Math.max(row.occurrence, jittered);
+  // A manual run bears the time of the host that took the call.
+  const from = row.trigger === "manual" ? Math.max(ready, creation?.at ?? 0) : ready;
+  const writes = schedule.calls.filter(({ sentAt, answeredAt }) => sentAt <= from && from < answeredAt + JUST_WRITTEN);
+  const due = Math.max(from, ...writes.map(({ answeredAt }) => answeredAt + JUST_WRITTEN));
+  const wait = waitOf(schedule, row, { from, due, until });
+
+  // The previous occurrence writes this one, so its lateness, which is judged by itself, passes on.
+  const createdAt = creation?.at ?? 0;
+  const previous = schedule.rows.findLast((other) => other.trigger === "schedule" && other.occurrence < row.occurrence);
+  if (row.trigger === "manual" || !previous || createdAt + JUST_WRITTEN <= from) return [wait];
+  const previousAt = dealtWithAt(schedule, previous) ?? Infinity;
+  wait.touches.push(
+    ...schedule.evidence.changesOf(previous.id).filter(({ at }, index) => index > 0 && at <= createdAt),
+  );
+  if (previousAt > previous.occurrence + PUNCTUAL) {
+    wait.due = Math.max(due, Math.min(createdAt, previousAt + GATHERING) + JUST_WRITTEN);
+  }
+  return [wait];
+}
+
+/** From the time that the table gives, since a retry's delay is partly chance. */
+function retryWaits(schedule: Case, row: Row): Wait[] {
+  const changes = schedule.evidence.changesOf(row.id);
+  const isRetry = ({ status, attempt }: Change, index: number) =>
+    status === "pending" && changes[index - 1]?.status === "running" && changes[index - 1].attempt === attempt;
+  return changes.filter(isRetry).flatMap(({ at, dueAt, attempt }) => {
+    const until = dealtWithAt(schedule, row, attempt);
+    if (until === null || dueAt === null) return [];
+    const from = Math.max(at, dueAt);
+    return waitOf(schedule, row, { from, due: Math.max(Math.ceil(dueAt / 1000) * 1000, at + JUST_WRITTEN), until });
+  });
+}
+
+function unblockedParts(schedule: Case, row: Row, wait: Wait): Wait[] {
+  const { spans, rivals } = blockersOf(schedule, row);
+  return uncovered(wait, spans).map(({ from, until }) => {
+    const others = rivals.filter(({ at }) => from - JUST_WRITTEN <= at && at <= until);
+    const due = from > wait.from ? Math.max(wait.due, from + JUST_WRITTEN) : wait.due;
+    return { from, due, until, written: wait.written, touches: [...wait.touches, ...others] };
+  });
+}
+
+/** An outcome that is written late holds a place, and holds back a retry, for no reason. */
+export function checkOutcomes({ evidence, deliveries, claimOf }: Case, complain: Complain) {
+  for (const delivery of deliveries) {
+    const claim = claimOf(delivery);
+    if (!claim) continue;
+    const changes = evidence.changesOf(claim.id);
+    const since = changes.slice(changes.indexOf(claim));
+    const until = since.find((change) => !change.isLeased || !isOpen(change))?.at;
+    const due = delivery.busyUntil + GATHERING;
+    if (until === undefined || until <= due + ON_THE_SECOND) continue;
+    const wait = { from: delivery.at, due, until, written: claim, touches: since.filter(({ at }) => at < until) };
+    const deadline = deadlineFor(due, excusesFor(evidence, wait));
+    if (until <= deadline) continue;
+    complain("P4 outcome", `${nameOf(claim)} kept its lease until ${seconds(until)}, past ${seconds(deadline)}`);
+  }
 }

@@ -1,5 +1,7 @@
 import type { Delivery, Evidence } from "../evidence.js";
+import { HELD_WORKFLOW } from "../workflows.js";
 import { type Case, type Complain, nameOf, seconds } from "./case.js";
+import type { Indexed } from "./index-evidence.js";
 
 export function checkOverlap(schedule: Case, complain: Complain) {
   const { overlap } = schedule.policy;
@@ -14,13 +16,14 @@ export function checkOverlap(schedule: Case, complain: Complain) {
   if (overtaken) complain("overlap", `${nameOf(overtaken)} was overtaken in its queue`);
 }
 
-export function checkWorkflow(evidence: Evidence, complain: Complain) {
-  const capped = <T extends { workflow: string }>(items: T[]) => items.filter(({ workflow }) => workflow === "capped");
-  const crowd = findCrowd(evidence, capped(evidence.deliveries), evidence.plan.cap);
-  if (crowd) complain("max_concurrency", crowd);
+export function checkWorkflow(evidence: Indexed, complain: Complain) {
+  for (const { id, cap } of evidence.plan.workflows) {
+    const crowd = cap !== null && findCrowd(evidence, evidence.deliveriesTo(id), cap);
+    if (crowd) complain("max_concurrency", crowd);
+  }
 
   const [pause, resume] = evidence.holds;
-  for (const claim of capped(evidence.claims)) {
+  for (const claim of evidence.claims.filter(({ workflow }) => workflow === HELD_WORKFLOW)) {
     if (claim.trigger === "manual" || !(pause?.answeredAt < claim.at && claim.at < resume?.sentAt)) continue;
     complain("P5 a stop holds", `${nameOf(claim)} was claimed while its workflow was paused`);
   }

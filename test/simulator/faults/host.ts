@@ -6,7 +6,7 @@ import type { Stage } from "../stage.js";
 export function disturbHost({ world, chance, strikes, note }: Stage) {
   function dies(invocation: Invocation | undefined, scale: number) {
     if (!invocation || invocation.endedAt !== undefined || !strikes("crash", scale)) return false;
-    note("crash", invocation);
+    note("crash", { invocation: invocation.id });
     invocation.kill();
     return true;
   }
@@ -25,7 +25,7 @@ export function disturbHost({ world, chance, strikes, note }: Stage) {
 export function disturbClock({ chance, strikes, note }: Stage, invocation: Invocation) {
   if (strikes("clock-skew")) {
     invocation.skewMs = chance.between(-MAX_SKEW, MAX_SKEW);
-    note("clock-skew", invocation);
+    note("clock-skew", { invocation: invocation.id });
   }
   if (strikes("timer-early")) {
     invocation.timersEarlyMs = 1;
@@ -40,7 +40,7 @@ export function runCronTrigger({ world, chance, now, strikes, note }: Stage) {
     world.clock.after(TICK, fire);
     if (strikes("tick-skipped")) return note("tick-skipped");
     const delay = strikes("tick-late") ? chance.between(1000, TICK) : 0;
-    if (delay > 0) note("tick-late", undefined, now(), now() + delay);
+    if (delay > 0) note("tick-late", { until: now() + delay });
     tickAfter(delay);
     if (!strikes("tick-doubled")) return;
     note("tick-doubled");

@@ -1,0 +1,68 @@
+// When a limit, a pause or its own endpoint gave an execution good reason to wait.
+import type { Change, Row } from "../evidence.js";
+import { HELD_WORKFLOW } from "../workflows.js";
+import type { Case } from "./case.js";
+
+export interface Span {
+  from: number;
+  until: number;
+}
+
+export const isOpen = ({ status }: Change) => ["pending", "running", "suspended"].includes(status);
+
+/** When at least so many of these rows were running. */
+function spansFull(changes: Change[], most: number) {
+  const running = new Set<string>();
+  const spans: Span[] = [];
+  for (const { id, status, at } of changes) {
+    const wasFull = running.size >= most;
+    if (status === "running") running.add(id);
+    else running.delete(id);
+    if (!wasFull && running.size >= most) spans.push({ from: at, until: Infinity });
+    if (wasFull && running.size < most) spans[spans.length - 1].until = at;
+  }
+  return spans;
+}
+
+/** The spans that block a row, and the writes to the rows that it competes with. */
+export function blockersOf(schedule: Case, row: Row) {
+  const { evidence, policy, workflow } = schedule;
+  const { cap, host } = evidence.workflowOf(workflow);
+  const spans: Span[] = [];
+  const rivals: Change[] = [];
+
+  if (cap !== null) {
+    rivals.push(...evidence.changesIn(workflow));
+    spans.push(...spansFull(rivals, cap));
+  }
+  if (policy.overlap !== "allow") {
+    rivals.push(...schedule.changes);
+    for (const other of schedule.rows) {
+      if (other === row) continue;
+      const isAhead = policy.overlap === "queue" && other.occurrence <= row.occurrence;
+      const changes = evidence.changesOf(other.id);
+      for (const [index, change] of changes.entries()) {
+        if (!isOpen(change) || !(isAhead || change.attempt > 0)) continue;
+        spans.push({ from: change.at, until: changes[index + 1]?.at ?? Infinity });
+      }
+    }
+  }
+  const [pause, resume] = evidence.holds;
+  if (pause && workflow === HELD_WORKFLOW && row.trigger !== "manual") {
+    spans.push({ from: pause.sentAt, until: resume?.answeredAt ?? Infinity });
+  }
+  // P8 lets a slow endpoint delay itself.
+  for (const { at, busyUntil } of schedule.slowRequestsTo(host)) spans.push({ from: at, until: busyUntil + 1 });
+  return { spans, rivals };
+}
+
+/** The parts of a span that none of the others covers. */
+export function uncovered({ from, until }: Span, others: Span[]) {
+  const parts: Span[] = [];
+  for (const other of others.toSorted((a, b) => a.from - b.from)) {
+    if (other.from >= until) break;
+    if (other.from > from) parts.push({ from, until: other.from });
+    from = Math.max(from, other.until);
+  }
+  return from < until ? [...parts, { from, until }] : parts;
+}

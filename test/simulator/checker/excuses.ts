@@ -1,0 +1,133 @@
+// Which faults bear on a wait, and what they may cost it. A fault excuses only what it hit: a slot, or an invocation
+// that had the row to write, to arm or to send.
+import { SECOND } from "../calendars.js";
+import type { Change, Strike } from "../evidence.js";
+import { type Bound, boundOf, IDLE_SWEEP, TICK, TIMEOUT } from "../fault-kinds.js";
+import type { Indexed } from "./index-evidence.js";
+
+/** With no fault, a request starts within its second. */
+export const ON_THE_SECOND = 1000;
+/** A write that lands just before its slot is served by the following one. */
+export const JUST_WRITTEN = 1250;
+/** A slot that is nearer to a write than this may be served before the write shows. */
+const TOO_NEAR = 250;
+/** A fault longer ago than the horizon and a tick has no say. */
+const MEMORY = 3 * TICK;
+/** For the tick to sweep, and for its drain to work through what has piled up. */
+const CATCHING_UP = 4000;
+
+/** A stretch in which an execution could have been sent, and was not. */
+export interface Wait {
+  /** When it could first have gone. */
+  from: number;
+  /** When it must go by the second: later than `from` if it had only just been written. */
+  due: number;
+  until: number;
+  /** The write that made it due. */
+  written: Change | undefined;
+  /** The writes to it while it waited, and to the rows that it waited behind. */
+  touches: Change[];
+}
+
+type Excuse = Pick<Strike, "at" | "until"> & Bound & { fault: string };
+
+const slotOf = (time: number) => Math.ceil(time / SECOND) * SECOND;
+const needsTick = ({ afterDue, afterFault }: Bound) => afterDue !== undefined || afterFault !== undefined;
+
+function slotsBetween(from: number, until: number) {
+  return Array.from({ length: (slotOf(until) - slotOf(from)) / SECOND + 1 }, (_, at) => slotOf(from) + at * SECOND);
+}
+
+export function excusesFor(evidence: Indexed, wait: Wait): Excuse[] {
+  const { from, due, until, written, touches } = wait;
+  const ownSlots = slotsBetween(from, due);
+  // A write that leaves a row due arms one of the next slots.
+  const rearmed = touches.filter(({ isLeased }) => !isLeased).flatMap(({ at }) => slotsBetween(at, at + JUST_WRITTEN));
+  const slots = new Set([...ownSlots, ...rearmed]);
+  const servers = [...slots].flatMap(evidence.wakesFor).flatMap(({ servedBy }) => servedBy);
+  const holders = new Set(touches.filter(({ isLeased }) => isLeased).map(({ invocation }) => invocation));
+  const writers = touches.map(({ invocation }) => invocation);
+
+  const excuses: Excuse[] = [
+    ...strikesOnAll(evidence, [...servers, ...writers], holders),
+    ...evidence.strikes
+      .filter((strike) =>
+        strike.fault.startsWith("consumer")
+          ? strike.at < until && strike.until > from - ON_THE_SECOND
+          : strike.slots?.some((slot) => slots.has(slot)),
+      )
+      .map((strike) => ({ ...strike, ...boundOf(strike.fault) })),
+  ];
+
+  const isArmed = ownSlots.some(
+    (slot) => slot >= (written?.at ?? 0) + TOO_NEAR && evidence.wakesFor(slot).some(({ at }) => at <= slot - TOO_NEAR),
+  );
+  if (isArmed && !excuses.some(needsTick)) return excuses;
+
+  // No wake would serve it, so it depends on its writer's touch and on the ticks.
+  if (written) writers.push(written.invocation);
+  const onTicks = [
+    ...strikesOnAll(evidence, evidence.ticks, holders),
+    ...evidence.strikes
+      .filter(({ fault }) => fault.startsWith("tick"))
+      .map((hit) => ({ ...hit, ...boundOf(hit.fault) })),
+  ];
+  excuses.push(
+    ...strikesOnAll(evidence, written ? [written.invocation] : [], holders),
+    ...onTicks.filter((strike) => strike.until >= from - (isArmed ? TICK : MEMORY)),
+  );
+  // P4: a writer that could not touch, and a wake that was lost as well.
+  const untouched = writers.flatMap(evidence.strikesOn).find(({ fault }) => /redis-(down|quota)/.test(fault));
+  const lost = excuses.find((excuse) => needsTick(excuse) && /^(qstash|postgres|crash|clock)/.test(excuse.fault));
+  if (untouched && lost) excuses.push({ ...untouched, fault: "both", afterFault: IDLE_SWEEP });
+  return excuses;
+}
+
+/** The faults that hit these invocations, or the helpers that they called. */
+function strikesOnAll(evidence: Indexed, invocations: number[], holders: Set<number>): Excuse[] {
+  const all = new Set(invocations);
+  for (const caller of all) for (const wake of evidence.helpersOf(caller)) for (const id of wake.servedBy) all.add(id);
+  return [...all].flatMap(evidence.strikesOn).map((strike) => {
+    const bound = boundOf(strike.fault);
+    // Only a lease on the row makes it wait for one to end.
+    if (bound.repeats && !holders.has(strike.invocation as number)) return { ...strike, afterFault: TICK };
+    if (!strike.slots) return { ...strike, ...bound };
+    // Another second's wake is nothing to this row, apart from the time spent on trying to publish it.
+    if (!strike.hitHelper) return { ...strike, adds: bound.adds };
+    // Without helpers, a free Worker gets through one budget of executions in each tick.
+    return { ...strike, ...bound, ...(evidence.plan.host === "workers-free" && { afterFault: TICK }) };
+  });
+}
+
+/** P3, P4 and P8: by when something that is due must have been dealt with. */
+export function deadlineFor(due: number, excuses: Excuse[]) {
+  const added = new Map<string, number>();
+  let base = due;
+  let deadline = due + ON_THE_SECOND;
+  for (const { fault, at, until, adds = 0, afterDue = 0, afterFault } of excuses.toSorted((a, b) => a.at - b.at)) {
+    if (at > deadline) break;
+    if (until + Math.max(afterFault ?? 0, MEMORY) < due) continue;
+    added.set(fault, adds);
+    base = Math.max(base, due + afterDue, afterFault === undefined ? 0 : until + afterFault);
+    // With no helper to call, connections that slow endpoints hold come free only when those time out.
+    const kinds = [...added].filter(([, cost]) => cost > 0).map(([kind]) => kind);
+    const isAlone = [...added.keys()].some((kind) => kind.startsWith("qstash"));
+    const blocked = isAlone && kinds.some((kind) => kind.startsWith("consumer")) ? 2 * TIMEOUT : 0;
+    const catchingUp = base > due ? CATCHING_UP : 0;
+    deadline = base + ON_THE_SECOND + catchingUp + blocked + [...added.values()].reduce((sum, cost) => sum + cost, 0);
+  }
+  return deadline;
+}
+
+/** The write by which a claim's own invocation gave up its lease. */
+export function releaseOf(evidence: Indexed, claim: Change) {
+  const changes = evidence.changesOf(claim.id);
+  const next = changes.slice(changes.indexOf(claim) + 1).find(({ isLeased }) => !isLeased);
+  return next?.invocation === claim.invocation ? next : undefined;
+}
+
+/** Whether a fault hit the invocation that held this claim, and its outcome never reached the table. */
+export function wasOutcomeLost(evidence: Indexed, claim: Change | undefined) {
+  if (!claim || releaseOf(evidence, claim)) return false;
+  return evidence.strikesOn(claim.invocation).some(({ fault, until }) => boundOf(fault).repeats && until >= claim.at);
+}

@@ -1,0 +1,40 @@
+import type { Evidence } from "../evidence.js";
+
+export type Indexed = ReturnType<typeof indexEvidence>;
+
+/** Gives the items that have a value, in their order. */
+export function groupBy<Item, Value>(items: Item[], read: (item: Item) => Value) {
+  const groups = new Map<Value, Item[]>();
+  for (const item of items) {
+    const group = groups.get(read(item));
+    if (group) group.push(item);
+    else groups.set(read(item), [item]);
+  }
+  return (value: Value) => groups.get(value) ?? [];
+}
+
+/** The evidence, with the look-ups that keep a check of a large run quick. */
+export function indexEvidence(evidence: Evidence) {
+  const { changes, deliveries, plan, strikes, wakes } = evidence;
+  const ofKey = <T extends { key: string }>(items: T[]) => groupBy(items, ({ key }) => key);
+  const workflows = new Map(plan.workflows.map((workflow) => [workflow.id, workflow]));
+  const [slotWakes, helpers] = [false, true].map((kind) => wakes.filter(({ isHelper }) => isHelper === kind));
+  return {
+    ...evidence,
+    byKey: {
+      calls: ofKey(evidence.calls),
+      rows: ofKey(evidence.history),
+      deliveries: ofKey(deliveries),
+      claims: ofKey(evidence.claims),
+      changes: ofKey(changes),
+      listed: ofKey(evidence.schedules),
+    },
+    workflowOf: (id: string) => workflows.get(id),
+    changesOf: groupBy(changes, ({ id }) => id),
+    changesIn: groupBy(changes, ({ workflow }) => workflow),
+    deliveriesTo: groupBy(deliveries, ({ workflow }) => workflow),
+    strikesOn: groupBy(strikes, ({ invocation }) => invocation),
+    wakesFor: groupBy(slotWakes, ({ slot }) => slot),
+    helpersOf: groupBy(helpers, ({ publisher }) => publisher),
+  };
+}
