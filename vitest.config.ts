@@ -1,15 +1,36 @@
-import { configDefaults, defineConfig } from "vitest/config";
+import { readdirSync, readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { defineConfig } from "vitest/config";
 
-const exclude = [...configDefaults.exclude, "test/browser/**", "test/package/**"];
-const shared = { maxWorkers: 2, testTimeout: 120_000, hookTimeout: 120_000 };
+const fromRoot = (path: string) => fileURLToPath(new URL(path, import.meta.url));
+
+/** These folders have a configuration and a command of their own. */
+const APART = /^test\/(browser|mastra|package|upgrade)\//;
+const files = readdirSync(fromRoot("test"), { recursive: true, encoding: "utf8" })
+  .map((name) => `test/${name.replaceAll("\\", "/")}`)
+  .filter((file) => file.endsWith(".test.ts") && !APART.test(file));
+const e2e = files.filter((file) => file.startsWith("test/e2e/"));
+const mocking = files.filter((file) => readFileSync(fromRoot(file), "utf8").includes("vi.mock("));
+
+const common = { testTimeout: 120_000, hookTimeout: 120_000, setupFiles: "test/support/file-setup.ts" };
+const sdkIn = (path: string) => ({ alias: [{ find: /^tickless-sdk\/(.*)/, replacement: fromRoot(path) }] });
 
 export default defineConfig({
   test: {
-    maxWorkers: shared.maxWorkers,
+    maxWorkers: 2,
+    globalSetup: "test/support/global-setup.ts",
     projects: [
-      { test: { ...shared, name: "in-process", include: ["test/**/*.test.ts"], exclude: [...exclude, "test/e2e/**"] } },
-      // A project of its own, so that only these tests wait for the bundle to be built.
-      { test: { ...shared, name: "e2e", include: ["test/e2e/**/*.test.ts"], globalSetup: "test/e2e/global-setup.ts" } },
+      // These files share two processes, and with them the loaded modules and a started database.
+      {
+        resolve: sdkIn("src/sdk/$1.ts"),
+        test: { ...common, name: "shared", include: files, exclude: [...e2e, ...mocking], isolate: false },
+      },
+      { resolve: sdkIn("src/sdk/$1.ts"), test: { ...common, name: "mocking", include: mocking, exclude: e2e } },
+      // Only these wait for the bundle to be built.
+      {
+        resolve: sdkIn("dist/sdk/$1.js"),
+        test: { ...common, name: "e2e", include: e2e, globalSetup: "test/e2e/global-setup.ts" },
+      },
     ],
   },
 });

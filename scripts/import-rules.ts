@@ -23,10 +23,33 @@ const IMPORT = /(?:^(?:import|export)\b[^"'`;=]*?\bfrom\s*|^import\s*|\bimport\(
 /** Says what is wrong with the imports of one file, whose path is relative to src/. Type imports count too. */
 export function findImportFaults(file: string, source: string): string[] {
   if (layerOf(file) === -1) return [`src/${file} is in no layer: move it, or add it to scripts/import-rules.ts`];
-  return Array.from(source.matchAll(IMPORT)).flatMap(([, specifier = ""]) => {
+  return importsOf(source).flatMap((specifier) => {
     const rule = brokenRule(file, specifier);
     return rule ? [`src/${file} imports ${specifier}: ${rule}`] : [];
   });
+}
+
+/** Names each circle of imports among the sources, whose keys are paths relative to src/. Type imports count too. */
+export function findImportCircles(sources: Map<string, string>): string[] {
+  const circles: string[] = [];
+  const visited = new Set<string>();
+  function visit(file: string, trail: string[]): void {
+    if (trail.includes(file)) {
+      circles.push(`These import each other: ${[...trail.slice(trail.indexOf(file)), file].join(" -> ")}`);
+    }
+    if (visited.has(file)) return;
+    visited.add(file);
+    const relative = importsOf(sources.get(file) ?? "").filter((specifier) => specifier.startsWith("."));
+    for (const specifier of new Set(relative)) {
+      visit(posix.join(posix.dirname(file), specifier).replace(/\.js$/, ".ts"), [...trail, file]);
+    }
+  }
+  for (const file of sources.keys()) visit(file, []);
+  return circles;
+}
+
+function importsOf(source: string): string[] {
+  return Array.from(source.matchAll(IMPORT), ([, specifier = ""]) => specifier);
 }
 
 function brokenRule(file: string, specifier: string): string | undefined {
@@ -42,7 +65,7 @@ function brokenRule(file: string, specifier: string): string | undefined {
   if (layerOf(target) === -1) return "it lies outside the layers of src/";
   if (layerOf(target) < layerOf(file)) return `imports point down, and ${to} is above ${from}`;
   if (to === "store" && (from === "http" || from === "dashboard")) return `${from}/ goes through operations/`;
-  if (to === "sdk" && from !== "sdk" && from !== "cli") return "only cli/ imports sdk/";
+  if (to === "sdk" && !["sdk", "cli", "testing"].includes(from)) return "only cli/ and testing/ import sdk/";
   if (MAY_USE_NODE.test(target) && !MAY_USE_NODE.test(file)) return "that would bring in Node's modules";
   return undefined;
 }

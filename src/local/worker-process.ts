@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import type { Readable } from "node:stream";
 import { Miniflare } from "miniflare";
-import { COMPATIBILITY } from "./compatibility.js";
+import { limitedWorker } from "./limited-worker.js";
 import { LOOPBACK } from "./loopback.js";
 import type { Env } from "./variables.js";
 
@@ -15,10 +15,9 @@ function relayOutput(stdout: Readable, stderr: Readable): void {
 }
 
 async function serve(bindings: Env): Promise<void> {
-  const contents = readFileSync(new URL("../worker.js", import.meta.url), "utf8");
+  const read = (path: string): string => readFileSync(new URL(path, import.meta.url), "utf8");
   const miniflare = new Miniflare({
-    ...COMPATIBILITY,
-    modules: [{ type: "ESModule", path: "worker.js", contents }],
+    ...limitedWorker(read("../worker.js"), read("./connection-limit.js")),
     bindings,
     host: LOOPBACK,
     port: 0,

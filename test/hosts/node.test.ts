@@ -32,7 +32,7 @@ test.each(["/internal/cron", "/api", "/schedules", "/engine"])(
     await api.tickless.tick();
     expect(api.log).toContainEqual(expect.objectContaining({ event: "tick" }));
     expect(await call(api, "GET", "/health")).toMatchObject({ status: "ok" });
-    expect(await call(api, "GET", "/schedules")).toEqual({ schedules: [], total: 0 });
+    expect(await call(api, "GET", "/schedules")).toEqual({ schedules: [], total: 0, next_cursor: null });
     expect(await call(api, "GET", "/api/schedules")).toEqual({ schedules: [] });
     expect(await call({ ...api, apiKey: SECRETS.CRON_SECRET }, "GET", "/engine/tick")).toHaveProperty("path");
   },

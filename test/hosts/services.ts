@@ -3,10 +3,8 @@ import { listenForRequests } from "../../src/local/loopback.js";
 import { createNeonStandIn } from "../../src/local/stand-ins/neon.js";
 import { createQstashStandIn } from "../../src/local/stand-ins/qstash.js";
 import { createRedisStandIn } from "../../src/local/stand-ins/upstash-redis.js";
-import { createScheduler } from "../../src/scheduler.js";
-import { readSchema } from "../../src/schema/index.js";
+import { SERVICE_ENV } from "../../src/testing/services.js";
 import { borrowDatabase, openTestRedis } from "../support/databases.js";
-import { SERVICE_ENV } from "../support/services.js";
 
 export const SECRETS = {
   TICKLESS_API_KEY: "root-key-0123456789abcdef0123456789",
@@ -16,7 +14,7 @@ export const SECRETS = {
 
 /** The three stand-ins on loopback ports and in real time, for a host that the test starts itself. */
 export async function startServices({ migrate = true } = {}) {
-  const [database, cache] = await Promise.all([borrowDatabase(), openTestRedis(systemClock)]);
+  const [database, cache] = await Promise.all([borrowDatabase({ migrated: migrate }), openTestRedis(systemClock)]);
   const qstash = createQstashStandIn({
     token: SERVICE_ENV.QSTASH_TOKEN,
     currentSigningKey: SERVICE_ENV.QSTASH_CURRENT_SIGNING_KEY,
@@ -39,11 +37,6 @@ export async function startServices({ migrate = true } = {}) {
     QSTASH_URL: qstashPort.url,
     TICKLESS_ALLOWED_PRIVATE_HOSTS: "127.0.0.1",
   };
-  if (migrate) {
-    await createScheduler({ env: { ...env, ...SECRETS, TICKLESS_URL: "https://cron.test" }, host: "vercel" }).migrate(
-      readSchema(),
-    );
-  }
   return {
     env,
     qstashCalls: () => qstashCalls,

@@ -2,7 +2,7 @@ import { Client, QstashDailyRatelimitError, Receiver } from "@upstash/qstash";
 import { expect, onTestFinished, test } from "vitest";
 import { sleep } from "../../src/engine/clock.js";
 import { createQstashStandIn } from "../../src/local/stand-ins/qstash.js";
-import { VirtualClock } from "../support/virtual-clock.js";
+import { VirtualClock } from "../../src/testing/virtual-clock.js";
 import { routeFetchTo } from "./route.js";
 
 const url = "https://app.example.com/wake?slot=1";

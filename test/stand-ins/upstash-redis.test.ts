@@ -1,8 +1,8 @@
 import { Redis } from "@upstash/redis";
 import { expect, onTestFinished, test } from "vitest";
 import { createRedisStandIn } from "../../src/local/stand-ins/upstash-redis.js";
+import { VirtualClock } from "../../src/testing/virtual-clock.js";
 import { openTestRedis } from "../support/databases.js";
-import { VirtualClock } from "../support/virtual-clock.js";
 import { routeFetchTo } from "./route.js";
 
 async function connect(options = {}) {

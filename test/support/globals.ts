@@ -1,17 +1,7 @@
-import { AsyncLocalStorage } from "node:async_hooks";
-import { createHash } from "node:crypto";
-import type { Invocation } from "./invocations.js";
+import { context, type Platform } from "../../src/testing/invocations.js";
 import { holdTimeInOrder } from "./real-work.js";
 
-/** What a world puts in the place of the platform's network, time and chance. */
-export interface Platform {
-  fetch: typeof fetch;
-  now(): number;
-  random(): number;
-}
-
-/** Set for code that runs inside a world (the scheduler, stand-ins, handlers), and unset for the test itself. */
-export const context = new AsyncLocalStorage<{ platform: Platform; invocation?: Invocation }>();
+export { seededRandom } from "../../src/testing/seeded-random.js";
 
 const SUBTLE_METHODS =
   "decrypt deriveBits deriveKey digest encrypt exportKey generateKey importKey sign unwrapKey verify wrapKey".split(
@@ -67,19 +57,4 @@ function patchGlobals() {
       .toString("hex")
       .replace(/(.{8})(.{4})(.{3})(.{3})(.{12})/, "$1-$2-4$3-8$4-$5"),
   );
-}
-
-/** Numbers in [0, 1) that depend on the seed alone. */
-export function seededRandom(seed: string | number) {
-  let block = Buffer.alloc(0);
-  let offset = 0;
-  let blocks = 0;
-  return () => {
-    if (offset === block.length) {
-      block = createHash("shake128", { outputLength: 1024 }).update(`${seed}/${blocks++}`).digest();
-      offset = 0;
-    }
-    offset += 4;
-    return block.readUInt32LE(offset - 4) / 2 ** 32;
-  };
 }

@@ -4,12 +4,15 @@ import type { SqlBackend } from "../../src/local/stand-ins/sql-backends.js";
 import { parseJson } from "../../src/local/stand-ins/stand-in.js";
 import { createScheduler } from "../../src/scheduler.js";
 import { readSchema } from "../../src/schema/index.js";
-import { context, installPlatform, type Platform, seededRandom } from "./globals.js";
-import { type Invocation, trackInvocations } from "./invocations.js";
-import { type Call, createNetwork, type Service, toRequest, unreachable } from "./network.js";
-import { holdTime } from "./real-work.js";
-import { openServices, SERVICE_ENV } from "./services.js";
-import { VirtualClock } from "./virtual-clock.js";
+import { migrate as migrateDatabase } from "../../src/store/migrate.js";
+import { databaseOver } from "../../src/testing/database-pool.js";
+import type { Invocation } from "../../src/testing/invocations.js";
+import { type Call, type Service, unreachable } from "../../src/testing/network.js";
+import { finishRealWork, holdTime } from "../../src/testing/real-work.js";
+import { addServices } from "../../src/testing/services.js";
+import { createVirtualHost, VIRTUAL_ENV } from "../../src/testing/virtual-host.js";
+import { borrowDatabase, openTestRedis, queryRows } from "./databases.js";
+import { installPlatform } from "./globals.js";
 
 type Env = Record<string, string | undefined>;
 
@@ -25,6 +28,8 @@ export interface WorldOptions {
   seed?: number | string;
   /** In place of a borrowed, empty database. It stays open when the world closes. */
   database?: SqlBackend;
+  /** In place of this release's `createScheduler`. */
+  release?: typeof createScheduler;
   /** Sees each invocation before it runs. */
   onInvocation?: (invocation: Invocation) => void;
 }
@@ -41,42 +46,26 @@ export type ConsumerRequest = Pick<Call, "at" | "method" | "url" | "headers" | "
 export type ConsumerHandler = (request: ConsumerRequest) => Response | Promise<Response>;
 export type World = Awaited<ReturnType<typeof openWorld>>;
 
-const DEFAULT_ENV: Env = {
-  ...SERVICE_ENV,
-  CRON_SECRET: "cron-secret-0123456789abcdef0123456789",
-  TICKLESS_URL: "https://tickless.example.com",
-  TICKLESS_API_KEY: "root-key-0123456789abcdef0123456789",
-  TICKLESS_SECRET: "master-secret-0123456789abcdef0123456789",
-};
-
 /**
  * The real scheduler and SDKs against the stand-ins, on a virtual clock and without sockets.
  * Until it is closed, `fetch`, `Date` and `crypto`'s random values are the world's. Needs no test runner.
  */
 export async function openWorld(options: WorldOptions = {}) {
   const { start = "2027-03-01T00:00:00.000Z", host = "cloudflare", migrate = true, ticks = true, seed = 1 } = options;
-  const time = new VirtualClock(Date.parse(start), () => invocations.settle());
-  const platform: Platform = {
-    now: time.now,
-    random: seededRandom(seed),
-    fetch: (input, init) => run(network.send(input, init)),
-  };
-  const invocations = trackInvocations(platform, options.onInvocation);
-  const clock = invocations.attribute(time);
-  const network = createNetwork(platform);
-  const services = await openServices(network, clock, options.qstash, options.database);
+  const virtualHost = createVirtualHost({ start: Date.parse(start), seed, onInvocation: options.onInvocation });
+  const { time, clock, platform, network, invocations, run } = virtualHost;
+  const database = options.database ?? (await borrowDatabase({ migrated: migrate }));
+  if (options.database && migrate) await migrateDatabase(databaseOver(database), readSchema());
+  const cache = await openTestRedis(clock);
+  const services = addServices(network, clock, { database, cache, qstash: options.qstash });
   const uninstall = installPlatform(platform);
   const logs: Record<string, unknown>[] = [];
-  let env = DEFAULT_ENV;
+  let env: Env = VIRTUAL_ENV;
+  let release = options.release ?? createScheduler;
   let scheduler: ReturnType<typeof createScheduler>;
   let cancelTick = () => {};
   let consumers = 0;
   let closing: Promise<void> | undefined;
-
-  /** Only the test moves time: a handler that calls the API waits like any other part of the world. */
-  function run<T>(promise: PromiseLike<T>, limitMs?: number): Promise<T> {
-    return context.getStore() ? Promise.resolve(promise) : time.run(promise, limitMs);
-  }
 
   const tick = () => invocations.invoke("tick", () => scheduler.tick());
 
@@ -90,17 +79,13 @@ export async function openWorld(options: WorldOptions = {}) {
     });
   }
 
-  function serve(call: Call) {
-    const kind = (["wake", "tick"] as const).find((name) => new URL(call.url).pathname.endsWith(`/engine/${name}`));
-    return invocations.invoke(kind ?? "api", () => scheduler.fetch(toRequest(call)));
-  }
-
-  function redeploy(overrides: Env = {}) {
+  function redeploy(overrides: Env = {}, nextRelease = release) {
+    release = nextRelease;
     const next = { ...env, ...overrides };
     const log = (entry: Record<string, unknown>) => void logs.push(entry);
-    scheduler = createScheduler({ env: next, host, clock, fetch: platform.fetch, random: platform.random, log });
+    scheduler = release({ env: next, host, clock, fetch: platform.fetch, random: platform.random, log });
     env = next;
-    network.addHost(baseUrl(), { serve });
+    virtualHost.deploy(baseUrl(), scheduler);
     if (ticks) triggerTick();
   }
 
@@ -137,16 +122,17 @@ export async function openWorld(options: WorldOptions = {}) {
   }
 
   function close() {
-    network.close();
-    time.stop();
-    closing ??= services.close().finally(uninstall);
+    virtualHost.stop();
+    services.close();
+    closing ??= finishRealWork()
+      .then(() => Promise.all([options.database ? null : database.close(), cache.close()]))
+      .then(() => {})
+      .finally(uninstall);
     return closing;
   }
 
   try {
     redeploy(options.env);
-    if (migrate) await run(context.run({ platform }, () => scheduler.migrate(readSchema())));
-    network.calls.length = 0;
     if (ticks) await run(Promise.resolve(triggerTick(0)));
   } catch (error) {
     await close();
@@ -177,8 +163,8 @@ export async function openWorld(options: WorldOptions = {}) {
     api: (...args: Parameters<typeof api>) => run(api(...args)),
     fetch: platform.fetch,
     consumer,
-    sql: services.sql,
-    wipeRedis: services.wipeRedis,
+    sql: (query: string, params: unknown[] = []) => holdTime(queryRows(database, query, params)),
+    wipeRedis: () => holdTime(cache.wipe()),
     intercept: network.intercept,
     down: (service: Service) => network.intercept(service, () => Promise.reject(unreachable(`${service} is down`))),
     redeploy,

@@ -1,12 +1,9 @@
-import { afterAll, onTestFinished, TestRunner } from "vitest";
-import { closeDatabases } from "./databases.js";
+import { onTestFinished, TestRunner } from "vitest";
 import { openWorld, type WorldOptions } from "./open-world.js";
 
+export type { Call } from "../../src/testing/network.js";
 export { hasRealPostgres, hasRealRedis } from "./databases.js";
-export type { Call } from "./network.js";
 export type { ConsumerHandler, ConsumerRequest, World, WorldOptions } from "./open-world.js";
-
-afterAll(closeDatabases);
 
 /** A world that closes when its test ends. One made in `beforeAll` is the caller's to close. */
 export async function createWorld(options?: WorldOptions) {

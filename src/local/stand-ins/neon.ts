@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { SqlBackend, SqlResult } from "./sql-backends.js";
-import { parseJson, type StandIn } from "./stand-in.js";
+import { parseJson, type ServiceRequest, type StandIn } from "./stand-in.js";
 
 const MAX_BODY_BYTES = 64 * 1024 * 1024;
 
@@ -15,9 +15,15 @@ const statementSchema = z.object({ query: z.string(), params: z.array(z.string()
 const bodySchema = z.union([statementSchema, z.object({ queries: z.array(statementSchema) })]);
 
 /** Neon's SQL-over-HTTP endpoint, as @neondatabase/serverless calls it. */
-export function createNeonStandIn({ backend, password }: { backend: SqlBackend; password: string }): StandIn {
+export function createNeonStandIn({
+  backend,
+  password,
+}: {
+  backend: SqlBackend;
+  password: string;
+}): StandIn<ServiceRequest> {
   return {
-    async fetch(request: Request): Promise<Response> {
+    async fetch(request: ServiceRequest): Promise<Response> {
       if (request.method !== "POST" || new URL(request.url).pathname !== "/sql") {
         return refuse(404, "queries go to POST /sql");
       }
@@ -41,7 +47,7 @@ export function createNeonStandIn({ backend, password }: { backend: SqlBackend; 
   };
 }
 
-function passwordOf(request: Request): string | undefined {
+function passwordOf(request: ServiceRequest): string | undefined {
   try {
     return decodeURIComponent(new URL(request.headers.get("neon-connection-string") ?? "").password);
   } catch {

@@ -30,6 +30,8 @@ export interface Message {
   retryFormula?: string;
   deduplicationId?: string;
   scheduleId?: string;
+  /** What a reader of the account must not see: `body`, `header` or `header[name]`, in lower case. */
+  redacted: string[];
 }
 
 /** Reads a message from the `Upstash-*` headers of its publish, or throws the refusal. */
@@ -52,9 +54,22 @@ export function readMessage(url: string, headers: Headers, body: string, now: nu
     timeoutMs: Math.min(duration(headers, "upstash-timeout") ?? MAX_RESPONSE_MS, MAX_RESPONSE_MS),
     retryFormula: headers.get("upstash-retry-delay") ?? undefined,
     deduplicationId,
+    redacted:
+      headers
+        .get("upstash-redact-fields")
+        ?.toLowerCase()
+        .split(/\s*,\s*/) ?? [],
   };
   if (Number.isNaN(backoffMs(message, 0))) throw new Refusal(400, "invalid upstash-retry-delay");
   return message;
+}
+
+/** The body and the forwarded headers as any token of the account reads them, even a read-only one. */
+export function readableContent({ body, headers, redacted }: Message): { body: string; header: object } {
+  const show = (value: string, ...fields: string[]): string =>
+    fields.some((field) => redacted.includes(field)) ? "REDACTED" : value;
+  const header = Object.entries(headers).map(([name, value]) => [name, [show(value, "header", `header[${name}]`)]]);
+  return { body: show(body, "body"), header: Object.fromEntries(header) };
 }
 
 /** The wait after a failed attempt, or NaN if the message's own formula cannot be computed. */

@@ -6,6 +6,7 @@ export interface QueueOptions {
   clock: Clock;
   fetch: typeof fetch;
   signingKey: string;
+  signatureTime(): number;
   parallelism: number;
   onRetry(): void;
 }
@@ -51,6 +52,10 @@ export class MessageQueue {
 
   get(messageId: string): QueuedMessage | undefined {
     return this.#messages.get(messageId);
+  }
+
+  get inFlight(): number {
+    return this.#inFlight;
   }
 
   ids(): string[] {
@@ -102,7 +107,7 @@ export class MessageQueue {
   }
 
   async #send(message: QueuedMessage, timeout: AbortSignal): Promise<Response> {
-    const { clock, fetch, signingKey } = this.#options;
+    const { fetch, signingKey, signatureTime } = this.#options;
     const controller = new AbortController();
     message.stop = () => controller.abort();
     timeout.addEventListener("abort", message.stop);
@@ -113,7 +118,7 @@ export class MessageQueue {
         "user-agent": "Upstash-QStash",
         "upstash-message-id": message.messageId,
         "upstash-retried": String(message.retried),
-        "upstash-signature": sign(message, signingKey, clock.now()),
+        "upstash-signature": sign(message, signingKey, signatureTime()),
         ...(message.scheduleId && { "upstash-schedule-id": message.scheduleId }),
       },
       body: message.body || undefined,

@@ -1,6 +1,6 @@
 import { CronExpressionParser } from "cron-parser";
 import type { Clock } from "../../engine/clock.js";
-import { type Message, Refusal } from "./qstash-message.js";
+import { type Message, Refusal, readableContent } from "./qstash-message.js";
 import { callAt } from "./qstash-queue.js";
 
 const MAX_SCHEDULES = 1000;
@@ -11,6 +11,7 @@ interface Schedule {
   destination: string;
   method: string;
   body: string;
+  header: object;
   retries: number;
   createdAt: number;
   isPaused: false;
@@ -38,8 +39,18 @@ export class Schedules {
         this.fire({ ...message, scheduleId, notBefore: instant + delayMs });
         entry.stop = arm(nextFiring(cron, this.clock.now()));
       });
-    const { url: destination, method, body, maxRetries: retries } = message;
-    const schedule: Schedule = { scheduleId, cron, destination, method, body, retries, createdAt, isPaused: false };
+    const { url: destination, method, maxRetries: retries } = message;
+    const content = readableContent(message);
+    const schedule: Schedule = {
+      scheduleId,
+      cron,
+      destination,
+      method,
+      ...content,
+      retries,
+      createdAt,
+      isPaused: false,
+    };
     const entry = { schedule, stop: arm(first) };
     this.#entries.set(scheduleId, entry);
     return scheduleId;

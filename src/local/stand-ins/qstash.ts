@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { z } from "zod";
 import { type Clock, systemClock } from "../../engine/clock.js";
-import { DAY_MS, type Message, Refusal, readMessage } from "./qstash-message.js";
+import { DAY_MS, type Message, Refusal, readableContent, readMessage } from "./qstash-message.js";
 import { MessageQueue } from "./qstash-queue.js";
 import { Schedules } from "./qstash-schedules.js";
 import { hasBearerToken, parseJson, type StandIn } from "./stand-in.js";
@@ -21,6 +21,8 @@ export interface QstashOptions {
   currentSigningKey: string;
   nextSigningKey: string;
   clock?: Clock;
+  /** The time in signatures. By default, the clock's. */
+  signatureTime?: () => number;
   /** Sends the deliveries. */
   fetch?: typeof fetch;
   /** Deliveries in flight at once; 100 by default. */
@@ -33,8 +35,15 @@ export interface QstashOptions {
 export function createQstashStandIn(options: QstashOptions): StandIn & { close(): void } {
   const { clock = systemClock, fetch = globalThis.fetch, parallelism = 100, dailyQuota = Infinity } = options;
   const quota = createQuota(clock, dailyQuota);
-  const signingKey = options.currentSigningKey;
-  const queue = new MessageQueue({ clock, fetch, signingKey, parallelism, onRetry: () => quota.spend(1) });
+  const { currentSigningKey: signingKey, signatureTime = () => clock.now() } = options;
+  const queue = new MessageQueue({
+    clock,
+    fetch,
+    signingKey,
+    signatureTime,
+    parallelism,
+    onRetry: () => quota.spend(1),
+  });
   const schedules = new Schedules(clock, (message) => quota.spend(1) && queue.add(message));
   const recent = new Map<string, { messageId: string; until: number }>();
 
@@ -73,8 +82,9 @@ export function createQstashStandIn(options: QstashOptions): StandIn & { close()
     );
   });
   app.get("/messages/:id", (c) => {
-    const { messageId, url, method, body, maxRetries, notBefore, createdAt } = found(queue.get(c.req.param("id")));
-    return c.json({ messageId, url, method, body, maxRetries, notBefore, createdAt });
+    const message = found(queue.get(c.req.param("id")));
+    const { messageId, url, method, maxRetries, notBefore, createdAt } = message;
+    return c.json({ messageId, url, method, maxRetries, notBefore, createdAt, ...readableContent(message) });
   });
   app.delete("/messages/:id", (c) => c.json({ cancelled: Number(found(queue.cancel(c.req.param("id")))) }));
   app.delete("/messages", (c) => {
@@ -93,6 +103,7 @@ export function createQstashStandIn(options: QstashOptions): StandIn & { close()
     return c.json({});
   });
   app.get("/keys", (c) => c.json({ current: options.currentSigningKey, next: options.nextSigningKey }));
+  app.get("/globalParallelism", (c) => c.json({ parallelismMax: parallelism, parallelismCount: queue.inFlight }));
   app.notFound((c) => c.json({ error: "not found" }, 404));
   app.onError((error) => Response.json({ error: error.message }, error instanceof Refusal ? error : { status: 500 }));
 

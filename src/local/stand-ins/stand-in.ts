@@ -1,9 +1,12 @@
+/** As much of a Request as Neon's and Redis's stand-ins read. */
+export type ServiceRequest = Pick<Request, "url" | "method" | "headers" | "text">;
+
 /** A hosted service's HTTP interface, to be served on loopback or called in process. */
-export interface StandIn {
-  fetch(request: Request): Promise<Response>;
+export interface StandIn<Input = Request> {
+  fetch(request: Input): Promise<Response>;
 }
 
-export function hasBearerToken(request: Request, token: string): boolean {
+export function hasBearerToken(request: ServiceRequest, token: string): boolean {
   return request.headers.get("authorization") === `Bearer ${token}`;
 }
 

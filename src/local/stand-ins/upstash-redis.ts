@@ -1,15 +1,21 @@
 import { z } from "zod";
 import type { RedisBackend, RedisCommand, RedisReply } from "./redis-backends.js";
-import { hasBearerToken, parseJson, type StandIn } from "./stand-in.js";
+import { hasBearerToken, parseJson, type ServiceRequest, type StandIn } from "./stand-in.js";
 
 const MAX_REQUEST_BYTES = 10 * 1024 * 1024;
 
 const commandsSchema = z.array(z.tuple([z.string()], z.union([z.string(), z.number(), z.boolean()]))).min(1);
 
 /** Upstash's REST interface to Redis, as @upstash/redis calls it. */
-export function createRedisStandIn({ backend, token }: { backend: RedisBackend; token: string }): StandIn {
+export function createRedisStandIn({
+  backend,
+  token,
+}: {
+  backend: RedisBackend;
+  token: string;
+}): StandIn<ServiceRequest> {
   return {
-    async fetch(request: Request): Promise<Response> {
+    async fetch(request: ServiceRequest): Promise<Response> {
       if (!hasBearerToken(request, token)) return refuse(401, "WRONGPASS invalid or missing auth token");
       const { pathname } = new URL(request.url);
       if (request.method !== "POST" || !["/", "/pipeline", "/multi-exec"].includes(pathname)) {

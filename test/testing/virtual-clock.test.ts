@@ -1,8 +1,9 @@
 import { setTimeout as realSleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { sleep } from "../../src/engine/clock.js";
-import { holdTime, holdTimeInOrder } from "./real-work.js";
-import { VirtualClock } from "./virtual-clock.js";
+import { holdTime } from "../../src/testing/real-work.js";
+import { VirtualClock } from "../../src/testing/virtual-clock.js";
+import { holdTimeInOrder } from "../support/real-work.js";
 
 test("timers fire by time, then in the order set, unless cancelled", async () => {
   const clock = new VirtualClock(0);

@@ -1,5 +1,6 @@
+import { performance } from "node:perf_hooks";
 import { setTimeout as realSleep } from "node:timers/promises";
-import type { Clock } from "../../src/engine/clock.js";
+import type { Clock } from "../engine/clock.js";
 import { finishRealWork } from "./real-work.js";
 
 const DAY_MS = 86_400_000;
@@ -23,14 +24,14 @@ export class VirtualClock implements Clock {
   readonly #settle: () => Promise<void>;
   #driving = false;
 
-  constructor(start: number, settle = finishRealWork) {
+  constructor(start: number, settle: () => Promise<void> = finishRealWork) {
     this.#now = start;
     this.#settle = settle;
   }
 
-  now = () => this.#now;
+  now = (): number => this.#now;
 
-  after = (delayMs: number, callback: () => void) => {
+  after = (delayMs: number, callback: () => void): (() => void) => {
     const timer = { at: this.#now + Math.max(Math.ceil(delayMs) || 0, 0), callback };
     this.#timers.splice(this.#timers.findLastIndex(({ at }) => at > timer.at) + 1, 0, timer);
     return () => {
@@ -40,15 +41,15 @@ export class VirtualClock implements Clock {
   };
 
   /** Fires every timer up to and including the instant. */
-  async advanceTo(instant: number) {
+  async advanceTo(instant: number): Promise<void> {
     if (!(instant >= this.#now)) throw new RangeError(`cannot move the clock from ${this.#now} to ${instant}`);
     await this.#pursue(instant);
   }
 
   /** Moves no further than the promise needs, and fails if that is over `limitMs`. */
-  async run<T>(promise: PromiseLike<T>, limitMs = DAY_MS): Promise<T> {
+  async run<T>(promise: PromiseLike<T>, limitMs: number = DAY_MS): Promise<T> {
     let ended = false;
-    const end = () => {
+    const end = (): void => {
       ended = true;
     };
     promise.then(end, end);
@@ -58,20 +59,20 @@ export class VirtualClock implements Clock {
   }
 
   /** Drops all timers, and leaves whoever waits on them waiting. */
-  stop() {
+  stop(): void {
     this.#timers = [];
     this.#goals.clear();
   }
 
   // Concurrent callers share one loop, so that none moves time under another.
-  #pursue(until: number, isMet?: () => boolean) {
+  #pursue(until: number, isMet?: () => boolean): Promise<void> {
     return new Promise<void>((resolve, reject) => {
       this.#goals.add({ until, isMet, resolve, reject });
       if (!this.#driving) void this.#drive();
     });
   }
 
-  async #drive() {
+  async #drive(): Promise<void> {
     this.#driving = true;
     try {
       let firedThisInstant = 0;
@@ -93,18 +94,18 @@ export class VirtualClock implements Clock {
     this.#driving = false;
   }
 
-  #fireNext() {
+  #fireNext(): void {
     this.#timers.pop()?.callback();
   }
 
-  #moveOn() {
+  #moveOn(): void {
     if (this.#goals.size === 0) return;
     const next = this.#timers.at(-1)?.at ?? Infinity;
     this.#now = Math.min(next, ...[...this.#goals].map((goal) => goal.until));
     if (this.#now === next) this.#fireNext();
   }
 
-  #resolveGoals() {
+  #resolveGoals(): boolean {
     const reached = [...this.#goals].filter((goal) => goal.until <= this.#now || goal.isMet?.());
     for (const goal of reached) {
       this.#goals.delete(goal);
@@ -114,7 +115,7 @@ export class VirtualClock implements Clock {
   }
 
   /** With no timer set, a pending promise can only be waiting on the real world. */
-  async #changesInRealTime() {
+  async #changesInRealTime(): Promise<boolean> {
     const goals = [...this.#goals];
     if (!goals.every((goal) => goal.isMet)) return false;
     const giveUpAt = performance.now() + REAL_PATIENCE_MS;
