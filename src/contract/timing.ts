@@ -1,21 +1,36 @@
 import * as z from "zod";
 import * as f from "./fields.js";
 import { LIMITS } from "./limits.js";
-import { FREQUENCIES } from "./vocabulary.js";
+import { FREQUENCIES, ON_DAY_OFF } from "./vocabulary.js";
 import { warningsField } from "./warnings.js";
 
 // The calendar explains the exact limits. This only keeps huge text away from it.
 const timingText = f.text(1000);
+const rruleText = f.text(30_000);
+
+/** A point in time. An epoch may come as a number. */
+export const timeText = z
+  .union([timingText, z.number()], { error: "must be a time or a delay, of up to 1000 characters, such as 30m." })
+  .transform(String);
+
+const rrule = z
+  .union([rruleText, z.array(rruleText)], { error: "must be a rule or an array of lines, of up to 30,000 characters." })
+  .transform((lines) => [lines].flat().join("\n"))
+  .pipe(rruleText);
 
 export const timingFields = {
   cron: timingText.nullish().describe("5 fields, 6 (seconds first) or 7 (year last)."),
-  run_at: timingText.nullish().describe("A delay (30m), a wall time, an instant with an offset, or a cron expression."),
+  run_at: timeText.nullish().describe("A delay (30m), a wall time, an instant with an offset, or a cron expression."),
   frequency: f.oneOf(FREQUENCIES).nullish(),
   custom_cron: timingText.nullish(),
   every: timingText.nullish().describe("A fixed interval, such as 90m."),
+  rrule: rrule.nullish().describe("RFC 5545: a bare rule, or lines of RRULE, DTSTART, EXDATE and RDATE."),
   timezone: timingText.nullish().describe("An IANA zone, such as Europe/Berlin."),
-  start_at: timingText.nullish(),
-  end_at: timingText.nullish(),
+  start_at: timeText.nullish(),
+  end_at: timeText.nullish(),
+  calendar_id: f.identifier.nullish().describe("A working-day calendar."),
+  on_day_off: f.oneOf(ON_DAY_OFF).nullish().describe("What becomes of an occurrence on a day off. Default skip."),
+  allowed_hours: timingText.nullish().describe("Such as 08:00-20:00, in the schedule's zone."),
 };
 
 const nullableText = z.string().nullable();
@@ -27,10 +42,27 @@ export const timingAnswerFields = {
   frequency: z.enum(FREQUENCIES).nullable(),
   custom_cron: nullableText,
   every: nullableText,
+  rrule: nullableText,
   timezone: nullableText,
   start_at: nullableText,
   end_at: nullableText,
+  calendar_id: nullableText,
+  on_day_off: z.enum(ON_DAY_OFF).nullable(),
+  allowed_hours: nullableText,
 };
+
+/** What skip, snooze and pause leave on a schedule. A create or an edit ignores them. */
+export const exceptionFields = {
+  skips: z.array(z.string()).describe("Local dates and instants that will not fire."),
+  snoozed_until: f.instant.nullable(),
+  paused_until: f.instant.nullable(),
+  pause_reason: nullableText,
+};
+
+export const Pause = f.fields({
+  until: timeText.nullish().describe("A delay or a time. The schedule then resumes by itself."),
+  reason: f.text(500).trim().nullish(),
+});
 
 export const Preview = f.fields({
   ...timingFields,
@@ -45,5 +77,7 @@ export const PreviewResult = z.object({
   ...warningsField,
 });
 
+export type ExceptionFields = z.infer<z.ZodObject<typeof exceptionFields>>;
+export type Pause = z.infer<typeof Pause>;
 export type Preview = z.infer<typeof Preview>;
 export type PreviewResult = z.infer<typeof PreviewResult>;

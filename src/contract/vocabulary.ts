@@ -14,6 +14,7 @@ export const CALLBACK_STATUSES = ["running", "suspended", "success", "failed", "
 export const PUBLISH_STATUSES = ["pending", "published", "failed"] as const;
 export const TRIGGERS = ["schedule", "manual", "backfill"] as const;
 export const FREQUENCIES = ["once", "every_minute", "hourly", "daily", "weekly", "monthly", "custom"] as const;
+export const ON_DAY_OFF = ["skip", "previous", "next"] as const;
 export const METHODS = ["POST", "GET", "PUT", "PATCH", "DELETE"] as const;
 export const BODY_KINDS = ["envelope", "params", "text"] as const;
 /** The ways in which a caller reaches the operations. */
@@ -27,9 +28,13 @@ export const TIMING_FIELDS = [
   "frequency",
   "custom_cron",
   "every",
+  "rrule",
   "timezone",
   "start_at",
   "end_at",
+  "calendar_id",
+  "on_day_off",
+  "allowed_hours",
 ] as const;
 export const CONTENT_FIELDS = [
   "params",

@@ -1,14 +1,14 @@
 import type { Hono } from "hono";
 import { quote, TicklessError } from "../contract/errors.js";
 import { authenticate } from "../operations/authenticate.js";
-import type { AppEnv } from "./app.js";
+import type { AppEnv } from "./env.js";
 import { problemResponse } from "./problem.js";
 import { bearerToken } from "./request.js";
 
 export function routes(router: Hono<AppEnv>): void {
   router.all("/mcp", async ({ env, req }) => {
     checkOrigin(req.header("origin"), env.settings.url);
-    const caller = await authenticate(env, bearerToken(req.raw));
+    const caller = await authenticate(env, bearerToken(req.raw), "mcp");
     if (req.method !== "POST") {
       const refusal = new TicklessError("method_not_allowed", `/mcp is stateless and takes POST, not ${req.method}.`);
       const response = problemResponse(refusal, env.clock.now());

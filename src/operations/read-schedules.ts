@@ -7,15 +7,24 @@ import type {
   ScheduleQuery,
   ScopeQuery,
 } from "../contract/schedules.js";
-import { describeCalendar, occurrencesBetween, parseInstant, resolveCalendar } from "../core/calendar/index.js";
+import { withWarnings } from "../contract/warnings.js";
+import {
+  describeCalendar,
+  occurrencesBetween,
+  parseInstant,
+  resolveCalendar,
+  timingFrom,
+  timingWarnings,
+  zoneNamedBy,
+} from "../core/calendar/index.js";
 import { iso } from "../core/time.js";
 import * as lists from "../store/list-schedules.js";
 import * as store from "../store/schedules.js";
 import type { Scope } from "../store/scope.js";
+import { findWorkingDays } from "../store/working-days.js";
 import { authorize, type Call, notFound } from "./caller.js";
 import { pageEnd, readPage } from "./pages.js";
 import { presentSchedule } from "./present.js";
-import { prefixedZone, timingFrom } from "./schedule-settings.js";
 
 const DEFAULT_PREVIEW_COUNT = 5;
 const END_OF_TIME = Date.UTC(9999, 11, 31, 23, 59, 59);
@@ -52,14 +61,17 @@ export async function listSchedules(call: Call, query: ScheduleQuery): Promise<S
   return { schedules: listed.rows.map((row) => presentSchedule(row)), ...pageEnd("schedules", listed) };
 }
 
-/** Reads and stores nothing, so any valid key may call it. */
-export function previewSchedule({ clock, settings }: Call, input: Preview): PreviewResult {
+/** It reads no schedule and stores nothing, so any valid key may call it. */
+export async function previewSchedule({ clock, database, settings }: Call, input: Preview): Promise<PreviewResult> {
   const { defaultTimezone } = settings;
   const now = clock.now();
-  const timezone = input.timezone ?? prefixedZone(input) ?? defaultTimezone;
+  const timing = timingFrom(input);
+  const timezone = input.timezone ?? zoneNamedBy(input) ?? defaultTimezone;
   const after = input.after ? parseInstant(input.after, "after", { now, timezone }) : now;
-  const calendar = resolveCalendar(timingFrom(input), { now: after, defaultTimezone, allowPast: after !== now });
+  const workingDays = await findWorkingDays(database, [input]);
+  const calendar = resolveCalendar(timing, { now: after, defaultTimezone, allowPast: after !== now, workingDays });
   const count = Math.min(input.count ?? DEFAULT_PREVIEW_COUNT, input.max_runs ?? Number.POSITIVE_INFINITY);
   const next = occurrencesBetween(calendar, after, END_OF_TIME, count).map((instant) => iso(instant));
-  return { next, description: describeCalendar(calendar), timezone: calendar.timezone };
+  const preview = { next, description: describeCalendar(calendar), timezone: calendar.timezone };
+  return withWarnings(preview, timingWarnings(timing, calendar, after));
 }

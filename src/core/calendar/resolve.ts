@@ -153,7 +153,7 @@ function refuseIfAllDropped({ hours, ...withoutHours }: Calendar, now: number): 
   throw new TicklessError("invalid_time", reason, "calendar_id");
 }
 
-function showTime(instant: number, timezone: string | null): string {
+export function showTime(instant: number, timezone: string | null): string {
   const utc = new Date(roundDown(instant, SECOND)).toISOString().replace(".000", "");
   return timezone && timezone !== "UTC" ? `${utc} (${formatInZone(instant, timezone)} in ${timezone})` : utc;
 }

@@ -1,12 +1,11 @@
 // Reads calendar_id, on_day_off and allowed_hours, and puts them on a calendar.
 import { quote, TicklessError } from "../../contract/errors.js";
+import { ON_DAY_OFF } from "../../contract/vocabulary.js";
 import { readMoment } from "./moment.js";
-import { firingOf } from "./restricted.js";
-import type { Calendar, Hours, OnDayOff, Restrictions, Timing, WorkingDays } from "./types.js";
+import { withOneOffMoved } from "./replan.js";
+import type { Calendar, Hours, Restrictions, Timing, WorkingDays } from "./types.js";
 import { DAY, SECOND } from "./units.js";
 import { requireZone } from "./zone-name.js";
-
-export const ON_DAY_OFF = ["skip", "previous", "next"] as const satisfies OnDayOff[];
 
 export function readRestrictions({ calendar_id, on_day_off, allowed_hours }: Timing): Restrictions {
   const hours = allowed_hours === undefined ? {} : { hours: readHours(allowed_hours) };
@@ -49,13 +48,5 @@ function findById(id: string, known: WorkingDays[] | undefined): WorkingDays {
   const found = known.find((days) => days.id === id);
   if (found) return found;
   const reason = `there is no calendar ${quote(id)}. List them with GET /calendars, or make it with PUT /calendars/{id}.`;
-  throw new TicklessError("invalid_input", reason, "calendar_id");
-}
-
-/** A one-off's `at` is when it fires, because SQL finds its run by that. One that is dropped keeps the time asked for. */
-export function withOneOffMoved(calendar: Calendar): Calendar {
-  if (calendar.kind !== "once") return calendar;
-  const { askedAt = calendar.at, ...rest } = calendar;
-  const at = firingOf(calendar, askedAt) ?? askedAt;
-  return at === askedAt ? { ...rest, at } : { ...rest, at, askedAt };
+  throw new TicklessError("unknown_calendar", reason, "calendar_id");
 }

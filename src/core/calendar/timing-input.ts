@@ -1,13 +1,9 @@
 // From the fields of a request to a complete timing.
-import { TIMING_FIELDS as CRON_AND_BOUNDS } from "../../contract/vocabulary.js";
+import { TIMING_FIELDS } from "../../contract/vocabulary.js";
 import { splitZonePrefix } from "./cron-syntax.js";
 import { eventBridgeHint } from "./eventbridge.js";
 import { readRecurrence } from "./rrule-lines.js";
 import type { Calendar, Timing } from "./types.js";
-
-const TIMING_FIELDS = [
-  ...new Set([...CRON_AND_BOUNDS, "rrule", "calendar_id", "on_day_off", "allowed_hours"] as const),
-];
 
 export type TimingInput = { [Field in keyof Timing]?: string | number | string[] | null };
 

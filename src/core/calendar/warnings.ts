@@ -1,5 +1,6 @@
 // What a timing was accepted with, and may not mean what its author thinks.
 import { quote } from "../../contract/errors.js";
+import type { Warning } from "../../contract/warnings.js";
 import { readChoice } from "./choice.js";
 import { readCron } from "./cron-syntax.js";
 import { CRON_FIELDS } from "./cron-terms.js";
@@ -11,8 +12,6 @@ import { formatTimeOfDay, timeAt } from "./times-of-day.js";
 import type { Calendar, Timing } from "./types.js";
 import { formatDate, SECOND } from "./units.js";
 import { startOfDate } from "./zone-time.js";
-
-type Warning = { code: string; detail: string };
 
 export function timingWarnings(timing: Timing, calendar: Calendar, now: number): Warning[] {
   if (!isReadable(calendar)) return [];
@@ -76,7 +75,7 @@ function capitalM(timing: Timing): Warning[] {
     }));
 }
 
-export function holidaysRunOut(calendar: Calendar, now: number): Warning[] {
+function holidaysRunOut(calendar: Calendar, now: number): Warning[] {
   const last = calendar.workingDays?.holidays.at(-1);
   if (last === undefined) return [];
   const lastDay = startOfDate(last + 1, zoneOf(calendar)) - SECOND;

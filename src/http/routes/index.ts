@@ -1,5 +1,6 @@
 import type { Route } from "../route.js";
 import { appRoutes } from "./apps.js";
+import { calendarRoutes } from "./calendars.js";
 import { doctorRoutes } from "./doctor.js";
 import { executionRoutes } from "./executions.js";
 import { exportRoutes } from "./export.js";
@@ -9,6 +10,7 @@ import { workflowRoutes } from "./workflows.js";
 
 export const ROUTES: Route[] = [
   ...scheduleRoutes,
+  ...calendarRoutes,
   ...executionRoutes,
   ...workflowRoutes,
   ...appRoutes,

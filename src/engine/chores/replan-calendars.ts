@@ -1,0 +1,71 @@
+// Carries the edit of a working-day calendar to the next execution of each schedule that uses it, a page at a time.
+// Until the pass gets there, the drain keeps a schedule from firing on a day that is now off.
+import { replan } from "../../core/calendar/replan.js";
+import { storedCalendar } from "../../core/calendar/working-days.js";
+import { isSameJson } from "../../core/json.js";
+import { StaleReadError } from "../../store/database.js";
+import {
+  findReplanPage,
+  type ReplanPage,
+  type SchedulePlan,
+  type ScheduleToReplan,
+  writeReplans,
+} from "../../store/replan.js";
+import type { Invocation } from "../invocation.js";
+import { describeError } from "../log.js";
+import type { Writer } from "../writer.js";
+
+const MAX_PAGE_SIZE = 1000;
+const MAX_PAGES = 10;
+const WORK_FOR_MS = 10_000;
+/** A read, a write, a touch and the arming. */
+const CALLS_PER_PAGE = 6;
+/** A drain that claimed before the edit advances by the earlier working days. By now it has done so, or has died. */
+const CLAIMS_SETTLED_AFTER_MS = 120_000;
+
+/** Works on every unfinished pass, or on one calendar's. Returns whether nothing is left to do. */
+export async function replanCalendars(invocation: Invocation, writer: Writer, calendarId?: string): Promise<boolean> {
+  const { clock, database, meter, settings } = invocation;
+  const size = Math.min(MAX_PAGE_SIZE, settings.budget.executions);
+  const deadline = clock.now() + WORK_FOR_MS;
+  for (let pages = 0; pages < MAX_PAGES && clock.now() < deadline; pages++) {
+    const page = await findReplanPage(database, size, calendarId);
+    if (!page) return true;
+    // The touch has the next tick sweep, and so come back here.
+    await writer.touch();
+    if (meter.remaining < 2 * CALLS_PER_PAGE) break;
+    const now = clock.now();
+    const plans = page.schedules.flatMap((schedule) => planFor(invocation, schedule, page, now));
+    const mayBeStale = now < page.edited_at + CLAIMS_SETTLED_AFTER_MS;
+    const busy = (mayBeStale && page.schedules.find(({ is_claimed }) => is_claimed)?.id) || null;
+    const to = page.schedules[size - 1]?.id ?? null;
+    try {
+      const { is_done } = await writer.write(() => writeReplans(database, now, page, { to, busy, plans }));
+      if (to === null && (!is_done || calendarId !== undefined)) return is_done;
+    } catch (error) {
+      // Another invocation has taken this page, or the calendar has been edited again.
+      if (!(error instanceof StaleReadError)) throw error;
+    }
+  }
+  return false;
+}
+
+function planFor({ log }: Invocation, schedule: ScheduleToReplan, page: ReplanPage, now: number): SchedulePlan[] {
+  const { id, revision, execution_id, planned } = schedule;
+  // What is due is the drain's, which reads the present working days. An active schedule with no next run stays so.
+  if (schedule.state === "active" && (planned === null || planned <= now || schedule.is_claimed)) return [];
+  const after = Math.max(page.edited_at, schedule.updated_at, schedule.last_recorded ?? 0);
+  try {
+    const edited = { ...schedule.calendar, workingDays: page.working_days };
+    const { calendar, next, missed } = replan(edited, { planned, lastSent: schedule.last_sent, after });
+    // With nothing ahead, the planned run stays, so that undoing the edit brings it back. The drain skips it.
+    const moves = planned !== null && next !== planned && (next !== null || missed.length > 0);
+    const isChanged = !isSameJson(storedCalendar(calendar), schedule.calendar);
+    if (!moves && !isChanged && missed.length === 0 && schedule.state === "active") return [];
+    return [{ id, revision, execution_id, calendar: isChanged ? storedCalendar(calendar) : null, moves, next, missed }];
+  } catch (error) {
+    // P10: one schedule that cannot be read must not hold up the pass.
+    log({ level: "error", event: "replan_failed", schedule_id: id, error: describeError(error) });
+    return [];
+  }
+}

@@ -1,0 +1,63 @@
+import type { CalendarPage, PutCalendar, WorkingDayCalendar } from "../contract/calendars.js";
+import { quote, TicklessError } from "../contract/errors.js";
+import { type Warning, withWarnings } from "../contract/warnings.js";
+import { type Days, readDays, showDays } from "../core/calendar/day-lists.js";
+import { dateOf, formatDate } from "../core/calendar/units.js";
+import { iso } from "../core/time.js";
+import { replanCalendars } from "../engine/chores/replan-calendars.js";
+import { Writer } from "../engine/writer.js";
+import * as store from "../store/calendars.js";
+import { authorize, type Call, notFound } from "./caller.js";
+import { type PageRequest, pageEnd, readPage } from "./pages.js";
+
+/** Keeps a page of the largest calendars within a few megabytes. */
+const MAX_PAGE_SIZE = 100;
+
+export async function putCalendar(call: Call, id: string, input: PutCalendar): Promise<WorkingDayCalendar> {
+  authorize(call, "workflows:write");
+  const now = call.clock.now();
+  // The parser is loaded only for a feed.
+  const feed =
+    typeof input.ics === "string" && (input.ics.trim() || !input.holidays)
+      ? (await import("../core/calendar/holiday-feed.js")).readFeed(input.ics, now)
+      : undefined;
+  const days = readDays(input, feed);
+  const writer = new Writer(call);
+  await writer.touch();
+  const row = await store.saveCalendar(call.database, now, id, days);
+  // The edit is saved, and the ticks finish a pass that fails here.
+  const isDone = !row.replanning || (await writer.tolerate("postgres", replanCalendars(call, writer, id)));
+  return withWarnings(present({ ...row, replanning: !isDone }), [...(feed?.warnings ?? []), ...allPast(days, now)]);
+}
+
+/** Any key may use a calendar, so any key may read one. */
+export async function getCalendar({ database }: Call, id: string): Promise<WorkingDayCalendar> {
+  const row = await store.findCalendar(database, id);
+  if (!row) throw notFound("calendar", id);
+  return present(row);
+}
+
+export async function listCalendars({ database }: Call, query: PageRequest): Promise<CalendarPage> {
+  const page = readPage("calendars", query);
+  const listed = await store.listCalendars(database, { ...page, limit: Math.min(page.limit, MAX_PAGE_SIZE) });
+  return { calendars: listed.rows.map(present), ...pageEnd("calendars", listed) };
+}
+
+export async function deleteCalendar(call: Call, id: string): Promise<void> {
+  authorize(call, "workflows:write");
+  const result = await store.deleteUnusedCalendar(call.database, id);
+  if (result === "missing") throw notFound("calendar", id);
+  if (result === "deleted") return;
+  const reason = `Live schedules use the calendar ${quote(id)}. Cancel them, or change their calendar_id, first.`;
+  throw new TicklessError("calendar_in_use", reason);
+}
+
+function present({ id, days, replanning, created_at, updated_at }: store.CalendarRow): WorkingDayCalendar {
+  return { id, ...showDays(days), replanning, created_at: iso(created_at), updated_at: iso(updated_at) };
+}
+
+function allPast({ holidays }: Days, now: number): Warning[] {
+  const last = holidays.at(-1);
+  if (last === undefined || last >= dateOf(now) - 1) return [];
+  return [{ code: "holidays_run_out", detail: `The last holiday, ${formatDate(last)}, is past. Add the coming ones.` }];
+}

@@ -1,0 +1,20 @@
+import { TicklessError } from "../contract/errors.js";
+import { dueSecondOf, readMoment } from "../core/calendar/moment.js";
+import { showTime } from "../core/calendar/resolve.js";
+import type { Calendar } from "../core/calendar/types.js";
+import type { Call } from "./caller.js";
+
+/** The end of a pause or of a snooze: a whole second ahead. A time with no offset is in the schedule's zone. */
+export function readUntil({ settings }: Call, until: string | number, calendar: Calendar, now: number): number {
+  const zone = calendar.timezone ?? settings.defaultTimezone ?? null;
+  const moment = readMoment(String(until), "until");
+  if (zone === null && moment.form !== "delay" && moment.form !== "instant") {
+    const reason =
+      "has no offset, and the schedule has no timezone. Give a delay, or a time like 2031-03-01T08:00:00Z.";
+    throw new TicklessError("invalid_time", reason, "until");
+  }
+  const end = dueSecondOf(moment, "until", now, zone);
+  if (end > now) return end;
+  const reason = `${showTime(end, zone)} is in the past. It is now ${showTime(now, zone)}. Give a later time, or a delay like 30m.`;
+  throw new TicklessError("time_in_past", reason, "until");
+}

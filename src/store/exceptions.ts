@@ -1,0 +1,32 @@
+/** Skips, snoozes and the ends of pauses. */
+import type { Exceptions } from "../core/calendar/exceptions.js";
+import { at, raw, type Sql, sql } from "./sql.js";
+
+export interface ExceptionColumns extends Omit<Exceptions, "calendar"> {
+  paused_until: number | null;
+  pause_reason: string | null;
+}
+
+/** Of the schedule aliased `s`. Its snooze is shown until that run begins. */
+export const SNOOZE_AHEAD = raw(`case when s.snooze_execution_id is not null then (
+  select tickless.ms(scheduled_for) from tickless.executions
+  where id = s.snooze_execution_id and status = 'pending' and attempt = 0) end`);
+
+// The previous release resumes a schedule without clearing these.
+export const EXCEPTION_COLUMNS = sql`s.skips, ${SNOOZE_AHEAD} as snoozed_until,
+  case when s.state = 'paused' then tickless.ms(s.paused_until) end as paused_until,
+  case when s.state = 'paused' then s.pause_reason end as pause_reason`;
+
+type Read = { id: number; revision: number };
+
+export function skipOccurrence(now: number, { id, revision }: Read, occurrence: number, skips: string[]): Sql {
+  return sql`select tickless_v2.skip_occurrence(${at(now)}, ${id}, ${revision}, ${at(occurrence)}, ${asJson(skips)})`;
+}
+
+export function snoozeSchedule(now: number, { id, revision }: Read, until: number, skips: string[]): Sql {
+  return sql`select tickless_v2.snooze_schedule(${at(now)}, ${id}, ${revision}, ${at(until)}, ${asJson(skips)})`;
+}
+
+function asJson(skips: string[]): string | null {
+  return skips.length > 0 ? JSON.stringify(skips) : null;
+}
