@@ -46,4 +46,44 @@ describe("retention", () => {
     const passes = world.logs.filter(({ event }) => event === "retention");
     expect(passes.map(({ executions }) => executions)).toEqual([5000, 490]);
   });
+
+  it("gets past any number of cancelled schedules that await a callback, and says that it kept them", async () => {
+    const { world, ok, create, until } = await scenario(options);
+    await world.sql(`
+      with cancelled as (
+        insert into tickless.schedules (workflow_id, timing, calendar, once_at, content, priority, max_retries,
+          retry_delay_secs, overlap, catch_up, jitter_secs, state, created_at, updated_at, finished_at)
+        select 'job', '{}', '{}', at, '{}', 0, 0, 0, 'allow', 'latest', 0, 'cancelled', at, at, at
+        from generate_series(1, 10100), (select '2027-02-01'::timestamptz as at) ended
+        returning id, once_at)
+      insert into tickless.executions (schedule_id, workflow_id, trigger, priority, scheduled_for, ready_at, status)
+      select id, 'job', 'schedule', 0, once_at, once_at, 'suspended' from cancelled`);
+    const { id } = await create({ run_at: "1h" });
+    await ok("DELETE", `/schedules/${id}`);
+    const warnings = () => world.logs.filter(({ level }) => level === "warn");
+
+    await until(3 * DAY);
+    await world.tick();
+    expect(warnings()).toMatchObject([{ event: "retention_kept", schedules: 10_000 }, { event: "retention_unfinished" }]);
+    await until(4 * DAY);
+    await world.tick();
+    expect(warnings().slice(2)).toMatchObject([{ event: "retention_kept", schedules: 100 }]);
+    expect((await world.api("GET", `/schedules/${id}`)).status).toBe(404);
+
+    await world.sql("update tickless.executions set status = 'success', finished_at = '2027-02-02' where schedule_id = 1");
+    await until(5 * DAY);
+    await world.tick();
+    expect(await world.sql("select count(*)::integer from tickless.schedules")).toEqual([{ count: 10_099 }]);
+  });
+
+  it("forgets an Idempotency-Key after a day", async () => {
+    const { world, ok, until } = await scenario(options);
+    const pause = (key) => ok("POST", "/workflows/job/pause", undefined, { headers: { "idempotency-key": key } });
+    await pause("old");
+    await until(DAY);
+    await pause("new");
+    await world.tick();
+    expect(world.logs).toContainEqual(expect.objectContaining({ event: "retention", idempotency_keys: 1 }));
+    expect(await world.sql("select from tickless.idempotency_keys")).toHaveLength(1);
+  });
 });

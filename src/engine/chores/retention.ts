@@ -7,10 +7,20 @@ export function retentionCutoff(settings: Settings, now: number): number {
   return now - settings.retentionDays * 86_400_000;
 }
 
+/** Logs what it deleted, and warns of whatever it had to leave. */
 export async function applyRetention({ clock, database, log, meter, settings }: Invocation): Promise<void> {
-  for (let pass = 0; pass < MAX_PASSES && meter.remaining > 0; pass++) {
-    const { executions, schedules, more } = await pruneHistory(database, retentionCutoff(settings, clock.now()));
-    if (executions + schedules > 0) log({ level: "info", event: "retention", executions, schedules });
-    if (!more) return;
+  let kept = 0;
+  let isDone = false;
+  for (let pass = 0; !isDone && pass < MAX_PASSES && meter.remaining > 0; pass++) {
+    const now = clock.now();
+    const { more, kept: keptInPass, ...deleted } = await pruneHistory(database, now, retentionCutoff(settings, now));
+    if (Object.values(deleted).some((count) => count > 0)) log({ level: "info", event: "retention", ...deleted });
+    kept += keptInPass;
+    isDone = !more;
   }
+  if (kept > 0) {
+    const reason = "They have an open or recent execution. GET /executions?status=suspended shows those that wait.";
+    log({ level: "warn", event: "retention_kept", schedules: kept, reason });
+  }
+  if (!isDone) log({ level: "warn", event: "retention_unfinished", reason: "It goes on after the next sweep." });
 }
