@@ -1,8 +1,8 @@
 import { closest, distance } from "fastest-levenshtein";
 import * as z from "zod";
-import { parsed } from "../core/json.js";
 import { quote } from "./errors.js";
 import { LIMITS } from "./limits.js";
+import { parsed } from "./unparsed-json.js";
 
 /** An object that refuses unknown fields and names the nearest known one. */
 export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
@@ -79,10 +79,12 @@ export const scopeFields = {
 export const identifier = z
   .string()
   .trim()
-  .regex(
-    /^[\p{L}\p{N}_][\p{L}\p{M}\p{N} ._:-]{0,127}$/u,
+  // Not as a pattern of the OpenAPI document, since few languages read Unicode classes alike.
+  .refine(
+    (value) => /^[\p{L}\p{N}_][\p{L}\p{M}\p{N} ._:-]{0,127}$/u.test(value),
     "must be 1 to 128 letters, digits, spaces or . _ : - and start with a letter or digit, such as daily-report.",
-  );
+  )
+  .meta({ minLength: 1, maxLength: 128 });
 
 export const url = text(LIMITS.urlCharacters).trim();
 
@@ -93,7 +95,7 @@ export const jsonObject = z
     (value) => typeof value === "object" && !Array.isArray(parsed(value)),
     'must be a JSON object, such as {"name": "value"}.',
   )
-  .meta({ type: "object" }) as z.ZodType<Record<string, unknown>>;
+  .meta({ type: "object", additionalProperties: true }) as z.ZodType<Record<string, unknown>>;
 
 export const instant = z.string().meta({ format: "date-time" });
 

@@ -1,7 +1,7 @@
 import type * as z from "zod";
-import { parsed } from "../core/json.js";
 import { quote, TicklessError } from "./errors.js";
 import { LIMITS } from "./limits.js";
+import { parsed } from "./unparsed-json.js";
 
 type Path = readonly PropertyKey[];
 

@@ -24,10 +24,10 @@ function endOfString(text: string, start: number): number {
   return text.length;
 }
 
-/** About how many values the text holds, at any depth. */
+/** How many values the text holds, at any depth. */
 export function countValues(text: string): number {
   let count = 0;
-  for (const { start } of tokensOf(text, /[{[,]/)) if (text[start] !== '"') count++;
+  for (const { start } of tokensOf(text, /,|[{[](?![}\]])/)) if (text[start] !== '"') count++;
   return count;
 }
 

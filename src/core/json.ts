@@ -1,15 +1,4 @@
-/** An object or array that stays text, since many of them parsed at once would not fit in memory. */
-export class UnparsedJson {
-  constructor(readonly text: string) {}
-
-  toJSON(): unknown {
-    return JSON.parse(this.text);
-  }
-}
-
-export function parsed(value: unknown): unknown {
-  return value instanceof UnparsedJson ? value.toJSON() : value;
-}
+import { parsed } from "../contract/unparsed-json.js";
 
 /** Whether arrays and objects nest more than `levels` deep. */
 export function isDeeperThan(given: unknown, levels: number): boolean {

@@ -1,9 +1,9 @@
 import { quote, TicklessError } from "../contract/errors.js";
 import { LIMITS } from "../contract/limits.js";
 import { MAX_REQUEST_DEPTH, tooDeep } from "../contract/parse.js";
+import { UnparsedJson } from "../contract/unparsed-json.js";
 import { CONTENT_FIELDS } from "../contract/vocabulary.js";
 import type { Warning } from "../contract/warnings.js";
-import { UnparsedJson } from "../core/json.js";
 import { roundedNumbers, tokensOf } from "../core/json-text.js";
 
 /** Each value takes two bytes at least, with its comma. */
@@ -63,7 +63,8 @@ function findContents(json: string): { start: number; end: number }[] {
   let lastString = { start: 0, end: 0 };
   let depth = 0;
   let values = 0;
-  for (const token of tokensOf(json, /[{}[\],]/)) {
+  // Each comma brings a value, and so does each bracket that is not closed at once.
+  for (const token of tokensOf(json, /\{\}|\[\]|[{}[\],]/)) {
     const mark = json[token.start];
     if (mark === '"') {
       lastString = token;
@@ -72,7 +73,7 @@ function findContents(json: string): { start: number; end: number }[] {
         contents.push({ start: content.start, end: token.end });
         content = undefined;
       }
-    } else {
+    } else if (token.end === token.start + 1) {
       if (content && ++content.values > MAX_CONTENT_VALUES) throw tooLarge("is over 256 KiB", content.name);
       if (!content && ++values > LIMITS.jsonValues) {
         throw tooLarge(`holds over ${LIMITS.jsonValues.toLocaleString("en")} values`, "body");

@@ -1,9 +1,11 @@
-import { OpenAPIRegistry, OpenApiGeneratorV31, type RouteConfig } from "@asteasolutions/zod-to-openapi";
 import type { Hono } from "hono";
-import * as z from "zod";
+import type * as z from "zod";
 import { Callback, CallbackReceipt } from "../contract/executions.js";
+import { IdempotencyHeaders } from "../contract/idempotency.js";
 import { Health, Problem } from "../contract/status.js";
+import { ExecutionsAlert, ScheduleFired, WebhookHeaders } from "../contract/webhook-schemas.js";
 import type { AppEnv } from "./env.js";
+import { type JsonSchema, type JsonSchemas, toJsonSchemas, withoutNull } from "./json-schemas.js";
 import { type Route, statusesOf } from "./route.js";
 import { ROUTES } from "./routes/index.js";
 
@@ -28,6 +30,14 @@ const OPEN_ROUTES: Described[] = [
   },
 ];
 
+const WEBHOOKS = [
+  { type: "schedule.fired", name: "scheduleFired", summary: "One attempt of an execution", body: ScheduleFired },
+  { type: "executions.alert", name: "executionsAlert", summary: "What went wrong lately", body: ExecutionsAlert },
+];
+
+/** POSTs that pay no heed to an Idempotency-Key. */
+const ALWAYS_PERFORMED = ["callBack", "createKey", "previewSchedule", "sendProbe", "resealSecrets", "cancelExecution"];
+
 export function routes(router: Hono<AppEnv>): void {
   let document: object | undefined;
   router.get("/openapi.json", (c) => {
@@ -36,34 +46,74 @@ export function routes(router: Hono<AppEnv>): void {
   });
 }
 
-function describeApi(url: string): object {
-  const registry = new OpenAPIRegistry();
-  registry.registerComponent("securitySchemes", "apiKey", { type: "http", scheme: "bearer" });
-  for (const route of ROUTES) registry.registerPath({ ...describe(route), security: [{ apiKey: [] }] });
-  for (const route of OPEN_ROUTES) registry.registerPath({ ...describe(route), security: [] });
-  return new OpenApiGeneratorV31(registry.definitions).generateDocument({
+export function describeApi(url: string): object {
+  const described = [...ROUTES, ...OPEN_ROUTES];
+  const used = described.flatMap(({ query, body, answer }) => [query ?? [], body ?? [], answer ?? []].flat());
+  const schemas = toJsonSchemas([...used, Problem, IdempotencyHeaders, WebhookHeaders, ScheduleFired, ExecutionsAlert]);
+  allowLoneEntry(schemas.components.DeclaredWorkflow?.properties ?? {});
+  const paths: Record<string, object> = {};
+  for (const route of described) paths[route.path] = { ...paths[route.path], [route.method]: describe(route, schemas) };
+  return {
     openapi: "3.1.0",
     info: { title: "Tickless", version: "1" },
     servers: [{ url }],
+    paths,
+    webhooks: Object.fromEntries(WEBHOOKS.map((each) => [each.type, { post: describeWebhook(each, schemas) }])),
+    components: { securitySchemes: { apiKey: { type: "http", scheme: "bearer" } }, schemas: schemas.components },
+  };
+}
+
+/** The contract reads a declared `schedule` of one entry as a list of one, and so shows only the list. */
+function allowLoneEntry(properties: NonNullable<JsonSchema["properties"]>): void {
+  const { description, ...list } = properties.schedule as JsonSchema;
+  properties.schedule = { description, anyOf: [list, list.items as JsonSchema] };
+}
+
+function describe(route: Described, schemas: JsonSchemas): object {
+  const { name, method, path, query, body, answer } = route;
+  const success = { description: "Success", content: answer && { "application/json": { schema: schemas.of(answer) } } };
+  const takesKey = method === "post" && !ALWAYS_PERFORMED.includes(name);
+  return {
+    operationId: name,
+    summary: route.summary,
+    tags: [path.split("/")[1]],
+    security: OPEN_ROUTES.includes(route) ? [] : [{ apiKey: [] }],
+    parameters: [
+      ...(path.includes("{id}") ? [{ name: "id", in: "path", required: true, schema: { type: "string" } }] : []),
+      ...(query ? parameters("query", schemas.of(query)) : []),
+      ...(takesKey ? parameters("header", schemas.of(IdempotencyHeaders)) : []),
+    ],
+    requestBody: body && requestBody(body, schemas, !(path.includes("{id}/") && body.safeParse({}).success)),
+    responses: {
+      ...Object.fromEntries(statusesOf(route).map((status) => [status, success])),
+      default: { description: "A problem", content: { "application/problem+json": { schema: schemas.of(Problem) } } },
+    },
+  };
+}
+
+function describeWebhook({ name, summary, body }: (typeof WEBHOOKS)[number], schemas: JsonSchemas): object {
+  return {
+    operationId: name,
+    summary,
+    description: "As sent by a workflow whose body is envelope.",
+    security: [],
+    parameters: parameters("header", schemas.of(WebhookHeaders)),
+    requestBody: requestBody(body, schemas, true),
+    responses: {
+      "2XX": { description: "A success, unless the header Tickless-Status says otherwise." },
+      410: { description: "A failure that is not retried." },
+      default: { description: "A failure that is retried, after Retry-After if that is given." },
+    },
+  };
+}
+
+function parameters(place: "query" | "header", { properties = {}, required = [] }: JsonSchema): object[] {
+  return Object.entries(properties).map(([name, property]) => {
+    const { description, ...schema } = withoutNull(property as JsonSchema);
+    return { name, in: place, required: required.includes(name), description, schema };
   });
 }
 
-function describe(route: Described): RouteConfig {
-  const success = { description: "Success", content: route.answer && { "application/json": { schema: route.answer } } };
-  return {
-    method: route.method,
-    path: route.path,
-    operationId: route.name,
-    summary: route.summary,
-    tags: [route.path.split("/")[1] ?? ""],
-    request: {
-      params: route.path.includes("{id}") ? z.object({ id: z.string() }) : undefined,
-      query: route.query as z.ZodObject | undefined,
-      body: route.body && { content: { "application/json": { schema: route.body } } },
-    },
-    responses: {
-      ...Object.fromEntries(statusesOf(route).map((status) => [status, success])),
-      default: { description: "A problem", content: { "application/problem+json": { schema: Problem } } },
-    },
-  };
+function requestBody(body: z.ZodType, schemas: JsonSchemas, required: boolean): object {
+  return { required, content: { "application/json": { schema: schemas.of(body) } } };
 }

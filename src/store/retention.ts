@@ -27,7 +27,9 @@ export async function pruneHistory(database: Database, now: number, cutoff: numb
     deleteEmptySchedules(),
     deleteSome("tickless.idempotency_keys", sql`expires_at <= ${at(now)}`),
   ]);
-  const [ofWalked = 0, ended = 0, ofEnded = 0, schedules = 0, idempotency_keys = 0] = results.map(([row]) => row?.count);
+  const [ofWalked = 0, ended = 0, ofEnded = 0, schedules = 0, idempotency_keys = 0] = results.map(
+    ([row]) => row?.count,
+  );
   return {
     executions: ofWalked + ofEnded,
     schedules,

@@ -174,3 +174,66 @@ describe("keys", () => {
     expect((await world.api("GET", "/schedules", undefined, { key })).status).toBe(200);
   });
 });
+
+describe("access", () => {
+  it("is checked before the body is read", async () => {
+    const { world, ok } = await scenario({ ticks: false });
+    const { key } = await ok("POST", "/keys", { name: "k", permissions: ["schedules:read"] });
+    const send = async (method, path) => (await world.api(method, path, "{not json", { key, raw: true })).status;
+    const writes = ["POST /schedules/batch", "PATCH /schedules/1", "PUT /apps/a", "PUT /workflows/w", "POST /keys"];
+    for (const write of writes) expect(await send(...write.split(" ")), write).toBe(403);
+    expect(await send("POST", "/schedules/preview")).toBe(400);
+  });
+
+  it("keeps the alert workflow from scoped keys, and its address from those that only read", async () => {
+    const { world, ok, addWorkflow, job } = await scenario({ ticks: false, env: { TICKLESS_ALERT_WORKFLOW: "chat" } });
+    const { url } = await addWorkflow("chat");
+    const as = async (fields) => ({
+      key: (await ok("POST", "/keys", { name: "k", permissions: WRITER, ...fields })).key,
+    });
+    const tenant = await as({ tenant_id: "t" });
+    const toChat = { workflow_id: "chat", run_at: "1h" };
+    const { id } = await ok("POST", "/schedules", { ...toChat, workflow_id: "job" }, tenant);
+    for (const request of [
+      ["POST", "/schedules", toChat],
+      ["POST", "/schedules/batch", { schedules: [toChat] }],
+      ["PATCH", `/schedules/${id}`, toChat],
+    ]) {
+      expect((await world.api(...request, tenant)).body).toMatchObject({
+        status: 403,
+        detail: expect.stringContaining("alerts"),
+      });
+    }
+    await ok("POST", "/schedules", toChat, await as({ workflow_ids: ["chat"] }));
+
+    const reader = await as({ permissions: ["schedules:read"] });
+    const { workflows } = await ok("GET", "/workflows", undefined, reader);
+    expect(workflows.map((each) => each.url)).toEqual([job.url, url.replace("hook", "…")]);
+    expect((await ok("GET", "/workflows/chat", undefined, reader)).url).not.toContain("hook");
+    expect((await ok("GET", "/workflows/chat")).url).toBe(url);
+  });
+
+  it("finds a key in exactly the caller's scope first, and warns of a key that may name any tenant", async () => {
+    const { world, ok } = await scenario({ ticks: false });
+    const tenant = await ok("POST", "/keys", { name: "t", permissions: WRITER, tenant_id: "acme" });
+    const user = await ok("POST", "/keys", { name: "u", permissions: WRITER, user_id: "mallory" });
+    expect([tenant.warnings, user.warnings]).toMatchObject([undefined, [{ code: "any_tenant" }]]);
+    const report = { workflow_id: "job", run_at: "1h", key: "report", tenant_id: "acme" };
+    const { id } = await ok("POST", "/schedules", report, { key: tenant.key });
+    await ok("POST", "/schedules", report, { key: user.key });
+    expect((await ok("GET", "/schedules/report", undefined, { key: tenant.key })).id).toBe(id);
+    expect((await ok("GET", "/schedules/report?tenant_id=acme")).id).toBe(id);
+    expect((await world.api("GET", "/schedules/report")).body.code).toBe("ambiguous_key");
+  });
+
+  it("stores a quota, and lets a key grant none looser than its own", async () => {
+    const { world, ok } = await scenario({ ticks: false });
+    const quota = { max_schedules: 10, min_interval_secs: 60 };
+    const { key } = await ok("POST", "/keys", { name: "k", permissions: ["admin"], quota });
+    expect((await ok("GET", "/keys")).keys[0].quota).toEqual(quota);
+    const grant = async (quota) =>
+      (await world.api("POST", "/keys", { name: "k", permissions: ["admin"], quota }, { key })).body;
+    expect((await grant({ max_schedules: 5 })).quota).toEqual({ ...quota, max_schedules: 5 });
+    expect(await grant({ min_interval_secs: 59 })).toMatchObject({ status: 403, field: "quota.min_interval_secs" });
+  });
+});

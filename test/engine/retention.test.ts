@@ -64,13 +64,18 @@ describe("retention", () => {
 
     await until(3 * DAY);
     await world.tick();
-    expect(warnings()).toMatchObject([{ event: "retention_kept", schedules: 10_000 }, { event: "retention_unfinished" }]);
+    expect(warnings()).toMatchObject([
+      { event: "retention_kept", schedules: 10_000 },
+      { event: "retention_unfinished" },
+    ]);
     await until(4 * DAY);
     await world.tick();
     expect(warnings().slice(2)).toMatchObject([{ event: "retention_kept", schedules: 100 }]);
     expect((await world.api("GET", `/schedules/${id}`)).status).toBe(404);
 
-    await world.sql("update tickless.executions set status = 'success', finished_at = '2027-02-02' where schedule_id = 1");
+    await world.sql(
+      "update tickless.executions set status = 'success', finished_at = '2027-02-02' where schedule_id = 1",
+    );
     await until(5 * DAY);
     await world.tick();
     expect(await world.sql("select count(*)::integer from tickless.schedules")).toEqual([{ count: 10_099 }]);

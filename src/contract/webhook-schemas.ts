@@ -1,0 +1,65 @@
+/** The webhooks, for the OpenAPI document. The engine and the SDK use the plain types, and so need not load zod. */
+import * as z from "zod";
+import * as f from "./fields.js";
+import { TRIGGERS } from "./vocabulary.js";
+import type * as types from "./webhook.js";
+
+const nullableText = z.string().nullable();
+
+export const WebhookHeaders = z.object({
+  "webhook-id": z.string().describe("The execution's id, the same for every attempt."),
+  "webhook-timestamp": z.string().describe("Unix seconds."),
+  "webhook-signature": z.string().describe("Per Standard Webhooks, with the workflow's secret."),
+});
+
+export const ScheduleFired = z
+  .object({
+    type: z.literal("schedule.fired"),
+    timestamp: f.instant,
+    data: z.object({
+      execution_id: z.string(),
+      schedule_id: z.int(),
+      schedule_key: nullableText,
+      workflow_id: z.string(),
+      label: nullableText,
+      scheduled_for: f.instant,
+      timezone: nullableText,
+      attempt: z.int(),
+      trigger: z.enum(TRIGGERS),
+      tenant_id: nullableText,
+      workspace_id: nullableText,
+      user_id: nullableText,
+      params: z.unknown(),
+      task_text: nullableText,
+      target_node_id: nullableText,
+      initial_state: z.unknown(),
+      request_context: f.jsonObject.nullable(),
+      metadata: f.jsonObject.nullable(),
+      callback_url: z.string(),
+    }),
+  })
+  .meta({ id: "ScheduleFired" }) satisfies z.ZodType<types.ScheduleFired>;
+
+const counts = { failed: z.int(), missed: z.int(), skipped: z.int() };
+
+const AlertedSchedule = z.object({
+  schedule_id: z.int(),
+  label: nullableText,
+  ...counts,
+  last_execution_id: z.string(),
+  last_execution_url: z.string(),
+  last_error: nullableText,
+});
+
+export const ExecutionsAlert = z
+  .object({
+    type: z.literal("executions.alert"),
+    timestamp: f.instant,
+    text: z.string(),
+    data: z.object({
+      text: z.string(),
+      ...counts,
+      workflows: z.array(z.object({ workflow_id: z.string(), ...counts, schedules: z.array(AlertedSchedule) })),
+    }),
+  })
+  .meta({ id: "ExecutionsAlert" }) satisfies z.ZodType<types.ExecutionsAlert>;
