@@ -43,6 +43,8 @@ export interface Alert extends AlertCounts {
       schedule_id: number;
       label: string | null;
       last_execution_id: string;
+      /** Its page in the dashboard. */
+      last_execution_url: string;
       last_error: string | null;
     })[];
   })[];
