@@ -1,52 +1,103 @@
 import { parseInput } from "../contract/parse.js";
 import { WorkflowId } from "../contract/workflows.js";
+import { readText } from "../http/request.js";
+import { authorize } from "../operations/caller.js";
 import * as change from "../operations/change-schedules.js";
 import { cancelExecution, retryExecution, retryExecutions } from "../operations/executions.js";
+import { foreseeResume } from "../operations/foresee.js";
+import { withIdempotencyKey } from "../operations/idempotency.js";
+import { getMetrics } from "../operations/metrics.js";
 import { triggerSchedule } from "../operations/run-schedules.js";
-import { setWorkflowPaused } from "../operations/workflows.js";
-import type { Done } from "./ui/toast.js";
-import { href, type Query, redirect, type Visit } from "./visit.js";
+import { deleteWorkflow, rotateWorkflowSecret, setWorkflowPaused } from "../operations/workflows.js";
+import { questionPage } from "./pages/question.js";
+import { workflowPath } from "./ui/links.js";
+import { type Done, finish } from "./ui/toast.js";
+import { counted } from "./ui/words.js";
+import type { Page, Visit } from "./visit.js";
 
-type Action = (visit: Visit, id: string) => Promise<Response>;
+type Action = (visit: Visit, id: string) => Promise<Page | Response>;
 
-function finish(visit: Visit, path: string, done: Done, query: Query = {}): Response {
-  return redirect(href(visit, path, { ...query, done }));
-}
+const MAX_FORM_BYTES = 16 * 1024;
+const RESUME_QUESTIONS = {
+  ends: {
+    title: "Resume, and end this schedule?",
+    text: "It has no run left, so resuming completes it for good. To keep it, first edit its end or its most runs.",
+    yes: "Resume and end",
+  },
+  fires: {
+    title: "Resume, and fire at once?",
+    text: "Its time has passed, so resuming sends it now.",
+    yes: "Resume and fire",
+  },
+};
 
-function onSchedule(operation: typeof change.pauseSchedule, done: Done): Action {
-  return async (visit, id) => finish(visit, `/schedules/${(await operation(visit, { id })).id}`, done);
+async function readFields({ request }: Visit): Promise<Record<string, string>> {
+  const entries = [...new URLSearchParams(await readText(request, MAX_FORM_BYTES))];
+  return Object.fromEntries(entries.filter(([, text]) => text.trim() !== ""));
 }
 
 function onExecution(operation: typeof retryExecution, done: Done): Action {
   return async (visit, id) => finish(visit, `/executions/${(await operation(visit, id)).id}`, done);
 }
 
-function setPaused(paused: boolean, done: Done): Action {
-  return async (visit, id) => {
-    await setWorkflowPaused(visit, id, paused);
-    return finish(visit, "/workflows", done, { page: visit.query.get("page") });
-  };
+/** Back to the list as it was, if the button stood there. */
+function finishOnWorkflow(visit: Visit, id: string, done: Done): Response {
+  const { from, q, page } = Object.fromEntries(visit.query);
+  return from === "list" ? finish(visit, "/workflows", done, { q, page }) : finish(visit, workflowPath(id), done);
 }
 
-/** Every button but the form's. Each posts, and is sent on to a page that says what was done. */
+/** Every button but a form's. Each posts, and is sent on to a page that says what was done. */
 export const ACTIONS: Record<string, Action> = {
-  "/schedules/:id/pause": onSchedule(change.pauseSchedule, "paused"),
-  "/schedules/:id/resume": onSchedule(change.resumeSchedule, "resumed"),
-  "/schedules/:id/cancel": onSchedule(change.cancelSchedule, "cancelled"),
-  async "/schedules/:id/trigger"(visit: Visit, id: string): Promise<Response> {
-    return finish(visit, `/schedules/${(await triggerSchedule(visit, { id })).schedule_id}`, "triggered");
+  async "/schedules/:id/pause"(visit, id) {
+    return finish(visit, `/schedules/${(await change.pauseSchedule(visit, { id })).id}`, "paused");
   },
-  async "/schedules/:id/delete"(visit: Visit, id: string): Promise<Response> {
+  async "/schedules/:id/resume"(visit, id) {
+    authorize(visit, "schedules:write");
+    const consequence = !visit.query.has("confirmed") && (await foreseeResume(visit, { id }));
+    if (consequence) return questionPage(visit, RESUME_QUESTIONS[consequence]);
+    return finish(visit, `/schedules/${(await change.resumeSchedule(visit, { id })).id}`, "resumed");
+  },
+  async "/schedules/:id/cancel"(visit, id) {
+    return finish(visit, `/schedules/${(await change.cancelSchedule(visit, { id })).id}`, "cancelled");
+  },
+  async "/schedules/:id/trigger"(visit, id) {
+    const { idempotency_key: key } = await readFields(visit);
+    const call = key ? await withIdempotencyKey(visit, key, visit.path) : visit;
+    return finish(visit, `/schedules/${(await triggerSchedule(call, { id })).schedule_id}`, "triggered");
+  },
+  async "/schedules/:id/delete"(visit, id) {
     await change.deleteSchedule(visit, { id });
-    return finish(visit, "/schedules", "deleted");
+    return finish(visit, "/schedules", "deleted", Object.fromEntries(visit.query));
   },
+
   "/executions/:id/retry": onExecution(retryExecution, "retried"),
   "/executions/:id/cancel": onExecution(cancelExecution, "execution-cancelled"),
-  "/workflows/:id/pause": setPaused(true, "workflow-paused"),
-  "/workflows/:id/resume": setPaused(false, "workflow-resumed"),
-  async "/workflows/:id/retry"(visit: Visit, id: string): Promise<Response> {
+
+  async "/workflows/:id/pause"(visit, id) {
+    await setWorkflowPaused(visit, id, true);
+    return finishOnWorkflow(visit, id, "workflow-paused");
+  },
+  async "/workflows/:id/resume"(visit, id) {
+    authorize(visit, "workflows:write");
+    const held = visit.query.has("confirmed") ? 0 : (await getMetrics(visit, { workflow_id: id })).waiting;
+    if (held > 0) {
+      const text = "They fell due during the pause, and start at once, as fast as the workflow's limits allow.";
+      return questionPage(visit, { title: `Resume, and send ${counted(held, "held run")}?`, text, yes: "Resume" });
+    }
+    await setWorkflowPaused(visit, id, false);
+    return finishOnWorkflow(visit, id, "workflow-resumed");
+  },
+  async "/workflows/:id/retry"(visit, id) {
     const { count, more } = await retryExecutions(visit, { workflow_id: parseInput(WorkflowId, { id }).id });
     const done = count === 0 ? "retried-none" : more ? "retried-some" : "retried-all";
     return finish(visit, "/executions", done, { workflowId: id, count });
+  },
+  async "/workflows/:id/rotate"(visit, id) {
+    await rotateWorkflowSecret(visit, id);
+    return finish(visit, `${workflowPath(id)}/secret`, "secret-rotated");
+  },
+  async "/workflows/:id/delete"(visit, id) {
+    await deleteWorkflow(visit, id);
+    return finish(visit, "/workflows", "workflow-deleted", Object.fromEntries(visit.query));
   },
 };

@@ -1,11 +1,12 @@
 import type { Context, Hono } from "hono";
 import { TicklessError } from "../contract/errors.js";
 import { storable } from "../core/json.js";
-import type { AppEnv } from "../http/app.js";
+import type { AppEnv } from "../http/env.js";
 import { toRefusal } from "../http/problem.js";
 import { ACTIONS } from "./actions.js";
 import { serveAsset } from "./assets/index.js";
-import { editSchedule, newSchedule } from "./form/submit.js";
+import { editSchedule, newSchedule } from "./form/schedule-form.js";
+import { editWorkflow, newWorkflow } from "./form/workflow-form.js";
 import { executionPage } from "./pages/execution.js";
 import { executionsPage } from "./pages/executions.js";
 import { overviewPage } from "./pages/overview.js";
@@ -13,9 +14,11 @@ import { problemPage } from "./pages/problem.js";
 import { schedulePage } from "./pages/schedule.js";
 import { schedulesPage } from "./pages/schedules.js";
 import { signIn, signInPage, signOut } from "./pages/sign-in.js";
+import { secretPage, workflowPage } from "./pages/workflow.js";
 import { workflowsPage } from "./pages/workflows.js";
 import { readSession, requireSameOrigin } from "./session.js";
 import { render } from "./ui/layout.js";
+import { NEW } from "./ui/links.js";
 import { type Arrival, href, type Page, redirect, type Visit } from "./visit.js";
 
 type Handler<From> = (from: From, id: string) => Page | Response | Promise<Page | Response>;
@@ -52,6 +55,10 @@ export function routes(router: Hono<AppEnv>): void {
   router.get(`${ROOT}/executions`, signedIn(executionsPage));
   router.get(`${ROOT}/executions/:id`, signedIn(executionPage));
   router.get(`${ROOT}/workflows`, signedIn(workflowsPage));
+  router.on(["GET", "POST"], `${ROOT}/workflows/${NEW}`, signedIn(newWorkflow));
+  router.get(`${ROOT}/workflows/:id`, signedIn(workflowPage));
+  router.get(`${ROOT}/workflows/:id/secret`, signedIn(secretPage));
+  router.on(["GET", "POST"], `${ROOT}/workflows/:id/edit`, signedIn(editWorkflow));
   for (const [path, action] of Object.entries(ACTIONS)) router.post(ROOT + path, signedIn(action));
   router.all("*", signedIn(noSuchPage));
 }
@@ -87,7 +94,9 @@ async function answer(arrival: Arrival | Visit, work: () => ReturnType<Handler<A
     const refusal = toRefusal(error, arrival.log);
     if (refusal.code !== "unauthorized") return render(arrival, problemPage(arrival, refusal));
     const { method, url } = arrival.request;
-    const next = method === "GET" ? arrival.path + new URL(url).search : null;
+    // A form's address shows it again. A button's does not, so that leads to the page it stood on.
+    const isPage = method === "GET" || /\/(~?new|edit)$/.test(arrival.path);
+    const next = isPage ? arrival.path + new URL(url).search : arrival.path.replace(/\/[^/]+$/, "");
     return redirect(href(arrival, "/sign-in", { next }));
   }
 }

@@ -26,6 +26,8 @@ export interface Page {
   parent?: { title: string; path: string };
   /** Whether it shows an execution that is not final, and so refreshes. */
   isLive?: boolean;
+  /** A form has no Refresh button. */
+  isForm?: boolean;
   status?: number;
 }
 
@@ -41,7 +43,13 @@ export function href({ settings }: Invocation, path: string, query: Query = {}):
 
 /** This page with some of its query changed. */
 export function here(arrival: Arrival, changes: Query = {}): string {
-  return href(arrival, arrival.path, { ...Object.fromEntries(arrival.query), done: null, count: null, ...changes });
+  return href(arrival, arrival.path, {
+    ...Object.fromEntries(arrival.query),
+    done: null,
+    count: null,
+    warnings: null,
+    ...changes,
+  });
 }
 
 export function redirect(location: string, headers: Record<string, string> = {}): Response {

@@ -3,7 +3,7 @@ import type { Hono } from "hono";
 import { TicklessError } from "../contract/errors.js";
 import { countByStatus, LATENESS_BOUNDS_MS, type Snapshot } from "../engine/metrics-snapshot.js";
 import { readVitals, type Vitals } from "../operations/monitor.js";
-import type { AppEnv } from "./app.js";
+import type { AppEnv } from "./env.js";
 import { bearerToken } from "./request.js";
 
 /** What follows the metric's name, such as its labels, and the value. */

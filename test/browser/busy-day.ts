@@ -66,6 +66,8 @@ export async function runBusyDay({ world, ok, addWorkflow, create, history, unti
     failed: `/executions/${failed.id}`,
     passed: `/executions/${passed.id}`,
     workflows: "/workflows",
+    workflow: "/workflows/sync-inventory",
+    editWorkflow: "/workflows/sync-inventory/edit",
     edit: `/schedules/${sync.id}/edit`,
   };
 }

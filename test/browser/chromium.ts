@@ -17,7 +17,8 @@ export function launchChromium() {
   const folders = (process.env.PATH ?? "").split(delimiter);
   const executablePath = NAMES.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
   if (!executablePath) throw new Error(`The browser tests need one of ${NAMES.join(", ")} on PATH.`);
-  return chromium.launch({ executablePath, args: QUIET });
+  // Playwright turns that cache off, which would hide what Back really shows.
+  return chromium.launch({ executablePath, args: QUIET, ignoreDefaultArgs: ["--disable-back-forward-cache"] });
 }
 
 /** What axe finds serious or critical, and a page wider than its window. */

@@ -1,33 +1,19 @@
-import type { Browser } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { answer, MINUTE, SECOND } from "../support/scenario.js";
 import { BUSY_DAY_ENV, runBusyDay } from "./busy-day.js";
-import { findFaults, launchChromium } from "./chromium.js";
-import { openSite } from "./site.js";
+import { findFaults } from "./chromium.js";
+import { useBrowser } from "./site.js";
 
 const LOOKS = [
   { colorScheme: "light", width: 1360 },
   { colorScheme: "dark", width: 360 },
 ] as const;
 
-let browser: Browser;
-beforeAll(async () => {
-  browser = await launchChromium();
-});
-afterAll(() => browser?.close());
-
-async function start(options = {}, settings = {}) {
-  const site = await openSite(browser, options);
-  onTestFinished(async () => {
-    await site.close();
-    expect(site.complaints).toEqual([]);
-  });
-  return { ...site, ...(await site.openPage(settings)) };
-}
+const start = useBrowser();
 
 test("every page, empty and full, passes axe and fits its window", async () => {
   const site = await start({ env: BUSY_DAY_ENV });
-  const { page, go, press } = site;
+  const { page, go } = site;
   async function check() {
     for (const { colorScheme, width } of LOOKS) {
       await page.emulateMedia({ colorScheme });
@@ -37,7 +23,8 @@ test("every page, empty and full, passes axe and fits its window", async () => {
   }
   for (const path of ["", "/schedules", "/executions", "/sign-in", "/nowhere", "/schedules/new"])
     await go(path).then(check);
-  await press("Create schedule").then(check);
+  await page.getByRole("button", { name: "Create schedule" }).click();
+  await page.locator("#cron-note .error").waitFor().then(check);
   const pages = await runBusyDay(site);
   await site.signIn();
   for (const path of Object.values(pages)) {
@@ -59,7 +46,7 @@ test("a schedule is created, run, paused, resumed, edited, cancelled and deleted
   await page.getByLabel("Time zone").fill("Asia/Shanghai");
   await page.getByLabel("Cron expression").fill("0 25 * * *");
   await expect.poll(() => text("#preview")).toContain("25");
-  await press("Create schedule");
+  await page.getByRole("button", { name: "Create schedule" }).click();
   expect(await text("#cron-note .error")).toContain("25");
   await page.getByLabel("Cron expression").fill("0 9 * * MON");
   await expect.poll(() => page.locator("#preview li").count()).toBe(5);

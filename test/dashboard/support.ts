@@ -31,12 +31,12 @@ export async function dashboard(options = {}) {
         text,
       };
     }
-    return {
-      cookie,
-      get: (path: string) => send("GET", path),
-      post: (path: string, form = {}, headers: object = { origin: new URL(url).origin }) =>
-        send("POST", path, form, headers),
-    };
+    const get = (path: string) => send("GET", path);
+    const post = (path: string, form = {}, headers: object = { origin: new URL(url).origin }) =>
+      send("POST", path, form, headers);
+    /** Opens a form, types into it and saves. */
+    const fill = async (path: string, typed: object) => post(path, { ...formOf((await get(path)).html), ...typed });
+    return { cookie, get, post, fill };
   }
 
   async function signIn(key = world.env.TICKLESS_API_KEY) {
@@ -61,7 +61,7 @@ export function formOf(html: string) {
     form[name] = decode(value).replace(/\r\n?|\n/g, "\r\n");
   }
   for (const [, name, options] of html.matchAll(/<select [^>]*name="(\w+)"[^>]*>(.*?)<\/select>/g)) {
-    form[name] = (/value="(\w+)" selected/.exec(options) ?? /value="(\w+)"/.exec(options))[1];
+    form[name] = (/value="(\w*)" selected/.exec(options) ?? /value="(\w*)"/.exec(options))[1];
   }
   return form;
 }

@@ -2,14 +2,10 @@ import { TicklessError } from "../../contract/errors.js";
 import { sha256 } from "../../engine/keyring.js";
 import { FAVICON } from "../ui/icons.js";
 import type { Arrival } from "../visit.js";
-import { SCRIPT } from "./script.js";
-import { BASE_STYLES } from "./styles-base.js";
-import { DATA_STYLES } from "./styles-data.js";
-import { FORM_STYLES } from "./styles-forms.js";
+import { SCRIPT, STYLES } from "./generated.js";
 
-/** They are strings in modules, so that any builder that can compile the package ships them. */
 const ASSETS = {
-  css: { type: "text/css", text: BASE_STYLES + DATA_STYLES + FORM_STYLES },
+  css: { type: "text/css", text: STYLES },
   js: { type: "text/javascript", text: SCRIPT },
   svg: { type: "image/svg+xml", text: FAVICON },
 };

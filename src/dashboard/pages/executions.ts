@@ -3,7 +3,8 @@ import { TicklessError } from "../../contract/errors.js";
 import { ExecutionFilter } from "../../contract/executions.js";
 import { EXECUTION_STATUSES } from "../../contract/vocabulary.js";
 import { listExecutions } from "../../operations/executions.js";
-import { nameSchedules, suggestWorkflows } from "../../operations/overview.js";
+import { nameSchedules } from "../../operations/overview.js";
+import { suggestWorkflows } from "../../operations/workflow-overview.js";
 import { readFilter, readPage } from "../filters.js";
 import { empty, heading } from "../ui/blocks.js";
 import { linkButton } from "../ui/controls.js";
@@ -16,7 +17,7 @@ export async function executionsPage(visit: Visit): Promise<Page> {
   const [workflows, list] = await Promise.all([suggestWorkflows(visit), orRefusal(() => readList(visit))]);
   const isRefused = list instanceof TicklessError;
   const body = html`${heading("Executions", { below: "Every run that has fallen due, newest first." })}
-    ${filterBar(visit, Object.keys(ExecutionFilter.shape), workflows)}
+    ${filterBar(visit, "Search by label, key or webhook-id", Object.keys(ExecutionFilter.shape), workflows)}
     <div class="card">${statusTabs(visit, EXECUTION_STATUSES)}${isRefused ? badFilter(visit, list) : list.content}</div>`;
   return { title: "Executions", body, status: isRefused ? 400 : 200, isLive: !isRefused && list.isLive };
 }

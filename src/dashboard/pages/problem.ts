@@ -18,7 +18,8 @@ export function problemPage(arrival: Arrival, { status, message }: TicklessError
     " It may have been deleted, or lie outside this key's scope.",
   );
   // A refused action leads back to what it was meant for; anything else to its list.
-  const [, list = "", item = ""] = /^(\/(?:schedules|executions))(\/[^/]+(?=\/))?/.exec(arrival.path) ?? [];
+  const [, list = "", item = ""] =
+    /^(\/(?:schedules|executions|workflows|calendars))(\/[^/]+(?=\/))?/.exec(arrival.path) ?? [];
   const back = linkButton({ label: "Go back", to: href(arrival, status === 404 ? list : list + item) });
   const body = html`<div class="card"><div class="empty"><span class="emblem">${icon("missed")}</span><h1>${title}</h1><p>${text}</p>${back}</div></div>`;
   return { title, status, body };

@@ -6,18 +6,18 @@ import { EXECUTION_STATUSES } from "../../contract/vocabulary.js";
 import { listExecutions } from "../../operations/executions.js";
 import { listRecentRuns } from "../../operations/overview.js";
 import { getSchedule } from "../../operations/read-schedules.js";
-import { getWorkflow } from "../../operations/workflows.js";
+import { findTargets, type Target } from "../../operations/workflow-overview.js";
 import { readFilter, readPage } from "../filters.js";
 import { card, contentOf, empty, facts, heading, notice } from "../ui/blocks.js";
 import { confirmButton, linkButton, postButton } from "../ui/controls.js";
 import { executionTable } from "../ui/execution-table.js";
 import { scopeFacts, workflowLink } from "../ui/links.js";
 import { noMatch, statusTabs } from "../ui/lists.js";
-import { badge, isOpen, strip } from "../ui/status.js";
-import { moment, time } from "../ui/time.js";
+import { declaredNotice, isLiveSchedule, lastRun, scheduleBadge, timing } from "../ui/schedule-parts.js";
+import { isOpen, strip } from "../ui/status.js";
+import { nextFire, time } from "../ui/time.js";
 import { duration, nameOf, number } from "../ui/words.js";
 import { type Content, type Html, href, mayWrite, orRefusal, type Page, redirect, type Visit } from "../visit.js";
-import { lastRun, timing } from "./schedules.js";
 
 const HistoryFilter = ExecutionFilter.pick({ status: true });
 
@@ -28,47 +28,38 @@ export async function schedulePage(visit: Visit, id: string): Promise<Page | Res
     return redirect(href(visit, "/schedules", { q: id }));
   }
   const filter = readFilter(visit, HistoryFilter);
-  const [history, runs, workflow] = await Promise.all([
+  const [history, runs, targets] = await Promise.all([
     listExecutions(visit, { ...filter, ...readPage(visit), schedule_id: schedule.id }),
     listRecentRuns(visit, [schedule.id]),
-    // Refused to a scoped key, and gone if it was deleted after its schedules ended.
-    orRefusal(() => getWorkflow(visit, schedule.workflow_id)),
+    findTargets(visit, [schedule]),
   ]);
-  const isHeld = !(workflow instanceof TicklessError) && workflow.paused && isLiveSchedule(schedule);
+  const target = targets.get(schedule.workflow_id);
+  const isHeld = target?.paused && isLiveSchedule(schedule);
   const rows =
     history.executions.length > 0
       ? executionTable(visit, history, [schedule])
       : (noMatch(visit, filter) ?? empty("executions", "No runs yet", firstRunHint(visit, schedule)));
   const title = nameOf(schedule);
   const body = html`${heading(title, {
-    badge: badge(schedule.status),
+    badge: scheduleBadge(schedule, target),
     below: [`Schedule ${schedule.id} of the workflow `, workflowLink(visit, schedule.workflow_id)],
     actions: mayWrite(visit) && actions(visit, schedule),
   })}
     ${declaredNotice(schedule)}
-    ${isHeld && notice("warn", "Its workflow is paused", html`Scheduled runs wait until you resume it under <a class="link" href="${href(visit, "/workflows")}">Workflows</a>.`)}
+    ${isHeld && notice("warn", "Its workflow is paused", ["Scheduled runs wait until ", workflowLink(visit, schedule.workflow_id), " is resumed."])}
     ${facts(
       [
         ["Timing", timing(schedule)],
-        ["Next fire", moment(visit, schedule.next_run_at, schedule.timezone)],
+        ["Next fire", nextFire(visit, schedule.next_run_at, schedule.timezone)],
         ["Last run", lastRun(visit, schedule)],
         ["Recent runs", strip(visit, runs)],
       ],
       "tiles",
     )}
-    <div class="pair">${card("Settings", settings(visit, schedule))}${card("Content", contentOf(schedule))}</div>
+    <div class="pair">${card("Settings", settings(visit, schedule, target))}${card("Content", contentOf(schedule))}</div>
     <div id="history">${card("History", [statusTabs(visit, EXECUTION_STATUSES), rows])}</div>`;
   const isLive = schedule.status === "running" || [...history.executions, ...runs].some(isOpen);
   return { title, parent: { title: "Schedules", path: "/schedules" }, body, isLive };
-}
-
-export function isLiveSchedule({ status }: Schedule): boolean {
-  return status === "pending" || status === "running" || status === "paused";
-}
-
-export function declaredNotice({ app, workflow_id }: Schedule): Content {
-  const where = html`Edit or remove it in that app's code, at the <code>schedule</code> of the workflow <code>${workflow_id}</code>, and deploy. Here it can be paused, resumed and run.`;
-  return app && notice("busy", `Declared by the app ${app}`, where);
 }
 
 function firstRunHint(visit: Visit, { next_run_at, status }: Schedule): string {
@@ -82,7 +73,8 @@ function actions(visit: Visit, schedule: Schedule): Content {
   const to = (action: string): string => href(visit, `/schedules/${schedule.id}/${action}`);
   const mayEdit = !app && isLiveSchedule(schedule);
   return [
-    status !== "cancelled" && postButton({ label: "Run now", icon: "bolt", look: "primary", to: to("trigger") }),
+    status !== "cancelled" &&
+      postButton({ label: "Run now", icon: "bolt", look: "primary", to: to("trigger") }, { isOnce: true }),
     (status === "pending" || status === "running") && postButton({ label: "Pause", icon: "pause", to: to("pause") }),
     (status === "paused" || status === "failed") && postButton({ label: "Resume", icon: "play", to: to("resume") }),
     mayEdit && linkButton({ label: "Edit", icon: "edit", to: to("edit") }),
@@ -107,12 +99,13 @@ function actions(visit: Visit, schedule: Schedule): Content {
   ];
 }
 
-function settings(visit: Visit, schedule: Schedule): Html {
+function settings(visit: Visit, schedule: Schedule, target: Target | undefined): Html {
   const { key, max_retries, max_runs, run_count } = schedule;
   const seconds = (secs: number | null): Content => !!secs && duration(secs * 1000);
   const firstRetry = schedule.retry_delay_secs > 0 &&
     max_retries > 0 && [", the first after ", seconds(schedule.retry_delay_secs)];
   return facts([
+    ["Address", target?.url && html`<code class="address">${target.url}</code>`],
     ["Key", key && html`<code>${key}</code>`],
     ...scopeFacts(visit, schedule),
     ["Retries", [max_retries, firstRetry]],

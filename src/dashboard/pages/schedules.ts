@@ -2,24 +2,26 @@ import { html } from "hono/html";
 import { TicklessError } from "../../contract/errors.js";
 import { type Schedule, ScheduleFilter, type SchedulePage } from "../../contract/schedules.js";
 import { SCHEDULE_STATUSES } from "../../contract/vocabulary.js";
-import { listRecentRuns, type RecentRun, suggestWorkflows } from "../../operations/overview.js";
+import { listRecentRuns, type RecentRun } from "../../operations/overview.js";
 import { listSchedules } from "../../operations/read-schedules.js";
+import { findTargets, suggestWorkflows, type Target } from "../../operations/workflow-overview.js";
 import { filterValue, readFilter, readPage } from "../filters.js";
-import { cronOf } from "../form/values.js";
-import { empty, heading } from "../ui/blocks.js";
+import { heading } from "../ui/blocks.js";
 import { newScheduleButton } from "../ui/controls.js";
-import { scheduleLink, workflowLink } from "../ui/links.js";
+import { scheduleLink, typedAddress, workflowLink } from "../ui/links.js";
 import { badFilter, type Column, filterBar, noMatch, pager, statusTabs, table } from "../ui/lists.js";
-import { badge, isOpen, mark, strip } from "../ui/status.js";
-import { moment, relative } from "../ui/time.js";
-import { withoutZone } from "../ui/words.js";
-import { type Content, type Html, href, mayWrite, orRefusal, type Page, type Visit } from "../visit.js";
+import { lastRun, noSchedules, scheduleBadge, timing } from "../ui/schedule-parts.js";
+import { isOpen, strip } from "../ui/status.js";
+import { nextFire } from "../ui/time.js";
+import { type Content, href, orRefusal, type Page, redirect, type Visit } from "../visit.js";
 
-export async function schedulesPage(visit: Visit): Promise<Page> {
+export async function schedulesPage(visit: Visit): Promise<Page | Response> {
+  const q = filterValue(visit, "q");
+  if (q && /^exe_[0-9a-f]{28}$/.test(q)) return redirect(href(visit, "/executions", { q }));
   const [workflows, list] = await Promise.all([suggestWorkflows(visit), orRefusal(() => readList(visit))]);
   const actions = newScheduleButton(visit, filterValue(visit, "workflow_id"));
   const body = html`${heading("Schedules", { below: "Across all workflows, newest first.", actions })}
-    ${filterBar(visit, Object.keys(ScheduleFilter.shape), workflows)}
+    ${filterBar(visit, "Search by label or key", Object.keys(ScheduleFilter.shape), workflows)}
     <div class="card">${statusTabs(visit, SCHEDULE_STATUSES)}${list instanceof TicklessError ? badFilter(visit, list) : list.content}</div>`;
   return { title: "Schedules", body, ...(list instanceof TicklessError ? { status: 400 } : { isLive: list.isLive }) };
 }
@@ -29,9 +31,9 @@ async function readList(visit: Visit): Promise<{ content: Content; isLive: boole
   const { schedules, total } = await readWholePage(visit, filter);
   if (schedules.length === 0) return { content: noMatch(visit, filter) ?? noSchedules(visit), isLive: false };
   const ids = schedules.map(({ id }) => id);
-  const runs = await listRecentRuns(visit, ids);
+  const [runs, targets] = await Promise.all([listRecentRuns(visit, ids), findTargets(visit, schedules)]);
   return {
-    content: [table(columns(visit, runs), schedules), pager(visit, total)],
+    content: [table(columns(visit, runs, targets), schedules), pager(visit, total)],
     isLive: runs.some(isOpen) || schedules.some(({ status }) => status === "running"),
   };
 }
@@ -48,38 +50,18 @@ async function readWholePage(visit: Visit, filter: ScheduleFilter): Promise<Sche
   }
 }
 
-export function noSchedules(visit: Visit): Html {
-  const text = mayWrite(visit)
-    ? "A schedule calls your endpoint once, at an interval or by a cron expression. Create one here, or with POST /schedules."
-    : "This key can only read. Schedules show here once a key that may write has created one.";
-  return empty("schedules", "No schedules yet", text, newScheduleButton(visit));
-}
-
-/** Its meaning in words, over the expression and the zone. */
-export function timing(schedule: Schedule): Html {
-  const cron = cronOf(schedule);
-  return html`<span class="words">${withoutZone(schedule.description)}</span>
-    <span class="sub">${cron && html`<code class="cron">${cron}</code> `}${schedule.timezone ?? "UTC"}</span>`;
-}
-
-export function lastRun(visit: Visit, { last_execution: last }: Schedule): Html {
-  if (!last) return html`<span class="muted">Never</span>`;
-  return html`<a href="${href(visit, `/executions/${last.id}`)}">${mark(last.status)}</a>
-    <span class="sub">${relative(visit, last.scheduled_for)}</span>`;
-}
-
-function columns(visit: Visit, runs: RecentRun[]): Column<Schedule>[] {
+function columns(visit: Visit, runs: RecentRun[], targets: Map<string, Target>): Column<Schedule>[] {
   const runsOf = ({ id }: Schedule): RecentRun[] => runs.filter(({ schedule_id }) => schedule_id === id);
   return [
     {
       title: "Schedule",
       look: "main",
       cell: (row) =>
-        html`<span class="line">${scheduleLink(visit, row)}</span><span class="sub line">${workflowLink(visit, row.workflow_id)}${row.app && " · declared"}</span>`,
+        html`<span class="line">${scheduleLink(visit, row)}</span><span class="sub line">${workflowLink(visit, row.workflow_id, typedAddress(targets.get(row.workflow_id)))}${row.app && " · declared"}</span>`,
     },
     { title: "Timing", look: "wide", cell: timing },
-    { title: "Status", cell: (row) => badge(row.status) },
-    { title: "Next fire", cell: (row) => moment(visit, row.next_run_at, row.timezone) },
+    { title: "Status", cell: (row) => scheduleBadge(row, targets.get(row.workflow_id)) },
+    { title: "Next fire", cell: (row) => nextFire(visit, row.next_run_at, row.timezone) },
     { title: "Last run", cell: (row) => lastRun(visit, row) },
     { title: "Recent runs", cell: (row) => strip(visit, runsOf(row)) },
   ];

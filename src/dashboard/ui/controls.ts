@@ -10,7 +10,7 @@ interface Button {
   to: string;
 }
 
-interface Question {
+export interface Question {
   title: string;
   text: string;
   yes: string;
@@ -24,8 +24,10 @@ export function linkButton(button: Button): Html {
   return html`<a class="button ${button.look}" href="${button.to}">${face(button)}</a>`;
 }
 
-export function postButton(button: Button): Html {
-  return html`<form method="post" action="${button.to}"><button class="button ${button.look}">${face(button)}</button></form>`;
+/** With `isOnce`, pressing it again before the page has changed does nothing more. */
+export function postButton(button: Button, { isOnce = false } = {}): Html {
+  const key = isOnce && html`<input type="hidden" name="idempotency_key" value="${crypto.randomUUID()}">`;
+  return html`<form method="post" action="${button.to}">${key}<button class="button ${button.look}">${face(button)}</button></form>`;
 }
 
 /** Asks before it posts. A popover needs no script. */

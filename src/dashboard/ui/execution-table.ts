@@ -49,7 +49,7 @@ export function executionTable(visit: Visit, page: ExecutionPage, schedules: Sch
     },
   ];
   const shown = columns.filter((column) => column !== false);
-  return html`${table(shown, page.executions)}${pager(visit, page.total, LIMITS.countedExecutions)}`;
+  return html`${table(shown, page.executions)}${pager(visit, page.total, { cap: LIMITS.countedExecutions })}`;
 }
 
 function runCell(visit: Visit, execution: Execution): Html {

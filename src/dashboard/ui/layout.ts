@@ -6,6 +6,7 @@ import { type Arrival, type Html, here, href, type Page, type Visit } from "../v
 import { icon } from "./icons.js";
 import { time } from "./time.js";
 import { toast } from "./toast.js";
+import { warningNotices } from "./warnings.js";
 import { sentence } from "./words.js";
 
 const SECTIONS = ["overview", "schedules", "executions", "workflows"] as const;
@@ -15,7 +16,7 @@ export async function render(arrival: Arrival | Visit, page: Page): Promise<Resp
   const { css, js, svg } = await assetPaths();
   const body =
     "caller" in arrival
-      ? frame(arrival, page)
+      ? frame(arrival, { ...page, body: html`${await warningNotices(arrival)}${page.body}` })
       : html`<main class="gate"><p class="brand">${BRAND}</p>${page.body}</main>`;
   const document = html`<!doctype html>
 <html lang="en">
@@ -37,7 +38,7 @@ export async function htmlResponse(content: Html, status = 200): Promise<Respons
   return new Response(String(await content), { status, headers: { "content-type": "text/html; charset=utf-8" } });
 }
 
-function frame(visit: Visit, { title, parent, body, isLive }: Page): Html {
+function frame(visit: Visit, { title, parent, body, isLive, isForm }: Page): Html {
   const current = visit.path.split("/")[1] ?? "overview";
   const links = SECTIONS.filter((name) => name !== "workflows" || canReadWorkflows(visit.caller)).map(
     (name) =>
@@ -45,7 +46,7 @@ function frame(visit: Visit, { title, parent, body, isLive }: Page): Html {
   );
   const crumb =
     parent && html`<a href="${href(visit, parent.path)}">${parent.title}</a><span aria-hidden="true">/</span>`;
-  const isForm = /\/(new|edit)$/.test(visit.path) || visit.request.method === "POST";
+  const mayRefresh = !isForm && visit.request.method !== "POST";
   return html`<a class="skip button" href="#main">Skip to content</a>
 <header class="sidebar">
   <a class="brand" href="${href(visit, "")}">${BRAND}</a>
@@ -59,9 +60,9 @@ function frame(visit: Visit, { title, parent, body, isLive }: Page): Html {
   <div class="topbar">
     <p class="crumbs">${crumb}<span class="line">${title}</span></p>
     <p class="freshness">
-      <span class="live" data-refresh hidden></span>
+      ${mayRefresh && html`<span class="live" data-refresh hidden></span>`}
       <span>As of ${time(visit, visit.now, "clock")} <span data-viewer-zone>UTC</span></span>
-      ${!isForm && html`<a class="button bare" href="${here(visit)}" title="Refresh" aria-label="Refresh">${icon("retry")}</a>`}
+      ${mayRefresh && html`<a class="button bare" href="${here(visit)}" title="Refresh" aria-label="Refresh">${icon("retry")}</a>`}
     </p>
   </div>
   <div class="page">${body}</div>

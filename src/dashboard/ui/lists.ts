@@ -25,29 +25,34 @@ const CHIPS = {
   to: "To",
 };
 
-/** The lists of a schedule's page lie below its settings, and a link within them should not lose the place. */
+/** The lists of a schedule's or a workflow's page lie below its settings, and a link within them should not lose the place. */
 function listLink(visit: Visit, changes: Query): string {
-  return here(visit, changes) + (visit.path.startsWith("/schedules/") ? "#history" : "");
+  return here(visit, changes) + (visit.path.lastIndexOf("/") > 0 ? "#history" : "");
 }
 
-export function table<Row>(columns: Column<Row>[], rows: Row[]): Html {
+export function table<Row extends object>(columns: Column<Row>[], rows: Row[]): Html {
   const heads = columns.map(({ title, look }) => html`<th scope="col" class="${look}"><span>${title}</span></th>`);
   const cells = (row: Row): Content =>
     columns.map(({ title, look, cell }) => html`<td class="${look}" data-title="${title}">${cell(row)}</td>`);
   return html`<div class="table"><table><thead><tr>${heads}</tr></thead>
-    <tbody>${rows.map((row) => html`<tr>${cells(row)}</tr>`)}</tbody></table></div>`;
+    <tbody>${rows.map((row) => html`<tr data-key="${"id" in row && String(row.id)}">${cells(row)}</tr>`)}</tbody></table></div>`;
 }
 
 /** `cap` is where the total stops counting. */
-export function pager(visit: Visit, total: number, cap: number = Number.POSITIVE_INFINITY): Html {
+export function pager(
+  visit: Visit,
+  total: number,
+  { cap = Number.POSITIVE_INFINITY, words = ["Newer", "Older"] } = {},
+): Html {
+  const [back = "", on = ""] = words;
   const { offset } = readPage(visit);
   const page = offset / PAGE_SIZE + 1;
   const last = Math.min(offset + PAGE_SIZE, total);
   const hasMore = last < total || (total >= cap && last === offset + PAGE_SIZE);
   return html`<nav class="pager" aria-label="Pages">
     <span>${number(offset + 1)}–${number(last)} of ${number(total, cap)}</span>
-    ${page > 1 && linkButton({ label: "Newer", to: listLink(visit, { page: page > 2 ? page - 1 : null }) })}
-    ${hasMore && linkButton({ label: "Older", to: listLink(visit, { page: page + 1 }) })}
+    ${page > 1 && linkButton({ label: back, to: listLink(visit, { page: page > 2 ? page - 1 : null }) })}
+    ${hasMore && linkButton({ label: on, to: listLink(visit, { page: page + 1 }) })}
   </nav>`;
 }
 
@@ -61,7 +66,7 @@ export function statusTabs(visit: Visit, statuses: readonly string[]): Html {
 }
 
 /** `fields` are those that the page filters by. */
-export function filterBar(visit: Visit, fields: string[], workflows: string[]): Html {
+export function filterBar(visit: Visit, prompt: string, fields: string[] = [], workflows: string[] = []): Html {
   const chips = Object.entries(CHIPS).map(([field, title]) => {
     const value = fields.includes(field) && filterValue(visit, field);
     const without = here(visit, { [field]: null, [paramOf(field)]: null, page: null });
@@ -72,10 +77,10 @@ export function filterBar(visit: Visit, fields: string[], workflows: string[]): 
     );
   });
   const status = filterValue(visit, "status");
+  const byWorkflow = html`<label class="search narrow">${icon("workflows")}<input name="workflowId" value="${filterValue(visit, "workflow_id")}" list="workflows" aria-label="Workflow" placeholder="Any workflow" autocomplete="off"></label>`;
   return html`<form class="filters" role="search" action="${href(visit, visit.path)}">
-    <label class="search">${icon("search")}<input type="search" name="q" value="${filterValue(visit, "q")}" aria-label="Search by label or key" placeholder="Search by label or key"></label>
-    <label class="search narrow">${icon("workflows")}<input name="workflowId" value="${filterValue(visit, "workflow_id")}" list="workflows" aria-label="Workflow" placeholder="Any workflow" autocomplete="off"></label>
-    ${suggestions("workflows", workflows)}
+    <label class="search">${icon("search")}<input type="search" name="q" value="${filterValue(visit, "q")}" aria-label="${prompt}" placeholder="${prompt}"></label>
+    ${fields.includes("workflow_id") && [byWorkflow, suggestions("workflows", workflows)]}
     ${status && html`<input type="hidden" name="status" value="${status}">`}
     <button class="button">Search</button>${chips}
   </form>`;

@@ -25,7 +25,8 @@ const TONES: Record<Status, Tone> = {
 
 const WAITS = {
   workflow_resume: "Waiting for its workflow to be resumed.",
-  max_concurrency: "Waiting for a place under its workflow's max_concurrency.",
+  max_concurrency: "Waiting for a place under its workflow's limit on runs at once.",
+  rate_limit: "Waiting for its turn under a rate limit of its workflow.",
   overlap: "Waiting for an earlier execution to finish.",
 };
 
@@ -57,9 +58,11 @@ export function explain(arrival: Arrival, execution: ExecutionSummary): string |
   const { waiting_for, next_attempt_at, started_at, missed_count } = execution;
   if (waiting_for) return WAITS[waiting_for];
   if (missed_count && missed_count > 1) return `Stands for ${counted(missed_count, "occurrence")}.`;
-  if (!next_attempt_at || !started_at) return null;
+  if (!next_attempt_at) return null;
   const isDue = Date.parse(next_attempt_at) <= arrival.now + 500;
-  return `Next attempt ${isDue ? "is due" : relative(arrival, next_attempt_at)}.`;
+  if (started_at) return `Next attempt ${isDue ? "is due" : relative(arrival, next_attempt_at)}.`;
+  const isJittered = execution.trigger === "schedule" && next_attempt_at > execution.scheduled_for;
+  return isDue ? null : `Starts ${relative(arrival, next_attempt_at)}${isJittered ? ", after its jitter" : ""}.`;
 }
 
 /** Oldest on the left. A bar's height and fill tell its status as well as its colour does. */

@@ -46,8 +46,15 @@ export function relative({ now }: Arrival, instant: Instant): string {
   return secs > 0 ? `in ${span}` : `${span} ago`;
 }
 
-/** When, in both zones, and how far off. */
-export function moment(arrival: Arrival, instant: Instant | null, zone?: string | null): Html {
+/** Such as "2027-03-01 09:00:00+01:00", which a form reads back as the same instant. */
+export function withOffset(at: number, zone: string | null): string {
+  const wall = toWall(at, zone ?? "UTC");
+  const offset = `${wall < at ? "-" : "+"}${iso(Math.abs(wall - at)).slice(11, 16)}`;
+  return iso(wall).slice(0, 19).replace("T", " ") + offset;
+}
+
+/** When, in both zones, and how far off. The page refreshes once that time has passed. */
+export function nextFire(arrival: Arrival, instant: Instant | null, zone?: string | null): Html {
   if (instant === null) return NOTHING;
-  return html`${time(arrival, instant)} <span class="away">${relative(arrival, instant)}</span>${zoneTime(arrival, instant, zone)}`;
+  return html`${time(arrival, instant)} <span class="away" data-fires="${epoch(instant)}">${relative(arrival, instant)}</span>${zoneTime(arrival, instant, zone)}`;
 }

@@ -1,12 +1,15 @@
 import { html } from "hono/html";
-import type { Arrival, Content } from "../visit.js";
+import type { Warning } from "../../contract/warnings.js";
+import { type Arrival, type Content, href, type Query, redirect } from "../visit.js";
 import { icon } from "./icons.js";
+import { warningsQuery } from "./warnings.js";
 import { counted } from "./words.js";
 
 /** The address carries only a name from this table, so a link cannot put words in the dashboard's mouth. */
 const MESSAGES = {
   created: "Schedule created.",
   saved: "Schedule saved.",
+  unchanged: "Nothing was changed.",
   paused: "Schedule paused.",
   resumed: "Schedule resumed.",
   cancelled: "Schedule cancelled.",
@@ -14,6 +17,10 @@ const MESSAGES = {
   triggered: "Run queued.",
   retried: "Retry queued.",
   "execution-cancelled": "Execution cancelled.",
+  "workflow-created": "Workflow created.",
+  "workflow-saved": "Workflow saved.",
+  "workflow-deleted": "Workflow deleted.",
+  "secret-rotated": "Secret rotated. The old one signs too, for 24 hours.",
   "workflow-paused": "Workflow paused. Its deliveries wait until you resume it.",
   "workflow-resumed": "Workflow resumed.",
   "retried-none": "Nothing to retry. Executions of cancelled schedules never run again.",
@@ -22,6 +29,21 @@ const MESSAGES = {
 };
 
 export type Done = keyof typeof MESSAGES;
+
+/** Sends the browser on to a page that says what was done. */
+export function finish(arrival: Arrival, path: string, done: Done, query: Query = {}): Response {
+  return redirect(href(arrival, path, { ...query, done }));
+}
+
+/** Like `finish`, for a write that may have answered warnings. */
+export async function finishSaving(
+  arrival: Arrival,
+  path: string,
+  done: Done,
+  warnings?: Warning[],
+): Promise<Response> {
+  return finish(arrival, path, done, await warningsQuery(arrival, warnings));
+}
 
 export function toast({ query }: Arrival): Content {
   const done = query.get("done") ?? "";

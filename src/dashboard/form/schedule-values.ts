@@ -1,27 +1,29 @@
-/** What the form's controls hold, and how that maps to the API's fields. */
+/** What the controls of the schedule's form hold, and how that maps to the API's fields. */
 import { TicklessError } from "../../contract/errors.js";
 import { parseInput } from "../../contract/parse.js";
 import { policyFields, type Schedule, UpdateSchedule } from "../../contract/schedules.js";
 import { CONTENT_FIELDS, SCOPE_FIELDS } from "../../contract/vocabulary.js";
-import { checkCron } from "../../core/calendar/index.js";
-import { readJson } from "../../http/request.js";
+import type { Warning } from "../../contract/warnings.js";
+import { parseDelay } from "../../core/calendar/index.js";
+import { iso, slotOf } from "../../core/time.js";
+import { checkNumbers, parseBody } from "../../http/json-body.js";
+import type { Instants } from "../../operations/foresee.js";
 import { jsonText } from "../ui/blocks.js";
+import { cronOf } from "../ui/schedule-parts.js";
+import { withOffset } from "../ui/time.js";
 import { orRefusal, type Visit } from "../visit.js";
+import { type Controls, type Errors, type Filled, isChanged, reasonOf, typedNumber, type Values } from "./filled.js";
 
-/** By control. Most controls are named after their field. */
-export type Values = Record<string, string>;
-export type Errors = Record<string, string>;
-
-export const JSON_FIELDS = ["params", "initial_state", "request_context", "metadata"];
-const MULTILINE = [...JSON_FIELDS, "task_text"];
+const JSON_FIELDS = ["params", "initial_state", "request_context", "metadata"];
 const NUMBER_FIELDS = Object.keys(policyFields).filter((field) => field !== "overlap" && field !== "catch_up");
-const BOUNDS = ["start_at", "end_at"];
+const MOMENTS = ["run_at", "start_at", "end_at"] as const;
 const DIRECT = [
   "label",
   "key",
   "workflow_id",
   "timezone",
-  ...BOUNDS,
+  "start_at",
+  "end_at",
   ...SCOPE_FIELDS,
   ...CONTENT_FIELDS,
   ...Object.keys(policyFields),
@@ -34,21 +36,20 @@ const RULES: Record<string, Record<string, string>> = {
   once: { run_at: "run_at" },
   frequency: { frequency: "frequency", first_at: "run_at" },
 };
-const NO_RULE = { cron: null, custom_cron: null, every: null, frequency: null, run_at: null };
-const CONTROLS = ["kind", ...Object.values(RULES).flatMap(Object.keys), ...DIRECT];
+export const NO_RULE = { cron: null, custom_cron: null, every: null, frequency: null, run_at: null };
+export const RULE_CONTROLS: string[] = Object.values(RULES).flatMap(Object.keys);
+export const CONTROLS: Controls = {
+  all: ["kind", ...RULE_CONTROLS, ...DIRECT],
+  multiline: [...JSON_FIELDS, "task_text"],
+};
 
-/** The expression, whichever of three fields it was given in. */
-export function cronOf({ cron, custom_cron, run_at }: Schedule): string | null {
-  if (cron || custom_cron || !run_at) return cron || custom_cron || null;
-  try {
-    checkCron(run_at, "run_at");
-    return run_at;
-  } catch {
-    return null;
+/** A delay shows as the time that it came to. `address` stands in for the workflow's id. */
+export function valuesOf(stored: Schedule, instants: Instants, address: string | null): Values {
+  const schedule = { ...stored, workflow_id: address ?? stored.workflow_id };
+  for (const field of MOMENTS) {
+    const instant = instants[field];
+    if (instant && delayOf(stored[field] ?? "") !== null) schedule[field] = withOffset(instant, stored.timezone);
   }
-}
-
-export function valuesOf(schedule: Schedule): Values {
   const { every, frequency, run_at } = schedule;
   const cron = cronOf(schedule);
   const direct = DIRECT.map((field) => {
@@ -59,16 +60,7 @@ export function valuesOf(schedule: Schedule): Values {
   if (cron) rule = { kind: "cron", cron };
   else if (every) rule = { kind: "every", every };
   else if (frequency && frequency !== "once") rule = { kind: "frequency", frequency, first_at: run_at ?? "" };
-  return { ...Object.fromEntries(direct), ...rule };
-}
-
-/** Treats line breaks as a browser does, so that what it sends back untouched compares equal to what it was given. */
-export function readValues(get: (control: string) => string | null | undefined): Values {
-  const entries = CONTROLS.map((control) => {
-    const text = get(control) ?? "";
-    return [control, MULTILINE.includes(control) ? text.replace(/\r\n?/g, "\n") : text.replace(/[\r\n]/g, "")];
-  });
-  return Object.fromEntries(entries);
+  return { ...Object.fromEntries(direct), frequency: "daily", ...rule };
 }
 
 /** The control beside which a refusal belongs, or `form` if none. */
@@ -89,23 +81,21 @@ function ruleOf(kind: string): Record<string, string> {
  */
 export async function readChanges(
   visit: Visit,
-  values: Values,
-  shown: Values,
+  filled: Filled,
+  isEdit: boolean,
 ): Promise<{ input: UpdateSchedule; errors: Errors }> {
-  const isChanged = (control: string): boolean => values[control] !== shown[control];
+  const { values } = filled;
   const rule = ruleOf(values.kind ?? "");
-  const isNewRule = ["kind", ...Object.keys(rule)].some(isChanged);
+  const isNewRule = ["kind", ...Object.keys(rule)].some((control) => isChanged(filled, control));
   const input: UpdateSchedule = isNewRule ? { ...NO_RULE } : {};
   const errors: Errors = {};
 
-  const controls = [...(isNewRule ? Object.keys(rule) : []), ...DIRECT.filter(isChanged)];
+  const controls = [...(isNewRule ? Object.keys(rule) : []), ...DIRECT.filter((control) => isChanged(filled, control))];
   for (const control of controls) {
     const text = values[control] ?? "";
     const field = control === "workflow_id" && text.includes("/") ? "url" : (rule[control] ?? control);
-    const parsed = await orRefusal(async () =>
-      parseInput(UpdateSchedule, { [field]: await typed(visit, field, text) }),
-    );
-    if (parsed instanceof TicklessError) errors[control] = parsed.reason.replace(", without quotes", "");
+    const parsed = await orRefusal(() => parseInput(UpdateSchedule, { [field]: typed(field, text) }));
+    if (parsed instanceof TicklessError) errors[control] = reasonOf(parsed);
     else Object.assign(input, parsed);
   }
   for (const control of ["workflow_id", Object.keys(rule)[0] ?? ""]) {
@@ -113,12 +103,33 @@ export async function readChanges(
   }
   // The form hides the bounds of a one-off.
   if (values.kind === "once" && isNewRule) Object.assign(input, { start_at: null, end_at: null });
+  // An edit that repeats the stored delay would leave the time where it is.
+  for (const field of isEdit ? MOMENTS : []) {
+    const delay = delayOf(input[field] ?? "");
+    if (delay) input[field] = iso(slotOf(visit.now + delay) * 1000);
+  }
   return { input, errors };
 }
 
-function typed({ request }: Visit, field: string, text: string): unknown {
+function typed(field: string, text: string): unknown {
   if (text.trim() === "") return null;
-  // By the API's own reader, which also refuses numbers that would lose digits.
-  if (JSON_FIELDS.includes(field)) return readJson(new Request(request.url, { method: "POST", body: text }));
-  return NUMBER_FIELDS.includes(field) && /^\s*[+-]?\d{1,15}\s*$/.test(text) ? Number(text) : text;
+  if (!JSON_FIELDS.includes(field)) return NUMBER_FIELDS.includes(field) ? typedNumber(text) : text;
+  const value = parseBody(text);
+  checkNumbers(text);
+  return value;
+}
+
+/** Of decimals in its JSON that lose digits. */
+export function roundingWarnings(filled: Filled): Warning[] {
+  return JSON_FIELDS.filter((field) => isChanged(filled, field)).flatMap((field) =>
+    checkNumbers(filled.values[field] ?? ""),
+  );
+}
+
+function delayOf(text: string): number | null {
+  try {
+    return parseDelay(text, "run_at");
+  } catch {
+    return null;
+  }
 }

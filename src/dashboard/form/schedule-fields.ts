@@ -1,22 +1,16 @@
 import { html } from "hono/html";
-import type { Schedule } from "../../contract/schedules.js";
 import { FREQUENCIES, SCOPE_FIELDS } from "../../contract/vocabulary.js";
 import { DEFAULT_POLICY } from "../../core/defaults.js";
 import { can } from "../../operations/caller.js";
-import { card, heading, notice } from "../ui/blocks.js";
-import { linkButton, suggestions } from "../ui/controls.js";
-import { counted, nameOf, sentence } from "../ui/words.js";
-import { type Html, href, type Page, type Visit } from "../visit.js";
-import { type Field, field } from "./fields.js";
+import { card } from "../ui/blocks.js";
+import { suggestions } from "../ui/controls.js";
+import { sentence } from "../ui/words.js";
+import type { Page, Visit } from "../visit.js";
+import { editorPage, type FormState, fieldGrid, foldedFields } from "./editor.js";
+import type { Field } from "./fields.js";
 import { type Outlook, previewPanel } from "./preview.js";
-import type { Errors, Values } from "./values.js";
 
-interface FormState {
-  /** Absent when creating. */
-  schedule: Schedule | undefined;
-  values: Values;
-  shown: Values;
-  errors: Errors;
+export interface ScheduleFormState extends FormState {
   outlook: Outlook;
   workflows: string[];
 }
@@ -103,40 +97,35 @@ const POLICY: Field[] = [
   { name: "max_runs", label: "Most runs", placeholder: "No limit" },
 ];
 
-export function formPage(visit: Visit, state: FormState): Page {
-  const { schedule, values, errors } = state;
-  const fields = (list: Field[]): Html =>
-    html`<div class="fields">${list.map((each) => field(each, values, errors))}</div>`;
-  const more = (title: string, list: Field[]): Html =>
-    html`<details class="card" ${list.some(({ name }) => errors[name]) && "open"}><summary>${title}</summary>${fields(list)}</details>`;
+/** `edited` is absent when creating. */
+export function scheduleFormPage(visit: Visit, state: ScheduleFormState, edited?: { id: string; name: string }): Page {
   const kinds = Object.entries(KINDS).map(
     ([kind, label]) =>
-      html`<label><input type="radio" name="kind" value="${kind}" ${kind === values.kind && "checked"}>${label}</label>`,
+      html`<label><input type="radio" name="kind" value="${kind}" ${kind === state.values.kind && "checked"}>${label}</label>`,
   );
-  const back = schedule ? `/schedules/${schedule.id}` : "/schedules";
-  const faults = Object.keys(errors).length;
-  const title = schedule ? "Edit schedule" : "New schedule";
-  const guessesZone = !schedule && visit.request.method !== "POST" && !visit.settings.defaultTimezone;
-  const body = html`${heading(title, { below: schedule ? nameOf(schedule) : "Call an endpoint once, or again and again." })}
-    ${faults > 0 && html`<div role="alert">${notice("bad", errors.form ?? `Nothing was saved. Check ${counted(faults, "field")} below.`)}</div>`}
-    <form class="editor" id="editor" method="post" action="${href(visit, `${back}/${schedule ? "edit" : "new"}`)}" ${guessesZone && "data-guess-zone"}>
-      ${schedule && html`<input type="hidden" name="shown" value="${String(new URLSearchParams(state.shown))}">`}
-      <div class="stack">
-        ${card("What", fields([target(visit), { name: "label", label: "Label", placeholder: "Morning report" }, PARAMS]))}
-        ${card("When", [html`<div class="kinds" role="radiogroup" aria-label="Kind of timing">${kinds}</div>`, fields(TIMING)])}
-      </div>
-      <div class="preview">${card("Next fire times", html`<div id="preview" aria-live="polite">${previewPanel(visit, state.outlook)}</div>`)}</div>
-      <div class="stack">
-        ${more("Retries and limits", POLICY)}${more("Key and scope", naming(visit))}${more("More content", CONTENT)}
-      </div>
-      ${suggestions("workflows", state.workflows)}${suggestions("zones", ["UTC"])}
-    </form>
-    <div class="actions save">
-      <button class="button primary" form="editor">${schedule ? "Save changes" : "Create schedule"}</button>
-      <noscript><button class="button" form="editor" name="intent" value="preview">Preview</button></noscript>
-      ${linkButton({ label: "Discard", to: href(visit, back) })}
-    </div>`;
-  return { title, parent: { title: schedule ? nameOf(schedule) : "Schedules", path: back }, body };
+  const label = { name: "label", label: "Label", placeholder: "Morning report" };
+  const body = html`<div class="stack">
+      ${card("What", fieldGrid(state, [target(visit), label, PARAMS]))}
+      ${card("When", [html`<div class="kinds" role="radiogroup" aria-label="Kind of timing">${kinds}</div>`, fieldGrid(state, TIMING)])}
+    </div>
+    <div class="preview">${card("Next fire times", html`<div id="preview" aria-live="polite">${previewPanel(visit, state.outlook)}</div>`)}</div>
+    <div class="stack">
+      ${foldedFields(state, "Retries and limits", POLICY)}
+      ${foldedFields(state, "Key and scope", naming(visit))}
+      ${foldedFields(state, "More content", CONTENT)}
+    </div>
+    ${suggestions("workflows", state.workflows)}${suggestions("zones", ["UTC"])}`;
+  return editorPage(visit, state, {
+    title: edited ? "Edit schedule" : "New schedule",
+    below: edited?.name ?? "Call an endpoint once, or again and again.",
+    parent: edited
+      ? { title: edited.name, path: `/schedules/${encodeURIComponent(edited.id)}` }
+      : { title: "Schedules", path: "/schedules" },
+    saveLabel: edited ? "Save changes" : "Create schedule",
+    body,
+    hasPreview: true,
+    guessesZone: !edited && state.intent === "show" && !visit.settings.defaultTimezone,
+  });
 }
 
 function target({ caller }: Visit): Field {

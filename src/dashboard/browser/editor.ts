@@ -1,0 +1,95 @@
+import { applyDraft, forgetDraft, keepInDraft } from "./drafts.js";
+import { load } from "./load.js";
+import { VIEWER_ZONE } from "./times.js";
+
+const PREVIEW_DELAY_MS = 200;
+const NO_ANSWER = "No answer came, so this may not have been saved. Save again: nothing is made twice.";
+
+let previewTimer: ReturnType<typeof setTimeout> | undefined;
+let latestPreview = 0;
+
+export function startEditor(): void {
+  const form = document.querySelector<HTMLFormElement>(".editor");
+  if (!form) return;
+  const zone = form.querySelector<HTMLInputElement>("[data-guess-zone] #timezone");
+  if (zone) zone.value = VIEWER_ZONE;
+  if (applyDraft(form)) {
+    document.getElementById("restored")?.removeAttribute("hidden");
+    void preview(form);
+  }
+  listen(form);
+  document.addEventListener("click", ({ target }) => {
+    if (target instanceof Element && target.closest("[data-discard]")) forgetDraft();
+  });
+}
+
+function listen(form: HTMLFormElement): void {
+  document.getElementById("zones")?.append(...Intl.supportedValuesOf("timeZone").map((zone) => new Option("", zone)));
+  form.addEventListener("input", (event) => {
+    const control = event.target as HTMLInputElement;
+    if (control.ariaInvalid === "true") control.ariaInvalid = "false";
+    control.closest(".field")?.querySelector(".error")?.remove();
+    if (control.closest("[aria-label=When]") || control.name === "max_runs") {
+      clearTimeout(previewTimer);
+      previewTimer = setTimeout(() => preview(form), PREVIEW_DELAY_MS);
+    }
+    keepInDraft(form, control.name);
+  });
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    if (form.ariaBusy) return;
+    form.ariaBusy = "true";
+    keepInDraft(form, "idempotency_key");
+    if (!(await save(form))) form.ariaBusy = null;
+  });
+}
+
+function post(form: HTMLFormElement, intent: string): ReturnType<typeof load> {
+  const fields = [...new FormData(form)].map(([name, value]) => [name, String(value)]);
+  return load(form.getAttribute("action") ?? "", new URLSearchParams([...fields, ["intent", intent]]));
+}
+
+async function preview(form: HTMLFormElement): Promise<void> {
+  const panel = document.getElementById("preview");
+  if (!panel) return;
+  const turn = ++latestPreview;
+  const loaded = await post(form, "peek");
+  if (turn !== latestPreview) return;
+  if (loaded?.response.ok && !loaded.isSignedOut) panel.replaceChildren(...loaded.page.body.childNodes);
+  else panel.innerHTML = '<p class="note">The preview is not available just now.</p>';
+}
+
+/** Saves without leaving the page, so that no failure takes the form with it. Returns whether another page follows. */
+async function save(form: HTMLFormElement): Promise<boolean> {
+  const loaded = await post(form, "save");
+  if (loaded?.isSignedOut) {
+    // Signing in leads back here, where the draft waits.
+    location.reload();
+    return true;
+  }
+  if (loaded?.response.redirected) {
+    forgetDraft();
+    location.assign(loaded.response.url);
+    return true;
+  }
+  const refused = loaded?.page.querySelector<HTMLFormElement>(".editor");
+  if (refused) showRefused(refused);
+  else showFault(loaded?.page.querySelector(".empty p")?.textContent ?? NO_ANSWER);
+  return false;
+}
+
+function showRefused(form: HTMLFormElement): void {
+  document.querySelector(".page")?.replaceWith(form.closest(".page") ?? form);
+  // The server may have issued a new key. The rest of the draft has what was typed while it answered.
+  keepInDraft(form, "idempotency_key");
+  applyDraft(form);
+  listen(form);
+  (form.querySelector<HTMLElement>("[aria-invalid=true]") ?? document.getElementById("fault"))?.focus();
+}
+
+function showFault(message: string): void {
+  const fault = document.getElementById("fault");
+  fault?.querySelector("strong")?.replaceChildren(message);
+  fault?.removeAttribute("hidden");
+  fault?.focus();
+}

@@ -1,0 +1,44 @@
+export function startNavigation(): void {
+  // Back may bring a page from the browser's memory, as it was before whatever was done since.
+  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+
+  const address = new URL(location.href);
+  const keyInLink = address.hash.startsWith("#key=") && decodeURIComponent(address.hash.slice("#key=".length));
+  if (keyInLink || address.searchParams.has("done")) {
+    for (const name of ["done", "count"]) address.searchParams.delete(name);
+    history.replaceState(null, "", address.pathname + address.search);
+  }
+  signInByLink(keyInLink);
+  keepListFilters();
+
+  // On a phone the chosen tab may lie beyond the edge.
+  const tab = document.querySelector(".tabs [aria-current=true]");
+  if (tab?.parentElement) {
+    tab.parentElement.scrollLeft = tab.getBoundingClientRect().right - tab.parentElement.clientWidth;
+  }
+}
+
+/** A sign-in link carries its key in the fragment, which no server or log sees. */
+function signInByLink(key: string | false): void {
+  const input = document.querySelector<HTMLInputElement>(".sign-in #key");
+  if (!input) return;
+  addEventListener("hashchange", () => location.reload());
+  if (!key) return;
+  input.value = key;
+  input.form?.submit();
+}
+
+/** The breadcrumb and Delete lead back to a list as this tab last showed it. */
+function keepListFilters(): void {
+  if (document.querySelector(".filters")) sessionStorage.setItem(`list ${location.pathname}`, location.search);
+  const queryOf = (path: string): string => sessionStorage.getItem(`list ${path}`) ?? "";
+  document.addEventListener("click", ({ target }) => {
+    const crumb = target instanceof Element && target.closest<HTMLAnchorElement>(".crumbs a");
+    if (crumb) crumb.search = queryOf(crumb.pathname);
+  });
+  document.addEventListener("submit", ({ target }) => {
+    if (!(target instanceof HTMLFormElement)) return;
+    const [action, list] = /^(.*)\/[^/]+\/delete$/.exec(target.getAttribute("action") ?? "") ?? [];
+    if (list) target.action = action + queryOf(list);
+  });
+}

@@ -1,0 +1,113 @@
+import { html } from "hono/html";
+import { TicklessError } from "../../contract/errors.js";
+import { parseInput } from "../../contract/parse.js";
+import { CreateSchedule, type Schedule, type UpdateSchedule } from "../../contract/schedules.js";
+import { authorize, can } from "../../operations/caller.js";
+import { updateSchedule } from "../../operations/change-schedules.js";
+import { createSchedule } from "../../operations/create-schedules.js";
+import { foreseeEdit, getScheduleToEdit, requireUnusedKey } from "../../operations/foresee.js";
+import { withIdempotencyKey } from "../../operations/idempotency.js";
+import { findTargets, suggestWorkflows } from "../../operations/workflow-overview.js";
+import { filterValue } from "../filters.js";
+import { heading } from "../ui/blocks.js";
+import { linkButton } from "../ui/controls.js";
+import { htmlResponse } from "../ui/layout.js";
+import { typedAddress } from "../ui/links.js";
+import { declaredNotice, isLiveSchedule } from "../ui/schedule-parts.js";
+import { finish } from "../ui/toast.js";
+import { nameOf } from "../ui/words.js";
+import { href, type Page, type Visit } from "../visit.js";
+import { type Filled, openForm, placeFailure, readForm } from "./filled.js";
+import { checkTiming, previewPanel } from "./preview.js";
+import { type ScheduleFormState, scheduleFormPage } from "./schedule-fields.js";
+import { CONTROLS, controlOf, readChanges, valuesOf } from "./schedule-values.js";
+
+const QUESTIONS = {
+  ends: "This change leaves the schedule no further run. It ends for good, and cannot be resumed.",
+  fires: "This change sends a run at once.",
+};
+const ALREADY_CREATED =
+  "This form has already created a schedule, from what it held before. Look for it in the list, or press Create for a second one.";
+
+export async function newSchedule(visit: Visit): Promise<Page | Response> {
+  authorize(visit, "schedules:write");
+  const initial = {
+    kind: "cron",
+    frequency: "daily",
+    workflow_id: filterValue(visit, "workflow_id") ?? "",
+    timezone: visit.settings.defaultTimezone ?? "UTC",
+  };
+  const posted = await readForm(visit, CONTROLS);
+  if (!posted) return answer(visit, openForm(CONTROLS, initial, false));
+  return answer(visit, posted).catch((error) => keepForm(visit, posted, error));
+}
+
+export async function editSchedule(visit: Visit, id: string): Promise<Page | Response> {
+  authorize(visit, "schedules:write");
+  const posted = await readForm(visit, CONTROLS);
+  try {
+    const { schedule, instants } = await getScheduleToEdit(visit, { id });
+    if (schedule.app) return declaredPage(visit, schedule);
+    if (posted) return await answer(visit, posted, schedule);
+    if (!isLiveSchedule(schedule)) {
+      throw new TicklessError("wrong_state", `The schedule is ${schedule.status}, so it cannot be edited.`);
+    }
+    const target = (await findTargets(visit, [schedule])).get(schedule.workflow_id);
+    const address = can(visit.caller, "workflows:write") ? typedAddress(target) : null;
+    return await answer(visit, openForm(CONTROLS, valuesOf(schedule, instants, address), true), schedule);
+  } catch (error) {
+    if (!posted) throw error;
+    return keepForm(visit, posted, error, id);
+  }
+}
+
+function declaredPage(visit: Visit, schedule: Schedule): Page {
+  const actions = linkButton({ label: "Go back", to: href(visit, `/schedules/${schedule.id}`) });
+  const body = html`${heading(nameOf(schedule), { actions })}${declaredNotice(schedule)}`;
+  return { title: nameOf(schedule), body, status: 409 };
+}
+
+/** Shows, previews or saves. */
+async function answer(visit: Visit, filled: Filled, schedule?: Schedule): Promise<Page | Response> {
+  const { input, errors } = await readChanges(visit, filled, schedule !== undefined);
+  const { outlook, faults } = await checkTiming(visit, filled, { input, errors, schedule });
+  if (filled.intent === "peek") return htmlResponse(previewPanel(visit, outlook));
+
+  const state: ScheduleFormState = { ...filled, errors: {}, status: 200, outlook, workflows: [] };
+  if (filled.intent === "save") {
+    state.errors = { ...faults, ...errors };
+    if (Object.keys(state.errors).length > 0) state.status = 400;
+    else if (!schedule) return create(visit, filled, input);
+    else {
+      const consequence = await foreseeEdit(visit, { id: String(schedule.id) }, input);
+      state.question = consequence ? QUESTIONS[consequence] : undefined;
+      if (!state.question || state.question === filled.confirmed) return update(visit, schedule, input);
+    }
+  }
+  state.workflows = await suggestWorkflows(visit);
+  return scheduleFormPage(visit, state, schedule && { id: String(schedule.id), name: nameOf(schedule) });
+}
+
+async function create(visit: Visit, filled: Filled, input: UpdateSchedule): Promise<Response> {
+  const creation = parseInput(CreateSchedule, input);
+  const call = await withIdempotencyKey(visit, filled.idempotencyKey, [visit.path, filled.values]);
+  await requireUnusedKey(call, creation);
+  const { schedule } = await createSchedule(call, creation);
+  return finish(visit, `/schedules/${schedule.id}`, "created");
+}
+
+async function update(visit: Visit, { id }: Schedule, input: UpdateSchedule): Promise<Response> {
+  if (Object.keys(input).length === 0) return finish(visit, `/schedules/${id}`, "unchanged");
+  await updateSchedule(visit, { id: String(id) }, input);
+  return finish(visit, `/schedules/${id}`, "saved");
+}
+
+/** Makes no query, since the database may be what failed. */
+function keepForm(visit: Visit, filled: Filled, error: unknown, id?: string): Page {
+  const state = { ...filled, ...placeFailure(visit, error, (refusal) => controlOf(refusal, filled.values)) };
+  if (error instanceof TicklessError && error.field === "Idempotency-Key") {
+    Object.assign(state, { errors: { form: ALREADY_CREATED }, idempotencyKey: crypto.randomUUID() });
+  }
+  const subject = id === undefined ? undefined : { id, name: `Schedule ${id}` };
+  return scheduleFormPage(visit, { ...state, outlook: null, workflows: [] }, subject);
+}

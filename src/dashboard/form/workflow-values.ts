@@ -1,0 +1,118 @@
+/** What the controls of the workflow's form hold, and how that maps to the API's fields. */
+import { TicklessError } from "../../contract/errors.js";
+import { parseInput } from "../../contract/parse.js";
+import { UpdateWorkflow, type Workflow, WorkflowId } from "../../contract/workflows.js";
+import { checkDestination } from "../../core/destination.js";
+import { orRefusal, type Visit } from "../visit.js";
+import {
+  type Controls,
+  type Errors,
+  type Filled,
+  isChanged,
+  reasonOf,
+  required,
+  typedNumber,
+  type Values,
+} from "./filled.js";
+
+const NUMBERS = ["timeout_secs", "execution_timeout_secs", "max_concurrency"] as const;
+/** Controls named `id` or `method` would hide those properties of the form from the script. */
+const RENAMED: Record<string, string> = { id: "workflow", method: "http_method" };
+const FIELDS = ["url", "description", "method", "body", "headers", ...NUMBERS] as const;
+
+export const LIMIT_ROWS = [1, 2, 3, 4].map((row) => ({ amount: `limit_${row}`, per: `per_${row}`, by: `by_${row}` }));
+const LIMIT_CONTROLS = LIMIT_ROWS.flatMap(Object.values);
+export const CONTROLS: Controls = {
+  all: [...["id", ...FIELDS].map((field) => RENAMED[field] ?? field), ...LIMIT_CONTROLS],
+  multiline: ["headers"],
+};
+
+export function valuesOf(workflow: Workflow): Values {
+  const values = Object.fromEntries(FIELDS.map((field) => [RENAMED[field] ?? field, String(workflow[field] ?? "")]));
+  for (const [index, row] of LIMIT_ROWS.entries()) {
+    const { rate, per, concurrency, by } = workflow.limits?.[index] ?? {};
+    Object.assign(values, {
+      [row.amount]: String(rate ?? concurrency ?? ""),
+      [row.per]: per ?? "",
+      [row.by]: by ?? "",
+    });
+  }
+  const headers = Object.keys(workflow.headers).map((name) => `${name}:`);
+  return { ...values, headers: headers.join("\n") };
+}
+
+/** The control beside which a refusal belongs, or `form` if none. */
+export function controlOf({ field = "" }: TicklessError, { values }: Filled): string {
+  const [, index, part] = /^limits\[(\d)\](?:\.(per|by))?/.exec(field) ?? [];
+  const row = index === undefined ? undefined : usedRows(values)[Number(index)];
+  if (row) return row[(part as "per" | "by" | undefined) ?? "amount"];
+  const control = RENAMED[field] ?? field;
+  return CONTROLS.all.includes(control) ? control : "form";
+}
+
+/** The fields whose controls differ from what the form first showed, and a reason beside each wrong control. */
+export async function readChanges(
+  { settings }: Visit,
+  filled: Filled,
+  isNew: boolean,
+): Promise<{ input: UpdateWorkflow; errors: Errors }> {
+  const { values } = filled;
+  const input: UpdateWorkflow = {};
+  const errors: Errors = {};
+  async function check(read: () => unknown): Promise<void> {
+    const result = await orRefusal(read);
+    if (result instanceof TicklessError) errors[controlOf(result, filled)] = reasonOf(result);
+  }
+  const add = (field: string, value: unknown): unknown =>
+    Object.assign(input, parseInput(UpdateWorkflow, { [field]: value }));
+
+  if (isNew) await check(() => parseInput(WorkflowId, { id: values.workflow }));
+  for (const field of FIELDS) {
+    const control = RENAMED[field] ?? field;
+    const text = values[control] ?? "";
+    if (field === "url" && (isNew || isChanged(filled, control))) {
+      await check(() => {
+        if (!text.trim()) throw required("url");
+        add("url", checkDestination(text.trim(), settings.allowedPrivateHosts));
+      });
+    } else if (isChanged(filled, control)) await check(() => add(field, typed(field, text)));
+  }
+  if (LIMIT_CONTROLS.some((control) => isChanged(filled, control))) await check(() => add("limits", limitsOf(values)));
+  return { input, errors };
+}
+
+function typed(field: string, text: string): unknown {
+  if (field === "headers") return headersOf(text);
+  return NUMBERS.some((name) => name === field) ? typedNumber(text) : text.trim() || null;
+}
+
+function headersOf(text: string): Record<string, string | null> {
+  const headers = new Map<string, string | null>();
+  for (const [index, line] of text.split("\n").entries()) {
+    if (!line.trim()) continue;
+    const [, name, value] = /^([^:]+):(.*)$/.exec(line)?.map((part) => part.trim()) ?? [];
+    if (!name || headers.has(name)) {
+      const fault = name ? "repeats a name" : "has no name and colon";
+      throw new TicklessError(
+        "invalid_input",
+        `line ${index + 1} ${fault}. Write each once, as Name: value.`,
+        "headers",
+      );
+    }
+    headers.set(name, value || null);
+  }
+  return Object.fromEntries(headers);
+}
+
+function usedRows(values: Values): typeof LIMIT_ROWS {
+  return LIMIT_ROWS.filter(({ amount, per, by }) => values[amount]?.trim() || values[per]?.trim() || values[by]);
+}
+
+function limitsOf(values: Values): object[] {
+  return usedRows(values).map((row, index) => {
+    const amount = typedNumber(values[row.amount] ?? "");
+    if (amount === null) throw required(`limits[${index}]`);
+    const per = values[row.per]?.trim();
+    return { ...(per ? { rate: amount, per } : { concurrency: amount }), by: values[row.by] || undefined };
+  });
+}

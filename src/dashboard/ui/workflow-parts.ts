@@ -1,0 +1,66 @@
+/** What a workflow's row in the list, its page and the overview share. */
+import { html } from "hono/html";
+import type { Workflow } from "../../contract/workflows.js";
+import { can } from "../../operations/caller.js";
+import type { Trouble } from "../../operations/overview.js";
+import { USAGE_CAP, type WorkflowUsage } from "../../operations/workflow-overview.js";
+import { type Content, type Html, href, mayWrite, type Query, type Visit } from "../visit.js";
+import { confirmButton, linkButton, postButton } from "./controls.js";
+import { workflowPath } from "./links.js";
+import { badge, mark, pill } from "./status.js";
+import { counted, number } from "./words.js";
+
+const TROUBLES = [
+  { name: "retrying", status: "pending", look: "failed" },
+  { name: "failed", status: "failed", look: "failed" },
+  { name: "missed", status: "missed", look: "missed" },
+  { name: "skipped", status: "skipped", look: "missed" },
+] as const;
+
+export function workflowBadge({ paused }: Workflow): Html {
+  return paused ? badge("paused") : pill("good", "success", "active");
+}
+
+/** Such as "3 retrying" and "1 failed", each a link to those runs. */
+export function troubleLinks(visit: Visit, trouble: Trouble): Html {
+  const links = TROUBLES.filter(({ name }) => trouble[name] > 0).map(({ name, status, look }) => {
+    const to = href(visit, "/executions", { workflowId: trouble.workflow_id, status });
+    return html`<a href="${to}">${mark(look, `${number(trouble[name])} ${name}`)}</a> `;
+  });
+  return html`<span class="marks">${links}</span>`;
+}
+
+export function limitsInWords({ max_concurrency, limits = [] }: Workflow): string[] {
+  const listed = limits.map(({ rate, per, concurrency, by }) => {
+    const limit = rate ? `${number(rate)} per ${per}` : `${number(concurrency ?? 0)} at once`;
+    return by ? `${limit} for each ${by.replace("_id", "")}` : limit;
+  });
+  return max_concurrency ? [`${number(max_concurrency)} at once`, ...listed] : listed;
+}
+
+/** `query` tells the action where to return to. */
+export function workflowButtons(visit: Visit, workflow: Workflow & WorkflowUsage, query: Query = {}): Content {
+  const { id, paused, schedules, schedule_id, retryable } = workflow;
+  const to = (action: string): string => href(visit, `${workflowPath(id)}/${action}`, query);
+  const itsSchedules =
+    schedules === 1 ? href(visit, `/schedules/${schedule_id}`) : href(visit, "/schedules", { workflowId: id });
+  return [
+    mayWrite(visit) &&
+      retryable > 0 &&
+      confirmButton(
+        { label: "Retry all failed", icon: "retry", to: to("retry") },
+        {
+          title: `Retry ${counted(retryable, "failed execution", USAGE_CAP)}?`,
+          text: `Each is sent to ${id} again, under its own webhook-id. Those of cancelled schedules are not among them.`,
+          yes: "Retry them",
+        },
+      ),
+    schedules > 0 && linkButton({ label: "Schedules", icon: "schedules", to: itsSchedules }),
+    can(visit.caller, "workflows:write") &&
+      postButton(
+        paused
+          ? { label: "Resume", icon: "play", to: to("resume") }
+          : { label: "Pause", icon: "pause", to: to("pause") },
+      ),
+  ];
+}

@@ -1,0 +1,93 @@
+/** What a change would do, for a form that tells the person first. */
+import type { CreateSchedule, PreviewResult, Schedule, UpdateSchedule } from "../contract/schedules.js";
+import { SCOPE_FIELDS } from "../contract/vocabulary.js";
+import { describeCalendar, occurrencesBetween } from "../core/calendar/index.js";
+import { LAST_INSTANT } from "../core/calendar/units.js";
+import { isSameJson, pick } from "../core/json.js";
+import { iso } from "../core/time.js";
+import { findReceipt } from "../store/idempotency.js";
+import { findLiveSchedulesByKey, type ScheduleRow, type ScheduleSettings } from "../store/schedules.js";
+import { authorize, type Call, scopeWithin } from "./caller.js";
+import { keyTaken } from "./create-schedules.js";
+import { presentSchedule } from "./present.js";
+import { loadSchedule, type ScheduleRef } from "./read-schedules.js";
+import { settingsFrom } from "./schedule-settings.js";
+
+/** The schedule ends for good, or a run is sent at once. */
+export type Consequence = "ends" | "fires";
+/** What the times of a timing came to when it was set. */
+export type Instants = Partial<Record<"run_at" | "start_at" | "end_at", number | null>>;
+
+const PREVIEWED = 5;
+const AT_ONCE_MS = 2000;
+
+export async function getScheduleToEdit(
+  call: Call,
+  ref: ScheduleRef,
+): Promise<{ schedule: Schedule; instants: Instants }> {
+  const row = await load(call, ref);
+  const { calendar } = row;
+  const instants =
+    calendar.kind === "once"
+      ? { run_at: calendar.at }
+      : {
+          run_at: calendar.kind === "cron" ? calendar.firstAt : null,
+          start_at: calendar.startAt,
+          end_at: calendar.endAt,
+        };
+  return { schedule: presentSchedule(row), instants };
+}
+
+/** What would fire after an edit. A preview of the bare timing would count a delay or an interval from now again. */
+export async function previewEdit(call: Call, ref: ScheduleRef, input: UpdateSchedule): Promise<PreviewResult> {
+  const current = await load(call, ref);
+  const edited = await withEdit(call, current, input);
+  const next = firesAhead(call, current, edited, PREVIEWED).map((instant) => iso(instant));
+  return { next, description: describeCalendar(edited.calendar), timezone: edited.calendar.timezone };
+}
+
+export async function foreseeEdit(call: Call, ref: ScheduleRef, input: UpdateSchedule): Promise<Consequence | null> {
+  const current = await load(call, ref);
+  const edited = await withEdit(call, current, input);
+  const [next] = firesAhead(call, current, edited, 1);
+  if (next === undefined && firesAhead(call, current, current, 1).length > 0) return "ends";
+  const isMoved = edited.calendar.kind === "once" && !isSameJson(edited.calendar, current.calendar);
+  if (isMoved && current.state === "active" && (next ?? 0) <= call.clock.now() + AT_ONCE_MS) return "fires";
+  const parked = current.last_execution?.parked;
+  const isReleased = parked === "overlap" ? edited.overlap === "allow" : !!(input.workflow_id || input.url);
+  return parked && isReleased ? "fires" : null;
+}
+
+export async function foreseeResume(call: Call, ref: ScheduleRef): Promise<Consequence | null> {
+  const current = await load(call, ref);
+  const isStopped = current.state === "paused" || current.state === "failed";
+  if (!isStopped || firesAhead(call, current, current, 1).length > 0) return null;
+  return current.calendar.kind === "once" ? "fires" : "ends";
+}
+
+/** Creating with a live key replaces that schedule, which nobody who fills in a blank form means to do. */
+export async function requireUnusedKey(call: Call, input: CreateSchedule): Promise<void> {
+  const scope = authorize(call, "schedules:write");
+  if (!input.key) return;
+  const { clock, database, idempotency } = call;
+  const name = { key: input.key, ...scopeWithin(scope, input) };
+  if ((await findLiveSchedulesByKey(database, clock.now(), [name])).length === 0) return;
+  // A form that is sent again finds the key taken by its own schedule.
+  if (!idempotency || !(await findReceipt(database, clock.now(), idempotency.key))) throw keyTaken();
+}
+
+function load(call: Call, ref: ScheduleRef): Promise<ScheduleRow> {
+  return loadSchedule(call, authorize(call, "schedules:read"), ref);
+}
+
+async function withEdit(call: Call, current: ScheduleRow, input: UpdateSchedule): Promise<ScheduleSettings> {
+  const identity = pick(current, ["workflow_id", "key", ...SCOPE_FIELDS]);
+  const options = { now: call.clock.now(), defaultTimezone: call.settings.defaultTimezone };
+  return settingsFrom(identity, input, options, current, "patch");
+}
+
+function firesAhead({ clock }: Call, current: ScheduleRow, settings: ScheduleSettings, count: number): number[] {
+  const { calendar, max_runs } = settings;
+  const left = max_runs === null || calendar.kind === "once" ? count : max_runs - current.run_count;
+  return occurrencesBetween(calendar, clock.now(), LAST_INSTANT, Math.min(count, left));
+}
