@@ -3,12 +3,14 @@ import { describeError } from "../log.js";
 import type { Writer } from "../writer.js";
 import { raiseAlert } from "./alerts.js";
 import { recordMetrics } from "./metrics.js";
+import { replanCalendars } from "./replan-calendars.js";
 import { resealSecrets } from "./reseal.js";
 import { applyRetention } from "./retention.js";
 
 /** Runs after a sweep, while Postgres is awake anyway. Each chore is bounded, and its failure spares the others. */
 export async function doChores(invocation: Invocation, writer: Writer): Promise<void> {
   const chores = {
+    calendars: () => replanCalendars(invocation, writer),
     alerts: () => raiseAlert(invocation, writer),
     reseal: async () => invocation.settings.previousSecrets.length > 0 && resealSecrets(invocation),
     metrics: () => recordMetrics(invocation),
