@@ -26,7 +26,8 @@ export function connect({ url, apiKey, fetch, ...defaults }: ClientOptions): Ask
   return async (method, path, input = {}, { once = false, ...manner } = {}) => {
     // An empty id, or one that a URL resolves away, would address another route.
     if (/\/\.{0,2}(\/|$)/.test(path)) throw new TypeError('id: is missing, empty, "." or "..". Give an id or a key.');
-    const { signal, idempotencyKey, timeoutMs = defaults.timeoutMs, retries = defaults.retries, ...query } = input;
+    const { signal, timeoutMs = defaults.timeoutMs, retries = defaults.retries, ...rest } = input;
+    const { idempotencyKey, idempotencySecs, ...query } = rest;
     const address = new URL(base + path);
     for (const [name, value] of Object.entries(query)) {
       if (value != null) address.searchParams.set(name, value instanceof Date ? value.toISOString() : String(value));
@@ -35,6 +36,7 @@ export function connect({ url, apiKey, fetch, ...defaults }: ClientOptions): Ask
       ...defaults.headers,
       authorization: `Bearer ${key}`,
       ...(once && { "idempotency-key": headerOf(idempotencyKey) }),
+      ...(once && idempotencySecs && { "idempotency-secs": String(idempotencySecs) }),
     };
     const repeatable = once || method === "GET" || method === "PUT";
     return send({ method, url: address.href, headers, fetch, signal, timeoutMs, retries, repeatable, ...manner });

@@ -1,11 +1,15 @@
 import type { App, AppManifest, AppPage, SyncQuery, SyncResult } from "../contract/apps.js";
+import type * as C from "../contract/calendars.js";
 import type { Diagnosis, Probe } from "../contract/doctor.js";
 import type * as E from "../contract/executions.js";
 import type * as X from "../contract/export.js";
 import type { ApiKey, ApiKeyPage, CreateKey, NewApiKey, ResealResult } from "../contract/keys.js";
+import type * as O from "../contract/occurrences.js";
 import type * as S from "../contract/schedules.js";
 import type { Health, Metrics, MetricsQuery } from "../contract/status.js";
+import type { Pause } from "../contract/timing.js";
 import type * as W from "../contract/workflows.js";
+import type { AsSent } from "./as-sent.js";
 import type { CallOptions, Fetch, WriteOptions } from "./transport.js";
 
 export interface ClientOptions extends Omit<CallOptions, "signal"> {
@@ -24,10 +28,10 @@ type Scoped = CallOptions & S.ScopeQuery;
 
 export interface TicklessClient {
   /** With a `key`, it replaces the live schedule that has it. */
-  createSchedule(body: S.CreateSchedule, options?: WriteOptions): Promise<S.Schedule>;
+  createSchedule(body: AsSent<S.CreateSchedule>, options?: WriteOptions): Promise<S.Schedule>;
   /** Up to 1,000, all or none. */
   createSchedules(
-    body: { schedules: S.CreateSchedule[] },
+    body: { schedules: AsSent<S.CreateSchedule>[] },
     options?: WriteOptions,
   ): Promise<{ schedules: S.Schedule[] }>;
   listSchedules(query?: S.ScheduleQuery, options?: CallOptions): Promise<S.SchedulePage>;
@@ -35,25 +39,33 @@ export interface TicklessClient {
   getMetrics(query?: MetricsQuery, options?: CallOptions): Promise<Metrics>;
   /** Repeat the call while `more` is true. */
   bulkSchedules(body: S.BulkSchedules, options?: CallOptions): Promise<E.BulkResult>;
-  previewSchedule(body: S.Preview, options?: CallOptions): Promise<S.PreviewResult>;
+  previewSchedule(body: AsSent<S.Preview>, options?: CallOptions): Promise<S.PreviewResult>;
   getSchedule(id: Ref, options?: Scoped): Promise<S.Schedule>;
-  updateSchedule(id: Ref, body: S.UpdateSchedule, options?: Scoped): Promise<S.Schedule>;
+  updateSchedule(id: Ref, body: AsSent<S.UpdateSchedule>, options?: Scoped): Promise<S.Schedule>;
   /** The schedule and its history stay readable. */
   cancelSchedule(id: Ref, options?: Scoped): Promise<S.Schedule>;
   /** The schedule and its history are gone. */
   deleteSchedule(id: Ref, options?: Scoped): Promise<void>;
-  pauseSchedule(id: Ref, options?: Scoped): Promise<S.Schedule>;
+  /** With `until`, it resumes by itself. */
+  pauseSchedule(id: Ref, options?: Scoped & AsSent<Pause>): Promise<S.Schedule>;
   /** Counts from now: there is no backlog. */
   resumeSchedule(id: Ref, options?: Scoped): Promise<S.Schedule>;
+  /** Leaves out the next occurrence, or the one at `at`. */
+  skipSchedule(id: Ref, body?: AsSent<O.Skip>, options?: Scoped & WriteOptions): Promise<S.Schedule>;
+  /** One run at `until`, in place of any up to then. */
+  snoozeSchedule(id: Ref, body: AsSent<O.Snooze>, options?: Scoped & WriteOptions): Promise<S.Schedule>;
   /** One extra execution, now. */
   triggerSchedule(id: Ref, options?: Scoped & WriteOptions): Promise<E.Execution>;
   backfillSchedule(id: Ref, body: S.Backfill, options?: Scoped & WriteOptions): Promise<S.BackfillResult>;
   listScheduleExecutions(id: Ref, query?: E.HistoryQuery, options?: CallOptions): Promise<E.ExecutionPage>;
   iterateScheduleExecutions(id: Ref, query?: E.HistoryQuery, options?: CallOptions): AsyncGenerator<E.Execution, void>;
+  /** What will fire, in order. */
+  listOccurrences(query?: O.OccurrenceQuery, options?: CallOptions): Promise<O.OccurrencePage>;
+  iterateOccurrences(query?: O.OccurrenceQuery, options?: CallOptions): AsyncGenerator<O.Occurrence, void>;
 
   listExecutions(query?: E.ExecutionQuery, options?: CallOptions): Promise<E.ExecutionPage>;
   iterateExecutions(query?: E.ExecutionQuery, options?: CallOptions): AsyncGenerator<E.Execution, void>;
-  retryExecutions(body: { filter: E.ExecutionFilter }, options?: WriteOptions): Promise<E.BulkResult>;
+  retryExecutions(body: E.RetryExecutions, options?: WriteOptions): Promise<E.BulkResult>;
   getExecution(id: string, options?: CallOptions): Promise<E.Execution>;
   cancelExecution(id: string, options?: CallOptions): Promise<E.Execution>;
   retryExecution(id: string, options?: WriteOptions): Promise<E.Execution>;
@@ -62,12 +74,18 @@ export interface TicklessClient {
   iterateWorkflows(query?: W.PageQuery, options?: CallOptions): AsyncGenerator<W.Workflow, void>;
   putWorkflow(id: string, body: W.PutWorkflow, options?: CallOptions): Promise<W.WorkflowWithSecret>;
   getWorkflow(id: string, options?: CallOptions): Promise<W.Workflow>;
-  updateWorkflow(id: string, body: W.UpdateWorkflow, options?: CallOptions): Promise<W.Workflow>;
+  updateWorkflow(id: string, body: W.UpdateWorkflow, options?: CallOptions): Promise<W.SavedWorkflow>;
   deleteWorkflow(id: string, options?: CallOptions): Promise<void>;
   getWorkflowSecret(id: string, options?: CallOptions): Promise<{ secret: string }>;
   rotateWorkflowSecret(id: string, body?: { secret?: string }, options?: CallOptions): Promise<{ secret: string }>;
   pauseWorkflow(id: string, options?: CallOptions): Promise<W.Workflow>;
   resumeWorkflow(id: string, options?: CallOptions): Promise<W.Workflow>;
+
+  listCalendars(query?: W.PageQuery, options?: CallOptions): Promise<C.CalendarPage>;
+  iterateCalendars(query?: W.PageQuery, options?: CallOptions): AsyncGenerator<C.WorkingDayCalendar, void>;
+  putCalendar(id: string, body: C.PutCalendar, options?: CallOptions): Promise<C.WorkingDayCalendar>;
+  getCalendar(id: string, options?: CallOptions): Promise<C.WorkingDayCalendar>;
+  deleteCalendar(id: string, options?: CallOptions): Promise<void>;
 
   syncApp(id: string, body: AppManifest, options?: CallOptions & SyncQuery): Promise<SyncResult>;
   listApps(query?: W.PageQuery, options?: CallOptions): Promise<AppPage>;

@@ -3,10 +3,13 @@ import type { ClientOptions, TicklessClient } from "./client-types.js";
 import { iterate } from "./pages.js";
 
 export type { App, AppManifest, SyncResult } from "../contract/apps.js";
+export type { PutCalendar, WorkingDayCalendar } from "../contract/calendars.js";
 export type { Attempt, Execution, ExecutionQuery } from "../contract/executions.js";
 export type { ApiKey, CreateKey } from "../contract/keys.js";
+export type { Occurrence } from "../contract/occurrences.js";
 export type { CreateSchedule, Schedule, ScheduleQuery, UpdateSchedule } from "../contract/schedules.js";
 export type { Health, Metrics } from "../contract/status.js";
+export type { Warning } from "../contract/warnings.js";
 export type { PutWorkflow, UpdateWorkflow, Workflow } from "../contract/workflows.js";
 export { type ApiErrorCode, TicklessApiError } from "./api-error.js";
 export { callBack } from "./callback.js";
@@ -32,14 +35,22 @@ export function createClient(clientOptions: ClientOptions): TicklessClient {
     updateSchedule: (id, body, options) => ask("PATCH", path`/schedules/${id}`, options, { body }),
     cancelSchedule: (id, options) => ask("DELETE", path`/schedules/${id}`, options, REPEATABLE),
     deleteSchedule: (id, options) => ask("DELETE", path`/schedules/${id}/hard`, options),
-    pauseSchedule: (id, options) => ask("POST", path`/schedules/${id}/pause`, options, REPEATABLE),
+    pauseSchedule(id, { until, reason, ...options } = {}) {
+      const body = (until ?? reason) == null ? undefined : { until, reason };
+      return ask("POST", path`/schedules/${id}/pause`, options, { body, ...ONCE });
+    },
     resumeSchedule: (id, options) => ask("POST", path`/schedules/${id}/resume`, options, REPEATABLE),
+    skipSchedule: (id, body, options) => ask("POST", path`/schedules/${id}/skip`, options, { body, ...ONCE }),
+    snoozeSchedule: (id, body, options) => ask("POST", path`/schedules/${id}/snooze`, options, { body, ...ONCE }),
     triggerSchedule: (id, options) => ask("POST", path`/schedules/${id}/trigger`, options, ONCE),
     backfillSchedule: (id, body, options) => ask("POST", path`/schedules/${id}/backfill`, options, { body, ...ONCE }),
     listScheduleExecutions: (id, query, options) =>
       ask("GET", path`/schedules/${id}/executions`, { ...query, ...options }),
     iterateScheduleExecutions: (id, query, options) =>
       iterate("executions", query, (page) => client.listScheduleExecutions(id, { ...query, ...page }, options)),
+    listOccurrences: (query, options) => ask("GET", "/occurrences", { ...query, ...options }),
+    iterateOccurrences: (query, options) =>
+      iterate("occurrences", query, (page) => client.listOccurrences({ ...query, ...page }, options)),
 
     listExecutions: (query, options) => ask("GET", "/executions", { ...query, ...options }),
     iterateExecutions: (query, options) =>
@@ -59,6 +70,12 @@ export function createClient(clientOptions: ClientOptions): TicklessClient {
     rotateWorkflowSecret: (id, body, options) => ask("POST", path`/workflows/${id}/secret/rotate`, options, { body }),
     pauseWorkflow: (id, options) => ask("POST", path`/workflows/${id}/pause`, options, REPEATABLE),
     resumeWorkflow: (id, options) => ask("POST", path`/workflows/${id}/resume`, options, REPEATABLE),
+
+    listCalendars: (query, options) => ask("GET", "/calendars", { ...query, ...options }),
+    iterateCalendars: (query, options) => iterate("calendars", query, (page) => client.listCalendars(page, options)),
+    putCalendar: (id, body, options) => ask("PUT", path`/calendars/${id}`, options, { body }),
+    getCalendar: (id, options) => ask("GET", path`/calendars/${id}`, options),
+    deleteCalendar: (id, options) => ask("DELETE", path`/calendars/${id}`, options),
 
     syncApp: (id, body, options) => ask("PUT", path`/apps/${id}`, options, { body }),
     listApps: (query, options) => ask("GET", "/apps", { ...query, ...options }),

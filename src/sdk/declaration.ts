@@ -2,7 +2,7 @@
 import type { DeclaredSchedule } from "../contract/apps.js";
 import { quote, TicklessError } from "../contract/errors.js";
 import { checkCron, looksLikeCron } from "../core/calendar/cron-syntax.js";
-import { resolveZone } from "../core/calendar/zone-name.js";
+import { looksLikeWindowsZone, resolveZone } from "../core/calendar/zone-name.js";
 import { Refusal } from "./outcome.js";
 
 /** The part of standardschema.dev's interface that is used here. Zod, Valibot and ArkType have it. */
@@ -41,14 +41,14 @@ export function checkDeclaration(id: string, entries: DeclaredSchedule[]): void 
   }
 }
 
-function checkTiming({ cron, custom_cron, run_at, every, frequency, timezone }: DeclaredSchedule): void {
-  if ((cron ?? custom_cron ?? run_at ?? every ?? frequency ?? null) === null) {
-    throw invalid("is required, unless there is run_at, every or frequency.", "cron");
+function checkTiming({ cron, custom_cron, run_at, every, rrule, frequency, timezone }: DeclaredSchedule): void {
+  if ((cron ?? custom_cron ?? run_at ?? every ?? rrule ?? frequency ?? null) === null) {
+    throw invalid("is required, unless there is run_at, every, rrule or frequency.", "cron");
   }
   if (typeof cron === "string") checkCron(cron, "cron");
   if (typeof custom_cron === "string") checkCron(custom_cron, "custom_cron");
   if (typeof run_at === "string" && looksLikeCron(run_at)) checkCron(run_at, "run_at");
-  if (timezone) resolveZone(timezone, "timezone");
+  if (timezone && !looksLikeWindowsZone(timezone)) resolveZone(timezone, "timezone");
 }
 
 function invalid(reason: string, field: string): TicklessError {

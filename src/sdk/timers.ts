@@ -4,6 +4,7 @@ import type { CreateSchedule, Schedule, ScopeQuery } from "../contract/schedules
 import { type Ask, path } from "./api.js";
 import { TicklessApiError } from "./api-error.js";
 import { AppSettings } from "./app-settings.js";
+import type { AsSent } from "./as-sent.js";
 import type { Platform } from "./platform.js";
 import type { Syncer } from "./sync.js";
 import type { CallOptions, WriteOptions } from "./transport.js";
@@ -15,7 +16,6 @@ interface Whereabouts {
   allowPreview?: boolean;
 }
 
-type Instants = "run_at" | "start_at" | "end_at";
 type SetByTheWorkflow = "workflow_id" | "url" | "params";
 /** The contract takes an answer's read-only fields too, as `unknown`. */
 type Writable = {
@@ -23,9 +23,8 @@ type Writable = {
 };
 
 /** The fields of a create, as the API takes them. */
-export type ScheduleOptions = Omit<Writable, Instants | SetByTheWorkflow> &
+export type ScheduleOptions = AsSent<Omit<Writable, SetByTheWorkflow>> &
   Pick<CreateSchedule, "initial_state"> &
-  Partial<Record<Instants, string | Date | null>> &
   WriteOptions &
   Whereabouts;
 
@@ -39,11 +38,11 @@ export class Timers {
   constructor(private readonly workflowId: string) {}
 
   async schedule(params: unknown, options: ScheduleOptions): Promise<Schedule> {
-    const { env, allowPreview, signal, timeoutMs, retries, idempotencyKey, ...fields } = options;
+    const { env, allowPreview, signal, timeoutMs, retries, idempotencyKey, idempotencySecs, ...fields } = options;
     const { ask, platform } = this.connect({ env, allowPreview });
     const body = { ...fields, workflow_id: this.workflowId, params };
     const create = (): Promise<Schedule> =>
-      ask("POST", "/schedules", { signal, timeoutMs, retries, idempotencyKey }, { body, once: true });
+      ask("POST", "/schedules", { signal, timeoutMs, retries, idempotencyKey, idempotencySecs }, { body, once: true });
     return create().catch(async (error) => {
       if (codeOf(error) !== "unknown_workflow") throw error;
       await this.declare(platform, error);

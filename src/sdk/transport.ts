@@ -14,6 +14,8 @@ export interface CallOptions {
 export interface WriteOptions extends CallOptions {
   /** Names this call, so that repeating it within 24 hours does nothing again. Default: a new one for each call. */
   idempotencyKey?: string;
+  /** How long that key holds, if less than a day. */
+  idempotencySecs?: number;
 }
 
 export type Fetch = (url: string, init: RequestInit) => Response | Promise<Response>;

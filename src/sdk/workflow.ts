@@ -3,6 +3,7 @@ import { quote } from "../contract/errors.js";
 import type { Schedule } from "../contract/schedules.js";
 import type { Content, Delivery } from "../contract/webhook.js";
 import { type DEFAULT_POLICY, EMPTY_CONTENT, overlay } from "../core/defaults.js";
+import type { AsSent } from "./as-sent.js";
 import { checkDeclaration, checkEachEntry, entryError, type StandardSchema, validate } from "./declaration.js";
 import { messageOf, outcomeOfError, outcomeOfValue, Refusal } from "./outcome.js";
 import { readPlatform } from "./platform.js";
@@ -28,7 +29,7 @@ export interface RunContext<Input = unknown, Env = Bindings>
   setRunUrl(url: string): void;
 }
 
-export interface ScheduleEntry<Params = unknown> extends Omit<DeclaredSchedule, "params"> {
+export interface ScheduleEntry<Params = unknown> extends AsSent<Omit<DeclaredSchedule, "params">> {
   params?: Params;
 }
 
@@ -75,7 +76,7 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
   definition: WorkflowDefinition<Params, Input, Env>,
 ): Workflow<Params> {
   const { id, schedule, input, defaults, background, run, entryPoints, ...settings } = definition;
-  const entries: DeclaredSchedule[] = [schedule || []].flat().map((entry) => over(defaults, entry));
+  const entries = [schedule || []].flat().map((entry) => over(defaults, entry) as DeclaredSchedule);
   checkDeclaration(id, entries);
   if (!run && !entryPoints)
     throw new TypeError(`Workflow ${quote(id)}: run: is required, unless there are entryPoints.`);

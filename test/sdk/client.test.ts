@@ -27,13 +27,13 @@ describe("the client against the scheduler", () => {
     expect(routes.length).toBeGreaterThan(35);
     for (const { path, method, operationId, requestBody } of routes) {
       const { calls, fetch } = recorder();
-      const args = [...(path.includes("{id}") ? ["a/b?c"] : []), ...(requestBody ? [{ sent: 1 }] : [])];
+      const args = [...(path.includes("{id}") ? ["a/b?c"] : []), ...(requestBody ? [{ reason: "sent" }] : [])];
       const url = `https://t.example.com${path.replace("{id}", "a%2Fb%3Fc")}`;
       const methods = { ...clientOf(fetch), callBack: (_, body) => sdk.callBack(url, body, { fetch }) };
       expect(methods, operationId).toHaveProperty(operationId);
       await methods[operationId](...args);
       expect(calls, operationId).toMatchObject([
-        { url, method: method.toUpperCase(), json: requestBody && { sent: 1 } },
+        { url, method: method.toUpperCase(), json: requestBody && { reason: "sent" } },
       ]);
     }
   });

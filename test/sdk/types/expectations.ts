@@ -26,6 +26,7 @@ await typed.schedule({ date: "2027-03-01" }, { run_at: "3d" });
 await typed.schedule({ day: "2027-03-01" }, { run_at: "3d", workflow_id: "other" });
 // @ts-expect-error A timer's status is only read.
 await typed.schedule({ day: "2027-03-01" }, { run_at: "3d", status: "paused" });
+defineWorkflow({ id: "rule", schedule: { rrule: ["RRULE:FREQ=DAILY"], start_at: new Date() }, run() {} });
 
 const bound = defineWorkflow({ id: "bound", run: ({ env }: RunContext<unknown, { LIMIT: number }>) => env.LIMIT + 1 });
 serve({ workflows: [typed, bound] });
