@@ -1,9 +1,9 @@
 /** Every command's flags and help. The work is imported when a command runs, so that the others cost nothing. */
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { SCHEDULE_STATUSES } from "../contract/vocabulary.js";
 import type { Action } from "./context.js";
-
-type Flag = [flags: string, description: string, parse?: (text: string) => unknown];
+import * as flags from "./flags.js";
+import { ADDRESS, CLEAR, CONNECTION, CURSOR, DRY_RUN, ENV_FILE, type Flag, PAGE, SCOPE, wholeNumber } from "./flags.js";
 
 interface Definition {
   usage: string;
@@ -12,68 +12,29 @@ interface Definition {
   load(): Promise<Action>;
 }
 
-function wholeNumber(text: string): number {
-  if (/^\s*-?\d{1,15}\s*$/.test(text)) return Number(text);
-  throw new InvalidArgumentError("It must be a whole number.");
+/** Its first command runs when none is named. */
+interface Group {
+  name: string;
+  description: string;
+  commands: Definition[];
 }
 
-function json(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    throw new InvalidArgumentError(`It must be JSON, quoted for the shell, such as '{"user": 7}'.`);
-  }
-}
-
-const ENV_FILE: Flag = ["--env-file <file>", "read variables from a file, such as .env.tickless.local or .dev.vars"];
-const ADDRESS: Flag = ["--url <url>", "the deployment's address (TICKLESS_URL)"];
-const CONNECTION: Flag[] = [ADDRESS, ["--api-key <key>", "an API key (TICKLESS_API_KEY)"], ENV_FILE];
-const SCOPE: Flag[] = ["tenant", "workspace", "user"].map((scope) => [`--${scope}-id <id>`, `of this ${scope}`]);
-const DRY_RUN: Flag = ["--dry-run", "show what would change, and change nothing"];
-const PAGE: Flag[] = [
-  ["--limit <count>", "how many to show (50, at most 500)", wholeNumber],
-  ["--offset <count>", "how many to skip", wholeNumber],
-];
-
-const CREATE: Flag[] = [
-  ["--workflow-id <id>", "the workflow that receives it"],
-  ["--to <url>", "or an address, whose workflow is found or created"],
-  ["--cron <expression>", 'such as "0 9 * * MON-FRI"'],
-  ["--run-at <time>", 'a delay or a time, such as 30m or "2031-03-01 08:00"'],
-  ["--every <interval>", "such as 90m"],
-  ["--frequency <name>", "every_minute, hourly, daily, weekly or monthly"],
-  ["--timezone <zone>", "such as Europe/Berlin"],
-  ["--start-at <time>", "no run before this"],
-  ["--end-at <time>", "no run after this"],
-  ["--max-runs <count>", "stop after this many", wholeNumber],
-  ["--key <key>", "a name of your own; the same key again replaces the schedule"],
-  ["--label <text>", "shown in lists"],
-  ["--paused", "create it paused"],
-  ["--params <json>", "passed to the consumer", json],
-  ["--task-text <text>", "passed to the consumer"],
-  ["--metadata <json>", "passed to the consumer", json],
-  ["--priority <number>", "higher starts first (0)", wholeNumber],
-  ["--max-retries <count>", "after a failure (3)", wholeNumber],
-  ["--retry-delay-secs <secs>", "before the first retry (10)", wholeNumber],
-  ["--overlap <policy>", "allow, skip or queue"],
-  ["--catch-up <policy>", "latest or all"],
-  ["--expires-after-secs <secs>", "a run later than this is missed", wholeNumber],
-  ["--jitter-secs <secs>", "a fixed delay of up to this", wholeNumber],
-];
-
-function onSchedules(
-  name: keyof typeof import("./schedules.js"),
-  usage: string,
-  about: string,
-  flags: Flag[] = [],
-): Definition {
-  return {
+/** Defines the commands of one module, which call a deployment. */
+function commandsOf<Name extends string>(load: () => Promise<Record<Name, unknown>>, shared: Flag[] = []) {
+  return (action: Name, usage: string, description: string, own: Flag[] = []): Definition => ({
     usage,
-    description: about,
-    flags: [...flags, ...SCOPE, ...CONNECTION],
-    load: async () => (await import("./schedules.js"))[name],
-  };
+    description,
+    flags: [...own, ...shared, ...CONNECTION],
+    load: async () => (await load())[action] as Action,
+  });
 }
+
+const onSchedules = commandsOf(() => import("./schedules.js"), SCOPE);
+const onExecutions = commandsOf(() => import("./executions.js"), SCOPE);
+const onStatus = commandsOf(() => import("./status.js"), SCOPE);
+const onWorkflows = commandsOf(() => import("./workflows.js"));
+const onCalendars = commandsOf(() => import("./calendars.js"));
+const onKeys = commandsOf(() => import("./keys.js"));
 
 const COMMANDS: Definition[] = [
   {
@@ -111,26 +72,59 @@ const COMMANDS: Definition[] = [
     ],
     load: async () => (await import("./sync.js")).runSync,
   },
+  onStatus("status", "status", "say whether the tick runs, what is held up and what has failed", [flags.OF_WORKFLOW]),
   onSchedules("list", "list", "list schedules, newest first", [
     ["--status <status>", SCHEDULE_STATUSES.join(", ")],
-    ["--workflow-id <id>", "of this workflow"],
-    ["--search <text>", "part of the label or key"],
-    ["--all", "every match, however many"],
+    ...flags.FILTER,
     ...PAGE,
+  ]),
+  onSchedules("occurrences", "occurrences", "list what will fire, in order", [
+    ["--from <time>", "a time or a delay (now)"],
+    ["--to <time>", "a time or a delay (30d)"],
+    ["--timezone <zone>", "of those times"],
+    ["--schedule-id <id>", "of this schedule", wholeNumber],
+    ...flags.FILTER,
+    ...CURSOR,
   ]),
   onSchedules("get", "get <id-or-key>", "show a schedule"),
-  onSchedules("create", "create", "create a schedule", CREATE),
-  onSchedules("pause", "pause <id-or-key>", "pause a schedule"),
+  onSchedules("create", "create", "create a schedule", [
+    ...flags.SCHEDULE_FIELDS,
+    ["--paused", "create it paused"],
+    ["--if-exists <policy>", "if the key is taken: update, restart or keep"],
+    ["--idempotency-key <key>", "the same command under this key does nothing again for 24 hours"],
+  ]),
+  onSchedules("update", "update <id-or-key>", "change a schedule", [
+    ...flags.SCHEDULE_FIELDS,
+    ["--if-exists <policy>", "restart, for a delay that counts from now though it is unchanged"],
+    CLEAR,
+  ]),
+  onSchedules("pause", "pause <id-or-key>", "pause a schedule", [
+    ["--until <time>", "resume by itself then: a delay or a time"],
+    ["--reason <text>", "kept in its events"],
+  ]),
   onSchedules("resume", "resume <id-or-key>", "resume a schedule from now"),
+  onSchedules("skip", "skip <id-or-key>", "leave out the next occurrence", [
+    ["--at <time>", "or the one at this time"],
+  ]),
+  onSchedules("snooze", "snooze <id-or-key> <until>", "run once after a delay or at a time, and not before"),
   onSchedules("trigger", "trigger <id-or-key>", "run a schedule once more, now"),
   onSchedules("cancel", "cancel <id-or-key>", "end a schedule for good, keeping its history"),
-  onSchedules("history", "history <id-or-key>", "list a schedule's executions, newest first", [
-    ["--status <status>", "such as failed"],
+  onExecutions("history", "history <id-or-key>", "list a schedule's executions, newest first", [
+    ...flags.HISTORY_FILTER,
     ...PAGE,
   ]),
+  onExecutions("executions", "executions [id]", "list executions, newest first, or show one with its attempts", [
+    ...flags.EXECUTION_FILTER,
+    ...PAGE,
+  ]),
+  onExecutions("retry", "retry [id]", "send a failed execution again, or all that match", [
+    ...flags.EXECUTION_FILTER,
+    ["--all", "without any filter"],
+    DRY_RUN,
+  ]),
   {
-    usage: "next <cron...>",
-    description: "show when a cron expression fires; needs no server",
+    usage: "next <rule...>",
+    description: "show when a cron expression or a recurrence rule fires; needs no server",
     flags: [
       ["--timezone <zone>", "such as Europe/Berlin (TICKLESS_DEFAULT_TIMEZONE, else UTC)"],
       ["--count <count>", "how many times to show (5, at most 100)", wholeNumber],
@@ -158,11 +152,54 @@ const COMMANDS: Definition[] = [
   },
 ];
 
+const GROUPS: Group[] = [
+  {
+    name: "workflows",
+    description: "list and change workflows",
+    commands: [
+      onWorkflows("list", "list", "list workflows", PAGE),
+      onWorkflows("get", "get <id>", "show a workflow"),
+      onWorkflows("put", "put <id>", "create or replace a workflow", flags.WORKFLOW_FIELDS),
+      onWorkflows("update", "update <id>", "change a workflow", [...flags.WORKFLOW_FIELDS, CLEAR]),
+      onWorkflows("pause", "pause <id>", "hold its deliveries"),
+      onWorkflows("resume", "resume <id>", "release what was held"),
+      onWorkflows("secret", "secret <id>", "show its signing secret", [
+        ["--rotate", "make a new one; both sign for 24 hours"],
+      ]),
+      onWorkflows("remove", "delete <id>", "delete a workflow that no live schedule uses"),
+    ],
+  },
+  {
+    name: "calendars",
+    description: "list and change calendars of working days",
+    commands: [
+      onCalendars("list", "list", "list calendars", PAGE),
+      onCalendars("get", "get <id>", "show a calendar"),
+      onCalendars("put", "put <id>", "create or replace a calendar", flags.CALENDAR_FIELDS),
+      onCalendars("remove", "delete <id>", "delete a calendar that no live schedule uses"),
+    ],
+  },
+  {
+    name: "keys",
+    description: "list, create and revoke API keys",
+    commands: [
+      onKeys("list", "list", "list API keys", PAGE),
+      onKeys("create", "create <name>", "create a key, and print it", flags.KEY_FIELDS),
+      onKeys("revoke", "revoke <id>", "revoke a key"),
+    ],
+  },
+];
+
 export function defineCommands(program: Command, run: (command: Command, action: Action) => Promise<void>): void {
-  for (const { usage, description, flags, load } of COMMANDS) {
-    const command = program.command(usage).description(description);
+  function define(parent: Command, { usage, description, flags, load }: Definition, isDefault = false): void {
+    const command = parent.command(usage, { isDefault }).description(description);
     for (const [names, about, parse] of flags) command.option(names, about, parse as (text: string) => unknown);
     command.option("--json", "print the result, or the error, as JSON");
     command.action(async () => run(command, await load()));
+  }
+  for (const definition of COMMANDS) define(program, definition);
+  for (const { name, description, commands } of GROUPS) {
+    const group = program.command(name).description(description);
+    for (const [index, definition] of commands.entries()) define(group, definition, index === 0);
   }
 }

@@ -1,5 +1,5 @@
 import { LIMITS } from "../contract/limits.js";
-import { readCron } from "../core/calendar/cron-syntax.js";
+import { withWarnings } from "../contract/warnings.js";
 import * as calendars from "../core/calendar/index.js";
 import { LAST_INSTANT } from "../core/calendar/units.js";
 import { iso } from "../core/time.js";
@@ -7,21 +7,24 @@ import { type Action, CommandError, variable } from "./context.js";
 import { shortTime, table } from "./output.js";
 
 /** Prints what POST /schedules/preview would answer. */
-export const runNext: Action = async (context, { timezone, count = 5, after }, [cron = "", ...rest]) => {
+export const runNext: Action = async (context, { timezone, count = 5, after }, [rule = "", ...rest]) => {
   if (rest.length > 0) {
     throw new CommandError('Put the expression in quotes, or the shell turns each * into file names: "0 9 * * *"');
   }
   if (count < 1 || count > LIMITS.previewCount)
     throw new CommandError(`--count must be from 1 to ${LIMITS.previewCount}.`);
-  const given = timezone ?? readCron(cron, "cron").zone ?? variable(context, "TICKLESS_DEFAULT_TIMEZONE");
+  const pattern = /\bFREQ\s*=/i.test(rule) ? { rrule: rule } : { cron: rule };
+  const given = timezone ?? calendars.zoneNamedBy(pattern) ?? variable(context, "TICKLESS_DEFAULT_TIMEZONE");
   const zone = calendars.resolveZone(given ?? "UTC", "timezone");
   const now = context.clock.now();
   const from = after === undefined ? now : calendars.parseInstant(after, "after", { now, timezone: zone });
-  const calendar = calendars.resolveCalendar({ cron, timezone: zone }, { now: from });
+  const timing = { ...pattern, timezone: zone };
+  const calendar = calendars.resolveCalendar(timing, { now: from });
   const times = calendars.occurrencesBetween(calendar, from, LAST_INSTANT, count);
 
   const description = calendars.describeCalendar(calendar);
   const rows = times.map((time) => [calendars.formatInZone(time, zone), shortTime(iso(time))]);
   const next = times.map((time) => iso(time));
-  context.output.result({ next, description, timezone: zone }, [description, ...table(rows)]);
+  const answer = withWarnings({ next, description, timezone: zone }, calendars.timingWarnings(timing, calendar, from));
+  context.output.result(answer, [description, ...table(rows)]);
 };

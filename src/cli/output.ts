@@ -1,3 +1,5 @@
+import type { Warning } from "../contract/warnings.js";
+
 export interface Stream {
   write(text: string): unknown;
   isTTY?: boolean;
@@ -22,8 +24,11 @@ export class Output {
     readonly isJson: boolean,
   ) {}
 
-  result(value: unknown, lines: string[]): void {
+  /** The warnings of an answer are also said on standard error. */
+  result(value: object, lines: string[]): void {
     this.print(this.isJson ? JSON.stringify(value, null, 2).split("\n") : lines);
+    const { warnings = [] } = value as { warnings?: Warning[] };
+    if (warnings.length > 0) this.note(...warnings.map(({ detail }) => `warning: ${detail}`));
   }
 
   print(lines: string[]): void {

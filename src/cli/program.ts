@@ -49,7 +49,7 @@ async function runAction(command: Command, action: Action, terminal: Terminal): 
   const output = new Output(terminal, json);
   try {
     if (command.args.some((argument) => !argument.trim())) {
-      throw new CommandError(`An argument is empty. Usage: tickless ${command.name()} ${command.usage()}`);
+      throw new CommandError(`An argument is empty. Usage: ${command.createHelp().commandUsage(command)}`);
     }
     // Changed in place, because the module that `sync` imports reads the process's own variables.
     if (envFile !== undefined) Object.assign(env, await (await import("./env-file.js")).readEnvFile(cwd, envFile));

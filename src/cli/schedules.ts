@@ -1,76 +1,79 @@
 import type { OptionValues } from "commander";
+import type { Occurrence } from "../contract/occurrences.js";
 import type { Schedule } from "../contract/schedules.js";
 import { connect } from "./connection.js";
 import { type Action, CommandError, type Context } from "./context.js";
-import { shortTime, table } from "./output.js";
+import { type Fields, fieldsOf, requireChange } from "./fields.js";
+import { shortTime } from "./output.js";
+import { fieldLines, showList } from "./show.js";
 
-/** Flags are the API's fields with hyphens, which Commander turns into camel case. */
-function fieldsOf(options: OptionValues): Record<string, never> {
-  const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
-  return Object.fromEntries(Object.entries(options).map(([name, value]) => [snakeCase(name), value as never]));
-}
+const RENAMED = { to: "url", tag: "tags" };
 
-export const list: Action = async (context, { all, search, ...options }) => {
+export const list: Action = async (context, options) => {
   const client = await connect(context);
-  const query = { ...fieldsOf(options), q: search };
-  const page = all ? { schedules: [], total: 0 } : await client.listSchedules(query);
-  for await (const schedule of all ? client.iterateSchedules(query) : []) {
-    page.total = page.schedules.push(schedule);
-    if (page.total % 500 === 0) context.output.progress(`Read ${page.total} schedules`);
-  }
-  const rows = page.schedules.map((schedule) => [
-    schedule.id,
-    schedule.key,
-    schedule.status,
-    shortTime(schedule.next_run_at),
-    schedule.last_execution?.status,
-    schedule.workflow_id,
-    schedule.label ? `${schedule.label}: ${schedule.description}` : schedule.description,
-  ]);
-  showPage(context, page, "schedules", [["ID", "KEY", "STATUS", "NEXT", "LAST", "WORKFLOW", "SCHEDULE"], ...rows]);
+  await showList(context, options, {
+    name: "schedules",
+    read: client.listSchedules,
+    columns: {
+      ID: ({ id }: Schedule) => id,
+      KEY: ({ key }) => key,
+      STATUS: ({ status }) => status,
+      NEXT: ({ next_run_at }) => shortTime(next_run_at),
+      LAST: ({ last_execution }) => last_execution?.status,
+      WORKFLOW: ({ workflow_id }) => workflow_id,
+      SCHEDULE: ({ label, description }) => (label ? `${label}: ${description}` : description),
+    },
+  });
 };
 
-export const history: Action = async (context, options, [id = ""]) => {
-  const page = await (await connect(context)).listScheduleExecutions(id, fieldsOf(options));
-  const rows = page.executions.map((execution) => [
-    execution.id,
-    shortTime(execution.scheduled_for),
-    execution.trigger,
-    execution.status,
-    execution.attempts.length,
-    execution.duration_ms,
-    execution.error ?? "",
-  ]);
-  showPage(context, page, "executions", [["ID", "DUE", "TRIGGER", "STATUS", "ATTEMPTS", "MS", "ERROR"], ...rows]);
+export const occurrences: Action = async (context, options) => {
+  const client = await connect(context);
+  await showList(context, options, {
+    name: "occurrences",
+    read: client.listOccurrences,
+    columns: {
+      DUE: ({ scheduled_for }: Occurrence) => shortTime(scheduled_for),
+      SCHEDULE: ({ schedule_id }) => schedule_id,
+      KEY: ({ key }) => key,
+      WORKFLOW: ({ workflow_id }) => workflow_id,
+      LABEL: ({ label }) => label,
+    },
+  });
 };
-
-function showPage(
-  { output }: Context,
-  page: { total: number },
-  plural: string,
-  rows: Parameters<typeof table>[0],
-): void {
-  const shown = rows.length - 1;
-  output.result(page, shown > 0 ? table(rows) : [`No ${plural}.`]);
-  if (shown < page.total && !output.isJson)
-    output.note(`${shown} of ${page.total}. For more, use --limit and --offset.`);
-}
 
 export const get: Action = async (context, options, [id = ""]) => {
   const schedule = await (await connect(context)).getSchedule(id, fieldsOf(options));
   const { last_execution: last, ...fields } = schedule;
-  const rows = Object.entries({ ...fields, last_execution: last && `${last.status}, due ${last.scheduled_for}` })
-    .filter(([, value]) => value !== null)
-    .map(([name, value]) => [name, typeof value === "string" ? value : JSON.stringify(value)]);
-  context.output.result(schedule, table(rows));
+  const last_execution = last && `${last.status}, due ${last.scheduled_for}`;
+  context.output.result(schedule, fieldLines({ ...fields, last_execution }));
 };
 
-export const create: Action = async (context, { to, ...options }) => {
-  if ((to === undefined) === (options.workflowId === undefined)) {
+export const create: Action = async (context, { idempotencyKey, ...options }) => {
+  if ((options.to === undefined) === (options.workflowId === undefined)) {
     throw new CommandError("Say where it goes, with one of --to <url> and --workflow-id <id>.");
   }
-  showState(context, await (await connect(context)).createSchedule({ ...fieldsOf(options), url: to }));
+  showState(context, await (await connect(context)).createSchedule(fieldsOf(options, RENAMED), { idempotencyKey }));
 };
+
+export const update: Action = async (context, options, [id = ""]) => {
+  const [scope, fields] = splitScope(options);
+  showState(context, await (await connect(context)).updateSchedule(id, requireChange(fields), scope));
+};
+
+export const skip: Action = async (context, options, [id = ""]) => {
+  const [scope, fields] = splitScope(options);
+  showState(context, await (await connect(context)).skipSchedule(id, fields, scope));
+};
+
+export const snooze: Action = async (context, options, [id = "", until = ""]) => {
+  showState(context, await (await connect(context)).snoozeSchedule(id, { until }, fieldsOf(options)));
+};
+
+/** The scope flags find the schedule, and the others say what to do with it. */
+function splitScope(options: OptionValues): [scope: Fields, fields: Fields] {
+  const { tenantId, workspaceId, userId, ...others } = options;
+  return [fieldsOf({ tenantId, workspaceId, userId }), fieldsOf(others, RENAMED)];
+}
 
 function changeWith(method: "pauseSchedule" | "resumeSchedule" | "cancelSchedule"): Action {
   return async (context, options, [id = ""]) => {

@@ -1,9 +1,9 @@
 import { quote, TicklessError } from "../../contract/errors.js";
 import { SCOPE_FIELDS, type ScopeFields } from "../../contract/vocabulary.js";
-import { describeCalendar, resolveCalendar } from "../../core/calendar/index.js";
-import { timingFrom } from "../../operations/schedule-settings.js";
+import { describeCalendar, resolveCalendar, timingFrom } from "../../core/calendar/index.js";
 import { TicklessApiError, type TicklessClient } from "../../sdk/client.js";
 import type { Context } from "../context.js";
+import { applyHolds, isUntouched } from "./apply-holds.js";
 import { keyOf } from "./export-file.js";
 import { type Entry, type Plan, type PlannedSchedule, refusal } from "./plan.js";
 
@@ -11,9 +11,10 @@ const BATCH_SIZE = 200;
 /** Vercel refuses a request or an answer over 4.5 MB, and the answer repeats the content. */
 const BATCH_BYTES = 2 * 1024 * 1024;
 
-interface Item {
-  fields: PlannedSchedule["fields"];
+interface Item extends PlannedSchedule {
   entry: Entry;
+  /** Set once the deployment has it, unless it has been changed there. */
+  id?: number;
 }
 
 export async function applySchedules(
@@ -28,8 +29,9 @@ export async function applySchedules(
   const items = plan.schedules.map((schedule): Item => {
     const { fields } = schedule;
     const entry = judge(schedule, taken.has(nameOf(fields)), usableWorkflows, now);
-    if (entry.outcome === "created") taken.add(nameOf(fields));
-    return { fields, entry };
+    const id = taken.get(nameOf(fields));
+    if (entry.outcome === "created") taken.set(nameOf(fields), undefined);
+    return { ...schedule, entry, id };
   });
 
   const wanted = dryRun ? [] : items.filter(({ entry }) => entry.outcome === "created");
@@ -39,7 +41,14 @@ export async function applySchedules(
     done += batch.length;
     context.output.progress(`Imported ${done} of ${wanted.length} schedules`);
   }
+  for (const { id, holds, entry } of dryRun ? [] : items) {
+    if (id !== undefined && holds) addNote(entry, await applyHolds(client, id, holds));
+  }
   return items.map(({ entry }) => entry);
+}
+
+function addNote(entry: Entry, note: string | undefined): void {
+  if (note) entry.note = entry.note ? `${entry.note} ${note}` : note;
 }
 
 function nameOf(schedule: Partial<ScopeFields> & { key: string }): string {
@@ -54,14 +63,16 @@ async function readTakenNames(
   { output }: Context,
   client: TicklessClient,
   exportedAt = Infinity,
-): Promise<Set<string>> {
-  const taken = new Set<string>();
+): Promise<Map<string, Item["id"]>> {
+  const taken = new Map<string, Item["id"]>();
   let read = 0;
   for await (const schedule of client.iterateSchedules()) {
     const { status, created_at, updated_at } = schedule;
     const isLive = !["completed", "failed", "cancelled"].includes(status);
     const isRecent = Date.parse(status === "cancelled" ? created_at : updated_at) >= exportedAt;
-    if (isLive || isRecent) taken.add(nameOf({ ...schedule, key: keyOf(schedule) }));
+    const name = nameOf({ ...schedule, key: keyOf(schedule) });
+    if (isLive || (isRecent && !taken.has(name)))
+      taken.set(name, isLive && isUntouched(schedule) ? schedule.id : undefined);
     if (++read % 500 === 0) output.progress(`Read ${read} schedules that the deployment has`);
   }
   return taken;
@@ -104,7 +115,12 @@ function* inBatches(items: Item[]): Generator<Item[]> {
 /** A batch is all or none, so an item that is refused is taken out and the rest are sent again. */
 async function create(client: TicklessClient, batch: Item[]): Promise<void> {
   try {
-    await client.createSchedules({ schedules: batch.map(({ fields }) => fields) });
+    const { schedules } = await client.createSchedules({ schedules: batch.map(({ fields }) => fields) });
+    for (const [index, item] of batch.entries()) {
+      item.id = schedules[index]?.id;
+      for (const { detail } of (schedules[index] as { warnings?: { detail: string }[] }).warnings ?? [])
+        addNote(item.entry, detail);
+    }
   } catch (error) {
     const match = error instanceof TicklessApiError ? /^schedules\[(\d+)\][.:] ?(.*)/s.exec(error.detail) : null;
     const refused = batch[Number(match?.[1])];

@@ -2,8 +2,10 @@
 import type { Workflow } from "../../contract/workflows.js";
 import { TicklessApiError, type TicklessClient } from "../../sdk/client.js";
 import type { Context } from "../context.js";
+import { counted } from "../output.js";
+import { applyHolds, isUntouched } from "./apply-holds.js";
 import { applySchedules } from "./apply-schedules.js";
-import { type Entry, type Plan, type PlannedWorkflow, refusal } from "./plan.js";
+import { type Entry, type Plan, type PlannedWorkflow, reasonOf, refusal } from "./plan.js";
 
 export async function applyPlan(
   context: Context,
@@ -19,6 +21,7 @@ export async function applyPlan(
     context.output.progress(`Importing the ${kind} ${name}`);
     entries.push(await work().catch((error) => refusal(kind, name, reasonOf(error))));
   }
+  for (const each of plan.calendars) await attempt("calendar", each.id, () => applyCalendar(client, each, dryRun));
   for (const workflow of new Map(plan.workflows.map((each) => [each.id, each])).values()) {
     const isCron = plan.exportedAt === undefined;
     await attempt("workflow", workflow.id, () =>
@@ -37,10 +40,15 @@ export async function applyPlan(
   return [...entries, ...plan.refused, ...(await applySchedules(context, client, plan, usable, dryRun))];
 }
 
-/** The refusal of one item. Any other failure would meet every item, and ends the import. */
-function reasonOf(error: unknown): string {
-  if (error instanceof TicklessApiError && [400, 409, 413].includes(error.status)) return error.detail;
-  throw error;
+async function applyCalendar(
+  client: TicklessClient,
+  { id, ...days }: Plan["calendars"][number],
+  dryRun: boolean,
+): Promise<Entry> {
+  const current = await unlessMissing(client.getCalendar(id));
+  if (!current && !dryRun) await client.putCalendar(id, days);
+  const detail = current ? "Left as it is." : counted(days.holidays?.length ?? 0, "holiday");
+  return { kind: "calendar", name: id, outcome: current ? "exists" : "created", detail };
 }
 
 async function applyWorkflow(
@@ -65,22 +73,20 @@ async function applyWorkflow(
 
 /** An app that has synced here already knows better than the export, but its code holds no pauses. */
 async function applyApp(client: TicklessClient, app: Plan["apps"][number], dryRun: boolean): Promise<Entry> {
-  const { id, manifest, pausedWorkflows, pausedKeys } = app;
+  const { id, manifest, pausedWorkflows, holds } = app;
   const current = await unlessMissing(client.getApp(id));
   const synced = current ? undefined : await client.syncApp(id, manifest, { dry_run: dryRun });
   for (const workflowId of dryRun ? [] : pausedWorkflows) {
     if (isUntouched(await unlessMissing(client.getWorkflow(workflowId)))) await client.pauseWorkflow(workflowId);
   }
-  for (const key of dryRun ? [] : pausedKeys) {
-    if (isUntouched(await unlessMissing(client.getSchedule(key)))) await client.pauseSchedule(key);
+  const notes: string[] = [];
+  for (const [key, own] of dryRun ? [] : holds) {
+    if (!isUntouched(await unlessMissing(client.getSchedule(key)))) continue;
+    const note = await applyHolds(client, key, own);
+    if (note) notes.push(`${key}: ${note}`);
   }
   const detail = `${manifest.url}, declaring ${(synced?.created ?? current?.schedules ?? []).length}`;
-  return { kind: "app", name: id, outcome: current ? "exists" : "created", detail };
-}
-
-/** A pause is restored after an interrupted import, but never over a resume made since. */
-function isUntouched(item: { created_at: string; updated_at: string } | undefined): boolean {
-  return item !== undefined && item.created_at === item.updated_at;
+  return { kind: "app", name: id, outcome: current ? "exists" : "created", detail, note: notes.join(" ") || undefined };
 }
 
 function unlessMissing<T>(read: Promise<T>): Promise<T | undefined> {

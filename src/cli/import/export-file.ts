@@ -1,15 +1,16 @@
 /** The stored format of `tickless export`. Every later release reads version 1, so members are only ever added. */
 import * as z from "zod";
 import type { DeclaredSchedule } from "../../contract/apps.js";
+import { PutCalendar } from "../../contract/calendars.js";
 import { TicklessError } from "../../contract/errors.js";
 import * as f from "../../contract/fields.js";
 import { parseInput } from "../../contract/parse.js";
 import { CreateSchedule } from "../../contract/schedules.js";
+import { TIMING_FIELDS } from "../../contract/vocabulary.js";
 import { PutWorkflow } from "../../contract/workflows.js";
-import { nextOccurrence, resolveCalendar } from "../../core/calendar/index.js";
-import { timingFrom } from "../../operations/schedule-settings.js";
+import { nextOccurrence, resolveCalendar, timingFrom, withoutOtherDialect } from "../../core/calendar/index.js";
 import { CommandError } from "../context.js";
-import { emptyPlan, type Plan, type PlannedSchedule, type Source } from "./plan.js";
+import { emptyPlan, type Holds, type Plan, type PlannedSchedule, type Source } from "./plan.js";
 
 export const EXPORT_VERSION = 1;
 
@@ -23,12 +24,17 @@ const StoredSchedule = f.fields({
   key: z.string().nullish(),
   workflow_id: f.identifier,
   created_at: instant,
+  skips: z.array(z.string()).nullish(),
+  snoozed_until: instant.nullish(),
+  paused_until: instant.nullish(),
+  pause_reason: z.string().nullish(),
 });
 const StoredWorkflow = f.fields({ ...PutWorkflow.shape, id: f.identifier, app, paused: z.boolean().nullish() });
 const ExportFile = z.object({
   exported_at: instant,
   schedules: z.array(StoredSchedule),
   workflows: z.array(StoredWorkflow),
+  calendars: z.array(f.fields({ ...PutCalendar.shape, id: f.identifier })).default([]),
   apps: z.array(z.object({ id: z.string(), url: z.string(), deployed_at: instant })),
 });
 
@@ -51,32 +57,55 @@ export function planRestore({ document, file, to, environment }: Source, now: nu
   return {
     ...emptyPlan(),
     exportedAt: Date.parse(stored.exported_at),
+    calendars: stored.calendars,
     workflows: stored.workflows
       .filter((workflow) => !workflow.app)
       .map(({ id, paused, ...fields }) => ({ id, paused: paused ?? false, fields })),
-    schedules: stored.schedules.filter((schedule) => !schedule.app).flatMap((schedule) => planSchedule(schedule, now)),
-    apps: stored.apps.flatMap((each) => planApp(each, stored)),
+    schedules: stored.schedules.filter((schedule) => !schedule.app).map((schedule) => planSchedule(schedule, now)),
+    apps: stored.apps.flatMap((each) => planApp(each, stored, now)),
     notes: stored.apps.length > 0 ? ["Apps sync to the TICKLESS_URL that they have. Give each the new one."] : [],
   };
 }
 
-/** Whether the old deployment fired a one-off that has fallen due is unknown here, so the user decides. */
-function planSchedule(stored: StoredSchedule, now: number): PlannedSchedule[] {
-  const fields = { ...stored, key: keyOf(stored) };
+function settingsOf({ skips, snoozed_until, paused_until, pause_reason, ...fields }: StoredSchedule): CreateSchedule {
+  return withoutOtherDialect(fields);
+}
+
+/** A pause or a snooze that has ended since the export is left out. */
+function holdsOf(stored: StoredSchedule, now: number): Holds | undefined {
+  const { skips, snoozed_until, paused, paused_until: until, pause_reason: reason } = stored;
+  const snooze = snoozed_until && Date.parse(snoozed_until) > now ? snoozed_until : undefined;
+  const pause = paused && !(until && Date.parse(until) <= now) ? { until, reason } : undefined;
+  return skips?.length || snooze || pause ? { skips: skips ?? [], snooze, pause } : undefined;
+}
+
+function planSchedule(stored: StoredSchedule, now: number): PlannedSchedule {
+  const { pause, skips = [], snooze } = holdsOf(stored, now) ?? {};
+  const fields = { ...settingsOf(stored), key: keyOf(stored), workflow_id: stored.workflow_id, paused: Boolean(pause) };
+  // The create says a plain pause.
+  const holds = { skips, snooze, pause: pause?.until || pause?.reason ? pause : undefined };
+  const isRespelled = TIMING_FIELDS.some((field) => fields[field] !== stored[field]);
+  const aboutDialect = `It fires as before, with seconds first. If you meant EventBridge's form, wrap it in cron(…).`;
+  if (!hasFallenDue(fields, now)) return { fields, holds, note: isRespelled ? aboutDialect : undefined };
+  if (snooze) return { fields: { ...fields, run_at: snooze } };
+  // Whether the old deployment has fired it is unknown here, so the user decides.
+  const note = `Was due at ${stored.snoozed_until ?? stored.run_at}, so it is paused. Resume it to fire it, or cancel it.`;
+  return { fields: { ...fields, run_at: "1s", paused: true }, note };
+}
+
+function hasFallenDue(fields: CreateSchedule, now: number): boolean {
   try {
     const calendar = resolveCalendar(timingFrom(fields), { now, allowPast: true });
-    if (calendar.kind !== "once" || nextOccurrence(calendar, now) !== null) return [{ fields }];
+    return calendar.kind === "once" && nextOccurrence(calendar, now) === null;
   } catch (error) {
     // Reported with the other faults, when the plan is applied.
-    if (error instanceof TicklessError) return [{ fields }];
+    if (error instanceof TicklessError) return false;
     throw error;
   }
-  const note = `Was due at ${stored.run_at}, so it is paused. Resume it to fire it, or cancel it.`;
-  return [{ fields: { ...fields, run_at: "1s", paused: true }, note }];
 }
 
 /** Declared again as of the app's last build, so that its next sync wins. */
-function planApp({ id, url, deployed_at }: ExportFile["apps"][number], stored: ExportFile): Plan["apps"] {
+function planApp({ id, url, deployed_at }: ExportFile["apps"][number], stored: ExportFile, now: number): Plan["apps"] {
   const own = stored.workflows.filter((workflow) => workflow.app === id);
   const schedules = stored.schedules.filter((schedule) => schedule.app === id);
   const secret = own[0]?.secret;
@@ -86,10 +115,14 @@ function planApp({ id, url, deployed_at }: ExportFile["apps"][number], stored: E
     schedule: schedules.filter(({ workflow_id }) => workflow_id === workflow.id).map(asDeclared),
   }));
   const pausedWorkflows = own.filter(({ paused }) => paused).map((workflow) => workflow.id);
-  const pausedKeys = schedules.filter(({ paused }) => paused).map(keyOf);
-  return [{ id, manifest: { url, secret, deployed_at, workflows }, pausedWorkflows, pausedKeys }];
+  const holds = schedules.flatMap((schedule): [string, Holds][] => {
+    const own = holdsOf(schedule, now);
+    return own ? [[keyOf(schedule), own]] : [];
+  });
+  return [{ id, manifest: { url, secret, deployed_at, workflows }, pausedWorkflows, holds }];
 }
 
-function asDeclared({ id, app, key, workflow_id, paused, created_at, ...fields }: StoredSchedule): DeclaredSchedule {
+function asDeclared(stored: StoredSchedule): DeclaredSchedule {
+  const { id, app, key, workflow_id, paused, created_at, ...fields } = settingsOf(stored);
   return { ...fields, id: key?.slice(`wf_${workflow_id}__`.length) || undefined };
 }

@@ -1,7 +1,9 @@
 import { createHash } from "node:crypto";
 import type { AppManifest } from "../../contract/apps.js";
+import type { PutCalendar } from "../../contract/calendars.js";
 import type { CreateSchedule } from "../../contract/schedules.js";
 import type { PutWorkflow } from "../../contract/workflows.js";
+import { TicklessApiError } from "../../sdk/client.js";
 
 export interface Source {
   document: Record<string, unknown>;
@@ -13,7 +15,7 @@ export interface Source {
 
 /** One line of the report. */
 export interface Entry {
-  kind: "workflow" | "schedule" | "app";
+  kind: "calendar" | "workflow" | "schedule" | "app";
   name: string;
   outcome: "created" | "updated" | "exists" | "refused";
   detail: string;
@@ -27,16 +29,25 @@ export interface PlannedWorkflow {
   paused: boolean;
 }
 
+/** What holds a schedule back for a while. Each takes a call of its own. */
+export interface Holds {
+  skips: string[];
+  snooze?: string;
+  pause?: { until?: string | null; reason?: string | null };
+}
+
 export interface PlannedSchedule {
   fields: CreateSchedule & { key: string; workflow_id: string };
+  holds?: Holds;
   note?: string;
 }
 
 /** What a file asks for, whatever its kind. */
 export interface Plan {
+  calendars: (PutCalendar & { id: string })[];
   workflows: PlannedWorkflow[];
   schedules: PlannedSchedule[];
-  apps: { id: string; manifest: AppManifest; pausedWorkflows: string[]; pausedKeys: string[] }[];
+  apps: { id: string; manifest: AppManifest; pausedWorkflows: string[]; holds: [key: string, Holds][] }[];
   refused: Entry[];
   notes: string[];
   /** Present on an export. */
@@ -44,11 +55,17 @@ export interface Plan {
 }
 
 export function emptyPlan(): Plan {
-  return { workflows: [], schedules: [], apps: [], refused: [], notes: [] };
+  return { calendars: [], workflows: [], schedules: [], apps: [], refused: [], notes: [] };
 }
 
 export function refusal(kind: Entry["kind"], name: string, note: string): Entry {
   return { kind, name, outcome: "refused", detail: "", note };
+}
+
+/** The refusal of one item. Any other failure would meet every item, and ends the import. */
+export function reasonOf(error: unknown): string {
+  if (error instanceof TicklessApiError && [400, 409, 413].includes(error.status)) return error.detail;
+  throw error;
 }
 
 /** A readable name that is the same on each import, and differs whenever `identity` does. */

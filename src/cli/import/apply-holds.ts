@@ -1,0 +1,23 @@
+import type { TicklessClient } from "../../sdk/client.js";
+import { type Holds, reasonOf } from "./plan.js";
+
+/** Restores what no create can say. Gives a note on each that the deployment refused, such as a skip that has passed. */
+export async function applyHolds(
+  client: TicklessClient,
+  id: number | string,
+  holds: Holds,
+): Promise<string | undefined> {
+  const notes: string[] = [];
+  async function attempt(what: string, call: Promise<unknown>): Promise<void> {
+    await call.catch((error) => notes.push(`Its ${what} was not restored: ${reasonOf(error)}`));
+  }
+  for (const at of holds.skips) await attempt(`skip of ${at}`, client.skipSchedule(id, { at }));
+  if (holds.snooze) await attempt("snooze", client.snoozeSchedule(id, { until: holds.snooze }));
+  if (holds.pause) await attempt("pause", client.pauseSchedule(id, holds.pause));
+  return notes.join(" ") || undefined;
+}
+
+/** Holds are restored after an interrupted import, but never over a change made since. */
+export function isUntouched(item: { created_at: string; updated_at: string } | undefined): boolean {
+  return item !== undefined && item.created_at === item.updated_at;
+}
