@@ -1,9 +1,11 @@
 import { type Host, Meter } from "./engine/budget.js";
 import { type Clock, systemClock, withTimeout } from "./engine/clock.js";
+import type { Sender } from "./engine/delivery/sender.js";
 import { HotWheel } from "./engine/hot-wheel.js";
 import type { Invocation } from "./engine/invocation.js";
 import { Keyring, sha256 } from "./engine/keyring.js";
 import type { Log, LogEntry } from "./engine/log.js";
+import { RelaySender } from "./engine/relay/sender.js";
 import { type TickReport, tick } from "./engine/tick.js";
 import { WarmWindow } from "./engine/warm-window.js";
 import { createApp } from "./http/app.js";
@@ -45,8 +47,18 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
   const keyring = new Keyring(settings.secret, settings.previousSecrets);
   const deploymentMark = async (): Promise<string> => (await sha256(settings.url)).slice(0, 12);
 
+  const directFetch: Sender["fetch"] = (url, request) => (options.fetch ?? fetch)(url, request);
+  const relayHealth = { failedAt: Number.NEGATIVE_INFINITY };
+
+  function createSender(): Sender {
+    const { connections, width } = settings.budget;
+    if (width <= connections) return { width: () => width, fetch: directFetch };
+    return new RelaySender({ clock, directFetch, keyring, log, settings }, relayHealth);
+  }
+
   function invoke(databaseTimeoutMs: number = DATABASE_TIMEOUT_MS): Invocation {
     const meter = new Meter(settings.budget.subrequests);
+    const sender = createSender();
     const within =
       (timeoutMs: number): OutsideCall =>
       async (work) => {
@@ -61,10 +73,12 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
       log,
       keyring,
       meter,
-      database: connect(settings.databaseUrl, within(databaseTimeoutMs)),
+      database: connect(settings.databaseUrl, within(databaseTimeoutMs), options.serviceFetch),
       warmWindow: new WarmWindow(settings, within(REDIS_TIMEOUT_MS), options.serviceFetch),
       hotWheel: new HotWheel(settings, deploymentMark, within(QSTASH_TIMEOUT_MS), options.serviceFetch),
-      fetch: (url, init) => (options.fetch ?? fetch)(url, init),
+      directFetch,
+      fetch: (url, request) => sender.fetch(url, request),
+      width: () => sender.width(),
     };
   }
 

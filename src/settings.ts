@@ -2,7 +2,7 @@ import { TicklessError } from "./contract/errors.js";
 import { resolveZone } from "./core/calendar/zone-name.js";
 import { bareHost, parseWebUrl } from "./core/destination.js";
 import { BUDGETS, type Host } from "./engine/budget.js";
-import type { Settings } from "./engine/invocation.js";
+import type { Settings } from "./engine/settings.js";
 
 /** `process.env`, or a Worker's bindings. */
 export type Environment = Record<string, unknown>;
@@ -84,6 +84,9 @@ export function readSettings(env: Environment, host: Host): Settings {
   const read = new Reader(env);
   const plan = read.optional("TICKLESS_PLAN")?.toLowerCase() ?? "paid";
   read.check(plan === "free" || plan === "paid", "TICKLESS_PLAN", "must be free or paid.");
+  const relay = read.optional("TICKLESS_RELAY")?.toLowerCase() ?? "on";
+  read.check(relay === "on" || relay === "off", "TICKLESS_RELAY", "must be on or off.");
+  const budget = BUDGETS[host][plan === "free" ? "free" : "paid"];
   const settings: Settings = {
     url: read.address("TICKLESS_URL", "the public address of this deployment, such as https://cron.example.com"),
     apiKey: read.secret("TICKLESS_API_KEY", "the root key"),
@@ -94,7 +97,9 @@ export function readSettings(env: Environment, host: Host): Settings {
     bypassHeaders: bypassHeaders(read),
     ...readServices(read),
     ...readTimes(read),
-    budget: BUDGETS[host][plan === "free" ? "free" : "paid"],
+    host,
+    budget: relay === "off" ? { ...budget, width: budget.connections } : budget,
+    maxInFlight: read.integer("TICKLESS_MAX_IN_FLIGHT", 1000, 1, 100_000),
     maxDrains: read.integer("TICKLESS_MAX_DRAINS", plan === "free" ? FREE_DRAINS : PAID_DRAINS[host], 1, 1000),
     defaultTimezone: read.zone("TICKLESS_DEFAULT_TIMEZONE"),
     retentionDays: read.integer("TICKLESS_RETENTION_DAYS", 30, 1, 36_500),
@@ -154,11 +159,14 @@ function databaseUrl(read: Reader): string {
 
 function readServices(read: Reader): Pick<Settings, "databaseUrl" | "redis" | "qstash"> {
   const inConsole = "shown in the Upstash console";
+  // Vercel's Upstash integration sets the second pair. Never one of each, which could be of two databases.
+  const isIntegration = !read.optional("UPSTASH_REDIS_REST_URL") && read.optional("KV_REST_API_URL");
+  const redis = isIntegration ? "KV_REST_API" : "UPSTASH_REDIS_REST";
   return {
     databaseUrl: databaseUrl(read),
     redis: {
-      url: read.address("UPSTASH_REDIS_REST_URL", `the REST address of the Redis database, ${inConsole}`),
-      token: read.token("UPSTASH_REDIS_REST_TOKEN", `the REST token of the Redis database, ${inConsole}`),
+      url: read.address(`${redis}_URL`, `the REST address of the Redis database, ${inConsole}`),
+      token: read.token(`${redis}_TOKEN`, `the REST token of the Redis database, ${inConsole}`),
     },
     qstash: {
       url: read.address("QSTASH_URL", `the address of your QStash region, ${inConsole}`),

@@ -15,6 +15,7 @@ import {
 } from "./fields.js";
 import { LIMITS } from "./limits.js";
 import { CALLBACK_STATUSES, EXECUTION_STATUSES, PUBLISH_STATUSES, TRIGGERS } from "./vocabulary.js";
+import { warningsField } from "./warnings.js";
 
 export const Attempt = z
   .object({
@@ -82,15 +83,21 @@ export const RetryExecutions = fields({
   dry_run: z.boolean().nullish().describe("Only count what would be retried."),
 });
 export const BulkResult = z
-  .object({ count: z.int(), more: z.boolean().describe("Whether to repeat the call.") })
+  .object({ count: z.int(), more: z.boolean().describe("Whether to repeat the call."), ...warningsField })
   .meta({ id: "BulkResult" });
 
 export const Callback = fields({
-  status: oneOf(CALLBACK_STATUSES),
+  status: oneOf([...CALLBACK_STATUSES, "snoozed"]),
   result: z.unknown().optional(),
   error: text(LIMITS.resultBytes).nullish(),
   run_url: url.nullish(),
   retry: z.boolean().nullish().describe("With the status failed, false ends the execution without a retry."),
+  retry_after_secs: z
+    .int()
+    .min(0)
+    .max(2_592_000)
+    .nullish()
+    .describe("With the status snoozed, how long to put it off."),
 });
 export const CallbackReceipt = z.object({
   id: z.string(),

@@ -3,8 +3,10 @@ export type Plan = "free" | "paid";
 
 /** What one invocation may use. No local runtime enforces these, so the engine does. */
 export interface Budget {
-  /** Webhooks in flight. One more connection stays free for Postgres, Redis and QStash. */
-  lanes: number;
+  /** Connections for webhooks. One more stays free for Postgres, Redis and QStash. */
+  connections: number;
+  /** Webhooks in flight. More than `connections` takes the relay. */
+  width: number;
   subrequests: number;
   /** Executions claimed, which stands in for CPU time: a Worker cannot read its own. */
   executions: number;
@@ -14,17 +16,20 @@ export interface Budget {
 }
 
 const VERCEL: Budget = {
-  lanes: 48,
+  connections: 48,
+  width: 48,
   subrequests: Number.POSITIVE_INFINITY,
   executions: 20_000,
   claimForMs: 20_000,
   maxTimeoutSecs: 240,
 };
 
+const WORKERS = { connections: 5, claimForMs: 60_000, maxTimeoutSecs: 600 };
+
 export const BUDGETS: Record<Host, Record<Plan, Budget>> = {
   cloudflare: {
-    free: { lanes: 5, subrequests: 50, executions: 20, claimForMs: 60_000, maxTimeoutSecs: 600 },
-    paid: { lanes: 5, subrequests: 10_000, executions: 8000, claimForMs: 60_000, maxTimeoutSecs: 600 },
+    free: { ...WORKERS, width: 5, subrequests: 50, executions: 20 },
+    paid: { ...WORKERS, width: 250, subrequests: 10_000, executions: 8000 },
   },
   vercel: { free: VERCEL, paid: VERCEL },
 };

@@ -36,7 +36,7 @@ export class HotWheel {
   ) {}
 
   /** Returns the wakes that QStash accepted: the items of a batch can fail singly. */
-  async publish(wakes: Wake[]): Promise<Wake[]> {
+  async publish(wakes: Wake[], now: number): Promise<Wake[]> {
     const { bypassHeaders, qstash, url, wakeLeadSecs } = this.settings;
     const mark = await this.deploymentMark();
     const client = new Client({
@@ -53,7 +53,9 @@ export class HotWheel {
           url: url + WAKE_PATH,
           body: wake,
           headers: bypassHeaders,
-          notBefore: wake.helper ? undefined : wake.slot - wakeLeadSecs,
+          redact: Object.keys(bypassHeaders).length > 0 ? { header: Object.keys(bypassHeaders) } : undefined,
+          // QStash does not say what it makes of a time that has passed.
+          notBefore: (wake.slot - wakeLeadSecs) * 1000 > now && !wake.helper ? wake.slot - wakeLeadSecs : undefined,
           retries: wake.probe ? 0 : undefined,
           deduplicationId: `tickless-${mark}-${wakeId(wake)}`,
         })),

@@ -1,6 +1,7 @@
 import type { Database } from "../store/database.js";
 import type { Meter } from "./budget.js";
 import type { Clock } from "./clock.js";
+import type { Sender } from "./delivery/sender.js";
 import type { HotWheel } from "./hot-wheel.js";
 import type { Keyring } from "./keyring.js";
 import type { Log } from "./log.js";
@@ -23,5 +24,8 @@ export interface Invocation {
   warmWindow: WarmWindow;
   hotWheel: HotWheel;
   /** Sends webhooks, and nothing else. */
-  fetch: (url: string, init: RequestInit) => Promise<Response>;
+  fetch: Sender["fetch"];
+  width: Sender["width"];
+  /** The platform's own `fetch`, for the relay's door. */
+  directFetch: Sender["fetch"];
 }

@@ -1,7 +1,7 @@
 import { base64url, CompactEncrypt, compactDecrypt, decodeProtectedHeader } from "jose";
 import { TicklessError } from "../contract/errors.js";
 
-export type Purpose = "callback" | "api-key" | "session";
+export type Purpose = "callback" | "api-key" | "session" | "relay";
 
 const TAG_BYTES = 16;
 const encoder = new TextEncoder();

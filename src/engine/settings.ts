@@ -1,4 +1,4 @@
-import type { Budget } from "./budget.js";
+import type { Budget, Host } from "./budget.js";
 
 /** The checked settings. docs/settings.md explains each. */
 export interface Settings {
@@ -14,8 +14,11 @@ export interface Settings {
   databaseUrl: string;
   redis: { url: string; token: string };
   qstash: { url: string; token: string; currentSigningKey: string; nextSigningKey: string };
+  host: Host;
   budget: Budget;
   maxDrains: number;
+  /** The ceiling on requests in flight for a workflow with no concurrency of its own. */
+  maxInFlight: number;
   tickIntervalSecs: number;
   /** How far ahead slots are armed: a tick and the hot window. */
   horizonSecs: number;

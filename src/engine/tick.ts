@@ -1,6 +1,6 @@
 import { sweepSlots } from "../store/sweep.js";
 import { doChores } from "./chores/index.js";
-import { drain } from "./drain.js";
+import { drain } from "./drain/drain.js";
 import type { Invocation, Settings } from "./invocation.js";
 import { describeError } from "./log.js";
 import type { WarmState, Window } from "./warm-window.js";
@@ -26,8 +26,12 @@ export async function tick(invocation: Invocation): Promise<TickReport> {
     throw error;
   }
   log({ level: "info", event: "tick", ...report, duration_ms: clock.now() - began });
-  if (report.found_due) await drain(invocation, writer, { cause: "tick", notBefore: began });
-  if (report.path === "swept") await doChores(invocation, writer);
+  try {
+    if (report.found_due) await drain(invocation, writer, { cause: "tick", notBefore: began });
+  } finally {
+    // Alerts and metrics matter most when the drain fails.
+    if (report.path === "swept") await doChores(invocation, writer);
+  }
   return report;
 }
 
@@ -48,7 +52,13 @@ async function sweepAndArm(invocation: Invocation, writer: Writer): Promise<Tick
   const leads = !state || (await writer.tolerate("redis", warmWindow.lead(settings.tickIntervalSecs * 500)));
   if (leads === false) return { path: "follower", armed: 0, found_due: false };
 
-  const window = clean || (await sweep(invocation));
+  const window =
+    clean ||
+    (await sweep(invocation).catch(async (error) => {
+      // Or the tick after a late one would find the lock, and do nothing.
+      await writer.tolerate("redis", warmWindow.unlockLeader());
+      throw error;
+    }));
   const armed = await writer.arm(window.slots.map((slot) => slot * 1000));
   await writer.tolerate("redis", warmWindow.stepDown(clock.now(), clean ? null : window));
   return { path: clean ? "armed" : "swept", armed, found_due: window.lookAt === window.sweptAt };

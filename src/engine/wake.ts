@@ -1,7 +1,7 @@
 import { TicklessError } from "../contract/errors.js";
-import { rouse } from "../store/claim.js";
+import { ping } from "../store/claim.js";
 import { sleep } from "./clock.js";
-import { drain } from "./drain.js";
+import { drain } from "./drain/drain.js";
 import { type Wake, wakeId } from "./hot-wheel.js";
 import type { Invocation } from "./invocation.js";
 import { Writer } from "./writer.js";
@@ -10,10 +10,14 @@ import { Writer } from "./writer.js";
 const MAX_EXTRA_WAIT_MS = 15_000;
 /** With less time than this before the slot, rousing Postgres would only delay the claim. */
 const ROUSE_IF_LEFT_MS = 100;
+/** Well inside the writer's "too near to arm", so that every write that armed this slot has committed. */
+const MAX_LEAD_MS = 100;
+/** A database this near is not worth a second query. */
+const MIN_LEAD_MS = 8;
 
 /** Serves one slot. QStash's signature has been checked. */
 export async function wake(invocation: Invocation, message: Wake): Promise<{ duplicate: boolean }> {
-  const { clock, database, settings, warmWindow } = invocation;
+  const { clock, settings, warmWindow } = invocation;
   if (message.probe) {
     await warmWindow.markProbed(message.probe, clock.now());
     return { duplicate: false };
@@ -27,8 +31,24 @@ export async function wake(invocation: Invocation, message: Wake): Promise<{ dup
   const writer = new Writer(invocation);
   if ((await writer.tolerate("redis", warmWindow.lockWake(wakeId(message)))) === false) return { duplicate: true };
   await writer.touch();
-  if (left() > ROUSE_IF_LEFT_MS) await writer.tolerate("postgres", rouse(database));
-  if (left() > 0) await sleep(clock, left());
-  await drain(invocation, writer, { cause: message.helper ? "helper" : "slot", notBefore });
+  const roundTripMs = (await writer.tolerate("postgres", rouseAndMeasure(invocation, left))) ?? 0;
+  // P5 allows one round trip and no more: a stop that commits after the claim cannot then answer before the second.
+  const leadMs = Math.min(roundTripMs, MAX_LEAD_MS);
+  if (left() > leadMs) await sleep(clock, left() - leadMs);
+  const isEarly = leadMs > 0 && left() > 0;
+  await drain(invocation, writer, { cause: message.helper ? "helper" : "slot", notBefore, isEarly, roundTripMs });
   return { duplicate: false };
+}
+
+/** A warm round trip to Postgres, or 0 if it is short or there was no time. The first may include a start or a handshake. */
+async function rouseAndMeasure({ clock, database }: Invocation, left: () => number): Promise<number> {
+  const durations: number[] = [];
+  while (durations.length < 2) {
+    if (left() <= ROUSE_IF_LEFT_MS) return 0;
+    const began = clock.now();
+    await ping(database);
+    durations.push(clock.now() - began);
+    if (Math.min(...durations) < MIN_LEAD_MS) return 0;
+  }
+  return Math.min(...durations);
 }

@@ -60,6 +60,10 @@ export class WarmWindow {
     return this.lock(this.key("leader"), forMs);
   }
 
+  async unlockLeader(): Promise<void> {
+    await this.send((redis) => redis.del(this.key("leader")));
+  }
+
   /** Ends a leader's turn: stores its sweep, if it made one, and writes the heartbeat last. */
   async stepDown(now: number, window: Window | null): Promise<void> {
     await this.send((redis) => {

@@ -62,10 +62,11 @@ export class Writer {
 
   /** Returns the wakes that QStash accepted. */
   async publish(wakes: Wake[]): Promise<Wake[]> {
+    const { clock, hotWheel } = this.invocation;
     const accepted: Wake[] = [];
     for (let start = 0; start < wakes.length; start += MAX_WAKES_PER_CALL) {
       const batch = wakes.slice(start, start + MAX_WAKES_PER_CALL);
-      const taken = await this.tolerate("qstash", this.invocation.hotWheel.publish(batch));
+      const taken = await this.tolerate("qstash", hotWheel.publish(batch, clock.now()));
       if (!taken) break;
       if (taken.length < batch.length) this.warn("qstash", `refused ${batch.length - taken.length} of a batch`);
       accepted.push(...taken);

@@ -2,15 +2,24 @@ import type { Context, Hono } from "hono";
 import { TicklessError } from "../contract/errors.js";
 import { TICK_PATH, WAKE_PATH, type Wake } from "../engine/hot-wheel.js";
 import { isSameSecret } from "../engine/keyring.js";
+import { MAX_GROUP_BYTES, RELAY_HEADER, RELAY_PATH, readWithPass } from "../engine/relay/protocol.js";
+import { serveRelay } from "../engine/relay/serve.js";
 import { tick } from "../engine/tick.js";
 import { wake } from "../engine/wake.js";
-import type { AppEnv } from "./app.js";
+import type { AppEnv } from "./env.js";
 import { bearerToken, readText } from "./request.js";
 
 const MAX_MESSAGE_BYTES = 4096;
 
 export function engineRoutes(app: Hono<AppEnv>): void {
   app.post(WAKE_PATH, async (c) => c.json(await wake(c.env, readWake(await readSignedBody(c, WAKE_PATH)))));
+
+  app.post(RELAY_PATH, async (c) => {
+    const body = await readWithPass(c.env, c.req.header(RELAY_HEADER) ?? "", () =>
+      readText(c.req.raw, MAX_GROUP_BYTES),
+    );
+    return serveRelay(c.env, JSON.parse(body));
+  });
 
   // For hosts whose cron trigger is a request: Vercel's, or a QStash schedule.
   app.on(["GET", "POST"], TICK_PATH, async (c) => {

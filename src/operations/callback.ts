@@ -6,13 +6,13 @@ import { DEFAULT_WORKFLOW } from "../core/defaults.js";
 import { parseWebUrl } from "../core/destination.js";
 import { byteLength, isDeeperThan, storable } from "../core/json.js";
 import { type CallbackSubject, callbackUrl } from "../engine/callback-token.js";
-import { afterFailure, awaitingCallback } from "../engine/fates.js";
+import { afterFailure, awaitingCallback, snoozedFor } from "../engine/delivery/outcomes.js";
 import type { Invocation } from "../engine/invocation.js";
 import { Writer } from "../engine/writer.js";
 import { untilFresh } from "../store/database.js";
 import { type ExecutionInContext, findExecution } from "../store/executions.js";
 import { EVERYTHING } from "../store/scope.js";
-import type { Fate } from "../store/settle.js";
+import type { Outcome } from "../store/settle.js";
 import { intervene } from "./executions.js";
 
 const MAX_ERROR_LENGTH = 2000;
@@ -33,10 +33,14 @@ export function receiveCallback(
     }
     let { status } = execution;
     if (status === "running" || status === "suspended") {
-      const fate = fateOf(invocation, execution, input);
-      await intervene(invocation, writer, execution, { ...fate, ...details, report: { error: fate.error } });
-      status = fate.status;
-    } else if (input.status !== (status === "pending" ? "failed" : status)) {
+      const outcome = outcomeOf(invocation, execution, input);
+      await intervene(invocation, writer, execution, {
+        ...outcome,
+        ...details,
+        report: { ...outcome.report, error: outcome.error },
+      });
+      status = outcome.status;
+    } else if (!(status === "pending" ? ["failed", "snoozed"] : [status]).includes(input.status)) {
       // The same final word again is a repeat after a lost answer, and passes.
       throw new TicklessError("superseded", `This attempt has ended, and the execution is ${status}. Stop the work.`);
     }
@@ -44,7 +48,9 @@ export function receiveCallback(
   });
 }
 
-function fateOf(invocation: Invocation, execution: ExecutionInContext, { status, error, retry }: Callback): Fate {
+function outcomeOf(invocation: Invocation, execution: ExecutionInContext, input: Callback): Outcome {
+  const { status, error, retry, retry_after_secs } = input;
+  if (status === "snoozed") return snoozedFor(invocation, (retry_after_secs ?? 0) * 1000);
   const given = error ? storable(error, MAX_ERROR_LENGTH) : undefined;
   if (status === "failed") {
     const reason = given ?? "The consumer reported a failure.";
@@ -54,7 +60,10 @@ function fateOf(invocation: Invocation, execution: ExecutionInContext, { status,
   return awaitingCallback(invocation, execution.execution_timeout_secs ?? DEFAULT_WORKFLOW.execution_timeout_secs);
 }
 
-function detailsOf(input: Callback): Pick<Fate, "publish_status" | "result" | "run_url"> {
+function detailsOf(input: Callback): Pick<Outcome, "publish_status" | "result" | "run_url"> {
+  if ((input.status === "snoozed") !== (typeof input.retry_after_secs === "number")) {
+    throw new TicklessError("invalid_input", "is needed with the status snoozed, and only there.", "retry_after_secs");
+  }
   if (isDeeperThan(input.result, LIMITS.contentDepth)) throw tooDeep("result");
   const result = input.result === undefined || input.result === null ? undefined : JSON.stringify(input.result);
   if (result && byteLength(result) > LIMITS.resultBytes) {

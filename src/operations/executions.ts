@@ -10,14 +10,14 @@ import type {
 import type { ExecutionStatus } from "../contract/vocabulary.js";
 import { pick } from "../core/json.js";
 import { iso } from "../core/time.js";
-import { advancePast } from "../engine/fates.js";
+import { advancePast } from "../engine/drain/advance.js";
 import type { Invocation } from "../engine/invocation.js";
 import { Writer } from "../engine/writer.js";
 import { StaleReadError, untilFresh } from "../store/database.js";
 import * as store from "../store/executions.js";
 import { reopenExecution, reopenExecutions } from "../store/replay.js";
 import type { Scope } from "../store/scope.js";
-import { type Fate, settleAndAdvance } from "../store/settle.js";
+import { type Outcome, settleAndAdvance } from "../store/settle.js";
 import { authorize, type Call, mayUseWorkflow, notFound, requireFilter } from "./caller.js";
 import { once, recording } from "./idempotency.js";
 import { pageEnd, readPage } from "./pages.js";
@@ -110,19 +110,19 @@ export function retryExecutions(call: Call, filter: ExecutionFilter, isDryRun = 
   return isDryRun ? retry() : once(call, COUNT, () => untilFresh(retry));
 }
 
-/** Writes a fate from outside any drain, unless the execution has moved on since it was read. */
+/** Writes an outcome from outside any drain, unless the execution has moved on since it was read. */
 export async function intervene(
   { clock, database }: Invocation,
   writer: Writer,
   execution: store.ExecutionInContext,
-  fate: Fate,
+  outcome: Outcome,
 ): Promise<void> {
   const now = clock.now();
   const fence = { ...pick(execution, ["id", "schedule_id", "workflow_id", "attempt"]), from_status: execution.status };
   // Whatever takes the lease off the row that a schedule points at must advance the schedule too.
   const advances = execution.is_next ? [advancePast(execution, execution.attempt > 0)] : [];
   const { settled } = await writer.write(() =>
-    settleAndAdvance(database, now, [{ ...fence, at: now, ...fate }], advances),
+    settleAndAdvance(database, now, [{ ...fence, at: now, ...outcome }], advances),
   );
   if (settled === 0) throw new StaleReadError();
 }

@@ -11,7 +11,13 @@ import type { ExecutionRow, ExecutionSummaryRow } from "../store/execution-rows.
 import type { Policy, ScheduleRow } from "../store/schedules.js";
 import type { WorkflowRow } from "../store/workflows.js";
 
-const WAITING_FOR = { held: "workflow_resume", capacity: "max_concurrency", overlap: "overlap" } as const;
+const WAITING_FOR = {
+  held: "workflow_resume",
+  capacity: "max_concurrency",
+  scope: "max_concurrency",
+  rate: "max_concurrency",
+  overlap: "overlap",
+} as const;
 
 export function presentSchedule(row: ScheduleRow): Schedule {
   const timing = Object.fromEntries(TIMING_FIELDS.map((field) => [field, row.timing[field] ?? null]));

@@ -10,7 +10,7 @@ export async function sendProbe(call: Call): Promise<Probe> {
   authorize(call, "admin");
   const id = hex(randomBytes(12));
   const wake = { v: 1, slot: Math.floor(call.clock.now() / 1000), probe: id } as const;
-  const accepted = await call.hotWheel.publish([wake]).catch((error) => {
+  const accepted = await call.hotWheel.publish([wake], call.clock.now()).catch((error) => {
     throw new TicklessError("misconfigured", `QStash refused the message: ${describeError(error)}`);
   });
   if (accepted.length === 0) throw new TicklessError("misconfigured", "QStash refused the message.");

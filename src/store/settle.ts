@@ -2,7 +2,8 @@ import type { ExecutionStatus, PublishStatus } from "../contract/vocabulary.js";
 import type { Database } from "./database.js";
 import { at, sql } from "./sql.js";
 
-export type ParkedFor = "held" | "capacity" | "overlap";
+/** `held`: its workflow is paused. `capacity` and `scope`: a concurrency of the whole workflow, or one with a `by`. */
+export type ParkedFor = "held" | "capacity" | "overlap" | "rate" | "scope";
 
 /** What is stored of one attempt. */
 export interface AttemptReport {
@@ -11,16 +12,22 @@ export interface AttemptReport {
   http_status?: number;
   error?: string;
   response?: string;
+  snoozed?: true;
 }
 
 /** What becomes of an execution. */
-export interface Fate {
+export interface Outcome {
   status: ExecutionStatus;
   /** The next look, for one that stays pending or running. */
   due_at?: number;
   parked?: ParkedFor;
+  gate?: string | null;
   /** Gives back the attempt that the claim spent. */
   unstarted?: boolean;
+  /** The consumer put it off, so the attempt does not count against `max_retries`. */
+  snoozed?: boolean;
+  /** Raises no alert. */
+  quiet?: boolean;
   publish_status?: PublishStatus;
   report?: AttemptReport;
   /** JSON text. */
@@ -32,7 +39,7 @@ export interface Fate {
 }
 
 /** A drain is fenced by its `claim_token`; a callback or a cancel by the attempt and the `from_status` that it read. */
-export interface Outcome extends Fate {
+export interface FencedOutcome extends Outcome {
   id: string;
   schedule_id: number;
   workflow_id: string;
@@ -49,6 +56,8 @@ export interface Advance {
   next: number | null;
   /** Whether the execution counts towards `max_runs`. */
   runs: 0 | 1;
+  /** Its next occurrence could not be worked out. */
+  pauses?: boolean;
 }
 
 /** A write answers the times at which it made something due, for the writer to arm. */
@@ -56,13 +65,20 @@ export interface Written {
   due: number[];
 }
 
+export interface Settled extends Written {
+  /** How many outcomes passed their fence. */
+  settled: number;
+  /** Whether any execution, of whichever workflow, is due and unclaimed. */
+  is_any_due: boolean;
+}
+
 export async function settleAndAdvance(
   database: Database,
   now: number,
-  outcomes: Outcome[],
+  outcomes: FencedOutcome[],
   advances: Advance[],
-): Promise<Written & { settled: number }> {
-  const { written } = await database.one<{ written: Written & { settled: number } }>(sql`
+): Promise<Settled> {
+  const { written } = await database.one<{ written: Settled }>(sql`
     select tickless_v2.settle_executions(${at(now)}, ${JSON.stringify(outcomes)}, ${JSON.stringify(advances)}) as written`);
   return written;
 }

@@ -14,13 +14,18 @@ export function sweepSlots(database: Database, now: number, until: number, maxSl
     with recursive upcoming(slot, place) as (
       select date_part('epoch', ${at(now)}), 0
       union all
-      select (
-        select ceil(date_part('epoch', due_at)) from tickless.executions
-        where due_at > to_timestamp(slot) and due_at <= ${at(until)} and finished_at is null and claim_token is null
-        order by due_at limit 1), place + 1
+      select ceil(date_part('epoch', least(
+        (select due_at from tickless.executions
+          where due_at > to_timestamp(slot) and due_at <= ${at(until)} and finished_at is null and claim_token is null
+          order by due_at limit 1),
+        (select min(due_at) from tickless.gates where due_at > to_timestamp(slot) and due_at <= ${at(until)})
+      ))), place + 1
       from upcoming where slot is not null and place < ${maxSlots})
     select
-      coalesce((select min(due_at) from tickless.executions where finished_at is null) <= ${at(now)}, false) as is_due,
+      least(
+        (select min(due_at) from tickless.executions where finished_at is null),
+        (select min(due_at) from tickless.gates)
+      ) <= ${at(now)} is true as is_due,
       array(select slot from upcoming where place > 0 and slot is not null order by place) as slots,
       (select min(tickless.ms(due_at)) from tickless.executions where claim_token is not null) as first_lease_end`);
 }

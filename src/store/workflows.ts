@@ -104,7 +104,7 @@ export function mayReleaseWaiting(before: WorkflowSettings | undefined, after: W
 
 /** Releases what a pause or a tighter limit had parked. Needs `lockWorkflows` before it. */
 export function unparkWorkflows(ids: string[]): Sql {
-  return sql`select tickless_v2.unpark(${ids}, '{}') as released`;
+  return sql`select tickless_v2.release_after_edit(${ids}) as released`;
 }
 
 export async function saveWorkflow(

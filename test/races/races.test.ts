@@ -17,22 +17,22 @@ async function stage(workflow: object = {}) {
   return { ...stage, first: await connect(), second: await connect() };
 }
 
-const verdicts = (claim) => claim.executions.map(({ verdict }) => verdict);
+const purposes = (claim) => claim.executions.map(({ claimed_for }) => claimed_for);
 
 describe.runIf(hasRealPostgres)("two connections", () => {
   it.each([
     ["max_concurrency", { max_concurrency: 1 }, {}, "capacity"],
     ["overlap", {}, { overlap: "skip" }, "skipped"],
-  ])("do not both get past %s", async (_limit, workflow, policy, verdict) => {
+  ])("do not both get past %s", async (_limit, workflow, policy, purpose) => {
     const { ok, create, first, second } = await stage(workflow);
     const { id } = await create({ cron: "@yearly", ...policy });
     for (const _ of [1, 2]) await ok("POST", `/schedules/${id}/trigger`);
 
     await first.begin();
-    expect(verdicts(await first.claim(AT, 1))).toEqual(["deliver"]);
-    expect(await second.claim(AT, 1)).toMatchObject({ executions: [], remaining: 2 });
+    expect(purposes(await first.claim(AT, 1))).toEqual(["deliver"]);
+    expect(await second.claim(AT, 1)).toMatchObject({ executions: [], backlog: { rows: 2 } });
     await first.commit();
-    expect(verdicts(await second.claim(AT, 1))).toEqual([verdict]);
+    expect(purposes(await second.claim(AT, 1))).toEqual([purpose]);
   });
 
   it("a pause catches the occurrence that an advance is inserting", async () => {

@@ -1,3 +1,4 @@
+import { pruneGates } from "../../store/gates.js";
 import type { Invocation } from "../invocation.js";
 import { describeError } from "../log.js";
 import type { Writer } from "../writer.js";
@@ -14,6 +15,7 @@ export async function doChores(invocation: Invocation, writer: Writer): Promise<
     alerts: () => raiseAlert(invocation, writer),
     reseal: async () => invocation.settings.previousSecrets.length > 0 && resealSecrets(invocation),
     metrics: () => recordMetrics(invocation),
+    gates: () => pruneGates(invocation.database, invocation.clock.now()),
     retention: () => applyRetention(invocation),
   };
   for (const [chore, run] of Object.entries(chores)) {

@@ -1,3 +1,4 @@
+-- Lock order: workflows by id, schedules by id, then executions and gates. Every writer but the claim starts here.
 -- Returns the workflows that it locked.
 create function tickless_v2.lock_schedules(p_schedule_ids bigint[], p_workflow_ids text[]) returns text[]
 language plpgsql as $$
@@ -6,9 +7,9 @@ declare
     select workflow_id from tickless.schedules where id = any(p_schedule_ids) union select unnest(p_workflow_ids));
   v_all_locked boolean;
 begin
-  -- Writers share this lock, and an edit of the workflow excludes them: its pause and its cap hold still.
+  -- Writers share this lock, and an edit of the workflow excludes them: its pause and its limits hold still.
   perform from tickless.workflows where id = any(v_workflow_ids) order by id for key share;
-  perform from tickless.workflows where id = any(v_workflow_ids) and max_concurrency is not null
+  perform from tickless.workflows where id = any(v_workflow_ids) and (max_concurrency is not null or limits is not null)
     order by id for no key update;
   select coalesce(bool_and(workflow_id = any(v_workflow_ids)), true) into v_all_locked from (
     select workflow_id from tickless.schedules where id = any(p_schedule_ids) order by id for no key update) locked;

@@ -21,7 +21,8 @@ begin
     from identified where execution_id is not null
   ), pointed as (
     update tickless.schedules s
-    set next_execution_id = i.execution_id, next_run_at = i.ready_at, run_count = s.run_count + i.runs
+    set next_execution_id = i.execution_id, next_run_at = i.ready_at, run_count = s.run_count + i.runs,
+      withheld_at = case when i.execution_id is null then tickless.at(i.occurrence) end
     from identified i where s.id = i.schedule_id)
   select array_agg(distinct tickless.ms(ready_at)) into v_due from identified where ready_at is not null;
   return coalesce(v_due, '{}');

@@ -1,0 +1,49 @@
+import { parseWebUrl } from "../../core/destination.js";
+import { storable } from "../../core/json.js";
+import type { ClaimedExecution, ClaimedWorkflow } from "../../store/claim.js";
+import type { AttemptReport, Outcome } from "../../store/settle.js";
+import { exchange } from "../answer.js";
+import type { Invocation } from "../invocation.js";
+import { describeError } from "../log.js";
+import { judgeAnswer } from "./judge-answer.js";
+import { afterFailure } from "./outcomes.js";
+import { SenderError, type WebhookRequest } from "./sender.js";
+import { buildWebhook } from "./webhook.js";
+
+const RESPONSE_EXCERPT = 1000;
+
+/** Makes one attempt. Never throws: whatever goes wrong is its outcome. Null if the sender failed before making it. */
+export async function deliver(
+  invocation: Invocation,
+  execution: ClaimedExecution,
+  workflow: ClaimedWorkflow,
+): Promise<Outcome | null> {
+  const at = invocation.clock.now();
+  const timeoutMs = workflow.timeout_secs * 1000;
+  const report = (details: AttemptReport): AttemptReport => ({
+    at,
+    duration_ms: invocation.clock.now() - at,
+    ...details,
+  });
+  let request: WebhookRequest | undefined;
+  try {
+    request = { ...(await buildWebhook(invocation, workflow, execution)), timeoutMs };
+    const answer = await exchange(invocation, workflow.url, request, timeoutMs);
+    const outcome = judgeAnswer(invocation, answer, execution, workflow);
+    return {
+      publish_status: "published",
+      ...outcome,
+      run_url: parseWebUrl(answer.headers.get("tickless-run-url") ?? "")?.href,
+      report: report({
+        ...outcome.report,
+        http_status: answer.status,
+        error: outcome.error,
+        response: storable(answer.text, RESPONSE_EXCERPT) || undefined,
+      }),
+    };
+  } catch (cause) {
+    if (cause instanceof SenderError) return null;
+    const error = storable(`${request ? "The consumer could not be reached" : "Not sent"}: ${describeError(cause)}`);
+    return { ...afterFailure(invocation, execution, error), publish_status: "failed", report: report({ error }) };
+  }
+}

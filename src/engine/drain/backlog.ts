@@ -1,0 +1,73 @@
+// How a claim and a settle change what a drain knows of unclaimed work.
+import type { Claim, ClaimRequest } from "../../store/claim.js";
+import type { Backlog } from "./state.js";
+
+/** Waits between claims that found due rows but could lock none. After the last, a wake takes over. */
+const CONTENDED_DELAYS_MS = [10, 20, 40, 80, 150, 300, 600];
+
+export function unknownBacklog(firstLookAt: number): Backlog {
+  return {
+    lookAt: [firstLookAt],
+    passedOver: [],
+    isAnyFull: false,
+    isAnyDue: false,
+    contendedClaims: 0,
+    neededNoRequests: false,
+    rows: 0,
+    startable: 0,
+    otherDrains: 0,
+    isCounted: false,
+  };
+}
+
+export function hasGivenUp({ contendedClaims }: Backlog): boolean {
+  return contendedClaims > CONTENDED_DELAYS_MS.length;
+}
+
+/** Whether due rows were left because their destination had no room, here or anywhere. */
+export function isBlocked({ passedOver, isAnyFull }: Backlog): boolean {
+  return passedOver.length > 0 || isAnyFull;
+}
+
+export function afterClaim(before: Backlog, request: ClaimRequest, claim: Claim, requests: number): Backlog {
+  const { has_more, is_any_full, next_gate_at, rows, startable, other_drains } = claim.backlog;
+  const taken = claim.executions.length;
+  const hasMore = has_more || (next_gate_at !== null && next_gate_at <= request.now);
+  const isContended = hasMore && taken === 0 && request.max_rows > 0 && !request.is_early;
+  const delay = isContended ? CONTENDED_DELAYS_MS[before.contendedClaims] : 0;
+  const later = before.lookAt.filter((time) => time > request.now);
+  const mayRemain = hasMore || request.passed_over.length > 0;
+  const figures =
+    request.count_up_to > 0
+      ? { rows, startable, otherDrains: other_drains, isCounted: true }
+      : { rows: mayRemain ? Math.max(before.rows - taken, 0) : 0, startable: Math.max(before.startable - taken, 0) };
+  return {
+    ...before,
+    ...figures,
+    lookAt: hasMore && delay !== undefined ? [...later, request.now + delay] : later,
+    passedOver: request.passed_over,
+    isAnyFull: is_any_full,
+    isAnyDue: mayRemain || is_any_full,
+    contendedClaims: isContended ? before.contendedClaims + 1 : 0,
+    neededNoRequests: requests * 2 < taken,
+  };
+}
+
+/**
+ * `mayHaveTurnedAway`: while this drain held leases, other claims may have left rows for want of room. Nobody else
+ * comes back for those.
+ */
+export function afterSettle(
+  before: Backlog,
+  settled: { now: number; handedBack: number; isAnyDue: boolean; mayHaveTurnedAway: boolean },
+): Backlog {
+  const { now, handedBack, isAnyDue, mayHaveTurnedAway } = settled;
+  const looksAgain = isAnyDue && (mayHaveTurnedAway || before.isAnyFull);
+  return {
+    ...before,
+    lookAt: looksAgain ? [...before.lookAt, now] : before.lookAt,
+    isAnyDue,
+    rows: before.rows + handedBack,
+    startable: before.startable + handedBack,
+  };
+}

@@ -1,0 +1,280 @@
+/**
+ * The drain claims, delivers, advances and settles until nothing is due or its budget is spent. next-action.ts decides;
+ * this file carries the decisions out.
+ *
+ * - Only the claim decides who sends a request. Any number of drains may run at once.
+ * - Each claimed row ends in exactly one outcome, unless the invocation dies and its lease brings it back.
+ * - A schedule advances when its request starts, so a slow consumer never holds back the next fire.
+ * - Webhooks run in the send queue. Every other call is made by the one loop below, so they need one connection.
+ * - Work that the drain leaves behind gets a wake. If that is lost, the touch makes the next tick find it.
+ */
+import { slotOf } from "../../core/time.js";
+import { type Claim, type ClaimRequest, claimDueExecutions } from "../../store/claim.js";
+import type { Outcome } from "../../store/settle.js";
+import { sleep } from "../clock.js";
+import { deliver } from "../delivery/deliver.js";
+import type { Wake } from "../hot-wheel.js";
+import type { Invocation } from "../invocation.js";
+import { hex, randomBytes } from "../keyring.js";
+import { describeError } from "../log.js";
+import { TOO_NEAR_MS, type Writer } from "../writer.js";
+import { afterClaim, afterSettle, hasGivenUp, unknownBacklog } from "./backlog.js";
+import { type Action, hasRoomToSpare, MAX_CLAIM_BYTES, nextAction, successorDelay } from "./next-action.js";
+import { OutcomeBuffer } from "./outcome-buffer.js";
+import { OutcomeCounts } from "./outcome-counts.js";
+import { screen } from "./screen.js";
+import { type Job, SendQueue } from "./send-queue.js";
+import type { Backlog, DrainState } from "./state.js";
+import { writeEntries } from "./write-entries.js";
+
+const FIRST_HELPERS_AFTER_MS = 250;
+const HELPERS_EVERY_MS = 1000;
+const BACKLOG_COUNT_LIMIT = 20_000;
+/** A drain that is sending at a rate stays for its gate's next second, which spares a message and needs no QStash. */
+const STAY_FOR_GATE_MS = 2000;
+
+export interface DrainStart {
+  cause: "slot" | "helper" | "tick";
+  notBefore: number;
+  /** Whether it begins one round trip before that time. */
+  isEarly?: boolean;
+  roundTripMs?: number;
+}
+
+export function drain(invocation: Invocation, writer: Writer, start: DrainStart): Promise<void> {
+  return new Drain(invocation, writer, start).run();
+}
+
+class Drain {
+  /** Ids sort by the time their drains began. */
+  private readonly id: string;
+  private readonly began: number;
+  private readonly queue: SendQueue;
+  private readonly buffer: OutcomeBuffer;
+  private readonly outcomes: OutcomeCounts;
+  private readonly helpers: DrainState["helpers"];
+  private phase: DrainState["phase"] = "claiming";
+  private backlog: Backlog;
+  private claims = 0;
+  private turn: number;
+  private roundTripMs: number;
+  private handedBack = 0;
+  private successorAt: number | null = null;
+  private calledSuccessorAt: number | null = null;
+  private failure: unknown;
+  private endWait: () => void = () => {};
+
+  constructor(
+    private readonly invocation: Invocation,
+    private readonly writer: Writer,
+    private readonly start: DrainStart,
+  ) {
+    const { clock, log, width } = invocation;
+    const random = hex(randomBytes(6));
+    this.began = clock.now();
+    this.id = `${Math.round(this.began).toString(36).padStart(9, "0")}${random}`;
+    this.turn = Number.parseInt(random.slice(0, 8), 16) | 0;
+    this.roundTripMs = start.roundTripMs ?? 0;
+    this.queue = new SendQueue(
+      clock,
+      width,
+      (job) => this.send(job),
+      () => this.endWait(),
+    );
+    this.buffer = new OutcomeBuffer(clock);
+    this.outcomes = new OutcomeCounts(log);
+    this.helpers = { called: 0, nextAt: this.began + FIRST_HELPERS_AFTER_MS };
+    this.backlog = unknownBacklog(this.began);
+  }
+
+  async run(): Promise<void> {
+    const { clock, log } = this.invocation;
+    for (let action = nextAction(this.state()); action.do !== "finish"; action = nextAction(this.state())) {
+      try {
+        await this.carryOut(action);
+      } catch (error) {
+        this.failure ??= error;
+        this.phase = "failed";
+      }
+    }
+    await this.leaveNothingBehind();
+    log({
+      level: this.failure ? "error" : "info",
+      event: "drain",
+      cause: this.start.cause,
+      ...this.outcomes.counts,
+      helpers: this.helpers.called,
+      duration_ms: clock.now() - this.began,
+      error: this.failure ? describeError(this.failure) : undefined,
+    });
+    if (this.failure) throw this.failure;
+  }
+
+  private state(): DrainState {
+    const { clock, meter, settings } = this.invocation;
+    const { backlog, claims, helpers, phase, successorAt } = this;
+    const { claimed, handed_back = 0 } = this.outcomes.counts;
+    const now = clock.now();
+    return {
+      ...{ now, phase, claims, helpers, successorAt, backlog },
+      isHelper: this.start.cause === "helper",
+      left: {
+        calls: meter.remaining,
+        // A row that was handed back has cost next to no CPU time.
+        executions: settings.budget.executions - claimed + handed_back,
+        claimingMs: this.began + settings.budget.claimForMs - now,
+      },
+      maxDrains: settings.maxDrains,
+      executionsPerDrain: settings.budget.executions,
+      queue: this.queue.state(),
+      buffer: this.buffer.state,
+    };
+  }
+
+  private carryOut(action: Exclude<Action, { do: "finish" }>): Promise<void> | void {
+    switch (action.do) {
+      case "claim":
+        return this.claim(action.rows, action.counts);
+      case "settle":
+        return this.settle();
+      case "hand_back":
+        return this.handBack();
+      case "stop_claiming":
+        return this.stopClaiming();
+      case "call_helpers":
+        this.helpers.nextAt = this.invocation.clock.now() + HELPERS_EVERY_MS;
+        this.backlog = { ...this.backlog, isCounted: false };
+        return this.callHelpers(action.count);
+      case "call_successor":
+        this.successorAt = null;
+        this.calledSuccessorAt = this.invocation.clock.now();
+        return this.callHelpers(1);
+      case "wait":
+        return this.wait(action.until);
+    }
+  }
+
+  private async claim(rows: number, counts: boolean): Promise<void> {
+    const { clock, database, settings } = this.invocation;
+    await this.writer.touch();
+    const sentAt = clock.now();
+    const request: ClaimRequest = {
+      // A timer can fire a millisecond early, and the slot's rows would then wait for the next tick.
+      now: Math.max(sentAt, this.start.notBefore),
+      token: `${this.id}-${this.claims}`,
+      drain_id: this.id,
+      max_rows: rows,
+      max_bytes: MAX_CLAIM_BYTES,
+      turn: this.turn,
+      is_early: this.claims++ === 0 && this.start.isEarly === true,
+      travel_ms: this.roundTripMs,
+      passed_over: this.queue.state().withoutRoom,
+      max_drains: settings.maxDrains,
+      max_in_flight: settings.maxInFlight,
+      count_up_to: counts ? BACKLOG_COUNT_LIMIT : 0,
+    };
+    const claim = await claimDueExecutions(database, request);
+    this.roundTripMs = Math.min(clock.now() - sentAt, 1000);
+    this.turn = claim.turn;
+    const jobs = this.screenAll(claim, request);
+    this.backlog = afterClaim(this.backlog, request, claim, jobs.length);
+    while (clock.now() < request.now) await sleep(clock, request.now - clock.now());
+    this.queue.add(jobs);
+
+    const gateAt = claim.backlog.next_gate_at;
+    if (gateAt === null || gateAt <= request.now) return;
+    const stays = this.queue.state().paced > 0 && gateAt <= request.now + STAY_FOR_GATE_MS;
+    if (stays) this.backlog = { ...this.backlog, lookAt: [...this.backlog.lookAt, gateAt] };
+    else await this.lookOrArm([gateAt]);
+  }
+
+  /** Records the outcomes that need no request, and answers the rest as jobs. */
+  private screenAll(claim: Claim, { token, now: claimedAt }: ClaimRequest): Job[] {
+    const workflows = new Map(claim.workflows.map((workflow) => [workflow.id, workflow]));
+    this.outcomes.counts.claimed += claim.executions.length;
+    return claim.executions.flatMap((execution) => {
+      const workflow = workflows.get(execution.workflow_id);
+      const { outcome, advance } = screen(this.invocation, execution, workflow, claimedAt);
+      if (outcome) this.record({ execution, token, advance }, outcome, { freesPlace: workflow?.has_concurrency });
+      return workflow && !outcome ? { execution, workflow, advance, token, claimedAt } : [];
+    });
+  }
+
+  private async send(job: Job): Promise<boolean> {
+    if (job.advance) this.buffer.addAdvance(job.advance);
+    const outcome = await deliver(this.invocation, job.execution, job.workflow);
+    if (outcome) this.record(job, outcome, { freesPlace: job.workflow.has_concurrency });
+    return outcome !== null;
+  }
+
+  private handBack(): void {
+    for (const job of this.queue.takeStranded(this.phase === "failed")) {
+      const due_at = Math.min(job.execution.ready_at, job.claimedAt);
+      this.handedBack++;
+      this.record({ ...job, advance: null }, { status: "pending", unstarted: true, due_at }, { isHandBack: true });
+    }
+  }
+
+  private record(
+    { execution, token, advance }: Pick<Job, "execution" | "token" | "advance">,
+    outcome: Outcome,
+    marks: Parameters<OutcomeBuffer["addOutcome"]>[2],
+  ): void {
+    const { id, schedule_id, workflow_id, attempt } = execution;
+    const at = this.invocation.clock.now();
+    const fenced = { id, schedule_id, workflow_id, attempt, claim_token: token, at, ...outcome };
+    this.buffer.addOutcome(fenced, advance, marks);
+    this.outcomes.add(fenced);
+  }
+
+  private async settle(): Promise<void> {
+    const { clock, settings } = this.invocation;
+    const { handedBack } = this;
+    this.handedBack = 0;
+    const { due, is_any_due } = await writeEntries(this.invocation, this.writer, this.buffer.takeAll());
+    const hadCompany = this.start.cause === "helper" || this.backlog.otherDrains > 0 || settings.maxDrains === 1;
+    const now = clock.now();
+    this.backlog = afterSettle(this.backlog, { now, handedBack, isAnyDue: is_any_due, mayHaveTurnedAway: hadCompany });
+    await this.lookOrArm(due);
+  }
+
+  /** What is due too soon to arm, this drain claims itself. Unless it has room to spare, that gets a wake as well. */
+  private async lookOrArm(times: number[]): Promise<void> {
+    const soonest = this.invocation.clock.now() + TOO_NEAR_MS;
+    this.backlog = { ...this.backlog, lookAt: [...this.backlog.lookAt, ...times.filter((time) => time <= soonest)] };
+    await this.writer.arm(hasRoomToSpare(this.state()) ? times.filter((time) => time > soonest) : times);
+  }
+
+  private async stopClaiming(): Promise<void> {
+    const now = this.invocation.clock.now();
+    const { lookAt, isAnyDue } = this.backlog;
+    this.phase = "stopped";
+    if (isAnyDue || lookAt.some((time) => time <= now)) this.successorAt = now + successorDelay(this.state());
+    // A successor would come before these are due, and leave.
+    await this.writer.arm(lookAt.filter((time) => time > now));
+  }
+
+  private async leaveNothingBehind(): Promise<void> {
+    const now = this.invocation.clock.now();
+    if (hasGivenUp(this.backlog)) await this.writer.arm([now]);
+    // While this drain held leases, its successor or a later wake may have been turned away.
+    const isCovered = this.calledSuccessorAt !== null && now - this.calledSuccessorAt <= HELPERS_EVERY_MS;
+    if (this.phase === "stopped" && this.backlog.isAnyDue && !isCovered) await this.callHelpers(1);
+  }
+
+  private async callHelpers(count: number): Promise<void> {
+    const slot = slotOf(this.invocation.clock.now());
+    const wake = (): Wake => ({ v: 1, slot, helper: `${this.id}-${this.helpers.called++}` });
+    await this.writer.publish(Array.from({ length: count }, wake));
+  }
+
+  private async wait(until: number): Promise<void> {
+    const { clock } = this.invocation;
+    let cancel = (): void => {};
+    await new Promise<void>((resolve) => {
+      this.endWait = resolve;
+      if (Number.isFinite(until)) cancel = clock.after(until - clock.now(), resolve);
+    });
+    cancel();
+  }
+}

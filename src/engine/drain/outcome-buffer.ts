@@ -1,0 +1,62 @@
+import type { Advance, FencedOutcome } from "../../store/settle.js";
+import type { Clock } from "../clock.js";
+import type { BufferState } from "./state.js";
+
+/** What is to be written of one execution. */
+export interface Entry {
+  outcome?: FencedOutcome;
+  advance: Advance | null;
+}
+
+/** Gathers a drain's outcomes and advances, so that they are written in batches. */
+export class OutcomeBuffer {
+  state: BufferState | null = null;
+  private entries = new Map<string, Entry>();
+
+  constructor(private readonly clock: Clock) {}
+
+  addAdvance(advance: Advance): void {
+    this.add(advance.execution_id, { advance });
+  }
+
+  /** Give the advance again even if it was added before: that batch may have been dropped (P1). */
+  addOutcome(
+    outcome: FencedOutcome,
+    advance: Advance | null,
+    marks: { freesPlace?: boolean; isHandBack?: boolean },
+  ): void {
+    const state = this.add(outcome.id, { outcome, advance });
+    state.outcomes++;
+    state.bytes += outcome.result?.length ?? 0;
+    state.hasHandBacks ||= marks.isHandBack ?? false;
+    state.freesPlaces ||= marks.freesPlace ?? false;
+  }
+
+  takeAll(): Entry[] {
+    const entries = [...this.entries.values()];
+    this.entries = new Map();
+    this.state = null;
+    return entries;
+  }
+
+  private add(id: string, entry: Entry): BufferState {
+    const never = Number.POSITIVE_INFINITY;
+    this.entries.set(id, entry);
+    this.state ??= {
+      oldestAt: this.clock.now(),
+      outcomes: 0,
+      bytes: 0,
+      hasAdvances: false,
+      hasHandBacks: false,
+      freesPlaces: false,
+      soonestDue: never,
+    };
+    this.state.hasAdvances ||= entry.advance !== null;
+    this.state.soonestDue = Math.min(
+      this.state.soonestDue,
+      entry.advance?.next ?? never,
+      entry.outcome?.due_at ?? never,
+    );
+    return this.state;
+  }
+}

@@ -1,0 +1,199 @@
+import type { ClaimedExecution, ClaimedWorkflow } from "../../store/claim.js";
+import type { Advance } from "../../store/settle.js";
+import type { Clock } from "../clock.js";
+import { sharedWidth } from "./next-action.js";
+import type { QueueState } from "./state.js";
+
+/** A claimed execution that is to be delivered. */
+export interface Job {
+  execution: ClaimedExecution;
+  workflow: ClaimedWorkflow;
+  advance: Advance | null;
+  token: string;
+  claimedAt: number;
+}
+
+/** How a workflow, or all those of an origin, are getting on in this drain. */
+interface Progress {
+  /** A workflow's requests in flight, or an origin's workflows that have any. */
+  inFlight: number;
+  /** When a job last started, or the first of those now waiting came. */
+  movedAt: number;
+  /** How long its last request took. */
+  lastMs: number | null;
+}
+
+const PROMPT_MS = 1000;
+const MIN_PATIENCE_MS = 400;
+const MAX_PATIENCE_MS = 4000;
+/** A lease allows 15 s beyond the timeout. A job that starts later than this might outlive it. */
+const MAX_WAIT_MS = 10_000;
+/** A job that missed its time by more than this share of its rate's `per` would bunch with later ones. */
+const RATE_TOLERANCE = 0.1;
+
+/** Starts jobs in the order they were claimed, up to the width, and notices workflows that are not moving. */
+export class SendQueue {
+  private waiting: Job[] = [];
+  private readonly paced = new Map<Job, () => void>();
+  private readonly inFlight = new Set<Job>();
+  /** By workflow id, and by origin. */
+  private readonly progress = new Map<string, Progress>();
+  private bytes = 0;
+  private averageMs: number | null = null;
+
+  constructor(
+    private readonly clock: Clock,
+    private readonly width: () => number,
+    /** Answers false if the job was not sent after all, and must wait again. */
+    private readonly send: (job: Job) => Promise<boolean>,
+    private readonly onChange: () => void,
+  ) {}
+
+  add(jobs: Job[]): void {
+    const now = this.clock.now();
+    for (const job of jobs) {
+      this.bytes += sizeOf(job);
+      const delayMs = (job.execution.send_at ?? now) - now;
+      if (delayMs > 0)
+        this.paced.set(
+          job,
+          this.clock.after(delayMs, () => this.release(job)),
+        );
+      else this.enqueue(job);
+    }
+    this.fill();
+  }
+
+  state(): QueueState {
+    const width = this.width();
+    const withoutRoom = new Set<string>();
+    let usable = width;
+    if (this.inFlight.size >= sharedWidth(width)) {
+      const seen = new Set<ClaimedWorkflow>();
+      for (const { workflow } of [...this.inFlight, ...this.waiting]) {
+        if (seen.has(workflow)) continue;
+        seen.add(workflow);
+        const hasNeverAnswered = this.telltale(workflow).lastMs === null && !this.hasRoom(workflow);
+        if (!hasNeverAnswered && !this.isStuck(workflow)) continue;
+        // One workflow that hangs says nothing of the others of its app. Several do.
+        withoutRoom.add(this.progressOf(workflow.origin).inFlight > 1 ? workflow.origin : workflow.id);
+      }
+      for (const { workflow } of withoutRoom.size > 0 ? this.inFlight : []) {
+        if (withoutRoom.has(workflow.id) || withoutRoom.has(workflow.origin)) usable--;
+      }
+    }
+    return {
+      width,
+      inFlight: this.inFlight.size,
+      waiting: this.waiting.length,
+      paced: this.paced.size,
+      bytes: this.bytes,
+      stranded: this.findStranded().length,
+      withoutRoom: [...withoutRoom],
+      pace: this.averageMs === null ? null : (Math.max(usable, 0) * 1000) / Math.max(this.averageMs, 1),
+    };
+  }
+
+  /** Removes the jobs that will not start soon, or all that have not started. */
+  takeStranded(all: boolean): Job[] {
+    const stranded = new Set(all ? [...this.waiting, ...this.paced.keys()] : this.findStranded());
+    this.waiting = this.waiting.filter((job) => !stranded.has(job));
+    for (const job of stranded) {
+      this.paced.get(job)?.();
+      this.paced.delete(job);
+      this.bytes -= sizeOf(job);
+    }
+    return [...stranded];
+  }
+
+  private findStranded(): Job[] {
+    const now = this.clock.now();
+    const stuck = new Map<ClaimedWorkflow, boolean>();
+    return this.waiting.filter((job) => {
+      if (!stuck.has(job.workflow)) stuck.set(job.workflow, this.isStuck(job.workflow));
+      return stuck.get(job.workflow) || isTooLate(job, now);
+    });
+  }
+
+  private release(job: Job): void {
+    this.paced.delete(job);
+    this.enqueue(job);
+    this.fill();
+    this.onChange();
+  }
+
+  private enqueue(job: Job): void {
+    for (const name of [job.workflow.id, job.workflow.origin]) {
+      const progress = this.progressOf(name);
+      if (progress.inFlight === 0) progress.movedAt = this.clock.now();
+    }
+    this.waiting.push(job);
+  }
+
+  private progressOf(name: string): Progress {
+    const progress = this.progress.get(name) ?? { inFlight: 0, movedAt: this.clock.now(), lastMs: null };
+    this.progress.set(name, progress);
+    return progress;
+  }
+
+  /** A workflow with a single request, such as one of a thousand addresses, is judged by its origin. */
+  private telltale({ id, origin }: ClaimedWorkflow): Progress {
+    const own = this.progressOf(id);
+    return own.inFlight > 1 ? own : this.progressOf(origin);
+  }
+
+  private hasRoom({ id, origin }: ClaimedWorkflow): boolean {
+    const width = this.width();
+    if (this.inFlight.size < sharedWidth(width)) return true;
+    const { inFlight, lastMs } = this.progressOf(id);
+    const isPrompt = lastMs !== null && lastMs < PROMPT_MS;
+    const isFirst = inFlight === 0 && this.progressOf(origin).inFlight <= 1;
+    return this.inFlight.size < width && (isPrompt || isFirst);
+  }
+
+  private isStuck(workflow: ClaimedWorkflow): boolean {
+    const { lastMs, movedAt } = this.telltale(workflow);
+    const patience = Math.min(Math.max(2 * (lastMs ?? 0), MIN_PATIENCE_MS), MAX_PATIENCE_MS);
+    return this.clock.now() - movedAt >= patience && !this.hasRoom(workflow);
+  }
+
+  private fill(): void {
+    const now = this.clock.now();
+    for (let index = 0; index < this.waiting.length && this.inFlight.size < this.width(); ) {
+      const job = this.waiting[index] as Job;
+      if (this.hasRoom(job.workflow) && !isTooLate(job, now)) {
+        this.waiting.splice(index, 1);
+        void this.start(job);
+      } else index++;
+    }
+  }
+
+  private async start(job: Job): Promise<void> {
+    const began = this.clock.now();
+    const own = this.progressOf(job.workflow.id);
+    const origin = this.progressOf(job.workflow.origin);
+    this.inFlight.add(job);
+    if (own.inFlight++ === 0) origin.inFlight++;
+    own.movedAt = origin.movedAt = began;
+    const wasSent = await this.send(job);
+    this.inFlight.delete(job);
+    if (--own.inFlight === 0) origin.inFlight--;
+    if (wasSent) {
+      const tookMs = this.clock.now() - began;
+      own.lastMs = origin.lastMs = tookMs;
+      this.averageMs = 0.9 * (this.averageMs ?? tookMs) + 0.1 * tookMs;
+      this.bytes -= sizeOf(job);
+    } else this.waiting.push(job);
+    this.fill();
+    this.onChange();
+  }
+}
+
+function sizeOf({ execution }: Job): number {
+  return execution.content?.length ?? 0;
+}
+
+function isTooLate({ claimedAt, execution: { send_at }, workflow }: Job, now: number): boolean {
+  const toleranceMs = (workflow.shortest_per_secs ?? 1) * 1000 * RATE_TOLERANCE;
+  return now - claimedAt > MAX_WAIT_MS || (send_at !== null && now - send_at > toleranceMs);
+}
