@@ -39,7 +39,7 @@ async function readList(visit: Visit): Promise<{ content: Content; isLive: boole
 }
 
 /** A list ends early when its content is large, and the rows that it left out would be on no page. */
-async function readWholePage(visit: Visit, filter: ScheduleFilter): Promise<SchedulePage> {
+async function readWholePage(visit: Visit, filter: ScheduleFilter): Promise<Pick<SchedulePage, "schedules" | "total">> {
   const { limit, offset } = readPage(visit);
   const schedules: Schedule[] = [];
   for (;;) {
