@@ -6,7 +6,6 @@ type Methods = Record<string, (argument: never) => unknown>;
 
 export interface Child<Served extends Methods> {
   pid: number;
-  /** One call at a time. */
   call<Name extends keyof Served>(
     name: Name,
     ...argument: Parameters<Served[Name]>
@@ -15,16 +14,19 @@ export interface Child<Served extends Methods> {
 }
 
 export async function startChild<Served extends Methods>(file: URL, execPath?: string): Promise<Child<Served>> {
-  const child = fork(file, { execPath, execArgv: ["--import", import.meta.resolve("tsx")] });
+  const execArgv = file.pathname.endsWith(".ts") ? ["--import", import.meta.resolve("tsx")] : [];
+  const child = fork(file, { execPath, execArgv });
   const exited = once(child, "exit");
   const died = exited.then(() => Promise.reject(new Error(`${file.pathname} has ended. Its output is above.`)));
-  const nextMessage = async () => (await Promise.race([once(child, "message"), died]))[0];
-  await nextMessage();
+  await Promise.race([once(child, "message"), died]);
+  let calls = 0;
+  child.on("message", ({ id, result }: { id: number; result: unknown }) => child.emit(`answer ${id}`, result));
   return {
     pid: child.pid as number,
     async call(name, ...[argument]) {
-      child.send({ name, argument });
-      return (await nextMessage()).result;
+      const id = ++calls;
+      child.send({ id, name, argument });
+      return (await Promise.race([once(child, `answer ${id}`), died]))[0];
     },
     async close(): Promise<void> {
       child.kill("SIGKILL");
@@ -35,8 +37,8 @@ export async function startChild<Served extends Methods>(file: URL, execPath?: s
 
 /** A method that throws ends the process, which the parent notices. So does the parent's own end. */
 export function serveParent(methods: Methods): void {
-  process.on("message", async ({ name, argument }: { name: string; argument: never }) => {
-    process.send?.({ result: await methods[name]?.(argument) });
+  process.on("message", async ({ id, name, argument }: { id: number; name: string; argument: never }) => {
+    process.send?.({ id, result: await methods[name]?.(argument) });
   });
   process.on("disconnect", () => process.exit());
   process.send?.("ready");

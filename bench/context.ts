@@ -1,21 +1,41 @@
 import pg from "pg";
+import { type Distance, NO_DISTANCE } from "../scripts/rig/distance.js";
+import type { Release } from "../scripts/rig/releases.js";
 import type { TestServer } from "../scripts/servers.js";
 import type { Child } from "./child.js";
-import type { Receiver } from "./receiver.js";
+import type { Addresses, Receiver } from "./receiver.js";
 import type { Report } from "./report.js";
 
+/** At their fastest. */
 export const PEERS = ["pg-boss", "graphile-worker", "bullmq"] as const;
-export const CONTENDERS = ["tickless", ...PEERS, "node-loop", "workerd-loop"] as const;
+/** At the polling that they come with. */
+export const DEFAULT_PEERS = ["pg-boss-default", "graphile-worker-default", "bullmq-default"] as const;
+export const TICKLESS_KINDS = ["tickless", "tickless-no-relay", "tickless-node", "release-1"] as const;
+export const CONTENDERS = [...TICKLESS_KINDS, ...PEERS, ...DEFAULT_PEERS, "workerd-loop"] as const;
+export type TicklessKind = (typeof TICKLESS_KINDS)[number];
 export type ContenderName = (typeof CONTENDERS)[number];
 
 export interface Options {
-  contenders: ContenderName[];
-  rounds: number;
+  /** In place of each scenario's own. */
+  contenders?: ContenderName[];
+  rounds?: number;
   scale: number;
   /** A folder. */
   profile?: string;
   saveUnitCosts?: boolean;
 }
+
+/** What all contenders of a comparison have in common. */
+export interface Conditions {
+  distance: Distance;
+  /** The most requests in flight. */
+  inFlight: number;
+}
+
+/** With an instant consumer, more in flight gains nobody anything. */
+export const ON_LOOPBACK: Conditions = { distance: NO_DISTANCE, inFlight: 48 };
+/** Tickless's own ceiling for a workflow without limits. */
+export const DEFAULT_IN_FLIGHT = 1000;
 
 /** What every scenario works with. */
 export interface Bench {
@@ -23,12 +43,12 @@ export interface Bench {
   postgres: TestServer;
   redis: TestServer;
   receiver: Child<Receiver>;
-  receiverUrl: string;
+  addresses: Addresses;
   secret: string;
-  /** The Worker's bundle. */
-  script: string;
-  /** The Node that runs the peers, if any was chosen. */
-  peerNode?: string;
+  release: Release;
+  /** These two are prepared on first use. */
+  firstRelease(): Promise<Release>;
+  peerNode(): string;
   report: Report;
   /** A size from the full benchmark, scaled. */
   size(full: number): number;

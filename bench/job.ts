@@ -1,7 +1,5 @@
 // The job that every contender but Tickless does by hand. It runs in Node and in workerd.
 
-export const IN_FLIGHT = 48;
-
 export interface Job {
   id: string;
   due: number;
@@ -15,6 +13,15 @@ export interface Destination {
 /** Gives the base64 HMAC-SHA256 of a text. */
 export type Sign = (text: string) => string | Promise<string>;
 
+/**
+ * On whole seconds, a peer would be early or late in its polling cycle for a whole round, by the luck of when it
+ * started. So each later second's jobs are due at another point of that second.
+ */
+export function jobsAt(dues: number[]): Job[] {
+  const [first = 0] = dues;
+  return dues.map((due) => ({ id: crypto.randomUUID(), due: due + ((((due - first) / 1000) * 387) % 1000) }));
+}
+
 /** Sends a Standard Webhook with the fields of Tickless's, and throws unless it is accepted. */
 export async function post(url: string, sign: Sign, { id, due }: Job): Promise<void> {
   const time = new Date(due).toISOString();
@@ -22,7 +29,7 @@ export async function post(url: string, sign: Sign, { id, due }: Job): Promise<v
     execution_id: id,
     schedule_id: 1,
     schedule_key: null,
-    workflow_id: "fast",
+    workflow_id: "job",
     scheduled_for: time,
     timezone: null,
     attempt: 1,
@@ -45,7 +52,7 @@ export async function post(url: string, sign: Sign, { id, due }: Job): Promise<v
 }
 
 /** The limit of any scheduler: jobs held in memory, in order, and sent when they are due. */
-export async function bareLoop(jobs: Job[], send: (job: Job) => Promise<void>): Promise<void> {
+export async function bareLoop(jobs: Job[], inFlight: number, send: (job: Job) => Promise<void>): Promise<void> {
   const waiting = jobs.values();
   async function lane(): Promise<void> {
     for (const job of waiting) {
@@ -53,5 +60,5 @@ export async function bareLoop(jobs: Job[], send: (job: Job) => Promise<void>): 
       await send(job);
     }
   }
-  await Promise.all(Array.from({ length: IN_FLIGHT }, lane));
+  await Promise.all(Array.from({ length: inFlight }, lane));
 }

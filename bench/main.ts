@@ -3,32 +3,38 @@ import { randomBytes } from "node:crypto";
 import { cpus, loadavg } from "node:os";
 import { Command, InvalidArgumentError } from "commander";
 import { format, wholeNumberFrom } from "../scripts/rig/numbers.js";
-import { bundle } from "../scripts/rig/runtime.js";
+import { currentRelease, firstRelease } from "../scripts/rig/releases.js";
 import { startPostgres, startRedis } from "../scripts/servers.js";
 import { startChild } from "./child.js";
-import { preparePeers } from "./contenders/others.js";
+import { preparePeers } from "./contenders/peers.js";
 import { type Bench, CONTENDERS, type Options } from "./context.js";
 import type { Receiver } from "./receiver.js";
 import { Report } from "./report.js";
+import { burstScenario } from "./scenarios/burst.js";
+import { calendarsScenario } from "./scenarios/calendars.js";
 import { coldStartScenario } from "./scenarios/cold-start.js";
-import { burstScenario, steadyScenario } from "./scenarios/compare.js";
 import { cpuScenario } from "./scenarios/cpu.js";
-import { cronScenario } from "./scenarios/cron.js";
-import { largeScenario, payloadScenario, storedScenario } from "./scenarios/size.js";
-import { fanOutScenario, hangScenario } from "./scenarios/slow.js";
+import { capScenario, claimScenario, hangScenario } from "./scenarios/neighbours.js";
+import { backlogScenario, punctualScenario, slowScenario } from "./scenarios/network.js";
+import { heapScenario, storedScenario } from "./scenarios/size.js";
+import { steadyScenario } from "./scenarios/steady.js";
 
 const SCENARIOS = {
+  punctual: punctualScenario,
+  slow: slowScenario,
+  backlog: backlogScenario,
   steady: steadyScenario,
   burst: burstScenario,
-  cron: cronScenario,
-  large: largeScenario,
-  payload: payloadScenario,
-  "fan-out": fanOutScenario,
+  cap: capScenario,
+  claim: claimScenario,
   hang: hangScenario,
-  "cold-start": coldStartScenario,
+  calendars: calendarsScenario,
   cpu: cpuScenario,
+  "cold-start": coldStartScenario,
+  heap: heapScenario,
   stored: storedScenario,
 };
+const WITH_PEERS = ["backlog", "steady", "burst"];
 type ScenarioName = keyof typeof SCENARIOS;
 
 function someOf(known: readonly string[]): (text: string) => string[] {
@@ -47,8 +53,8 @@ function share(text: string): number {
 
 const command: Command = new Command("npm run bench --")
   .option("--scenarios <names>", "separated by commas", someOf(Object.keys(SCENARIOS)), Object.keys(SCENARIOS))
-  .option("--contenders <names>", "of steady and burst; the rest are Tickless's", someOf(CONTENDERS), [...CONTENDERS])
-  .option("--rounds <number>", "of each measurement", wholeNumberFrom(1), 3)
+  .option("--contenders <names>", `in place of a scenario's usual ones: ${CONTENDERS.join(", ")}`, someOf(CONTENDERS))
+  .option("--rounds <number>", "in place of a scenario's usual one or two", wholeNumberFrom(1))
   .option("--scale <share>", "of the full sizes, to try a scenario out", share, 1)
   .option("--profile <folder>", "save CPU profiles of the Worker, unminified; this slows it")
   .option("--save-unit-costs", "keep the cpu scenario's figures for `npm run bill`")
@@ -57,27 +63,34 @@ const command: Command = new Command("npm run bench --")
     "\nThe peers need Node 22 or newer. Under an older one, set BENCH_NODE to the path of a newer.",
   );
 const options = command.parse().opts<Options & { scenarios: ScenarioName[] }>();
-const { scenarios, contenders, rounds, scale } = options;
+const { scenarios, contenders, scale } = options;
 if (options.saveUnitCosts && (options.profile || !scenarios.includes("cpu"))) {
   command.error("--save-unit-costs needs the cpu scenario, and no --profile, which would inflate the figures.");
 }
 
-function findPeerNode(): ReturnType<typeof preparePeers> | undefined {
-  const compares = scenarios.includes("steady") || scenarios.includes("burst");
-  if (!compares || contenders.every((name) => name === "tickless" || name === "workerd-loop")) return undefined;
+function onFirstUse<T>(make: () => T): () => T {
+  let made: T | undefined;
+  return () => {
+    made ??= make();
+    return made;
+  };
+}
+
+const peerNode = onFirstUse(preparePeers);
+// Better to hear of a missing Node now than minutes into the run.
+if (!contenders && scenarios.some((name) => WITH_PEERS.includes(name))) {
   try {
-    return preparePeers();
+    peerNode();
   } catch (error) {
     command.error((error as Error).message);
   }
 }
 
-const peerNode = findPeerNode();
 const machine = `${cpus().length} × ${cpus()[0]?.model}, load ${format(loadavg()[0] ?? 0, 2)} at the start`;
-const [postgres, redis, script, receiver] = await Promise.all([
-  startPostgres(),
+const [postgres, redis, release, receiver] = await Promise.all([
+  startPostgres({ autovacuum: "off" }),
   startRedis(),
-  bundle({ minify: !options.profile }),
+  currentRelease(!options.profile),
   startChild<Receiver>(new URL("receiver.ts", import.meta.url)),
 ]);
 const secret = `whsec_${randomBytes(32).toString("base64")}`;
@@ -86,19 +99,19 @@ const bench: Bench = {
   options,
   postgres,
   redis,
-  script,
+  release,
+  firstRelease: onFirstUse(firstRelease),
+  peerNode,
   receiver,
   secret,
   report,
-  receiverUrl: await receiver.call("listen", secret),
-  peerNode: peerNode?.path,
+  addresses: await receiver.call("listen", secret),
   size: (full) => Math.ceil(full * scale),
 };
 
 const servers = [/PostgreSQL [\d.]+/.exec(postgres.log()), /Redis version=[\d.]+/.exec(redis.log())].join(", ");
 console.log(`${machine}. ${servers.replace("version=", "")}, Node ${process.version}.`);
-if (peerNode) console.log(`The peers, at the versions in bench/peers/package.json, run on Node ${peerNode.version}.`);
-console.log(`Neon, Upstash Redis and QStash are stand-ins on loopback. Medians (and ranges) of ${rounds} round(s).`);
+console.log("Neon, Upstash Redis and QStash are stand-ins. Where a row has several rounds: their median, and range.");
 
 for (const name of scenarios) {
   // One scenario that breaks should not cost the figures of the others.

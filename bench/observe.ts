@@ -7,24 +7,18 @@ import type { Inspector } from "../scripts/rig/inspector.js";
 import { format, MB, percentile } from "../scripts/rig/numbers.js";
 import type { Tickless } from "./contenders/tickless.js";
 import type { Bench } from "./context.js";
+import type { Contender } from "./measure.js";
 
-const HEAP_SAMPLE_MS = 100;
+const HEAP_SAMPLE_MS = 250;
 
-/**
- * The highest of ten readings a second, in MB, of all the isolate's invocations together. Garbage counts, unless
- * `collects` removes it before each reading, which slows the work.
- */
-export async function peakHeapMb(
-  { runtime }: Tickless,
-  work: () => Promise<unknown>,
-  collects = false,
-): Promise<number> {
-  const inspector = runtime.inspector as Inspector;
+/** The highest of four readings a second, in MB, of all the isolate's invocations together, each after a collection. */
+export async function peakHeapMb(tickless: Tickless, work: () => Promise<unknown>): Promise<number> {
+  const inspector = tickless.inspector as Inspector;
   const readings: number[] = [];
   let isWorking = true;
   async function watch(): Promise<void> {
     for (; isWorking; await sleep(HEAP_SAMPLE_MS)) {
-      if (collects) await inspector.send("HeapProfiler.collectGarbage");
+      await inspector.send("HeapProfiler.collectGarbage");
       readings.push(await inspector.heapBytes());
     }
   }
@@ -36,18 +30,22 @@ export async function peakHeapMb(
 }
 
 /** With --profile, saves a CPU profile of the work and prints where its samples fell. */
-export async function profiled<T>(bench: Bench, tickless: Tickless, name: string, work: () => Promise<T>): Promise<T> {
+export async function profiled<T>(
+  bench: Bench,
+  { inspector }: Contender,
+  name: string,
+  work: () => Promise<T>,
+): Promise<T> {
   const folder = bench.options.profile;
-  if (!folder) return work();
-  const inspector = tickless.runtime.inspector as Inspector;
+  if (!folder || !inspector) return work();
   await inspector.send("Profiler.enable");
   await inspector.send("Profiler.start");
   const result = await work();
   const { profile } = await inspector.send<Profiler.StopReturnType>("Profiler.stop");
-  const file = join(folder, `${name}.cpuprofile`);
+  const file = join(folder, `${name.replace(/\W+/g, "-")}.cpuprofile`);
   mkdirSync(folder, { recursive: true });
   writeFileSync(file, JSON.stringify(profile));
-  writeFileSync(join(folder, "worker.js"), bench.script);
+  writeFileSync(join(folder, "worker.js"), bench.release.script);
 
   const hits = new Map<string, number>();
   for (const { callFrame, hitCount = 0 } of profile.nodes) {

@@ -1,14 +1,22 @@
-// The process that all contenders send to. /fast answers at once, /slow after 200 ms, and /hang never.
+// The process that all contenders send to, each under a path of its own name.
 import { once } from "node:events";
-import { createServer, type IncomingMessage } from "node:http";
+import { createServer, type IncomingMessage, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { Webhook } from "standardwebhooks";
 import { serveParent } from "./child.js";
 
 const VERIFY_ONE_IN = 50;
-const SLOW_MS = 200;
 
-/** Since the last reset. Requests to /hang count in nothing. */
+/** How long an answer takes: each time in the range equally often, and in the same order for every contender. */
+export type AnswerMs = readonly [least: number, most: number];
+
+export interface Addresses {
+  url: string;
+  /** Another origin, which never answers. */
+  hangingUrl: string;
+}
+
+/** From one contender, since its last reset. */
 export interface Received {
   /** When the first request under each id was due, and when it came. */
   arrivals: [due: number, at: number][];
@@ -18,14 +26,18 @@ export interface Received {
   peakInFlight: number;
 }
 
-const nothing = (): Received => ({ arrivals: [], duplicates: 0, verified: 0, wrongSignatures: 0, peakInFlight: 0 });
+interface Channel {
+  received: Received;
+  answerMs: AnswerMs;
+  inFlight: number;
+  ids: Set<unknown>;
+}
 
+const channels = new Map<string, Channel>();
 let verifier: Webhook;
-let received = nothing();
-let inFlight = 0;
-const ids = new Set<unknown>();
+let hanging = 0;
 
-function record({ headers }: IncomingMessage, body: Buffer, at: number): void {
+function record({ received, ids }: Channel, { headers }: IncomingMessage, body: Buffer, at: number): void {
   if (ids.size % VERIFY_ONE_IN === 0) {
     try {
       verifier.verify(body, headers as Record<string, string>);
@@ -40,36 +52,51 @@ function record({ headers }: IncomingMessage, body: Buffer, at: number): void {
   ids.add(headers["webhook-id"]);
 }
 
-const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
-  if (request.url === "/hang") return void request.resume();
+const consume: RequestListener = (request, response) => {
   const at = Date.now();
-  received.peakInFlight = Math.max(received.peakInFlight, ++inFlight);
+  const channel = channelOf(request.url?.slice(1) ?? "");
+  channel.received.peakInFlight = Math.max(channel.received.peakInFlight, ++channel.inFlight);
   const chunks: Buffer[] = [];
   function answer(): void {
-    inFlight--;
+    channel.inFlight--;
     response.end("ok");
   }
   request.on("data", (chunk) => chunks.push(chunk));
   request.on("end", () => {
-    record(request, Buffer.concat(chunks), at);
+    record(channel, request, Buffer.concat(chunks), at);
+    const [least, most] = channel.answerMs;
     // Answered on the spot, requests that came together would never count as being in flight together.
-    if (request.url === "/slow") setTimeout(answer, SLOW_MS);
-    else setImmediate(answer);
+    if (most === 0) setImmediate(answer);
+    else setTimeout(answer, least + ((channel.ids.size * 1117) % (most - least + 1)));
   });
-});
+};
+
+const hang: RequestListener = (request) => {
+  hanging++;
+  request.resume().socket.once("close", () => hanging--);
+};
+
+async function listen(listener: RequestListener): Promise<string> {
+  const server = createServer({ keepAliveTimeout: 0 }, listener);
+  await once(server.listen({ host: "127.0.0.1", port: 0, backlog: 4096 }), "listening");
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+const channelOf = (name: string): Channel => channels.get(name) as Channel;
 
 const methods = {
-  async listen(secret: string): Promise<string> {
+  async listen(secret: string): Promise<Addresses> {
     verifier = new Webhook(secret);
-    await once(server.listen({ host: "127.0.0.1", port: 0, backlog: 4096 }), "listening");
-    return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    return { url: await listen(consume), hangingUrl: await listen(hang) };
   },
-  reset(): void {
-    received = nothing();
-    ids.clear();
+  reset({ name, answerMs }: { name: string; answerMs: AnswerMs }): void {
+    const received = { arrivals: [], duplicates: 0, verified: 0, wrongSignatures: 0, peakInFlight: 0 };
+    channels.set(name, { received, answerMs, inFlight: 0, ids: new Set() });
   },
-  count: (): number => received.arrivals.length,
-  read: (): Received => received,
+  count: (name: string): number => channelOf(name).received.arrivals.length,
+  inFlight: (name: string): number => channelOf(name).inFlight,
+  read: (name: string): Received => channelOf(name).received,
+  hanging: (): number => hanging,
 };
 
 export type Receiver = typeof methods;

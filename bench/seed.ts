@@ -2,7 +2,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { iso } from "../src/core/time.js";
 import type { Tickless } from "./contenders/tickless.js";
-import type { Load } from "./measure.js";
 
 /** SQL for a column of copy number `n`, given the original `t`. */
 type Changes = Record<string, string>;
@@ -48,8 +47,8 @@ async function copySchedule(tickless: Tickless, id: number, count: number, chang
 }
 
 /** One-offs that are all due at once. The first goes through the API, which arms their slot. */
-export function copiedOneOffs(tickless: Tickless, fields: object = {}): Load {
-  return async ([due = 0, ...others]) => {
+export function copiedOneOffs(fields: object = {}): (tickless: Tickless, dues: number[]) => Promise<void> {
+  return async (tickless, [due = 0, ...others]) => {
     const [id = 0] = await tickless.create([{ run_at: iso(due), ...fields }]);
     await copySchedule(tickless, id, others.length);
   };
@@ -60,7 +59,8 @@ export async function storeDailySchedules(tickless: Tickless, count: number): Pr
   const { sql } = tickless;
   const original = { every: "1d", start_at: iso(Date.now() + 3000), key: "report", label: "Report", tenant_id: "t" };
   const [id = 0] = await tickless.create([{ ...original, params: { report: "daily", format: "pdf" } }]);
-  while (!(await sql.query("select from tickless.executions where status = 'success'")).rowCount) await sleep(200);
+  const fired = `select from tickless.executions where status = 'success' and schedule_id = ${id}`;
+  while (!(await sql.query(fired)).rowCount) await sleep(200);
 
   // Building an index at the end is many times faster than keeping it up row by row.
   const { rows: indexes } = await sql.query(`select indexname, indexdef from pg_indexes
@@ -78,7 +78,7 @@ export async function storeDailySchedules(tickless: Tickless, count: number): Pr
   });
   for (const { indexdef } of indexes) await sql.query(indexdef);
   await sql.query("commit");
-  // Autovacuum and the checkpointer would otherwise do this in the middle of a round.
+  // These would otherwise be slow in the next loading, or come in the middle of a round.
   await sql.query("vacuum analyze");
   await sql.query("checkpoint");
 }

@@ -6,6 +6,7 @@ export interface UnitCosts {
   workerMsPerSweep: number;
   /** With its one execution. */
   workerMsPerWake: number;
+  /** To a consumer that takes 100 ms, and so mostly through the relay. */
   workerMsPerExecution: number;
   postgresMsPerWake: number;
   postgresMsPerExecution: number;

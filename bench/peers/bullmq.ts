@@ -1,17 +1,22 @@
 import { randomUUID } from "node:crypto";
 import { Queue, Worker } from "bullmq";
 import { Redis } from "ioredis";
-import { IN_FLIGHT, type Job } from "../job.js";
+import type { Job } from "../job.js";
 import type { StartPeer } from "./protocol.js";
 
 const JOBS_PER_CALL = 1000;
+/** A worker fills its places one round trip at a time, so many places are shared out among several. */
+const PLACES_PER_WORKER = 50;
 
-export const start: StartPeer = async ({ redisUrl }, send) => {
+export const start: StartPeer = async ({ storeUrl, inFlight }, send) => {
   const name = randomUUID();
-  const connect = (): Redis => new Redis(redisUrl, { maxRetriesPerRequest: null });
-  const worker = new Worker<Job>(name, ({ data }) => send(data), { connection: connect(), concurrency: IN_FLIGHT });
-  worker.on("error", console.error);
-  await worker.waitUntilReady();
+  const connect = (): Redis => new Redis(storeUrl, { maxRetriesPerRequest: null });
+  const workers = Math.ceil(inFlight / PLACES_PER_WORKER);
+  const starting = Array.from({ length: workers }, () => {
+    const options = { connection: connect(), concurrency: Math.floor(inFlight / workers) };
+    return new Worker<Job>(name, ({ data }) => send(data), options).on("error", console.error).waitUntilReady();
+  });
+  await Promise.all(starting);
   const queue = new Queue<Job>(name, { connection: connect(), defaultJobOptions: { removeOnComplete: true } });
   return async (jobs) => {
     while (jobs.length > 0) {

@@ -1,18 +1,18 @@
 import { Logger, makeWorkerUtils, run } from "graphile-worker";
-import { IN_FLIGHT, type Job } from "../job.js";
-import type { StartPeer } from "./protocol.js";
+import type { Job } from "../job.js";
+import { FASTEST_POLL_MS, type StartPeer } from "./protocol.js";
 
-export const start: StartPeer = async ({ postgresUrl: connectionString }, send) => {
+export const start: StartPeer = async ({ storeUrl: connectionString, inFlight, isFastest }, send) => {
   // It would otherwise print a line for every job.
   const logger = new Logger(() => (level, message) => level === "error" && console.error(message));
   // The pool and the batching are those of worker.graphile.org/docs/performance.
   const worker = {
     connectionString,
     logger,
-    concurrentJobs: IN_FLIGHT,
+    concurrentJobs: inFlight,
     maxPoolSize: 25,
-    pollInterval: 100,
-    localQueue: { size: 500 },
+    ...(isFastest && { pollInterval: FASTEST_POLL_MS }),
+    localQueue: { size: Math.max(500, inFlight + 1) },
     completeJobBatchDelay: 0,
     failJobBatchDelay: 0,
   };

@@ -7,11 +7,11 @@ import type { AddJobs, PeerMethods, StartPeer } from "./protocol.js";
 let add: AddJobs;
 
 serveParent({
-  async start({ name, url, secret, ...servers }): Promise<void> {
+  async start({ peer, url, secret, ...options }): Promise<void> {
     const key = Buffer.from(secret.replace("whsec_", ""), "base64");
     const sign = (text: string): string => createHmac("sha256", key).update(text).digest("base64");
-    const { start }: { start: StartPeer } = await import(`./${name}.js`);
-    add = await start(servers, (job: Job) => post(url, sign, job));
+    const { start }: { start: StartPeer } = await import(`./${peer}.js`);
+    add = await start(options, (job: Job) => post(url, sign, job));
   },
   add: (jobs) => add(jobs),
 } satisfies PeerMethods);

@@ -1,14 +1,19 @@
 import type { Destination, Job } from "../job.js";
 
-export interface Servers {
-  postgresUrl: string;
-  redisUrl: string;
+/** A peer at its fastest asks its store this often. From any real distance, an answer takes as long. */
+export const FASTEST_POLL_MS = 20;
+
+export interface PeerOptions {
+  storeUrl: string;
+  inFlight: number;
+  /** Otherwise it polls as it does by default. */
+  isFastest: boolean;
 }
 
 export type AddJobs = (jobs: Job[]) => Promise<unknown>;
-export type StartPeer = (servers: Servers, send: (job: Job) => Promise<void>) => Promise<AddJobs>;
+export type StartPeer = (options: PeerOptions, send: (job: Job) => Promise<void>) => Promise<AddJobs>;
 
 export type PeerMethods = {
-  start(options: Servers & Destination & { name: string }): Promise<void>;
+  start(options: PeerOptions & Destination & { peer: string }): Promise<void>;
   add: AddJobs;
 };

@@ -4,24 +4,33 @@ import { gzipSync } from "node:zlib";
 import { SignJWT } from "jose";
 import { type Deployment, openDeployment } from "../../scripts/rig/deployment.js";
 import { median } from "../../scripts/rig/numbers.js";
+import { cpuSeconds } from "../../scripts/rig/processes.js";
+import { currentRelease } from "../../scripts/rig/releases.js";
 import { bundle, type Runtime, startRuntime } from "../../scripts/rig/runtime.js";
 import { type Bench, createDatabase } from "../context.js";
 import { spread } from "../report.js";
-import { repeat } from "../rounds.js";
 
-/** Starting a process is noisy, so a round takes the median of several starts. */
-const STARTS_PER_ROUND = 7;
+/** Starting a process is noisy, so each figure is the median of several starts. */
+const STARTS = 5;
 const EMPTY = "empty Hono Worker";
+const FREE_PLAN_CPU_MS = 10;
 
-/** From the start of workerd, which runs the bundle's top level, to the end of the first answer. */
-async function firstAnswerMs(start: () => Promise<Runtime>, request: (url: string) => Request): Promise<number> {
+interface Start {
+  /** From the start of workerd, which runs the bundle's top level, to the end of the first answer. */
+  wallMs: number;
+  /** Of that request alone: Cloudflare has a limit of its own for the top level. */
+  cpuMs: number;
+}
+
+async function firstAnswer(start: () => Promise<Runtime>, request: (url: string) => Request): Promise<Start> {
   const began = performance.now();
   const runtime = await start();
   try {
+    const cpuBefore = cpuSeconds(runtime.pid);
     const response = await fetch(request(runtime.url));
     const text = await response.text();
     if (!response.ok) throw new Error(`${response.url} answered ${response.status}: ${text}`);
-    return performance.now() - began;
+    return { wallMs: performance.now() - began, cpuMs: (cpuSeconds(runtime.pid) - cpuBefore) * 1000 };
   } finally {
     await runtime.close();
   }
@@ -44,44 +53,54 @@ async function signedWake({ url, env }: Deployment): Promise<Request> {
 
 export async function coldStartScenario(bench: Bench): Promise<void> {
   const { report } = bench;
-  const script = await bundle();
+  const release = await currentRelease();
   const empty = await bundle({ entry: fileURLToPath(new URL("../workers/empty-hono.ts", import.meta.url)) });
   const database = await createDatabase(bench);
-  const deployment = await openDeployment({ postgresUrl: database.url, redisUrl: bench.redis.url, script, onLog() {} });
-  const startEmpty = (): Promise<Runtime> => startRuntime({ script: empty });
-  const ask = (request: Request): Promise<number> => firstAnswerMs(deployment.startRuntime, () => request);
-  const starts: Record<string, () => Promise<number>> = {
-    [EMPTY]: () => firstAnswerMs(startEmpty, (url) => new Request(url)),
-    health: () => ask(deployment.request("GET", "/health")),
+  const deployment = await openDeployment({
+    postgresUrl: database.url,
+    redisUrl: bench.redis.url,
+    release,
+    onLog() {},
+  });
+  const ask = (request: Request): Promise<Start> => firstAnswer(deployment.startRuntime, () => request);
+  const starts: Record<string, () => Promise<Start>> = {
+    [EMPTY]: () =>
+      firstAnswer(
+        () => startRuntime({ script: empty }),
+        (url) => new Request(url),
+      ),
+    tick: () => ask(new Request(`${deployment.url}/cdn-cgi/handler/scheduled`)),
     wake: async () => ask(await signedWake(deployment)),
-    "REST call": () => ask(deployment.request("GET", "/schedules?limit=1")),
+    create: () => ask(deployment.request("POST", "/schedules", { url: bench.addresses.url, run_at: "30d" })),
   };
 
-  // /health needs a heartbeat, and the stand-ins must not be cold themselves.
-  const runtime = await deployment.startRuntime();
-  await deployment.tick().finally(runtime.close);
-  const rounds = await repeat(bench, "cold starts", async () => {
-    const times = new Map(Object.keys(starts).map((name) => [name, [] as number[]]));
-    for (let turn = 0; turn < STARTS_PER_ROUND; turn++) {
-      for (const [name, start] of Object.entries(starts)) times.get(name)?.push(await start());
-    }
-    return times;
-  });
+  report.progress("Cold starts");
+  const results = new Map(Object.keys(starts).map((name) => [name, [] as Start[]]));
+  for (let turn = 0; turn < STARTS; turn++) {
+    for (const [name, start] of Object.entries(starts)) results.get(name)?.push(await start());
+  }
   await deployment.close();
   await database.drop();
 
-  const msOf = (name: string): number[] => rounds.map((times) => median(times.get(name) ?? []));
-  const rows = Object.keys(starts).map((name) => [name, spread(msOf(name))]);
-  report.table("Cold start", ["", "Start to first answer, ms"], rows);
+  const all = (name: string, figure: keyof Start): number[] => results.get(name)?.map((start) => start[figure]) ?? [];
+  const rows = Object.keys(starts).map((name) => [name, spread(all(name, "wallMs")), spread(all(name, "cpuMs"))]);
+  report.table("Cold start", ["", "Start to first answer, ms", "CPU of the first request, ms"], rows);
   for (const name of Object.keys(starts).filter((other) => other !== EMPTY)) {
-    const measured = median(msOf(name)) - median(msOf(EMPTY));
-    report.target({ name: `Cold ${name}: over an ${EMPTY}`, measured, unit: "ms", is: "at most", bound: 150 });
+    const overEmpty = (figure: keyof Start): number => median(all(name, figure)) - median(all(EMPTY, figure));
+    const target = { unit: "ms", is: "at most" } as const;
+    report.target({
+      ...target,
+      name: `Cold ${name}: time over an ${EMPTY}`,
+      measured: overEmpty("wallMs"),
+      bound: 150,
+    });
+    report.target({
+      ...target,
+      name: `Cold ${name}: CPU over it`,
+      measured: overEmpty("cpuMs"),
+      bound: FREE_PLAN_CPU_MS,
+    });
   }
-  report.target({
-    name: "Bundle, gzipped",
-    measured: gzipSync(script).length / 1000,
-    unit: "KB",
-    is: "under",
-    bound: 400,
-  });
+  const measured = gzipSync(release.script).length / 1000;
+  report.target({ name: "Bundle, gzipped", measured, unit: "KB", is: "under", bound: 400 });
 }

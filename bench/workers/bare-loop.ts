@@ -4,12 +4,12 @@ const encoder = new TextEncoder();
 
 export default {
   async fetch(request: Request): Promise<Response> {
-    const { url, secret, jobs } = (await request.json()) as Destination & { jobs: Job[] };
+    const { url, secret, inFlight, jobs } = (await request.json()) as Destination & { inFlight: number; jobs: Job[] };
     const bytes = Uint8Array.from(atob(secret.replace("whsec_", "")), (character) => character.charCodeAt(0));
     const key = await crypto.subtle.importKey("raw", bytes, { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
     const sign = async (text: string): Promise<string> =>
       btoa(String.fromCharCode(...new Uint8Array(await crypto.subtle.sign("HMAC", key, encoder.encode(text)))));
-    await bareLoop(jobs, (job) => post(url, sign, job));
+    await bareLoop(jobs, inFlight, (job) => post(url, sign, job));
     return new Response("done");
   },
 };

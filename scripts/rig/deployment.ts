@@ -2,14 +2,13 @@ import type { Log } from "../../src/engine/log.js";
 import { LOOPBACK } from "../../src/local/loopback.js";
 import { parseJson } from "../../src/local/stand-ins/stand-in.js";
 import { type Env, randomToken } from "../../src/local/variables.js";
-import { createScheduler } from "../../src/scheduler.js";
-import { readSchema } from "../../src/schema/index.js";
 import { freePort } from "../servers.js";
+import type { Release } from "./releases.js";
 import { type Runtime, startRuntime } from "./runtime.js";
 import { type Counts, type StandInOptions, startStandIns } from "./stand-ins.js";
 
 export interface DeploymentOptions extends StandInOptions {
-  script: string;
+  release: Release;
   env?: Env;
   inspect?: boolean;
   onLog: Log;
@@ -31,7 +30,7 @@ export interface Deployment {
 
 /** Starts the stand-ins and migrates the database. */
 export async function openDeployment(options: DeploymentOptions): Promise<Deployment> {
-  const { script, inspect, onLog } = options;
+  const { release, inspect, onLog } = options;
   const standIns = await startStandIns(options);
   const port = await freePort();
   const url = `http://${LOOPBACK}:${port}`;
@@ -44,7 +43,7 @@ export async function openDeployment(options: DeploymentOptions): Promise<Deploy
     TICKLESS_ALLOWED_PRIVATE_HOSTS: LOOPBACK,
     ...options.env,
   };
-  await createScheduler({ env, host: "cloudflare" }).migrate(readSchema());
+  await release.open(env).migrate();
 
   function onLine(line: string): void {
     const entry = line.startsWith("{") ? (parseJson(line) as Parameters<Log>[0] | undefined) : undefined;
@@ -55,7 +54,7 @@ export async function openDeployment(options: DeploymentOptions): Promise<Deploy
     env,
     counts: standIns.counts,
     close: standIns.close,
-    startRuntime: () => startRuntime({ script, bindings: env, port, inspect, onLine }),
+    startRuntime: () => startRuntime({ script: release.script, bindings: env, port, inspect, onLine }),
     async tick(): Promise<void> {
       const response = await fetch(`${url}/cdn-cgi/handler/scheduled`);
       const outcome = await response.text();

@@ -3,22 +3,29 @@ import { type Handler, LOOPBACK, listenForRequests } from "../../src/local/loopb
 import { createNeonStandIn } from "../../src/local/stand-ins/neon.js";
 import { createQstashStandIn } from "../../src/local/stand-ins/qstash.js";
 import { openRedis } from "../../src/local/stand-ins/redis-backends.js";
-import { openPostgres } from "../../src/local/stand-ins/sql-backends.js";
+import { openPostgres, type SqlBackend } from "../../src/local/stand-ins/sql-backends.js";
 import { createRedisStandIn } from "../../src/local/stand-ins/upstash-redis.js";
 import { type Env, randomToken } from "../../src/local/variables.js";
+import { type Distance, distant, NO_DISTANCE } from "./distance.js";
 
 export interface StandInOptions {
   postgresUrl: string;
   redisUrl: string;
-  /** Added to each database call. */
-  databaseDelayMs?: number;
+  distance?: Distance;
 }
 
 export interface Counts {
   databaseCalls: number;
+  claims: number;
+  /** The time that all claims have spent in the database. */
+  claimMs: number;
   messages: number;
   wakesInFlight: number;
   peakWakesInFlight: number;
+}
+
+export function noCounts(): Counts {
+  return { databaseCalls: 0, claims: 0, claimMs: 0, messages: 0, wakesInFlight: 0, peakWakesInFlight: 0 };
 }
 
 export interface StandIns {
@@ -29,29 +36,42 @@ export interface StandIns {
 }
 
 /** Neon's and Upstash's stand-ins in front of real servers, and QStash's, all counting. */
-export async function startStandIns({ postgresUrl, redisUrl, databaseDelayMs }: StandInOptions): Promise<StandIns> {
-  const counts: Counts = { databaseCalls: 0, messages: 0, wakesInFlight: 0, peakWakesInFlight: 0 };
+export async function startStandIns({
+  postgresUrl,
+  redisUrl,
+  distance = NO_DISTANCE,
+}: StandInOptions): Promise<StandIns> {
+  const counts = noCounts();
   const token = randomToken();
   const keys = { currentSigningKey: `sig_${randomToken()}`, nextSigningKey: `sig_${randomToken()}` };
   const [database, cache] = await Promise.all([openPostgres(postgresUrl), openRedis(redisUrl, `${randomToken()}:`)]);
-  const neon = createNeonStandIn({ backend: database, password: token });
+  const query: SqlBackend["query"] = async (statement) => {
+    const began = performance.now();
+    const result = await database.query(statement);
+    if (/^\s*select [\w.]*claim/.test(statement.query)) {
+      counts.claims++;
+      counts.claimMs += performance.now() - began;
+    }
+    return result;
+  };
+  const neon = createNeonStandIn({ backend: { ...database, query }, password: token });
   const qstash = createQstashStandIn({
     token,
     ...keys,
-    fetch(input, init) {
+    async fetch(input, init) {
       counts.peakWakesInFlight = Math.max(counts.peakWakesInFlight, ++counts.wakesInFlight);
+      if (distance.deliveryMs > 0) await sleep(distance.deliveryMs);
       return fetch(input, init).finally(() => counts.wakesInFlight--);
     },
   });
 
   const listeners = await Promise.all([
-    serve(async (request) => {
+    serve(distance.postgresMs, (request) => {
       counts.databaseCalls++;
-      if (databaseDelayMs) await sleep(databaseDelayMs);
       return neon.fetch(request);
     }),
-    serve(createRedisStandIn({ backend: cache, token }).fetch),
-    serve(async (request) => {
+    serve(distance.redisMs, createRedisStandIn({ backend: cache, token }).fetch),
+    serve(distance.publishMs, async (request) => {
       const added = request.url.endsWith("/v2/batch") ? (await request.clone().json()).length : 1;
       counts.messages += added;
       return qstash.fetch(request);
@@ -75,8 +95,8 @@ export async function startStandIns({ postgresUrl, redisUrl, databaseDelayMs }: 
   };
 }
 
-async function serve(handler: Handler): ReturnType<typeof listenForRequests> {
+async function serve(roundTripMs: number, handler: Handler): ReturnType<typeof listenForRequests> {
   const listener = await listenForRequests();
-  listener.serve(handler);
+  listener.serve(distant(roundTripMs, handler));
   return listener;
 }

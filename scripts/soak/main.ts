@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { Command } from "commander";
 import { openDeployment } from "../rig/deployment.js";
 import { format, wholeNumberFrom } from "../rig/numbers.js";
-import { bundle } from "../rig/runtime.js";
+import { currentRelease } from "../rig/releases.js";
 import { startPostgres, startRedis } from "../servers.js";
 import { Api } from "./api.js";
 import type { Books } from "./books.js";
@@ -31,17 +31,17 @@ const say = (line: string): void => console.log(`${format((Date.now() - began) /
 const books: Books = { schedules: new Map(), arrivals: [], violations: [] };
 const lives: Sample[][] = [];
 const secret = `whsec_${randomBytes(32).toString("base64")}`;
-const [postgres, redis, script, receiver] = await Promise.all([
+const [postgres, redis, release, receiver] = await Promise.all([
   startPostgres({ lc_messages: "C" }),
   startRedis(),
-  bundle(),
+  currentRelease(),
   startReceiver(books, secret),
 ]);
 const complaints: Record<string, number> = {};
 const deployment = await openDeployment({
   postgresUrl: postgres.url,
   redisUrl: redis.url,
-  script,
+  release,
   inspect: true,
   env: { TICKLESS_TICK_INTERVAL_SECS: String(TICK_SECS), TICKLESS_HOT_WINDOW_SECS: String(TICK_SECS) },
   onLog({ level, event }) {

@@ -1,0 +1,80 @@
+// The real case: services at a distance, and consumers that take time.
+import { REAL_DISTANCE } from "../../scripts/rig/distance.js";
+import { format, range } from "../../scripts/rig/numbers.js";
+import { iso } from "../../src/core/time.js";
+import { withAny, withKinds } from "../contenders/index.js";
+import type { Tickless } from "../contenders/tickless.js";
+import { type Bench, type ContenderName, DEFAULT_IN_FLIGHT, PEERS } from "../context.js";
+import { atOnce, inSlots, latenessMs, type Work } from "../measure.js";
+import type { AnswerMs } from "../receiver.js";
+import { allDoing, alternate, lastStartOf } from "../rounds.js";
+import { judge, messagesPerSlot, showBursts, showLateness } from "../tables.js";
+
+const CONDITIONS = { distance: REAL_DISTANCE, inFlight: DEFAULT_IN_FLIGHT };
+const ORDINARY: AnswerMs = [200, 2000];
+
+function crons(count: number, gapSecs: number, slots: number): Work<Tickless> {
+  return {
+    offsets: inSlots(slots, count, gapSecs),
+    load(tickless: Tickless, dues: number[]): Promise<unknown> {
+      const [first = 0, last = 0] = [dues[0], dues.at(-1)];
+      const cron = `${(first / 1000) % gapSecs}/${gapSecs} * * * * *`;
+      const schedule = { cron, timezone: "UTC", start_at: iso(first), end_at: iso(last) };
+      return tickless.create(range(count).map(() => schedule));
+    },
+  };
+}
+
+export async function punctualScenario(bench: Bench): Promise<void> {
+  const slots = (full: number): number => Math.max(bench.size(full), 2);
+  const rows = [
+    { title: "20 every-second crons", work: crons(20, 1, slots(8)), p99: 1000, messages: 3 },
+    { title: "20 one-offs a second", work: { offsets: inSlots(slots(8), 20) }, p99: 100, messages: 1.2 },
+    { title: "100 crons every 5 s", work: crons(100, 5, slots(3)), p99: 200, messages: 3 },
+  ];
+  await withKinds(bench, ["tickless"], CONDITIONS, async (kinds) => {
+    for (const { title, work, p99, messages } of rows) {
+      const results = await alternate(bench, title, allDoing(kinds, { ...work, answerMs: ORDINARY, loadMs: 500 }), 1);
+      showLateness(bench, `${title}, to a consumer that takes 0.2 to 2 s`, results);
+      const own = results.get("tickless");
+      judge(bench, own, (rounds) => latenessMs(rounds, 0.99), {
+        name: `${title}: p99`,
+        unit: "ms",
+        is: "under",
+        bound: p99,
+      });
+      judge(bench, own, messagesPerSlot, {
+        name: `${title}: messages a slot`,
+        unit: "",
+        is: "at most",
+        bound: messages,
+      });
+    }
+  });
+}
+
+async function lastStart(
+  bench: Bench,
+  title: string,
+  names: ContenderName[],
+  work: Work,
+  bound: number,
+): Promise<void> {
+  const results = await withAny(bench, names, CONDITIONS, (all) => alternate(bench, title, allDoing(all, work), 1));
+  showBursts(bench, title, results);
+  judge(bench, results.get("tickless"), lastStartOf, { name: `${title}: last start`, unit: "s", is: "at most", bound });
+}
+
+export function slowScenario(bench: Bench): Promise<void> {
+  const count = bench.size(1000);
+  const isLeftRunning = (bench.options.rounds ?? 1) === 1 && (bench.options.contenders?.length ?? 1) === 1;
+  const work = { offsets: atOnce(count), answerMs: [25_000, 25_000] as const, isLeftRunning };
+  return lastStart(bench, `${format(count)} at once to a consumer that takes 25 s`, ["tickless"], work, 5);
+}
+
+export function backlogScenario(bench: Bench): Promise<void> {
+  const count = bench.size(10_000);
+  const work = { offsets: atOnce(count), answerMs: ORDINARY, loadMs: count * 0.4 };
+  const title = `${format(count)} at once to a consumer that takes 0.2 to 2 s`;
+  return lastStart(bench, title, ["tickless", "tickless-no-relay", ...PEERS], work, 15);
+}

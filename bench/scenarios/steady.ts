@@ -1,0 +1,54 @@
+// Lateness beside the peers, with every store 40 ms away, and what each one's punctuality costs while it is idle.
+import { setTimeout as sleep } from "node:timers/promises";
+import { REAL_DISTANCE } from "../../scripts/rig/distance.js";
+import { format } from "../../scripts/rig/numbers.js";
+import { startChild } from "../child.js";
+import { withAny } from "../contenders/index.js";
+import { type Bench, createDatabase, DEFAULT_PEERS, ON_LOOPBACK, PEERS } from "../context.js";
+import type { IdleHour } from "../idle-hour.js";
+import { type Contender, inSlots, latenessMs, type Round } from "../measure.js";
+import { allDoing, alternate } from "../rounds.js";
+import { bestPeer, earlyOf, judge, showLateness } from "../tables.js";
+
+const CONDITIONS = { ...ON_LOOPBACK, distance: { ...REAL_DISTANCE, postgresMs: 40 } };
+const TITLE = "Ten a second, the store 40 ms away";
+const ROUNDS = 2;
+const IDLE_SECS = 10;
+
+async function showIdleHour(bench: Bench, contenders: Contender[]): Promise<void> {
+  const peers = contenders.filter(({ storeRequests }) => storeRequests);
+  const counted = peers.map(async ({ name, storeRequests = () => 0 }) => {
+    const before = storeRequests();
+    await sleep(IDLE_SECS * 1000);
+    return [name, format(((storeRequests() - before) * 3600) / IDLE_SECS), `counted for ${IDLE_SECS} s`];
+  });
+  const database = await createDatabase(bench);
+  const child = await startChild<IdleHour>(new URL("../idle-hour.ts", import.meta.url));
+  const { queries, commands } = await child.call("count", database.url).finally(child.close);
+  await database.drop();
+  const own = ["tickless", format(queries), `and ${commands} Redis commands, on a virtual clock`];
+  bench.report.table("An idle hour", ["", "Calls to its store", ""], [own, ...(await Promise.all(counted))]);
+}
+
+export async function steadyScenario(bench: Bench): Promise<void> {
+  const names = ["tickless", "tickless-node", ...PEERS, ...DEFAULT_PEERS] as const;
+  const work = { offsets: inSlots(Math.max(bench.size(5), 2), 10), loadMs: 300 };
+  const results = await withAny(bench, names, CONDITIONS, async (contenders) => {
+    await showIdleHour(bench, contenders);
+    // Those at their defaults are late by seconds and next to idle, so their rounds can run beside the others'.
+    const turns = allDoing(contenders, work);
+    const isDefault = ({ name }: { name: string }): boolean => name.endsWith("-default");
+    const groups = [turns.filter((turn) => !isDefault(turn)), turns.filter(isDefault)];
+    return new Map(
+      (await Promise.all(groups.map((group) => alternate(bench, TITLE, group, ROUNDS)))).flatMap((each) => [...each]),
+    );
+  });
+  showLateness(bench, TITLE, results);
+
+  const own = results.get("tickless");
+  const p99 = (rounds: Round[]): number => latenessMs(rounds, 0.99);
+  const against = bestPeer(results, p99, Math.min);
+  judge(bench, own, (rounds) => latenessMs(rounds, 0.5), { name: `${TITLE}: p50`, unit: "ms", is: "under", bound: 20 });
+  judge(bench, own, p99, { name: `${TITLE}: p99`, unit: "ms", against, is: "at most", bound: 0.25 });
+  judge(bench, own, earlyOf, { name: `${TITLE}: early`, unit: "", is: "at most", bound: 0 });
+}

@@ -1,0 +1,58 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { build } from "esbuild";
+import type { Env } from "../../src/local/variables.js";
+import { createScheduler } from "../../src/scheduler.js";
+import { readSchema } from "../../src/schema/index.js";
+import { bundle } from "./runtime.js";
+
+const RELEASE_1 = "fc3421c";
+const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+
+/** A version of Tickless. */
+export interface Release {
+  /** Its Worker's bundle. */
+  script: string;
+  /** Its scheduler, in this process. */
+  open(env: Env): { fetch(request: Request): Promise<Response>; migrate(): Promise<unknown> };
+}
+
+export async function currentRelease(minify = true): Promise<Release> {
+  return {
+    script: await bundle({ minify }),
+    open(env: Env): ReturnType<Release["open"]> {
+      const { fetch, migrate } = createScheduler({ env, host: "cloudflare" });
+      return { fetch, migrate: () => migrate(readSchema()) };
+    },
+  };
+}
+
+/** Built from its commit, with today's dependencies. */
+export async function firstRelease(): Promise<Release> {
+  const folder = scratchFolder();
+  const input = execFileSync("git", ["archive", RELEASE_1, "src"], { cwd: ROOT, maxBuffer: 2 ** 26 });
+  execFileSync("tar", ["-x", "-C", folder], { input });
+  const old = await import((await compileForNode(join(folder, "src/scheduler.ts"))).href);
+  return {
+    script: await bundle({ entry: join(folder, "src/hosts/cloudflare.ts") }),
+    open: (env) => old.createScheduler({ env, host: "cloudflare" }),
+  };
+}
+
+/** One module that needs no loader, which would slow it. */
+export async function compileForNode(entry: string): Promise<URL> {
+  const outfile = join(scratchFolder(), "main.mjs");
+  await build({ entryPoints: [entry], outfile, bundle: true, packages: "external", platform: "node", format: "esm" });
+  return pathToFileURL(outfile);
+}
+
+/** Inside node_modules, so that what lies there finds the dependencies. */
+function scratchFolder(): string {
+  const cache = join(ROOT, "node_modules/.cache/tickless");
+  mkdirSync(cache, { recursive: true });
+  const folder = mkdtempSync(join(cache, "rig-"));
+  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
