@@ -8,7 +8,6 @@ import { openWorld } from "../test/support/open-world.js";
 import { billFor, DAYS, type Usage } from "./prices.js";
 import { readUnitCosts, UNIT_NAMES, type UnitCosts } from "./unit-costs.js";
 
-const CONSUMER_MS = 100;
 const SERVICE_MS = 10;
 
 /** Schedules of one interval, which make about this many executions a month. */
@@ -21,6 +20,8 @@ interface Case {
   isSpread: boolean;
   /** How many intervals are counted. */
   periods: number;
+  /** How long the consumer takes. */
+  answerMs?: number;
 }
 
 const busy = { plan: "paid", everySecs: 60 } as const;
@@ -39,11 +40,21 @@ const CASES: Case[] = [
   { name: "1 million, bunched", ...busy, executions: 1e6, schedules: 23, isSpread: false, periods: 5 },
   { name: "100 million, even", ...busy, executions: 1e8, schedules: 2315, isSpread: true, periods: 2 },
   { name: "100 million, bunched", ...busy, executions: 1e8, schedules: 2315, isSpread: false, periods: 2 },
+  {
+    name: "The same, to a 2 s consumer",
+    ...busy,
+    executions: 1e8,
+    schedules: 2315,
+    isSpread: false,
+    periods: 2,
+    answerMs: 2000,
+  },
 ];
 
-async function monthOf({ name, plan, executions, schedules, everySecs, isSpread, periods }: Case): Promise<Usage> {
+async function monthOf(each: Case): Promise<Usage> {
+  const { name, plan, executions, schedules, everySecs, isSpread, periods, answerMs = 100 } = each;
   const world = await openWorld({ env: { TICKLESS_PLAN: plan } });
-  const { url } = world.consumer(() => world.sleep(CONSUMER_MS).then(() => new Response()));
+  const { url } = world.consumer(() => world.sleep(answerMs).then(() => new Response()));
   for (const service of ["postgres", "redis", "qstash"] as const) {
     world.intercept(service, (_call, proceed) => world.sleep(SERVICE_MS).then(() => proceed()));
   }
@@ -76,13 +87,7 @@ await closeDatabases();
 const units = readUnitCosts();
 for (const [each, usage] of months) {
   const { workerCpuMs, computeUnits, gigabytes, dollars } = billFor(usage, units, each.plan);
-  const counts = [
-    usage.ticks + usage.wakes,
-    workerCpuMs / 1000,
-    usage.messages,
-    usage.commands,
-    usage.awakeMinutes / 60,
-  ];
+  const counts = [usage.requests, workerCpuMs / 1000, usage.messages, usage.commands, usage.awakeMinutes / 60];
   usageRows.push([each.name, ...counts.map((count) => format(count)), String(computeUnits), format(gigabytes, 1)]);
   const total = Object.values(dollars).reduce((sum, part) => sum + part);
   billRows.push([each.name, ...[...Object.values(dollars), total, (total * 1e6) / usage.executions].map(money)]);

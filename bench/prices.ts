@@ -7,6 +7,8 @@ const MONTH_MS = DAYS * 86_400_000;
 /** Over one month. */
 export interface Usage {
   executions: number;
+  /** Ticks, wakes and calls to the relay. */
+  requests: number;
   ticks: number;
   sweeps: number;
   wakes: number;
@@ -22,28 +24,35 @@ export interface Bill {
   dollars: { workers: number; qstash: number; redis: number; neonCompute: number; neonStorage: number };
 }
 
-/** Neon's compute is sized so that the average load is at most this share of it. A compute unit is about one core. */
+/** Neon's compute is sized for an average load of at most this share, and to hold a day's history in memory. */
 const NEON_LOAD = 0.25;
-const NEON_SMALLEST = 0.25;
+/** A compute unit is about one core, and this much memory. */
+const GB_PER_UNIT = 4;
+const NEON_SMALL_SIZES = [0.25, 0.5];
+const WAL_BYTES_PER_EXECUTION = 3400;
+/** For 250 MB and any number of commands. */
+const REDIS_FIXED_PLAN = 10;
 
 /** Each service is on its free plan if the month fits it. The Worker is on the plan that the usage was counted under. */
 export function billFor(usage: Usage, units: UnitCosts, plan: "free" | "paid"): Bill {
-  const { executions, ticks, sweeps, wakes, messages, commands, awakeMinutes } = usage;
+  const { executions, requests, ticks, sweeps, wakes, messages, commands, awakeMinutes } = usage;
   const furtherExecutions = Math.max(executions - wakes, 0);
   const workerCpuMs =
     (ticks - sweeps) * units.workerMsPerIdleTick +
     sweeps * units.workerMsPerSweep +
     wakes * units.workerMsPerWake +
     furtherExecutions * units.workerMsPerExecution;
-  const requests = ticks + wakes;
   const beyond = (used: number, included: number): number => Math.max(used - included, 0);
   const paidWorkers = 5 + (0.3 * beyond(requests, 10e6) + 0.02 * beyond(workerCpuMs, 30e6)) / 1e6;
 
   const postgresMs = wakes * units.postgresMsPerWake + furtherExecutions * units.postgresMsPerExecution;
-  const computeUnits = Math.max(Math.ceil(postgresMs / MONTH_MS / NEON_LOAD / NEON_SMALLEST), 1) * NEON_SMALLEST;
-  const unitHours = (computeUnits * awakeMinutes) / 60;
   // The history is kept for 30 days by default, so one month of it is stored.
   const gigabytes = (executions * units.bytesPerExecution) / 1e9;
+  const needed = Math.max(postgresMs / MONTH_MS / NEON_LOAD, gigabytes / DAYS / GB_PER_UNIT);
+  const computeUnits = NEON_SMALL_SIZES.find((size) => size >= needed) ?? Math.ceil(needed);
+  const unitHours = (computeUnits * awakeMinutes) / 60;
+  // A paid plan keeps a day of write-ahead log by default.
+  const walGigabytes = (executions * WAL_BYTES_PER_EXECUTION) / DAYS / 1e9;
   const isNeonFree = unitHours <= 100 && gigabytes <= 1;
   return {
     workerCpuMs,
@@ -52,9 +61,9 @@ export function billFor(usage: Usage, units: UnitCosts, plan: "free" | "paid"): 
     dollars: {
       workers: plan === "free" && requests <= 100_000 * DAYS ? 0 : paidWorkers,
       qstash: messages <= 1000 * DAYS ? 0 : messages / 100_000,
-      redis: commands <= 500_000 ? 0 : (0.2 * commands) / 100_000,
+      redis: commands <= 500_000 ? 0 : Math.min((0.2 * commands) / 100_000, REDIS_FIXED_PLAN),
       neonCompute: isNeonFree ? 0 : 0.106 * unitHours,
-      neonStorage: isNeonFree ? 0 : 0.35 * gigabytes,
+      neonStorage: isNeonFree ? 0 : 0.35 * gigabytes + 0.2 * walGigabytes,
     },
   };
 }

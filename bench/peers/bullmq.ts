@@ -5,13 +5,14 @@ import type { Job } from "../job.js";
 import type { StartPeer } from "./protocol.js";
 
 const JOBS_PER_CALL = 1000;
-/** A worker fills its places one round trip at a time, so many places are shared out among several. */
-const PLACES_PER_WORKER = 50;
+/** A worker fills its places one round trip at a time, so the places are shared out among several. */
+const PLACES_PER_WORKER = 4;
+const MAX_WORKERS = 40;
 
 export const start: StartPeer = async ({ storeUrl, inFlight }, send) => {
   const name = randomUUID();
   const connect = (): Redis => new Redis(storeUrl, { maxRetriesPerRequest: null });
-  const workers = Math.ceil(inFlight / PLACES_PER_WORKER);
+  const workers = Math.min(Math.ceil(inFlight / PLACES_PER_WORKER), MAX_WORKERS);
   const starting = Array.from({ length: workers }, () => {
     const options = { connection: connect(), concurrency: Math.floor(inFlight / workers) };
     return new Worker<Job>(name, ({ data }) => send(data), options).on("error", console.error).waitUntilReady();
