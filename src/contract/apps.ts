@@ -1,7 +1,9 @@
 import * as z from "zod";
 import * as f from "./fields.js";
 import { LIMITS } from "./limits.js";
-import { contentFields, label, policyFields, timingFields } from "./schedules.js";
+import { contentFields, label, policyFields, tags } from "./schedules.js";
+import { timingFields } from "./timing.js";
+import { warningsField } from "./warnings.js";
 import { webhookSecret, workflowFields } from "./workflows.js";
 
 /** The length is checked first, so that a huge list is refused before its items are read. */
@@ -20,6 +22,7 @@ export const DeclaredSchedule = f
   .fields({
     id: f.name.nullish().describe("Tells a workflow's entries apart. Required when there are several."),
     label,
+    tags,
     ...timingFields,
     ...contentFields,
     ...policyFields,
@@ -52,7 +55,7 @@ export const AppId = f.fields({ app: f.identifier });
 
 const keys = z.array(z.string());
 export const SyncResult = z
-  .object({ created: keys, updated: keys, deleted: keys, unchanged: keys })
+  .object({ created: keys, updated: keys, deleted: keys, unchanged: keys, ...warningsField })
   .meta({ id: "SyncResult" });
 
 export const App = z
@@ -66,7 +69,7 @@ export const App = z
     updated_at: f.instant,
   })
   .meta({ id: "App" });
-export const AppPage = z.object({ apps: z.array(App), total: z.int() });
+export const AppPage = z.object({ apps: z.array(App), ...f.pageAnswer });
 
 export type DeclaredSchedule = z.infer<typeof DeclaredSchedule>;
 export type DeclaredWorkflow = z.infer<typeof DeclaredWorkflow>;

@@ -13,6 +13,7 @@ export const ExportedSchedule = Schedule.omit({
   warnings: true,
   updated_at: true,
 })
+  .partial({ tags: true, skips: true })
   .extend({ paused: z.boolean() })
   .meta({ id: "ExportedSchedule", description: "Its timing has fixed times, and max_runs is what is left." });
 

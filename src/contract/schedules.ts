@@ -2,13 +2,14 @@ import * as z from "zod";
 import { Execution, ExecutionSummary } from "./executions.js";
 import * as f from "./fields.js";
 import { LIMITS } from "./limits.js";
-import { timingAnswerFields, timingFields } from "./timing.js";
+import { exceptionFields, timingAnswerFields, timingFields } from "./timing.js";
 import { SCHEDULE_STATUSES } from "./vocabulary.js";
 import { warningsField } from "./warnings.js";
 
 export { Preview, PreviewResult, timingFields } from "./timing.js";
 
 const ROUTE_WORDS = ["metrics", "batch", "bulk", "preview", "new", ".", ".."];
+const MAX_TAGS = 10;
 const YEAR_SECS = 366 * 86_400;
 
 const key = f.name
@@ -41,24 +42,51 @@ export const policyFields = {
 
 export const label = f.text(LIMITS.nameCharacters).nullish();
 
+export const tags = z
+  .array(f.tag)
+  .max(MAX_TAGS, `has over ${MAX_TAGS} tags. Keep ${MAX_TAGS}, and put the rest in metadata.`)
+  .overwrite((given) => [...new Set(given)])
+  .nullish()
+  .describe("For the filter `tag`.");
+
+/** Why, for the schedule's events. */
+export const reason = f.text(500).trim().nullish();
+
 const editableFields = {
   workflow_id: f.identifier.nullish(),
   url: f.url.nullish().describe("Finds or creates the workflow for this address."),
   label,
+  tags,
+  paused: z.boolean().nullish(),
+  if_past: f
+    .oneOf(["refuse", "run", "skip"])
+    .nullish()
+    .describe("For a one-off whose time has passed. Default refuse."),
   ...f.scopeFields,
   ...timingFields,
   ...contentFields,
   ...policyFields,
   ...f.ignored("id", "app", "status", "description", "next_run_at", "last_execution", "run_count"),
-  ...f.ignored("created_at", "updated_at", "warnings"),
+  ...f.ignored("created_at", "updated_at", "warnings", "skips", "snoozed_until", "paused_until", "pause_reason"),
 };
 
 export const CreateSchedule = f
-  .fields({ ...editableFields, key: key.nullish(), paused: z.boolean().nullish() })
+  .fields({
+    ...editableFields,
+    key: key.nullish(),
+    if_exists: f
+      .oneOf(["update", "restart", "keep"])
+      .nullish()
+      .describe("If a schedule has the key: update it (the default), also count its delay from now, or keep it."),
+  })
   .meta({ id: "CreateSchedule" });
 // A declared schedule's own key passes here, so that editing one is refused for the true reason.
 export const UpdateSchedule = f
-  .fields({ ...editableFields, key: f.text(400).nullish() })
+  .fields({
+    ...editableFields,
+    key: f.text(400).nullish(),
+    if_exists: f.oneOf(["update", "restart"]).nullish().describe("restart counts its delay from now."),
+  })
   .meta({ id: "UpdateSchedule" });
 export const NewKey = f.fields({ key });
 
@@ -81,6 +109,7 @@ export const Schedule = z
     id: z.int(),
     key: nullableText,
     label: nullableText,
+    tags: z.array(z.string()),
     workflow_id: z.string(),
     app: nullableText.describe("The app that declares it, if any."),
     status: z.enum(SCHEDULE_STATUSES),
@@ -90,6 +119,7 @@ export const Schedule = z
     workspace_id: nullableText,
     user_id: nullableText,
     ...timingAnswerFields,
+    ...exceptionFields,
     params: z.unknown(),
     task_text: nullableText,
     target_node_id: nullableText,
@@ -113,7 +143,7 @@ export const Schedule = z
   .meta({ id: "Schedule" });
 
 export const ScheduleList = z.object({ schedules: z.array(Schedule) });
-export const SchedulePage = z.object({ schedules: z.array(Schedule), total: z.int() });
+export const SchedulePage = z.object({ schedules: z.array(Schedule), ...f.pageAnswer });
 
 /** Narrows the scopes in which a key in the path is looked up. */
 export const ScopeQuery = f.fields(f.scopeFields);
@@ -122,11 +152,14 @@ export const ScheduleFilter = f.fields({
   workflow_id: f.identifier.nullish(),
   ...f.scopeFields,
   q: f.name.nullish().describe("Part of the label or key, in any letter case."),
+  tag: f.tag.nullish(),
 });
 export const ScheduleQuery = f.fields({ ...ScheduleFilter.shape, ...f.pageFields });
 export const BulkSchedules = f.fields({
   action: f.oneOf(["pause", "resume", "cancel", "delete"]),
   filter: ScheduleFilter,
+  dry_run: z.boolean().nullish().describe("Only count."),
+  reason,
 });
 
 export const Backfill = f.fields({ from: f.text(100), to: f.text(100) });

@@ -11,6 +11,9 @@ export const DEFAULT_POLICY = {
   max_runs: null,
 } as const;
 
+/** The settings that are stored as they are given, each in the column of its name. */
+export const DEFAULT_PLAIN_SETTINGS = { label: null, tags: [] as string[], ...DEFAULT_POLICY };
+
 export const EMPTY_CONTENT: Content = {
   params: {},
   task_text: null,

@@ -2,17 +2,24 @@
 import type { DeclaredSchedule, DeclaredWorkflow, SyncApp, SyncResult } from "../contract/apps.js";
 import { quote, TicklessError } from "../contract/errors.js";
 import { LIMITS } from "../contract/limits.js";
-import { isSameJson } from "../core/json.js";
+import type { Warning } from "../contract/warnings.js";
 import type { Credentials } from "../engine/credentials.js";
 import type { Invocation } from "../engine/invocation.js";
 import type { AppChanges, AppState } from "../store/apps.js";
+import type { ScheduleRow } from "../store/schedules.js";
 import type { WorkflowRow } from "../store/workflows.js";
+import { findWorkingDays } from "../store/working-days.js";
+import type { Call } from "./caller.js";
+import { changedWorkflowFields } from "./events.js";
 import { planCreation, planEdit } from "./schedule-plans.js";
+import { checkQuota } from "./schedule-quota.js";
 import { settingsFrom } from "./schedule-settings.js";
+import { settingsWarnings } from "./schedule-warnings.js";
+import { textWarnings } from "./targets.js";
 import { planWorkflow } from "./workflow-settings.js";
 
 interface Entry {
-  workflowId: string;
+  workflow: DeclaredWorkflow;
   fields: DeclaredSchedule;
   /** Its place in the request. */
   path: string;
@@ -22,7 +29,8 @@ interface Entry {
 export function entriesOf(workflows: DeclaredWorkflow[]): Map<string, Entry> {
   const entries = new Map<string, Entry>();
   const ids = new Set<string>();
-  for (const [index, { id, schedule }] of workflows.entries()) {
+  for (const [index, workflow] of workflows.entries()) {
+    const { id, schedule } = workflow;
     if (ids.has(id)) throw refusal(`${quote(id)} is declared twice. Keep one.`, `workflows[${index}].id`);
     ids.add(id);
     for (const [place, fields] of (schedule ?? []).entries()) {
@@ -33,7 +41,7 @@ export function entriesOf(workflows: DeclaredWorkflow[]): Map<string, Entry> {
       const key = fields.id ? `wf_${id}__${fields.id}` : `wf_${id}`;
       const rival = entries.get(key);
       if (rival) throw refusal(`gives the key ${quote(key)}, as ${rival.path} does. Rename one.`, `${path}.id`);
-      entries.set(key, { workflowId: id, fields, path });
+      entries.set(key, { workflow, fields, path });
     }
   }
   if (entries.size <= LIMITS.batchSize) return entries;
@@ -45,31 +53,32 @@ export async function planWorkflows(
   app: string,
   { url, secret, workflows }: SyncApp,
   state: AppState,
-): Promise<Omit<AppChanges, "creations" | "changes">> {
+): Promise<Omit<AppChanges, "creations" | "changes"> & { warnings: Warning[] }> {
   const stored = new Map(state.workflows.map((row) => [row.id, row]));
   const newWorkflows: AppChanges["newWorkflows"] = [];
   const changedWorkflows: AppChanges["changedWorkflows"] = [];
+  const warnings: Warning[] = [];
   for (const [index, declared] of workflows.entries()) {
     const current = stored.get(declared.id);
     stored.delete(declared.id);
     try {
       // What cannot be opened, after a lost master secret, counts as different and is written anew.
-      const known = current && (await invocation.keyring.open<Credentials>(current.id, current.sealed).catch(() => {}));
+      const known =
+        current && (await invocation.keyring.open<Credentials>(current.id, current.sealed).catch(() => undefined));
       if (current) requireOwnership(current, app, known?.secret === secret);
       const plan = await planWorkflow(invocation, declared.id, { ...declared, url, secret }, current, "replace");
       const workflow = { ...plan.workflow, app };
       if (!current) newWorkflows.push(workflow);
-      else if (
-        !isSameJson([known?.secret, known?.headers], [secret, plan.credentials.headers]) ||
-        !isSameJson(current, { ...current, ...workflow, sealed: current.sealed })
-      ) {
-        changedWorkflows.push({ workflow, revision: current.revision });
+      else {
+        const fields = changedWorkflowFields({ ...current, ...known }, { ...workflow, ...plan.credentials });
+        if (fields.length > 0) changedWorkflows.push({ workflow, asRead: current, fields });
       }
+      warnings.push(...plan.warnings);
     } catch (error) {
       throw located(error, `workflows[${index}]`);
     }
   }
-  return { newWorkflows, changedWorkflows, removedWorkflowIds: [...stored.keys()] };
+  return { newWorkflows, changedWorkflows, removedWorkflowIds: [...stored.keys()], warnings };
 }
 
 /** Sharing the app's secret marks a workflow as one that the app once declared, or that was handed to it on purpose. */
@@ -81,37 +90,59 @@ function requireOwnership({ id, app: owner }: WorkflowRow, app: string, sharesSe
   throw new TicklessError("conflict", `${quote(id)} ${reason}`, "id");
 }
 
-export function planSchedules(
-  { settings }: Invocation,
+export interface SchedulesPlan extends Pick<AppChanges, "creations" | "changes"> {
+  result: SyncResult;
+  warnings: Warning[];
+  /** How many more live schedules there will be. */
+  growth: number;
+}
+
+export async function planSchedules(
+  call: Call,
   now: number,
   app: string,
   entries: Map<string, Entry>,
   state: AppState,
-): Pick<AppChanges, "creations" | "changes"> & { result: SyncResult } {
-  const options = { now, defaultTimezone: settings.defaultTimezone ?? "UTC", allowPast: true };
+): Promise<SchedulesPlan> {
+  const workingDays = await findWorkingDays(
+    call.database,
+    [...entries.values()].map(({ fields }) => fields),
+  );
+  const options = { now, workingDays, defaultTimezone: call.settings.defaultTimezone ?? "UTC", allowPast: true };
   const stored = new Map(state.schedules.map((row) => [row.key as string, row]));
   const result: SyncResult = { created: [], updated: [], deleted: [], unchanged: [] };
-  const creations: AppChanges["creations"] = [];
-  const changes: AppChanges["changes"] = [];
-  for (const [key, { workflowId, fields, path }] of entries) {
+  const plan: SchedulesPlan = { creations: [], changes: [], result, warnings: [], growth: 0 };
+  for (const [key, { workflow, fields, path }] of entries) {
     const current = stored.get(key);
     stored.delete(key);
     try {
-      const identity = { workflow_id: workflowId, key, tenant_id: null, workspace_id: null, user_id: null };
+      const identity = { workflow_id: workflow.id, key, tenant_id: null, workspace_id: null, user_id: null };
       const wanted = settingsFrom(identity, fields, options, current);
+      checkQuota(call, now, wanted, current);
       const edit = current && planEdit(current, wanted, now);
-      if (edit) changes.push(edit);
-      if (!current) creations.push({ ...planCreation(wanted, now, false), app });
+      if (edit) plan.changes.push(edit);
+      if (!current) plan.creations.push({ ...planCreation(wanted, now, false), app });
+      if (!current || (edit?.next && !isLive(current))) plan.growth++;
       result[edit ? "updated" : current ? "unchanged" : "created"].push(key);
+      const warnings = [
+        ...settingsWarnings(fields, wanted, now, current),
+        ...textWarnings(workflow.body, fields.params),
+      ];
+      plan.warnings.push(...warnings.map(({ code, detail }) => ({ code, detail: `${key}: ${detail}` })));
     } catch (error) {
       throw located(error, path);
     }
   }
-  for (const [key, { id }] of stored) {
-    changes.push({ id, action: "delete" });
+  for (const [key, row] of stored) {
+    plan.changes.push({ id: row.id, action: "delete" });
+    if (isLive(row)) plan.growth--;
     result.deleted.unshift(key);
   }
-  return { creations, changes, result };
+  return plan;
+}
+
+function isLive({ state }: ScheduleRow): boolean {
+  return state === "active" || state === "paused";
 }
 
 function refusal(reason: string, field: string): TicklessError {

@@ -1,5 +1,6 @@
 import type { App, AppPage, SyncApp, SyncQuery, SyncResult } from "../contract/apps.js";
 import { quote, TicklessError } from "../contract/errors.js";
+import { withWarnings } from "../contract/warnings.js";
 import type { PageQuery } from "../contract/workflows.js";
 import { parseInstant } from "../core/calendar/index.js";
 import { checkDestination } from "../core/destination.js";
@@ -8,9 +9,12 @@ import { iso } from "../core/time.js";
 import { Writer } from "../engine/writer.js";
 import * as store from "../store/apps.js";
 import { untilFresh } from "../store/database.js";
-import { findLiveSchedulesByKey } from "../store/schedules.js";
+import { findKeyHolders } from "../store/key-holders.js";
 import { entriesOf, planSchedules, planWorkflows } from "./apps-plan.js";
-import { authorize, type Call, canReadWorkflows, notFound, pageOf } from "./caller.js";
+import { authorize, type Call, canReadWorkflows, notFound } from "./caller.js";
+import { originOf } from "./events.js";
+import { pageEnd, readPage } from "./pages.js";
+import { guardScheduleCount } from "./schedule-quota.js";
 
 const CLOCK_SKEW_MS = 300_000;
 
@@ -30,23 +34,26 @@ export function syncApp(call: Call, id: string, input: SyncApp, { dry_run, force
       const reason = `is before the last sync's, ${iso(state.app.deployed_at)}. For a rollback, add force=true.`;
       throw new TicklessError("stale_deployment", reason, "deployed_at");
     }
-    const workflows = await planWorkflows(call, id, input, state);
-    const { result, ...schedules } = planSchedules(call, now, id, entries, state);
+    const { warnings: ofWorkflows, ...workflows } = await planWorkflows(call, id, input, state);
+    const { result, warnings, growth, ...schedules } = await planSchedules(call, now, id, entries, state);
+    const answer = withWarnings(result, [...ofWorkflows, ...warnings]);
     const changes = { ...workflows, ...schedules };
     await requireFreeKeys(call, id, changes);
-    if (dry_run) return result;
+    const quota = await guardScheduleCount(call, growth);
+    if (dry_run) return answer;
 
     const appRow = store.saveAppRow(now, app, state.app, changes);
-    if (!store.isEmpty(changes)) await writer.write(() => store.writeApp(database, now, appRow, state, changes));
+    if (!store.isEmpty(changes))
+      await writer.write(() => store.writeApp(database, now, [...quota, appRow], state, changes, originOf(call)));
     else if (state.app?.deployed_at !== app.deployed_at || state.app.url !== url) await database.query(appRow);
-    return result;
+    return answer;
   });
 }
 
 export async function listApps(call: Call, query: PageQuery): Promise<AppPage> {
   authorizeReading(call);
-  const { rows, total } = await store.listApps(call.database, pageOf(query));
-  return { apps: rows.map(presentApp), total };
+  const listed = await store.listApps(call.database, readPage("apps", query));
+  return { apps: listed.rows.map(presentApp), ...pageEnd("apps", listed) };
 }
 
 export async function getApp(call: Call, id: string): Promise<App> {
@@ -65,13 +72,20 @@ export async function deleteApp(call: Call, id: string): Promise<void> {
     if (!state.app) throw notFound("app", id);
     const appRow = store.deleteAppRow(state.app);
     await writer.write(() =>
-      store.writeApp(call.database, now, appRow, state, {
-        newWorkflows: [],
-        changedWorkflows: [],
-        removedWorkflowIds: state.workflows.map((workflow) => workflow.id),
-        creations: [],
-        changes: state.schedules.map((schedule) => ({ id: schedule.id, action: "delete" })),
-      }),
+      store.writeApp(
+        call.database,
+        now,
+        [appRow],
+        state,
+        {
+          newWorkflows: [],
+          changedWorkflows: [],
+          removedWorkflowIds: state.workflows.map((workflow) => workflow.id),
+          creations: [],
+          changes: state.schedules.map((schedule) => ({ id: schedule.id, action: "delete" })),
+        },
+        originOf(call),
+      ),
     );
   });
 }
@@ -87,7 +101,7 @@ function readDeployedAt(text: string | null | undefined, now: number): number {
 async function requireFreeKeys({ clock, database }: Call, app: string, { creations }: store.AppChanges): Promise<void> {
   if (creations.length === 0) return;
   const names = creations.map(({ settings }) => pick(settings, ["key", "tenant_id", "workspace_id", "user_id"]));
-  const holder = (await findLiveSchedulesByKey(database, clock.now(), names)).find((row) => row.app !== app);
+  const holder = (await findKeyHolders(database, clock.now(), names)).find((row) => row.app !== app);
   if (!holder) return;
   const reason = `give the key ${quote(holder.key ?? "")}, which the app ${quote(holder.app ?? "")} has. Rename one.`;
   throw new TicklessError("conflict", reason, "workflows");

@@ -1,10 +1,14 @@
 import type * as contract from "../contract/export.js";
 import { pinTiming } from "../core/calendar/pin.js";
+import type { Timing } from "../core/calendar/types.js";
+import { iso } from "../core/time.js";
 import type { Credentials } from "../engine/credentials.js";
 import { findLiveSchedulesAfter, findWorkflowsAfter } from "../store/export.js";
 import type { ScheduleRow } from "../store/schedules.js";
 import { authorize, type Call, pageOf } from "./caller.js";
-import { presentSchedule, presentWorkflow } from "./present.js";
+import { presentSchedule } from "./present.js";
+import { presentWorkflow } from "./present-workflow.js";
+import { hasReadableTiming } from "./schedule-timing.js";
 
 export async function exportSchedules(
   call: Call,
@@ -19,10 +23,30 @@ export async function exportSchedules(
 }
 
 function toExported(row: ScheduleRow, now: number): contract.ExportedSchedule {
-  const pinned = presentSchedule({ ...row, timing: pinTiming(row.timing, row.calendar, now) });
+  const pinned = presentSchedule({ ...row, timing: exportedTiming(row, now) });
   const { status, description, next_run_at, run_count, last_execution, updated_at, ...settings } = pinned;
   const max_runs = row.max_runs === null ? null : Math.max(row.max_runs - run_count, 0);
-  return { ...settings, max_runs, paused: status === "paused" };
+  return {
+    ...settings,
+    tags: unlessEmpty(row.tags),
+    skips: unlessEmpty(settings.skips),
+    max_runs,
+    paused: status === "paused",
+  };
+}
+
+function exportedTiming(row: ScheduleRow, now: number): Timing {
+  const { timing, calendar, snoozed_until } = row;
+  if (!hasReadableTiming(row)) return timing;
+  // A one-off that lives on only by its snooze has a time that a create would refuse.
+  if (calendar.kind === "once" && calendar.at <= now && snoozed_until)
+    return { run_at: iso(snoozed_until), timezone: timing.timezone };
+  return pinTiming(timing, calendar, now);
+}
+
+/** Release 1's command line writes every member to its file, and then refuses to import one that it does not know. */
+function unlessEmpty<Item>(list: Item[] | undefined): Item[] | undefined {
+  return list?.length ? list : undefined;
 }
 
 /** The only read that shows header values. */
@@ -36,8 +60,8 @@ export async function exportWorkflows(
   const workflows = await Promise.all(
     rows.map(async (row) => {
       const { secret, headers } = await call.keyring.open<Credentials>(row.id, row.sealed);
-      const { created_at, updated_at, ...settings } = presentWorkflow(row);
-      return { ...settings, headers, secret };
+      const { created_at, updated_at, ...settings } = presentWorkflow(call, row);
+      return { ...settings, limits: unlessEmpty(settings.limits), headers, secret };
     }),
   );
   return { workflows, next: rows.at(-1)?.id ?? null };

@@ -6,11 +6,12 @@ import { LAST_INSTANT } from "../core/calendar/units.js";
 import { isSameJson, pick } from "../core/json.js";
 import { iso } from "../core/time.js";
 import { findReceipt } from "../store/idempotency.js";
-import { findLiveSchedulesByKey, type ScheduleRow, type ScheduleSettings } from "../store/schedules.js";
+import { findKeyHolders } from "../store/key-holders.js";
+import type { ScheduleRow, ScheduleSettings } from "../store/schedules.js";
 import { authorize, type Call, scopeWithin } from "./caller.js";
-import { keyTaken } from "./create-schedules.js";
 import { presentSchedule } from "./present.js";
 import { loadSchedule, type ScheduleRef } from "./read-schedules.js";
+import { keyTaken } from "./schedule-checks.js";
 import { settingsFrom } from "./schedule-settings.js";
 
 /** The schedule ends for good, or a run is sent at once. */
@@ -71,7 +72,7 @@ export async function requireUnusedKey(call: Call, input: CreateSchedule): Promi
   if (!input.key) return;
   const { clock, database, idempotency } = call;
   const name = { key: input.key, ...scopeWithin(scope, input) };
-  if ((await findLiveSchedulesByKey(database, clock.now(), [name])).length === 0) return;
+  if ((await findKeyHolders(database, clock.now(), [name])).length === 0) return;
   // A form that is sent again finds the key taken by its own schedule.
   if (!idempotency || !(await findReceipt(database, clock.now(), idempotency.key))) throw keyTaken();
 }

@@ -7,21 +7,31 @@ import { iso } from "../core/time.js";
 import { retentionCutoff } from "../engine/chores/retention.js";
 import { Writer } from "../engine/writer.js";
 import { untilFresh } from "../store/database.js";
-import type { ExecutionRow } from "../store/execution-rows.js";
 import * as store from "../store/replay.js";
 import type { ScheduleRow } from "../store/schedules.js";
 import { authorize, type Call } from "./caller.js";
-import { presentExecution } from "./present.js";
+import { originOf } from "./events.js";
+import { once, recording } from "./idempotency.js";
+import { presentExecution } from "./present-execution.js";
 import { loadSchedule, type ScheduleRef } from "./read-schedules.js";
+import { EXECUTIONS } from "./repeats.js";
+import { unreadableTiming } from "./schedule-checks.js";
+import { hasReadableTiming } from "./schedule-timing.js";
 import { readRange } from "./time-range.js";
 
 export async function triggerSchedule(call: Call, ref: ScheduleRef): Promise<Execution> {
-  const [row] = await request(call, ref, (schedule, now) => () => store.triggerSchedule(call.database, now, schedule));
-  return presentExecution(row as ExecutionRow);
+  const [execution] = await request(
+    call,
+    ref,
+    (schedule, now) => () =>
+      store.triggerSchedule(recording(call, {}), now, schedule, originOf(call), call.traceparent),
+  );
+  return execution as Execution;
 }
 
 export async function backfillSchedule(call: Call, ref: ScheduleRef, range: Backfill): Promise<BackfillResult> {
-  const rows = await request(call, ref, (schedule, now) => {
+  const executions = await request(call, ref, (schedule, now) => {
+    if (!hasReadableTiming(schedule)) throw unreadableTiming("backfilled");
     const { calendar } = schedule;
     const { from = 0, to = 0 } = readRange(range, now, calendar.timezone ?? call.settings.defaultTimezone);
     const oldest = retentionCutoff(call.settings, now);
@@ -40,10 +50,10 @@ export async function backfillSchedule(call: Call, ref: ScheduleRef, range: Back
     }
     return async () => {
       const plan = await planBackfill(call, schedule, occurrences, until);
-      return store.backfillSchedule(call.database, now, schedule, plan);
+      return store.backfillSchedule(recording(call, {}), now, schedule, plan, originOf(call));
     };
   });
-  return { count: rows.length, executions: rows.map(presentExecution) };
+  return { count: executions.length, executions };
 }
 
 /** P1: a missed row is split along its own occurrences, so one that an earlier timing wrote is left whole. */
@@ -76,14 +86,15 @@ function request(
   call: Call,
   ref: ScheduleRef,
   prepare: (schedule: ScheduleRow, now: number) => () => ReturnType<typeof store.triggerSchedule>,
-): Promise<ExecutionRow[]> {
+): Promise<Execution[]> {
   const scope = authorize(call, "schedules:write");
   const writer = new Writer(call);
-  return untilFresh(async () => {
+  const attempt = async (): Promise<Execution[]> => {
     const schedule = await loadSchedule(call, scope, ref);
     if (schedule.state === "cancelled") throw scheduleCancelled();
-    return (await writer.write(prepare(schedule, call.clock.now()))).rows;
-  });
+    return (await writer.write(prepare(schedule, call.clock.now()))).rows.map(presentExecution);
+  };
+  return once(call, EXECUTIONS, () => untilFresh(attempt));
 }
 
 export function scheduleCancelled(): TicklessError {

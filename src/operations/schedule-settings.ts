@@ -1,49 +1,49 @@
 import { TicklessError } from "../contract/errors.js";
 import { LIMITS } from "../contract/limits.js";
 import { tooDeep } from "../contract/parse.js";
-import type { UpdateSchedule } from "../contract/schedules.js";
+import type { CreateSchedule } from "../contract/schedules.js";
 import { CONTENT_FIELDS, TIMING_FIELDS } from "../contract/vocabulary.js";
 import type { Content } from "../contract/webhook.js";
-import { resolveCalendar, reviseCalendar, type Timing } from "../core/calendar/index.js";
-import { DEFAULT_POLICY, EMPTY_CONTENT, overlay } from "../core/defaults.js";
-import { byteLength, isDeeperThan } from "../core/json.js";
-import type { Policy, ScheduleRow, ScheduleSettings } from "../store/schedules.js";
+import { patchTiming, timingFrom } from "../core/calendar/index.js";
+import type { ResolveOptions } from "../core/calendar/types.js";
+import { DEFAULT_PLAIN_SETTINGS, EMPTY_CONTENT, overlay } from "../core/defaults.js";
+import { byteLength, isDeeperThan, isSameJson } from "../core/json.js";
+import type { PlainSettings, ScheduleName, ScheduleRow, ScheduleSettings } from "../store/schedules.js";
+import type { IfPast } from "../store/write-schedules.js";
+import { calendarFrom } from "./schedule-timing.js";
 
-type TimingInput = { [Field in keyof Timing]?: string | null };
-type Identity = Pick<ScheduleSettings, "workflow_id" | "key" | "tenant_id" | "workspace_id" | "user_id">;
+/** A create, an edit, or a declared entry. */
+export type ScheduleInput = CreateSchedule;
 
-export interface CalendarOptions {
-  now: number;
-  defaultTimezone?: string;
-  allowPast?: boolean;
-}
+type Identity = ScheduleName & { workflow_id: string };
 
 /** A schedule's settings from a caller's input. `patch` keeps what the input leaves out, and `replace` resets it. */
 export function settingsFrom(
   identity: Identity,
-  input: UpdateSchedule,
-  options: CalendarOptions,
+  input: ScheduleInput,
+  options: ResolveOptions,
   current?: ScheduleRow,
   mode: "replace" | "patch" = "replace",
 ): ScheduleSettings {
   const kept = mode === "patch" ? current : undefined;
+  const plain = overlay<PlainSettings>(DEFAULT_PLAIN_SETTINGS, kept, input);
+  checkNamesFit({ ...identity, label: plain.label });
+  const keepsContent = kept && CONTENT_FIELDS.every((field) => input[field] === undefined);
+  const content = keepsContent ? kept.content : contentText(contentOf(input, kept));
+  const restart = input.if_exists === "restart";
+  if (kept && !restart && TIMING_FIELDS.every((field) => input[field] === undefined)) {
+    return { ...identity, ...plain, content, timing: kept.timing, calendar: kept.calendar };
+  }
   const timing = timingFrom(kept ? patchTiming(kept, input) : input);
-  const calendar = current
-    ? reviseCalendar(
-        { timing: current.timing, calendar: current.calendar, lastOccurrence: current.last_occurrence },
-        timing,
-        options,
-      )
-    : resolveCalendar(timing, options);
-  const names = { ...identity, ...overlay<{ label: string | null }>({ label: null }, kept, input) };
-  checkNamesFit(names);
-  return {
-    ...names,
-    ...overlay<Policy>(DEFAULT_POLICY, kept, input),
-    timing: { ...timing, timezone: calendar.timezone ?? undefined },
-    calendar,
-    content: contentFrom(overlay<Content>(EMPTY_CONTENT, kept && JSON.parse(kept.content), input)),
-  };
+  const bringsContent = !!current?.has_begun && !isSameContent(current.content, content);
+  // A deploy is no request to run again.
+  const intent = { restart, ifPast: ifPastOf(input), bringsRunAt: !!input.run_at && !current?.app, bringsContent };
+  const calendar = calendarFrom(timing, intent, options, current);
+  return { ...identity, ...plain, content, timing: { ...timing, timezone: calendar.timezone ?? undefined }, calendar };
+}
+
+export function ifPastOf({ if_past }: ScheduleInput): IfPast | undefined {
+  return if_past === "run" || if_past === "skip" ? if_past : undefined;
 }
 
 /** They share index entries, which Postgres limits to about 2,700 bytes. */
@@ -54,31 +54,26 @@ function checkNamesFit(names: Record<string, string | null>): void {
   throw new TicklessError("invalid_input", reason, sizes.sort((a, b) => b.bytes - a.bytes)[0]?.field);
 }
 
-/** The zone that a `CRON_TZ=` or `TZ=` prefix gives. */
-export function prefixedZone({ cron, custom_cron, run_at }: TimingInput): string | undefined {
-  return /^\s*(?:CRON_)?TZ=(\S+)/i.exec(cron ?? custom_cron ?? run_at ?? "")?.[1];
+/** The input's content, over that of `kept` if there is one. */
+export function contentOf(input: ScheduleInput, kept?: Pick<ScheduleRow, "content">): Content {
+  return overlay<Content>(EMPTY_CONTENT, kept && readContent(kept.content), input);
 }
 
-export function timingFrom(input: TimingInput): Timing {
-  return Object.fromEntries(
-    TIMING_FIELDS.flatMap((field) => (typeof input[field] === "string" ? [[field, input[field]]] : [])),
-  );
+/** P10: undefined for stored text that is no JSON object. */
+export function readContent(text: string): Content | undefined {
+  try {
+    return text.startsWith("{") ? { ...EMPTY_CONTENT, ...JSON.parse(text) } : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
-/** A new way of timing replaces the old one, except that a frequency and its `run_at` can change separately. */
-function patchTiming({ timing, calendar }: ScheduleRow, patch: TimingInput): TimingInput {
-  const { cron, run_at, frequency, custom_cron, every, ...rest } = timing;
-  let kept: TimingInput = { cron, run_at, frequency, custom_cron, every };
-  if (patch.cron || patch.every) kept = {};
-  else if (patch.custom_cron) kept = { frequency: frequency && "custom" };
-  else if (patch.frequency === "custom") kept = { custom_cron };
-  else if (patch.frequency) kept = frequency || calendar.kind === "once" ? { run_at } : {};
-  else if (patch.run_at) kept = frequency === "custom" ? {} : { frequency };
-  const given = TIMING_FIELDS.filter((field) => patch[field] !== undefined).map((field) => [field, patch[field]]);
-  return { ...rest, timezone: prefixedZone(patch) ? undefined : rest.timezone, ...kept, ...Object.fromEntries(given) };
+/** The order of keys makes no difference, to the meaning or to the length. */
+export function isSameContent(stored: string, wanted: string): boolean {
+  return stored === wanted || (stored.length === wanted.length && isSameJson(readContent(stored), readContent(wanted)));
 }
 
-function contentFrom(content: Content): string {
+function contentText(content: Content): string {
   const tooDeepField = CONTENT_FIELDS.find((field) => isDeeperThan(content[field], LIMITS.contentDepth));
   if (tooDeepField) throw tooDeep(tooDeepField);
   const json = JSON.stringify(content);

@@ -1,11 +1,14 @@
 import type { Database } from "./database.js";
+import { type Origin, recordWorkflowEvent, recordWorkflowRemovals } from "./events.js";
+import { type Listed, listByAge, type Page } from "./pages.js";
 import { type ScheduleRow, selectSchedules } from "./schedules.js";
 import type { Written } from "./settle.js";
-import { at, expect, type Page, raw, type Sql, sql } from "./sql.js";
+import { at, expect, type Sql, sql } from "./sql.js";
 import {
   deleteUnusedWorkflows,
   insertWorkflows,
   lockWorkflows,
+  mayReleaseWaiting,
   selectWorkflows,
   unparkWorkflows,
   updateWorkflow,
@@ -38,7 +41,7 @@ export interface AppState {
 
 export interface AppChanges {
   newWorkflows: WorkflowSettings[];
-  changedWorkflows: { workflow: WorkflowSettings; revision: number }[];
+  changedWorkflows: { workflow: WorkflowSettings; asRead: WorkflowRow; fields: string[] }[];
   removedWorkflowIds: string[];
   creations: ScheduleCreation[];
   changes: ScheduleChange[];
@@ -56,12 +59,8 @@ export async function findApp(database: Database, id: string): Promise<AppRow | 
   return (await database.query<AppRow>(selectApps(sql`id = ${id}`)))[0];
 }
 
-export async function listApps(database: Database, page: Page): Promise<{ rows: AppRow[]; total: number }> {
-  const [rows, [counted]] = await database.batch<[AppRow[], { total: number }[]]>([
-    sql`${selectApps(raw("true"))} order by a.created_at desc, id desc limit ${page.limit} offset ${page.offset}`,
-    sql`select count(*)::float8 as total from tickless.apps`,
-  ]);
-  return { rows, total: counted?.total ?? 0 };
+export function listApps(database: Database, page: Page): Promise<Listed<AppRow>> {
+  return listByAge(database, "tickless.apps", selectApps, page);
 }
 
 /** The app's row is read first, so a sync that lands between these statements makes its revision stale. */
@@ -104,30 +103,40 @@ function isAsRead({ id, revision, created_at }: AppRow): Sql {
   return sql`id = ${id} and revision = ${revision} and tickless.ms(created_at) = ${created_at}`;
 }
 
-/** All or none. Lock order: the app's row, every workflow involved at once, then schedules. */
+/** All or none. Lock order: the statements of `first`, ending with the app's row, every workflow at once, schedules. */
 export async function writeApp(
   database: Database,
   now: number,
-  appRow: Sql,
+  first: Sql[],
   asRead: AppState,
   { newWorkflows, changedWorkflows, removedWorkflowIds, creations, changes }: AppChanges,
+  origin: Origin,
 ): Promise<Written> {
-  const changedIds = changedWorkflows.map(({ workflow }) => workflow.id);
   const before = [
-    appRow,
+    ...first,
     lockWorkflows(asRead.workflows.map(({ id }) => id)),
     insertWorkflows(now, newWorkflows),
-    ...changedWorkflows.map(({ workflow, revision }) => updateWorkflow(now, workflow, revision)),
+    recordWorkflowEvent(
+      now,
+      newWorkflows.map(({ id }) => id),
+      "create",
+      origin,
+    ),
+    ...changedWorkflows.flatMap(({ workflow, asRead: { revision }, fields }) => [
+      updateWorkflow(now, workflow, revision),
+      recordWorkflowEvent(now, workflow.id, "update", origin, fields),
+    ]),
   ];
   const after = [
-    unparkWorkflows(changedIds),
+    unparkWorkflows(changedWorkflows.map(({ workflow }) => workflow.id)),
     deleteUnusedWorkflows(now, removedWorkflowIds),
+    recordWorkflowRemovals(now, removedWorkflowIds, origin),
     // Those that are left serve schedules made through the API, and are managed there from now on.
     sql`update tickless.workflows set app = null, revision = revision + 1, updated_at = ${at(now)}
       where id = any(${removedWorkflowIds})`,
+    recordWorkflowEvent(now, removedWorkflowIds, "update", origin, ["app"]),
   ];
-  const { due } = await writeSchedules(database, now, { before, creations, changes, after });
-  const caps = new Map(asRead.workflows.map(({ id, max_concurrency }) => [id, max_concurrency]));
-  const mayRelease = changedWorkflows.some(({ workflow }) => workflow.max_concurrency !== caps.get(workflow.id));
+  const { due } = await writeSchedules(database, now, { before, creations, changes, after, origin });
+  const mayRelease = changedWorkflows.some((change) => mayReleaseWaiting(change.asRead, change.workflow));
   return { due: mayRelease ? [...due, now] : due };
 }

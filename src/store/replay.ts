@@ -1,4 +1,5 @@
 import type { Database } from "./database.js";
+import { type Origin, recordScheduleEvent } from "./events.js";
 import type { ExecutionRow } from "./execution-rows.js";
 import { selectExecutionsById } from "./executions.js";
 import type { ScheduleRow } from "./schedules.js";
@@ -8,8 +9,15 @@ import { at, type Sql, sql } from "./sql.js";
 type Requested = Written & { rows: ExecutionRow[] };
 type AsRead = Pick<ScheduleRow, "id" | "revision">;
 
-export function triggerSchedule(database: Database, now: number, schedule: AsRead): Promise<Requested> {
-  return request(database, now, sql`tickless_v2.trigger_schedule(${at(now)}, ${schedule.id}, ${schedule.revision})`);
+export function triggerSchedule(
+  database: Database,
+  now: number,
+  { id, revision }: AsRead,
+  origin: Origin,
+  traceparent?: string,
+): Promise<Requested> {
+  const ids = sql`tickless_v2.trigger_schedule(${at(now)}, ${id}, ${revision}, ${traceparent ?? null})`;
+  return request(database, now, ids, recordScheduleEvent(now, id, "trigger", origin));
 }
 
 export interface MissedRow {
@@ -41,10 +49,16 @@ export function backfillSchedule(
   now: number,
   schedule: AsRead,
   { occurrences, following, head }: BackfillPlan,
+  origin: Origin,
 ): Promise<Requested> {
   const ids = sql`tickless_v2.backfill_schedule(
     ${at(now)}, ${schedule.id}, ${schedule.revision}, ${occurrences}, ${at(following)}, ${JSON.stringify(head ?? {})})`;
-  return request(database, now, ids);
+  return request(
+    database,
+    now,
+    ids,
+    ...(occurrences.length > 0 ? [recordScheduleEvent(now, schedule.id, "backfill", origin)] : []),
+  );
 }
 
 export function reopenExecution(database: Database, now: number, id: string): Promise<Requested> {
@@ -61,10 +75,11 @@ export async function reopenExecutions(
 }
 
 // A statement cannot see its own writes, so the ids pass to the next one in a setting that ends with the transaction.
-async function request(database: Database, now: number, ids: Sql): Promise<Requested> {
+async function request(database: Database, now: number, ids: Sql, ...after: Sql[]): Promise<Requested> {
   const [, rows] = await database.batch<[unknown[], ExecutionRow[]]>([
     sql`select set_config('tickless.requested', ${ids}::text, true) is not null`,
     selectExecutionsById(sql`current_setting('tickless.requested')::text[]`),
+    ...after,
   ]);
   return { rows, due: rows.length > 0 ? [now] : [] };
 }

@@ -1,14 +1,22 @@
+import { storedCalendar } from "../core/calendar/working-days.js";
+import { DEFAULT_PLAIN_SETTINGS } from "../core/defaults.js";
 import { iso } from "../core/time.js";
 import type { Database } from "./database.js";
-import { type ScheduleRow, type ScheduleSettings, selectSchedules } from "./schedules.js";
+import type { Origin } from "./events.js";
+import { type PlainSettings, type ScheduleRow, type ScheduleSettings, selectSchedules } from "./schedules.js";
 import type { Written } from "./settle.js";
 import { at, type Sql, sql } from "./sql.js";
+import { expectWorkingDays } from "./working-days.js";
+
+/** What becomes of a one-off whose time has passed. */
+export type IfPast = "run" | "skip";
 
 export interface ScheduleCreation {
-  settings: ScheduleSettings;
+  settings: Omit<ScheduleSettings, keyof PlainSettings> & Partial<PlainSettings>;
   state: "active" | "paused";
   /** Its first occurrence. */
   next: number | null;
+  if_past?: IfPast;
   app?: string;
   is_alert?: boolean;
 }
@@ -18,10 +26,18 @@ export interface ScheduleChange {
   action: "edit" | "pause" | "resume" | "cancel" | "delete";
   /** If given, the whole write fails as stale unless the schedule is still as it was read. */
   revision?: number;
-  settings?: ScheduleSettings;
-  /** Takes the schedule off its next execution, and points it at `next`. */
+  /** Relaxes that for an edit: only these fields of the API must be as they were. */
+  relies_on?: string[];
+  /** The write is also stale if the one-off's run has begun. */
+  expects_unbegun?: boolean;
+  settings?: Partial<ScheduleSettings>;
+  /** Takes the schedule off its next execution, and points it at `next`. A stop always does. */
   replan?: boolean;
+  /** The edit gives it other occurrences. */
+  retimed?: boolean;
   next?: number | null;
+  if_past?: IfPast;
+  paused_until?: number | null;
   /** The first occurrences that fell due after the next execution's without being written; their number; the last. */
   owed?: number[];
   owed_count?: number;
@@ -31,11 +47,15 @@ export interface ScheduleChange {
 export interface ScheduleWrite {
   creations?: ScheduleCreation[];
   changes?: ScheduleChange[];
+  /** Without one, no event is recorded. */
+  origin?: Origin;
+  /** For the one-offs that get a time. */
+  traceparent?: string;
   /** Statements that share the transaction. */
   before?: Sql[];
   after?: Sql[];
   /** Whether to read back the schedules that were created or changed. */
-  readBack?: boolean;
+  readBack?: boolean | "without content";
 }
 
 export interface WrittenSchedules extends Written {
@@ -46,24 +66,36 @@ export interface WrittenSchedules extends Written {
 
 /** All or none, in one round trip. */
 export async function writeSchedules(database: Database, now: number, write: ScheduleWrite): Promise<WrittenSchedules> {
-  const { creations = [], changes = [], before = [], after = [] } = write;
+  const { creations = [], changes = [], after = [], origin, traceparent, readBack } = write;
+  const calendars = [...creations, ...changes].map(({ settings }) => settings?.calendar);
+  const before = [...expectWorkingDays(calendars), ...(write.before ?? [])];
   const creationsJson = JSON.stringify(
-    creations.map(({ settings, ...rest }) => ({ is_alert: false, ...rest, ...columnsOf(settings) })),
+    creations.map(({ settings, state, app = null, is_alert = false, ...start }) => ({
+      ...start,
+      // The first creation's members name the columns for all, so each has them all.
+      settings: { ...DEFAULT_PLAIN_SETTINGS, ...columnsOf(settings), state, app, is_alert, traceparent },
+    })),
   );
   const changesJson = JSON.stringify(
-    changes.map((change) => ({ ...change, settings: change.settings && columnsOf(change.settings) })),
+    changes.map((change) => ({ ...change, traceparent, settings: change.settings && columnsOf(change.settings) })),
   );
+  const originJson = origin ? JSON.stringify(origin) : null;
   const writtenIds = sql`current_setting('tickless.created')::bigint[] || ${changes.map(({ id }) => id)}::bigint[]`;
   const results = await database.batch([
     ...before,
-    sql`select tickless_v2.write_schedules(${at(now)}, ${creationsJson}, ${changesJson}) as written`,
+    sql`select tickless_v2.write_schedules(${at(now)}, ${creationsJson}, ${changesJson}, ${originJson}) as written`,
     ...after,
-    ...(write.readBack ? [selectSchedules(now, sql`s.id = any(${writtenIds})`)] : []),
+    ...(readBack ? [selectSchedules(now, sql`s.id = any(${writtenIds})`, readBack === true)] : []),
   ]);
   const written = results[before.length]?.[0]?.written as Omit<WrittenSchedules, "rows">;
-  return { ...written, rows: write.readBack ? (results.at(-1) as unknown as ScheduleRow[]) : [] };
+  return { ...written, rows: readBack ? (results.at(-1) as unknown as ScheduleRow[]) : [] };
 }
 
-function columnsOf(settings: ScheduleSettings): ScheduleSettings & { once_at: string | null } {
-  return { ...settings, once_at: settings.calendar.kind === "once" ? iso(settings.calendar.at) : null };
+function columnsOf({ calendar, ...columns }: Partial<ScheduleSettings>): object {
+  if (!calendar) return columns;
+  return {
+    ...columns,
+    calendar: storedCalendar(calendar),
+    once_at: calendar.kind === "once" ? iso(calendar.at) : null,
+  };
 }

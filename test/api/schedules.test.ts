@@ -290,7 +290,7 @@ describe("lists and metrics", () => {
       schedules: [{ id: 5 }, { id: 4 }],
       total: 6,
     });
-    expect(await ok("GET", "/schedules?offset=99")).toEqual({ schedules: [], total: 6 });
+    expect(await ok("GET", "/schedules?offset=99")).toEqual({ schedules: [], total: 6, next_cursor: null });
   });
 
   it("filters and pages executions, without those still to come", async () => {
@@ -301,7 +301,7 @@ describe("lists and metrics", () => {
     expect([await of("status=failed"), await of("workflow_id=long"), await of("q=complete")]).toEqual([[5], [2], [4]]);
     expect(await of(`from=2027-03-01T08:00:02+08:00&to=${isoAt(2 * SECOND)}`)).toEqual([4]);
     expect(await of("limit=1&offset=1")).toEqual([4]);
-    expect(await ok("GET", "/executions?offset=2147483647")).toEqual({ executions: [], total: 3 });
+    expect(await ok("GET", "/executions?offset=2147483647")).toEqual({ executions: [], total: 3, next_cursor: null });
     const [newest] = (await ok("GET", "/executions")).executions;
     expect(Execution.strict().parse(await ok("GET", `/executions/${newest.id}`))).toEqual(newest);
   });

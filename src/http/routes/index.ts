@@ -2,6 +2,7 @@ import type { Route } from "../route.js";
 import { appRoutes } from "./apps.js";
 import { calendarRoutes } from "./calendars.js";
 import { doctorRoutes } from "./doctor.js";
+import { eventRoutes } from "./events.js";
 import { executionRoutes } from "./executions.js";
 import { exportRoutes } from "./export.js";
 import { keyRoutes } from "./keys.js";
@@ -12,6 +13,7 @@ export const ROUTES: Route[] = [
   ...scheduleRoutes,
   ...calendarRoutes,
   ...executionRoutes,
+  ...eventRoutes,
   ...workflowRoutes,
   ...appRoutes,
   ...keyRoutes,

@@ -1,6 +1,7 @@
 import { BulkResult, Execution, ExecutionPage, HistoryQuery } from "../../contract/executions.js";
 import * as contract from "../../contract/schedules.js";
 import { Metrics, MetricsQuery } from "../../contract/status.js";
+import { Pause } from "../../contract/timing.js";
 import * as change from "../../operations/change-schedules.js";
 import { createSchedule, createSchedules } from "../../operations/create-schedules.js";
 import { listHistory } from "../../operations/executions.js";
@@ -114,8 +115,9 @@ export const scheduleRoutes: Route[] = [
     method: "post",
     path: "/schedules/{id}/pause",
     query: contract.ScopeQuery,
+    body: Pause,
     answer: contract.Schedule,
-    handle: (call, { id, query }) => change.pauseSchedule(call, { id, ...query }),
+    handle: (call, { id, query, body }) => change.pauseSchedule(call, { id, ...query }, body),
   }),
   route({
     name: "resumeSchedule",

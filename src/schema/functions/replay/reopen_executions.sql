@@ -6,7 +6,7 @@ begin
   with reopened as (
     update tickless.executions e set
       status = 'pending', ready_at = greatest(p_now, e.scheduled_for), due_at = greatest(p_now, e.scheduled_for),
-      finished_at = null, earlier_attempts = e.attempt,
+      finished_at = null, earlier_attempts = e.attempt, snoozes = 0, intended = false,
       replayed = true, stopped = false, unreported = false, missed_count = null, missed_until = null,
       result = null, error = null, workflow_id = s.workflow_id, priority = s.priority
     from tickless.schedules s

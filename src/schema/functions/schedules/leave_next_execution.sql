@@ -7,11 +7,9 @@ declare
   v_runs integer := 0;
 begin
   select * into e from tickless.executions where id = s.next_execution_id for update;
-  if not found then
-    return;
-  elsif e.status = 'pending' and e.attempt = 0 and e.scheduled_for > p_now then
+  if e.status = 'pending' and e.attempt = 0 and e.scheduled_for > p_now then
     delete from tickless.executions where id = e.id;
-  else
+  elsif e.id is not null then
     v_runs := (c.action = 'edit' or e.attempt > 0)::integer;
     -- The schedule may have advanced since the caller listed what was owed.
     v_owed := array(select o from unnest(c.owed) o where o > tickless.ms(e.scheduled_for));
@@ -23,6 +21,7 @@ begin
       perform tickless.expect(coalesce(c.owed_count = cardinality(c.owed), true), 'the next execution');
     end if;
   end if;
-  update tickless.schedules set next_execution_id = null, next_run_at = null, run_count = run_count + v_runs
+  update tickless.schedules
+    set next_execution_id = null, next_run_at = null, withheld_at = null, run_count = run_count + v_runs
     where id = s.id;
 end $$;

@@ -1,1 +1,1 @@
-create index concurrently schedules_by_tag on tickless.schedules using gin (tags) where tags is not null;
+create index concurrently schedules_by_tag on tickless.schedules using gin (tags) where tags <> '{}';

@@ -1,0 +1,43 @@
+import * as z from "zod";
+import * as f from "./fields.js";
+import { DOORS } from "./vocabulary.js";
+
+export const EVENT_ACTIONS = [
+  "create",
+  "update",
+  "pause",
+  "resume",
+  "cancel",
+  "delete",
+  "trigger",
+  "backfill",
+  "skip",
+  "snooze",
+] as const;
+
+export const Event = z
+  .object({
+    id: z.int(),
+    at: f.instant,
+    action: z.enum(EVENT_ACTIONS),
+    schedule_id: z.int().nullable().describe("Null for a change to the workflow itself."),
+    workflow_id: z.string(),
+    actor: z.object({ key_id: z.string(), name: z.string() }).nullable().describe("Null if Tickless itself acted."),
+    door: z.enum(DOORS).nullable(),
+    fields: z.array(z.string()).describe("The names of the fields that an update changed."),
+    reason: z.string().nullable(),
+  })
+  .meta({ id: "Event" });
+
+export const EventQuery = f.fields({
+  schedule_id: f.integerInQuery(1, Number.MAX_SAFE_INTEGER).optional(),
+  workflow_id: f.identifier.optional().describe("Changes to the workflow itself, not to its schedules."),
+  ...f.scopeFields,
+  ...f.pageFields,
+});
+export const EventPage = z.object({ events: z.array(Event), ...f.pageAnswer });
+
+export type EventAction = (typeof EVENT_ACTIONS)[number];
+export type Event = z.infer<typeof Event>;
+export type EventQuery = z.infer<typeof EventQuery>;
+export type EventPage = z.infer<typeof EventPage>;

@@ -1,0 +1,13 @@
+-- Whether the last run of a one-off is past mending: on its way, awaiting a callback, or over.
+create function tickless_v2.has_begun(p_id bigint, p_once_at timestamptz, p_state text, p_snooze_id text)
+returns boolean language plpgsql stable as $$
+begin
+  if p_once_at is null then
+    return false;
+  end if;
+  return exists (select from tickless.executions
+    where schedule_id = p_id and scheduled_for = p_once_at and trigger <> 'manual'
+      -- A resume reopens a run that did not succeed.
+      and (status in ('running', 'suspended', 'success') or status <> 'pending' and p_state <> 'paused') is true)
+    and not exists (select from tickless.executions where id = p_snooze_id collate "C" and (status = 'pending') is true);
+end $$;

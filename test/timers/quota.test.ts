@@ -1,0 +1,83 @@
+import { describe, expect, it } from "vitest";
+import { findGapBelow } from "../../src/core/calendar/gaps.js";
+import { resolveCalendar } from "../../src/core/calendar/index.js";
+import { DAY, HOUR, isoAt, MINUTE, SECOND, START, scenario } from "../support/scenario.js";
+
+async function withQuota(quota: object, fields: object = { tenant_id: "acme" }) {
+  const stage = await scenario({ ticks: false });
+  const permissions = ["schedules:read", "schedules:write"];
+  const { key } = await stage.ok("POST", "/keys", { name: "tenant", permissions, quota, ...fields });
+  const call = (method: string, path: string, body?: object) => stage.world.api(method, path, body, { key });
+  /** The status, or the name of the quota that refused. */
+  const outcome = async (method: string, path: string, body?: object) => {
+    const { status, body: answer } = await call(method, path, body);
+    return status === 403 && answer.code === "quota_exceeded" ? /m(ax|in)_\w+/.exec(answer.detail)?.[0] : status;
+  };
+  const item = (timing: object) => ({ workflow_id: "job", timezone: "UTC", ...timing });
+  return { ...stage, key, call, outcome, item, post: (timing: object) => outcome("POST", "/schedules", item(timing)) };
+}
+
+describe("a key's quota", () => {
+  it("counts the live schedules of its scope, and lets an upsert pass", async () => {
+    const { create, post, outcome, item } = await withQuota({ max_schedules: 2 });
+    await create({ run_at: "1h", tenant_id: "other" });
+    await create({ key: "failed", run_at: isoAt(-HOUR), if_past: "skip", tenant_id: "acme" });
+    const batch = (...keys) =>
+      outcome("POST", "/schedules/batch", { schedules: keys.map((key) => item({ key, run_at: "1h" })) });
+    expect(await batch("a", "b", "c")).toBe("max_schedules");
+    expect([await post({ key: "a", run_at: "1h", paused: true }), await batch("a", "b")]).toEqual([201, 201]);
+    expect([await post({ run_at: "1h" }), await post({ key: "a", run_at: "2h" })]).toEqual(["max_schedules", 200]);
+    expect(await outcome("POST", "/schedules/failed/resume")).toBe("max_schedules");
+    expect([await outcome("POST", "/schedules/a/resume"), await outcome("DELETE", "/schedules/b")]).toEqual([200, 200]);
+    expect(await outcome("POST", "/schedules/failed/resume")).toBe(200);
+  });
+
+  it("bounds priority and interval in a create and an edit, but not what the edit leaves alone", async () => {
+    const { create, post, outcome } = await withQuota({ max_priority: 5, min_interval_secs: 60 });
+    expect(await post({ cron: "* * * * * *" })).toBe("min_interval_secs");
+    expect(await post({ run_at: "1s", priority: 1_000_000 })).toBe("max_priority");
+    expect(await post({ key: "own", cron: "* * * * *", priority: 5 })).toBe(201);
+    expect(await outcome("PATCH", "/schedules/own", { every: "59s" })).toBe("min_interval_secs");
+    expect(await outcome("PATCH", "/schedules/own", { priority: 6 })).toBe("max_priority");
+    await create({ key: "given", every: "10s", priority: 9, tenant_id: "acme" });
+    expect(await outcome("PATCH", "/schedules/given", { label: "Mine", every: "10s", priority: 9 })).toBe(200);
+  });
+
+  it("holds in a sync, and at Mastra's door", async () => {
+    const quota = { max_schedules: 1, min_interval_secs: 60, max_priority: 0 };
+    const { job, call, outcome } = await withQuota(quota, {
+      permissions: ["workflows:write", "schedules:write", "schedules:read"],
+    });
+    const sync = (...schedule) =>
+      outcome("PUT", "/apps/shop", { url: job.url, secret: job.secret, workflows: [{ id: "w", schedule }] });
+    const [a, b] = ["a", "b"].map((id) => ({ id, every: "1h" }));
+    expect([await sync(a, b), await sync({ every: "1s" }), await sync({ ...a, priority: 1 })]).toEqual([
+      "max_schedules",
+      "min_interval_secs",
+      "max_priority",
+    ]);
+    expect([await sync(a), await sync(b)]).toEqual([200, 200]);
+    const { status, body } = await call("POST", "/api/schedules", {
+      workflowId: "job",
+      cron: "0 9 * * *",
+      timezone: "UTC",
+    });
+    expect([status, JSON.stringify(body)]).toEqual([403, expect.stringContaining("max_schedules")]);
+  });
+});
+
+it.each([
+  [{ every: "90s" }, 90 * SECOND],
+  [{ cron: "*/7 * * * *" }, 4 * MINUTE],
+  [{ cron: "0,50 0,1 9 * * *" }, 10 * SECOND],
+  [{ cron: "0 0,23 * * *" }, HOUR],
+  [{ cron: "0 0,23 * * MON" }, 23 * HOUR],
+  [{ cron: "30 2 * * *" }, DAY],
+  [{ cron: "0 9 1,31 * *" }, DAY],
+  [{ cron: "0 9 15 * *" }, 28 * DAY],
+  [{ rrule: "DTSTART:20270305T090000\nRRULE:FREQ=WEEKLY;INTERVAL=2" }, 14 * DAY],
+  [{ rrule: "DTSTART:20270305T090000\nRRULE:FREQ=WEEKLY\nRDATE:20270319T090005" }, 5 * SECOND],
+])("the smallest gap of %j is %i ms, whatever the clocks do", (timing, gap) => {
+  const calendar = resolveCalendar({ ...timing, timezone: "Europe/Berlin" }, { now: START });
+  expect([findGapBelow(calendar, gap, START), findGapBelow(calendar, gap + 1, START)]).toEqual([null, gap]);
+});
