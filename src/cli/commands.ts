@@ -31,6 +31,7 @@ function commandsOf<Name extends string>(load: () => Promise<Record<Name, unknow
 
 const onSchedules = commandsOf(() => import("./schedules.js"), SCOPE);
 const onExecutions = commandsOf(() => import("./executions.js"), SCOPE);
+const onEvents = commandsOf(() => import("./events.js"), SCOPE);
 const onStatus = commandsOf(() => import("./status.js"), SCOPE);
 const onWorkflows = commandsOf(() => import("./workflows.js"));
 const onCalendars = commandsOf(() => import("./calendars.js"));
@@ -117,6 +118,7 @@ const COMMANDS: Definition[] = [
     ...flags.EXECUTION_FILTER,
     ...PAGE,
   ]),
+  onEvents("events", "events [id-or-key]", "list who changed what, newest first", [flags.OF_WORKFLOW, ...CURSOR]),
   onExecutions("retry", "retry [id]", "send a failed execution again, or all that match", [
     ...flags.EXECUTION_FILTER,
     ["--all", "without any filter"],

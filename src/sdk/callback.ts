@@ -29,14 +29,11 @@ export async function callBack(
 /** Tries hard, since a lost report has the work done again. */
 export async function reportOutcome(callbackUrl: string, outcome: Outcome, options: CallbackOptions): Promise<void> {
   const patient = { retries: REPORT_RETRIES, ...options };
-  if (outcome.status === "snoozed") {
-    const snoozed = { status: outcome.status, retry_after_secs: Number(outcome.retryAfter) };
-    return void (await send({ ...patient, method: "POST", url: callbackUrl, body: snoozed, repeatable: true }));
-  }
   const bare = {
     status: outcome.status,
     error: outcome.error && storable(outcome.error, MAX_ERROR_LENGTH),
     ...(outcome.retry === false && { retry: false }),
+    ...(outcome.status === "snoozed" && { retry_after_secs: Number(outcome.retryAfter) }),
   };
   const whole = { ...bare, result: JSON.parse(resultJson(outcome.result) ?? "null"), run_url: runUrlOf(outcome) };
   await callBack(callbackUrl, whole, patient).catch((error) => {

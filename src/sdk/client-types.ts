@@ -1,6 +1,7 @@
 import type { App, AppManifest, AppPage, SyncQuery, SyncResult } from "../contract/apps.js";
 import type * as C from "../contract/calendars.js";
 import type { Diagnosis, Probe } from "../contract/doctor.js";
+import type { Event, EventPage, EventQuery } from "../contract/events.js";
 import type * as E from "../contract/executions.js";
 import type * as X from "../contract/export.js";
 import type { ApiKey, ApiKeyPage, CreateKey, NewApiKey, ResealResult } from "../contract/keys.js";
@@ -62,6 +63,9 @@ export interface TicklessClient {
   /** What will fire, in order. */
   listOccurrences(query?: O.OccurrenceQuery, options?: CallOptions): Promise<O.OccurrencePage>;
   iterateOccurrences(query?: O.OccurrenceQuery, options?: CallOptions): AsyncGenerator<O.Occurrence, void>;
+  /** Who changed what, newest first. */
+  listEvents(query?: EventQuery, options?: CallOptions): Promise<EventPage>;
+  iterateEvents(query?: EventQuery, options?: CallOptions): AsyncGenerator<Event, void>;
 
   listExecutions(query?: E.ExecutionQuery, options?: CallOptions): Promise<E.ExecutionPage>;
   iterateExecutions(query?: E.ExecutionQuery, options?: CallOptions): AsyncGenerator<E.Execution, void>;

@@ -4,6 +4,7 @@ import { iterate } from "./pages.js";
 
 export type { App, AppManifest, SyncResult } from "../contract/apps.js";
 export type { PutCalendar, WorkingDayCalendar } from "../contract/calendars.js";
+export type { Event } from "../contract/events.js";
 export type { Attempt, Execution, ExecutionQuery } from "../contract/executions.js";
 export type { ApiKey, CreateKey } from "../contract/keys.js";
 export type { Occurrence } from "../contract/occurrences.js";
@@ -51,6 +52,9 @@ export function createClient(clientOptions: ClientOptions): TicklessClient {
     listOccurrences: (query, options) => ask("GET", "/occurrences", { ...query, ...options }),
     iterateOccurrences: (query, options) =>
       iterate("occurrences", query, (page) => client.listOccurrences({ ...query, ...page }, options)),
+    listEvents: (query, options) => ask("GET", "/events", { ...query, ...options }),
+    iterateEvents: (query, options) =>
+      iterate("events", query, (page) => client.listEvents({ ...query, ...page }, options)),
 
     listExecutions: (query, options) => ask("GET", "/executions", { ...query, ...options }),
     iterateExecutions: (query, options) =>

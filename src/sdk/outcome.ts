@@ -65,7 +65,10 @@ export async function outcomeOfValue(value: unknown): Promise<Outcome> {
   if (!(value instanceof Response)) return { status: "success", result: value };
   const text = await value.text();
   const retryAfter = value.headers.get("retry-after");
-  if (value.ok && value.headers.get("tickless-status") === "snoozed") return { status: "snoozed", retryAfter };
+  if (value.ok && value.headers.get("tickless-status") === "snoozed") {
+    const until = /^\d+$/.test(retryAfter ?? "") ? `${retryAfter}s` : new Date(retryAfter ?? "");
+    return outcomeOfValue(snooze(until));
+  }
   if (value.ok) return { status: "success", result: parseJson(text) ?? (text || undefined) };
   const httpStatus = value.status >= 400 ? value.status : 500;
   return { status: "failed", error: text || `HTTP ${value.status}`, httpStatus, retryAfter, retry: httpStatus !== 410 };

@@ -111,11 +111,7 @@ export class Syncer {
   /** A development server reloads its code and keeps its build's time, so there the code that runs is the latest. */
   private async syncUnasked(platform: Platform, call: CallOptions): Promise<void> {
     const force = (platform.stage === "development" && this.settings.isTicklessLocal(platform)) || undefined;
-    const { warnings = [] }: { warnings?: { detail: string }[] } & SyncReport = await this.sync(
-      platform,
-      { force },
-      { timeoutMs: AUTO_TIMEOUT_MS, ...call },
-    );
+    const { warnings = [] } = await this.sync(platform, { force }, { timeoutMs: AUTO_TIMEOUT_MS, ...call });
     for (const { detail } of warnings) console.warn("Tickless:", detail);
   }
 

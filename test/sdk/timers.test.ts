@@ -36,6 +36,21 @@ describe("against the scheduler", () => {
     expect(await remind.cancel("trial:1")).toBeNull();
   });
 
+  it.each([
+    ["in the request", false, () => snooze("90s")],
+    ["in the background", true, () => snooze("90s")],
+    ["passed on", true, () => new Response(null, { headers: { "tickless-status": "snoozed", "retry-after": "90" } })],
+  ])("a snooze puts the run off, and spends no retry: %s", async (_, background, putOff) => {
+    const { client, options, mount, site, world } = await appScenario();
+    const run = () => (site.requests.length < 3 ? putOff() : "sent");
+    const remind = reminder({ background, run, defaults: { max_retries: 0 } });
+    await mount(serve({ ...options, workflows: [remind] })).sync();
+    const { id } = await remind.schedule(TO, { run_at: "5s" });
+    await world.advance(200_000);
+    expect(site.requests.map(({ at }) => Math.floor((at - site.requests[0].at) / 10_000))).toEqual([0, 9, 18]);
+    expect((await client.listScheduleExecutions(id)).executions).toMatchObject([{ status: "success", error: null }]);
+  });
+
   it("cancels only a live schedule of its own, within a scope", async () => {
     const { client, options } = await appScenario({ ticks: false });
     const remind = reminder();

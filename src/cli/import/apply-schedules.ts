@@ -118,8 +118,7 @@ async function create(client: TicklessClient, batch: Item[]): Promise<void> {
     const { schedules } = await client.createSchedules({ schedules: batch.map(({ fields }) => fields) });
     for (const [index, item] of batch.entries()) {
       item.id = schedules[index]?.id;
-      for (const { detail } of (schedules[index] as { warnings?: { detail: string }[] }).warnings ?? [])
-        addNote(item.entry, detail);
+      for (const { detail } of schedules[index]?.warnings ?? []) addNote(item.entry, detail);
     }
   } catch (error) {
     const match = error instanceof TicklessApiError ? /^schedules\[(\d+)\][.:] ?(.*)/s.exec(error.detail) : null;
