@@ -1,13 +1,20 @@
 // A large deployment, written straight into a migrated database.
 import pg from "pg";
+import { FUNCTION_SET } from "../../src/store/migrate.js";
 
 export const SEEDED = { schedules: 200_000, executions: 1_000_000 };
+
+const DEFAULT_SEED = { ...SEEDED, functionSet: FUNCTION_SET };
+type Seed = typeof SEEDED & { functionSet: string };
 
 /**
  * Twenty workflows and a hundred tenants. Half of the schedules belong to `workflow-0` and `tenant-0`, each user has
  * one under the key `reminder`, and the history covers ten days. Nothing is due for a day.
  */
-export async function seedLargeDeployment(postgresUrl: string): Promise<void> {
+export async function seedLargeDeployment(
+  postgresUrl: string,
+  { schedules, executions, functionSet }: Seed = DEFAULT_SEED,
+): Promise<void> {
   const client = new pg.Client(postgresUrl);
   await client.connect();
   await client.query(`
@@ -25,7 +32,7 @@ export async function seedLargeDeployment(postgresUrl: string): Promise<void> {
       json_build_object('params', json_build_object('user', n), 'task_text', repeat('Drink water. ', 8),
         'target_node_id', null, 'initial_state', null, 'request_context', null, 'metadata', null),
       0, 3, 10, 'allow', 'latest', 0, state, now(), now(), case when state = 'cancelled' then now() end
-    from generate_series(1, ${SEEDED.schedules}) n,
+    from generate_series(1, ${schedules}) n,
       lateral (select case n % 23 when 0 then 'paused' when 1 then 'cancelled' else 'active' end) states(state);
 
     insert into tickless.executions (schedule_id, workflow_id, tenant_id, workspace_id, user_id, trigger, priority,
@@ -33,12 +40,12 @@ export async function seedLargeDeployment(postgresUrl: string): Promise<void> {
     select s.id, workflow_id, tenant_id, workspace_id, user_id, 'schedule', 0, at, at,
       at + n % 40 * interval '1 ms', at + interval '200 ms', case when n % 47 = 0 then 'failed' else 'success' end,
       'published', 1, jsonb_build_object('1', jsonb_build_object('at', tickless.ms(at), 'http_status', 200)), '"ok"'
-    from generate_series(0, ${SEEDED.executions - 1}) n
-    join tickless.schedules s on s.id = n % ${SEEDED.schedules} + 1,
-      lateral (select date_trunc('second', now() - (${SEEDED.executions} - n) * interval '864 ms')) times(at)
+    from generate_series(0, ${executions - 1}) n
+    join tickless.schedules s on s.id = n % ${schedules} + 1,
+      lateral (select date_trunc('second', now() - (${executions} - n) * interval '864 ms')) times(at)
     order by n;
 
-    select tickless_v2.point_at_occurrences(array_agg(id), array_agg(ceil(tickless.ms(now()) / 1000 + 86400 + id % 86400) * 1000),
+    select ${functionSet}.point_at_occurrences(array_agg(id), array_agg(ceil(tickless.ms(now()) / 1000 + 86400 + id % 86400) * 1000),
       array_agg(0)) is null
     from tickless.schedules where state = 'active'`);
   await client.query("vacuum analyze");

@@ -1,0 +1,15 @@
+import { defineConfig } from "vitest/config";
+
+// `npm run test:upgrade`: this release against the real release 1. It needs the git history and the npm registry.
+export default defineConfig({
+  test: {
+    include: ["test/upgrade/**/*.test.ts"],
+    globalSetup: ["test/upgrade/global-setup.ts", "test/e2e/global-setup.ts", "test/support/global-setup.ts"],
+    isolate: false,
+    maxWorkers: 1,
+    testTimeout: 240_000,
+    hookTimeout: 240_000,
+    // Node loads release 1, as it would for a user.
+    server: { deps: { external: [/\/tickless-[\da-f]{7}\//] } },
+  },
+});
