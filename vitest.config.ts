@@ -5,7 +5,7 @@ import { defineConfig } from "vitest/config";
 const fromRoot = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
 /** These folders have a configuration and a command of their own. */
-const APART = /^test\/(browser|mastra|package|upgrade)\//;
+const APART = /^test\/(browser|capacity|mastra|package|upgrade)\//;
 const files = readdirSync(fromRoot("test"), { recursive: true, encoding: "utf8" })
   .map((name) => `test/${name.replaceAll("\\", "/")}`)
   .filter((file) => file.endsWith(".test.ts") && !APART.test(file));

@@ -1,21 +1,39 @@
 // The steps of .ci/run, one a line. A failed step does not stop the later ones.
-import { check, tests, totals } from "./ci-steps.js";
+import pg from "pg";
+import { check, sideBySide, tests, totals } from "./ci-steps.js";
 import { startPostgres, startRedis } from "./servers.js";
+
+/** The address of a role that is no superuser, as on Neon. */
+async function addPlainRole(superuserUrl: string): Promise<string> {
+  const client = new pg.Client(superuserUrl);
+  await client.connect();
+  await client.query("create role tickless login createdb").finally(() => client.end());
+  return Object.assign(new URL(superuserUrl), { username: "tickless" }).href;
+}
 
 try {
   const [postgres, redis] = await Promise.all([startPostgres({ fsync: "off" }), startRedis()]);
-  const realServers = { TEST_POSTGRES_URL: postgres.url, TEST_REDIS_URL: redis.url };
+  const realServers = { TEST_POSTGRES_URL: await addPlainRole(postgres.url), TEST_REDIS_URL: redis.url };
 
-  await check("Lint", "npm run --silent lint");
-  await check("Types", "npm run --silent typecheck");
-  await check("Import direction", "npx tsx scripts/check-imports.ts");
+  // These use every core, or judge by real time.
   await tests("Tests", "npm test --");
-  await tests("Tests on real PostgreSQL and Redis", "npm test -- --exclude 'test/e2e/**'", realServers);
-  await tests("Budgets with a backlog of 5,000", "npm test -- test/costs/budgets", { TEST_BACKLOG: "5000" });
-  await check("A short soak", "npm run --silent soak -- --seconds 60");
-  await tests("The dashboard in Chromium", "npm run --silent test:browser --");
   await tests("Tests on Node 24", ".ci/with-node 24 npm test --");
-  await tests("The package, both hosts' builds and the manual", "npm run --silent test:package --");
+  await check("A short soak", "npm run --silent soak -- --seconds 60");
+
+  await sideBySide(
+    () => tests("The package, both hosts' builds, the examples and the manual", "npm run --silent test:package --"),
+    () => tests("Mastra", "npm run --silent test:mastra --"),
+    () =>
+      tests("Tests on real PostgreSQL and Redis", "npm test -- --exclude 'test/e2e/**' --maxWorkers 1", realServers),
+    () => tests("Upgrades from release 1", "npm run --silent test:upgrade --", realServers),
+    () => tests("The dashboard in Chromium, and the metrics", "npm run --silent test:browser --"),
+    () => tests("Capacity on a slow network", "npx vitest run --config test/capacity/vitest.config.ts", realServers),
+    () => check("The simulator", "npm run --silent simulate -- --seeds 100"),
+    () => tests("Budgets with a backlog of 5,000", "npm test -- test/costs/budgets", { TEST_BACKLOG: "5000" }),
+    () => check("Types", "npm run --silent typecheck"),
+    () => check("Lint", "npm run --silent lint"),
+    () => check("Imports: their direction, and no circles", "npx tsx scripts/check-imports.ts"),
+  );
 
   await Promise.all([postgres.stop(), redis.stop()]);
 } catch (error) {
