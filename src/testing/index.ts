@@ -44,7 +44,7 @@ export async function createTestScheduler(options: TestSchedulerOptions = {}): P
   const [database, cache] = await Promise.all([databases.borrow({ migrated: true }), openEmbeddedRedis(time)]);
   // Whoever checks a signature reads the real time.
   const signatureTime = (): number => Date.now();
-  const services = addServices(network, clock, { database, cache, qstash: { signatureTime } });
+  const services = addServices(network, clock, { database, cache, qstash: { signatureTime, refusesPastTimes: true } });
   const { deliveries, requests, send } = createConsumers(host, options);
   const logs: LogEntry[] = [];
   const scheduler = createScheduler({

@@ -96,6 +96,30 @@ test("past the parallel limit messages wait", async () => {
   expect(await timesUntil(5000)).toEqual([0, 0, 1000, 1000, 2000]);
 });
 
+test("the account's parallel limit can be read, with the deliveries under way", async () => {
+  const { client, timesUntil } = connect({ parallelism: 10, respond: () => new Promise(() => {}) });
+  await client.publish({ url });
+  await timesUntil(0);
+  expect(await client.flowControl.getGlobalParallelism()).toEqual({ parallelismMax: 10, parallelismCount: 1 });
+});
+
+test("a reader of the account sees forwarded headers unless they are redacted, and the receiver always does", async () => {
+  const { client, timesUntil, deliveries } = connect();
+  const headers = { "x-secret": "hush", "x-trace": "7" };
+  const read = async (redact) => client.messages.get((await client.publish({ url, headers, redact })).messageId);
+  expect((await read(undefined)).header).toMatchObject({ "x-secret": ["hush"] });
+  expect((await read({ header: ["X-Secret"] })).header).toMatchObject({ "x-secret": ["REDACTED"], "x-trace": ["7"] });
+  expect((await read({ header: true })).header).toMatchObject({ "x-secret": ["REDACTED"], "x-trace": ["REDACTED"] });
+  await timesUntil(0);
+  expect(deliveries.map(({ headers }) => headers["x-secret"])).toEqual(["hush", "hush", "hush"]);
+});
+
+test("a time in the past can be refused", async () => {
+  const { client } = connect({ start: 10_000, refusesPastTimes: true });
+  await client.publish({ url, notBefore: 10 });
+  await expect(client.publish({ url, notBefore: 9 })).rejects.toMatchObject({ status: 400 });
+});
+
 test("the daily quota counts duplicates and returns at midnight", async () => {
   const { client, clock } = connect({ dailyQuota: 2 });
   const publish = () => client.publish({ url, deduplicationId: "same" });

@@ -85,7 +85,8 @@ export async function openWorld(options: WorldOptions = {}) {
     const log = (entry: Record<string, unknown>) => void logs.push(entry);
     scheduler = release({ env: next, host, clock, fetch: platform.fetch, random: platform.random, log });
     env = next;
-    virtualHost.deploy(baseUrl(), scheduler);
+    // An earlier address goes on reaching whatever is deployed now.
+    virtualHost.deploy(baseUrl(), { fetch: (request) => scheduler.fetch(request) });
     if (ticks) triggerTick();
   }
 

@@ -40,6 +40,18 @@ test.skipIf(hasRealPostgres)("the same seed replays the same calls", async () =>
   expect(await play()).toEqual(await play());
 });
 
+test("a near slot is armed with no time in the past, and no reader of QStash sees the bypass secret", async () => {
+  const env = { VERCEL_AUTOMATION_BYPASS_SECRET: "bypass-secret" };
+  const world = await createWorld({ env, ticks: false, qstash: { refusesPastTimes: true } });
+  const { url, requests } = world.consumer();
+  for (const run_at of ["30s", "1s"]) await world.api("POST", "/schedules", { url, run_at });
+  await world.advance(1000);
+  expect(requests).toHaveLength(1);
+  const headers = { authorization: `Bearer ${world.env.QSTASH_TOKEN}` };
+  const message = await (await fetch(`${world.env.QSTASH_URL}/v2/messages/msg_1`, { headers })).json();
+  expect(message.header["x-vercel-protection-bypass"]).toEqual(["REDACTED"]);
+});
+
 test("only the world's own addresses answer", async () => {
   const world = await createWorld({ ticks: false, migrate: false });
   expect(await (await fetch(world.consumer().url)).text()).toBe("ok");

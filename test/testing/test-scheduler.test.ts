@@ -2,7 +2,7 @@ import { setTimeout as realSleep } from "node:timers/promises";
 import { Webhook } from "standardwebhooks";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
-import { callBack, defer, defineWorkflow, serve } from "../../src/sdk/serve.js";
+import { callBack, defer, defineWorkflow, serve, snooze } from "../../src/sdk/serve.js";
 import { createTestScheduler } from "../../src/testing/index.js";
 import { muteErrors } from "../sdk/support.js";
 
@@ -114,6 +114,16 @@ test("a deferred run ends by its callback, or times out without one", async () =
   expect(await executionsOf(t)).toMatchObject([{ status: "failed" }, { status: "success", result: 7 }]);
 });
 
+test("a snooze puts a run off, and a rate spreads runs out", async () => {
+  const run = () => (t.now() < new Date("2031-03-02") ? snooze("25h") : undefined);
+  const mail = defineWorkflow({ id: "mail", limits: [{ rate: 1, per: "1h" }], run });
+  const t = await startWith(mail);
+  for (const run_at of ["1h", "2d", "2d"]) await mail.schedule({}, { run_at, max_retries: 0 });
+  await t.advance("3d");
+  expect(secondsOf(t).map((seconds) => Math.round(seconds / 60) / 60)).toEqual([1, 26, 48, 49]);
+  expect((await executionsOf(t)).map(({ status }) => status)).toEqual(["success", "success", "success"]);
+});
+
 test("a background run that takes virtual time is kept alive by its heartbeats", async () => {
   const run = () => t.sleep("5m").then(() => t.now());
   const slow = defineWorkflow({ id: "slow", background: true, execution_timeout_secs: 120, run });
@@ -122,7 +132,9 @@ test("a background run that takes virtual time is kept alive by its heartbeats",
   await t.advance("4m");
   expect(await executionsOf(t)).toMatchObject([{ status: "running" }]);
   await t.advance("1h");
-  expect(await executionsOf(t)).toMatchObject([{ status: "success", attempts: [{}], result: "2031-03-01T00:06:00.000Z" }]);
+  expect(await executionsOf(t)).toMatchObject([
+    { status: "success", attempts: [{}], result: "2031-03-01T00:06:00.000Z" },
+  ]);
 });
 
 test("a run that outlasts its timeout is told so", async () => {

@@ -29,6 +29,11 @@ export interface QstashOptions {
   parallelism?: number;
   /** Publishes, retries and schedule firings per UTC day, past which a publish gets 429. Unlimited by default. */
   dailyQuota?: number;
+  /**
+   * Refuses a `Not-Before` that has passed, since QStash does not say what it does with one. This suits a virtual clock:
+   * in real time, one can pass on the way.
+   */
+  refusesPastTimes?: boolean;
 }
 
 /** QStash, as @upstash/qstash calls it. Messages and schedules are kept in memory. */
@@ -48,6 +53,9 @@ export function createQstashStandIn(options: QstashOptions): StandIn & { close()
   const recent = new Map<string, { messageId: string; until: number }>();
 
   function publish(messages: Message[]): { messageId: string; url: string; deduplicated?: true }[] {
+    if (options.refusesPastTimes && messages.some(({ notBefore }) => notBefore < clock.now())) {
+      throw new Refusal(400, "upstash-not-before is in the past");
+    }
     if (!quota.spend(messages.length)) throw quota.refusal();
     for (const [id, { until }] of recent) {
       if (until > clock.now()) break;
