@@ -95,7 +95,7 @@ async function planChanges(
 ): Promise<{ changes: ScheduleChange[]; warnings?: Warning[] }> {
   const { revision } = current;
   const ifPast = ifPastOf(input);
-  if (input.paused === true && current.state === "active") {
+  if (input.paused === true && (current.state === "active" || current.paused_until !== null)) {
     const paused: ScheduleRow = { ...current, state: "paused", revision: revision + 1, next_occurrence: null };
     const edit = planEdit(paused, wanted, now, { ifPast });
     return { changes: [{ ...planStop(current, "pause", now), revision }, ...(edit ? [edit] : [])] };
