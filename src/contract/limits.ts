@@ -2,6 +2,8 @@ export const LIMITS = {
   requestBytes: 8 * 1024 * 1024,
   /** Of a request, not counting the content of schedules in a list; and of the content or results on a page. */
   jsonValues: 200_000,
+  /** From this size on, JSON is written in pieces to spare memory. */
+  largeBytes: 1024 * 1024,
   contentBytes: 256 * 1024,
   contentDepth: 64,
   resultBytes: 64 * 1024,

@@ -13,10 +13,10 @@ export function isSameJson(a: unknown, b: unknown): boolean {
 }
 
 export function canonicalJson(value: unknown): string {
-  return JSON.stringify(value, sortKeys);
+  return JSON.stringify(value, (_name, member) => withSortedKeys(member));
 }
 
-function sortKeys(_key: string, value: unknown): unknown {
+export function withSortedKeys(value: unknown): unknown {
   if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }

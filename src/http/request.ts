@@ -1,7 +1,6 @@
 import { quote, TicklessError } from "../contract/errors.js";
 import { LIMITS } from "../contract/limits.js";
 import { type Clock, withTimeout } from "../engine/clock.js";
-import { checkNumbers, parseBody } from "./json-body.js";
 
 const DISCARD_BYTES = 4 * LIMITS.requestBytes;
 const DISCARD_FOR_MS = 3000;
@@ -61,11 +60,4 @@ export function readQuery(request: Request): Record<string, string> {
     if (value.trim() !== "" || name.endsWith("_id") || name === "tag") query.set(name, value);
   }
   return Object.fromEntries(query);
-}
-
-export async function readJson(request: Request): Promise<unknown> {
-  const text = await readText(request);
-  const value = parseBody(text);
-  checkNumbers(text);
-  return value;
 }

@@ -4,11 +4,13 @@ import { quote, TicklessError } from "../contract/errors.js";
 import { Callback } from "../contract/executions.js";
 import { fields } from "../contract/fields.js";
 import { IdempotencyHeaders } from "../contract/idempotency.js";
+import { LIMITS } from "../contract/limits.js";
 import { parseInput } from "../contract/parse.js";
 import { tidy } from "../contract/tidy.js";
 import type { Door } from "../contract/vocabulary.js";
 import { type Warning, withWarnings } from "../contract/warnings.js";
 import { storable } from "../core/json.js";
+import { piecesOfObject, toBytes } from "../core/json-bytes.js";
 import { parseKeepingDigits } from "../core/json-text.js";
 import { readCallbackToken } from "../engine/callback-token.js";
 import { authenticate } from "../operations/authenticate.js";
@@ -61,30 +63,35 @@ export function serveRoutes(router: Hono<AppEnv>, table: Route[], door: Door = "
 async function answer(route: Route, door: Door, c: Context<AppEnv>): Promise<Response> {
   const request = c.req.raw;
   const caller = await authenticate(c.env, bearerToken(request), door);
-  const call: Call = { ...c.env, caller, traceparent: readTraceparent(request) };
+  let call: Call = { ...c.env, caller, traceparent: readTraceparent(request) };
   const permission = permissionOf(route);
   if (permission) authorize(call, permission);
   const id = storable(c.req.param("id") ?? "");
   const query = parseInput(route.query ?? Nothing, readQuery(request));
-  const { body, warnings } = await readBody(request, route.body ?? Nothing);
   const key = readIdempotencyKey(request);
-  const keyed = key ? await withIdempotencyKey(call, key.text, [route.name, id, query, body], key.keepForSecs) : call;
+  const { body, warnings, isLarge } = await readBody(request, route.body ?? Nothing);
+  if (key) call = await withIdempotencyKey(call, key.text, { name: route.name, id, query, body }, key.keepForSecs);
 
   let [status] = statusesOf(route);
   const setStatus = (other: number): void => {
     status = other;
   };
-  const result = (await route.handle(keyed, { id, query, body, setStatus })) as { warnings?: Warning[] };
-  const init = { status, headers: { "cache-control": "no-store" } };
-  if (!route.answer) return new Response(null, init);
-  return Response.json(withWarnings(result, [...(result.warnings ?? []), ...warnings]), init);
+  const result = (await route.handle(call, { id, query, body, setStatus })) as { warnings?: Warning[] };
+  const headers = { "cache-control": "no-store" };
+  if (!route.answer) return new Response(null, { status, headers });
+  const warned = withWarnings(result, [...(result.warnings ?? []), ...warnings]);
+  const json = isLarge ? toBytes(() => piecesOfObject(warned)) : JSON.stringify(warned);
+  return new Response(json, { status, headers: { ...headers, "content-type": "application/json" } });
 }
 
-async function readBody(request: Request, schema: z.ZodType): Promise<{ body: unknown; warnings: Warning[] }> {
+async function readBody(
+  request: Request,
+  schema: z.ZodType,
+): Promise<{ body: unknown; warnings: Warning[]; isLarge: boolean }> {
   const text = await readText(request);
   const given = parseBody(text);
   const warnings = checkNumbers(text);
-  return { body: parseInput(schema, tidy(schema, given)), warnings };
+  return { body: parseInput(schema, tidy(schema, given)), warnings, isLarge: text.length > LIMITS.largeBytes };
 }
 
 function readIdempotencyKey({ method, headers }: Request): { text: string; keepForSecs?: number } | undefined {

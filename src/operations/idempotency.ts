@@ -4,7 +4,7 @@
  */
 import { TicklessError } from "../contract/errors.js";
 import { LIMITS } from "../contract/limits.js";
-import { canonicalJson } from "../core/json.js";
+import { canonicalJson, withSortedKeys } from "../core/json.js";
 import { sha256 } from "../engine/keyring.js";
 import type { Database } from "../store/database.js";
 import { findReceipt, type Receipt, recordReceipt } from "../store/idempotency.js";
@@ -24,7 +24,7 @@ export async function withIdempotencyKey<Given extends Call>(
   request: unknown,
   keepForSecs: number = LIMITS.idempotencySecs,
 ): Promise<Given> {
-  const [keyHash, requestHash] = await Promise.all([sha256(key), sha256(canonicalJson(request))]);
+  const [keyHash, requestHash] = await Promise.all([sha256(key), fingerprint(request)]);
   const named = { apiKeyId: call.caller.keyId, keyHash, requestHash, keepForMs: keepForSecs * 1000 };
   return { ...call, idempotency: { key: named, isRecorded: false } };
 }
@@ -63,4 +63,23 @@ export function recording({ clock, database, idempotency }: Call, receipt: Recei
   };
   const query = async <Row>(statement: Sql): Promise<Row[]> => (await batch<[Row[]]>([statement]))[0];
   return { batch, query, one: async <Row>(statement: Sql): Promise<Row> => (await query<Row>(statement))[0] as Row };
+}
+
+/** Blind to the order of keys. The items of a list are hashed one by one, since together they may be megabytes. */
+async function fingerprint(request: unknown): Promise<string> {
+  const items: unknown[] = [];
+  const outline = JSON.stringify(request, (_name, value) => {
+    if (!Array.isArray(value)) return withSortedKeys(value);
+    for (const item of value) items.push(item);
+    return [value.length];
+  });
+  let hash = await sha256(outline);
+  let pending = "";
+  for (const item of items) {
+    pending += `${canonicalJson(item ?? null)},`;
+    if (pending.length < LIMITS.contentBytes) continue;
+    hash = await sha256(hash + pending);
+    pending = "";
+  }
+  return pending ? sha256(hash + pending) : hash;
 }

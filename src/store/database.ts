@@ -1,5 +1,6 @@
 import { NeonDbError, neon, neonConfig } from "@neondatabase/serverless";
 import { TicklessError } from "../contract/errors.js";
+import { LargeLists } from "./large-list.js";
 import { type Sql, sql } from "./sql.js";
 
 export type Row = Record<string, unknown>;
@@ -34,29 +35,36 @@ neonConfig.fetchEndpoint = (host, port, options) => {
   return typeof hostedEndpoint === "string" ? hostedEndpoint : hostedEndpoint(host, port, options);
 };
 
-// The driver has one fetch for the whole process, so a connection's own travels with each request.
+interface OwnOptions {
+  send?: typeof fetch;
+  lists?: LargeLists;
+}
+
+// The driver has one fetch for the whole process, so what is particular to a request travels among its options.
 const usualFetch = neonConfig.fetchFunction;
-neonConfig.fetchFunction = (url: string, { send, ...init }: RequestInit & { send?: typeof fetch }) =>
-  (send ?? usualFetch ?? fetch)(url, init);
+neonConfig.fetchFunction = (url: string, { send, lists, ...init }: RequestInit & OwnOptions) =>
+  (send ?? usualFetch ?? fetch)(url, { ...init, body: lists?.fillIn(init.body as string) ?? init.body });
 
 export function connect(url: string, call: OutsideCall, send?: typeof fetch): Database {
   const driver = neon(url);
-  async function query<T>(statement: Sql): Promise<T[]> {
+  function render(statement: Sql, lists: LargeLists): [text: string, params: unknown[]] {
     const { text, params } = statement.render();
-    const rows = call(async (signal) => driver.query(text, params, { fetchOptions: { signal, send } }));
+    return [text, params.map((param) => lists.mark(param))];
+  }
+  async function query<T>(statement: Sql): Promise<T[]> {
+    const lists = new LargeLists();
+    const rendered = render(statement, lists);
+    const rows = call(async (signal) => driver.query(...rendered, { fetchOptions: { signal, send, lists } }));
     return (await rows.catch(translate)) as T[];
   }
   return {
     query,
     one: async <T>(statement: Sql): Promise<T> => (await query<T>(statement))[0] as T,
     async batch<T>(statements: Sql[]): Promise<T> {
-      const queries = statements.map((statement) => {
-        const { text, params } = statement.render();
-        return driver.query(text, params);
-      });
-      return (await call((signal) => driver.transaction(queries, { fetchOptions: { signal, send } })).catch(
-        translate,
-      )) as T;
+      const lists = new LargeLists();
+      const queries = statements.map((statement) => driver.query(...render(statement, lists)));
+      const results = call((signal) => driver.transaction(queries, { fetchOptions: { signal, send, lists } }));
+      return (await results.catch(translate)) as T;
     },
   };
 }
@@ -65,7 +73,8 @@ function translate(cause: unknown): never {
   const code = cause instanceof NeonDbError ? cause.code : undefined;
   if (!code || UNAVAILABLE_CLASSES.includes(code.slice(0, 2))) {
     const reason =
-      "The database did not answer. A change may or may not have been saved: check, or repeat it under the same Idempotency-Key.";
+      "The database did not answer. A change may or may not have been saved: check, or repeat it with the same " +
+      "`key` or Idempotency-Key.";
     throw new TicklessError("database_unavailable", reason, undefined, { cause });
   }
   if (OUTDATED_SCHEMA_CODES.includes(code)) {

@@ -1,0 +1,166 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { LIMITS } from "../../src/contract/limits.js";
+
+export interface Stage {
+  consumerUrl: string;
+  delivered(): number;
+  /** Sends a request such as `GET /keys`, and throws unless it gets the status. */
+  send(status: number, line: string, body?: unknown, headers?: Record<string, string>): Promise<string>;
+}
+
+type Case = (stage: Stage) => Promise<unknown>;
+type Shape = (bytes: number) => unknown;
+
+const SECRET = `whsec_${"A".repeat(44)}`;
+const CONTENT_BYTES = LIMITS.contentBytes - 100;
+const ITEM_BYTES = Math.floor(LIMITS.requestBytes / LIMITS.batchSize) - 150;
+const JUNK = `{"schedules":[${"{},".repeat(LIMITS.requestBytes / 3 - 10)}{}]}`;
+
+const fill = (bytes: number, item: unknown): unknown[] =>
+  Array(Math.floor(bytes / (JSON.stringify(item).length + 1)) - 1).fill(item);
+
+/** JSON of about so many bytes, each costly in its own way. */
+const SHAPES = {
+  text: (bytes) => ({ text: "x".repeat(bytes - 20) }),
+  // One such character doubles the size of any string that holds it.
+  "wide text": (bytes) => ({ text: `語${"x".repeat(bytes - 20)}` }),
+  // Each further layer of JSON doubles the escapes.
+  quotes: (bytes) => `語${'"'.repeat(bytes / 2 - 10)}`,
+  "empty objects": (bytes) => fill(bytes, {}),
+  "nested arrays": (bytes) => fill(bytes, JSON.parse(`${"[".repeat(60)}${"]".repeat(60)}`)),
+} satisfies Record<string, Shape>;
+
+function schedules(count: number, fields: object, prefix: string = randomUUID()): object[] {
+  return Array.from({ length: count }, (_, n) => ({
+    workflow_id: "job",
+    run_at: "1d",
+    key: `${prefix}:${n}`,
+    ...fields,
+  }));
+}
+
+/** Adds spaces up to the largest request. */
+function padded(body: object): string {
+  const json = JSON.stringify(body);
+  return `${json.slice(0, -1)}${" ".repeat(LIMITS.requestBytes - Buffer.byteLength(json))}}`;
+}
+
+async function createLargest({ send }: Stage, all: object[]): Promise<void> {
+  for (let start = 0; start < all.length; start += 30) {
+    await send(201, "POST /schedules/batch", { schedules: all.slice(start, start + 30) });
+  }
+}
+
+function casesOf(name: string, shape: Shape): [string, Case][] {
+  const batch: Case = async ({ send }) => {
+    const body = { schedules: schedules(LIMITS.batchSize, { params: shape(ITEM_BYTES) }) };
+    const headers = { "idempotency-key": randomUUID() };
+    await send(201, "POST /schedules/batch", body, headers);
+    await send(201, "POST /schedules/batch", body, headers);
+    await send(201, "POST /schedules/batch", { schedules: body.schedules.map((each) => ({ ...each, priority: 1 })) });
+    await send(200, "GET /schedules?limit=500");
+  };
+  const largest: Case = async (stage) => {
+    const { send } = stage;
+    const [first = {}, ...others] = schedules(31, { params: shape(CONTENT_BYTES) });
+    const { id } = JSON.parse(await send(201, "POST /schedules", padded(first)));
+    await send(200, `PATCH /schedules/${id}`, padded({ ...first, label: "Edited" }));
+    await createLargest(stage, others);
+    await send(200, "GET /schedules?limit=500");
+    await send(200, `GET /export/schedules?limit=500&after=${id}`);
+  };
+  const sync: Case = async ({ send }) => {
+    const schedule = { cron: "@yearly", params: shape(ITEM_BYTES) };
+    for (const timeout_secs of [10, 20]) {
+      const entry = { ...schedule, priority: timeout_secs };
+      const workflows = Array.from({ length: LIMITS.batchSize }, (_, n) => ({
+        id: `w${n}`,
+        timeout_secs,
+        schedule: entry,
+      }));
+      await send(200, "PUT /apps/shop", { url: "https://shop.example.com/", secret: SECRET, workflows });
+    }
+    await send(204, "DELETE /apps/shop");
+  };
+  return [
+    [`${name}: a batch of 1,000 × 8 KiB, its repeat, its upsert and a list`, batch],
+    [`${name}: 256 KiB in a create, an edit, a batch, a list and an export`, largest],
+    [`${name}: an app of 1,000 × 8 KiB, changed and deleted`, sync],
+  ];
+}
+
+export const CASES: Record<string, Case> = {
+  async "8 MiB of {} to every route that takes a body"({ send }) {
+    const { key } = JSON.parse(await send(201, "POST /keys", { name: "reader", permissions: ["schedules:read"] }));
+    await send(403, "POST /schedules/batch", JUNK, { authorization: `Bearer ${key}` });
+    const { paths } = JSON.parse(await send(200, "GET /openapi.json"));
+    for (const [path, operations] of Object.entries<object>(paths)) {
+      for (const method of Object.keys(operations).filter((each) => each !== "get")) {
+        await send(
+          path.startsWith("/callbacks") ? 401 : 413,
+          `${method.toUpperCase()} ${path.replace("{id}", "1")}`,
+          JUNK,
+        );
+      }
+    }
+    await send(413, "POST /api/schedules", JUNK);
+  },
+
+  async "the most values that a request may hold"({ send }) {
+    const items = Array.from({ length: LIMITS.jsonValues / 2 - 10 }, (_, n) => ({ [`field${n}`]: 0 }));
+    await send(400, "POST /schedules/batch", { schedules: items });
+    await send(400, "POST /keys", { name: "k", permissions: Array(LIMITS.jsonValues - 10).fill(0) });
+    for (const schedule of [items.slice(0, 95), Array(195).fill(0)]) {
+      await send(400, "PUT /apps/shop", { workflows: Array(LIMITS.batchSize).fill({ schedule }) });
+    }
+  },
+
+  async "the most that /mcp reads"({ send }) {
+    const params = { name: "schedule", arguments: { params: fill(2 * 1024 * 1024 - 200, {}) } };
+    const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
+    await send(200, "POST /mcp", { jsonrpc: "2.0", id: 1, method: "tools/call", params }, headers);
+  },
+
+  async "1,000 workflows with 8 KiB of headers, listed and exported"({ send }) {
+    const headers = { "x-token": "x".repeat(8000) };
+    const workflows = Array.from({ length: LIMITS.batchSize }, (_, n) => ({ id: `w${n}`, headers }));
+    await send(200, "PUT /apps/shop", { url: "https://shop.example.com/", secret: SECRET, workflows });
+    await send(200, "GET /workflows?limit=500");
+    await send(200, "GET /export/workflows?limit=500");
+    await send(204, "DELETE /apps/shop");
+  },
+
+  ...Object.fromEntries(Object.entries(SHAPES).flatMap(([name, shape]) => casesOf(name, shape))),
+
+  async "a small batch over 300 keys that hold 256 KiB each, and bulk changes to them"(stage) {
+    const { send } = stage;
+    await createLargest(stage, schedules(300, { user_id: "u", params: SHAPES["wide text"](CONTENT_BYTES) }, "large"));
+    for (const action of ["pause", "resume"])
+      await send(200, "POST /schedules/bulk", { action, filter: { user_id: "u" } });
+    await send(413, "GET /api/schedules");
+    await send(413, "POST /schedules/batch", {
+      schedules: schedules(300, { user_id: "u", if_exists: "keep" }, "large"),
+    });
+    await send(201, "POST /schedules/batch", { schedules: schedules(300, { user_id: "u" }, "large") });
+  },
+
+  async "a burst of 300 × 256 KiB in one second, each answered with 64 KiB, and its history"(stage) {
+    const { send, delivered } = stage;
+    const all = schedules(300, { workflow_id: "burst", run_at: "1s" }, "burst");
+    const shapes = Object.values(SHAPES).map((shape) => shape(CONTENT_BYTES));
+    await send(200, "PUT /workflows/burst", { url: stage.consumerUrl });
+    await send(200, "POST /workflows/burst/pause");
+    await createLargest(
+      stage,
+      all.map((each, n) => ({ ...each, params: shapes[n % shapes.length] })),
+    );
+    await sleep(3000);
+    await send(200, "POST /workflows/burst/resume");
+    for (let waited = 0; JSON.parse(await send(200, "GET /executions?status=success&limit=1")).total < 300; waited++) {
+      if (waited === 90) throw new Error(`only ${delivered()} of 300 were delivered`);
+      await sleep(1000);
+    }
+    await send(200, "GET /executions?limit=500");
+  },
+};

@@ -1,0 +1,92 @@
+// Shows that the largest legal requests, and a burst of the largest payloads, pass on the Node host under a capped heap.
+// npm run measure-memory -- [--cap 96] [part of a case's name]
+import { type ChildProcess, fork } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
+import { build } from "esbuild";
+import { LIMITS } from "../../src/contract/limits.js";
+import { LOOPBACK, listenForRequests } from "../../src/local/loopback.js";
+import { openDeployment } from "../rig/deployment.js";
+import { startPostgres, startRedis } from "../servers.js";
+import { CASES, type Stage } from "./cases.js";
+
+const { values, positionals } = parseArgs({
+  options: { cap: { type: "string", default: "96" } },
+  allowPositionals: true,
+});
+const folder = mkdtempSync(join(tmpdir(), "tickless-memory-"));
+const hostFile = join(folder, "host.mjs");
+const [postgres, redis, consumer] = await Promise.all([
+  startPostgres({ fsync: "off" }),
+  startRedis(),
+  listenForRequests(),
+]);
+await build({
+  entryPoints: [fileURLToPath(new URL("host.ts", import.meta.url))],
+  outfile: hostFile,
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  banner: { js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' },
+});
+const deployment = await openDeployment({ postgresUrl: postgres.url, redisUrl: redis.url, script: "", onLog() {} });
+
+let delivered = 0;
+consumer.serve(async (request) => {
+  await request.arrayBuffer();
+  delivered++;
+  return new Response(`[${"{},".repeat(LIMITS.resultBytes / 3 - 2)}{}]`);
+});
+
+const stage: Stage = {
+  consumerUrl: `http://${LOOPBACK}:${consumer.port}/`,
+  delivered: () => delivered,
+  async send(status, line, body, headers = {}) {
+    const [method, path] = line.split(" ");
+    const response = await fetch(deployment.url + path, {
+      method,
+      headers: { authorization: `Bearer ${deployment.env.TICKLESS_API_KEY}`, ...headers },
+      body: typeof body === "string" ? body : JSON.stringify(body),
+    });
+    const text = await response.text();
+    if (response.status !== status) throw new Error(`${line} answered ${response.status}: ${text.slice(0, 300)}`);
+    return text;
+  },
+};
+
+async function startHost(): Promise<ChildProcess> {
+  // V8 adds a young generation to this, which is 48 MB unless it is capped too.
+  const execArgv = [`--max-old-space-size=${values.cap}`, "--max-semi-space-size=1"];
+  const host = fork(hostFile, { env: deployment.env, execArgv, stdio: ["ignore", "inherit", "ignore", "ipc"] });
+  await Promise.race([once(host, "message"), once(host, "exit")]);
+  return host;
+}
+
+async function stop(host: ChildProcess): Promise<void> {
+  if (host.kill()) await once(host, "exit");
+}
+
+const chosen = Object.entries(CASES).filter(([name]) => name.includes(positionals[0] ?? ""));
+let host = await startHost();
+let failures = chosen.length > 0 ? 0 : 1;
+await stage.send(200, "PUT /workflows/job", { url: stage.consumerUrl });
+for (const [name, run] of chosen) {
+  try {
+    await run(stage);
+    await stage.send(200, "GET /keys");
+    console.log(`ok      ${name}`);
+  } catch (error) {
+    failures++;
+    await stop(host);
+    console.log(`FAILED  ${name}: ${host.signalCode === "SIGABRT" ? "out of memory" : (error as Error).message}`);
+    host = await startHost();
+  }
+}
+await stop(host);
+rmSync(folder, { recursive: true });
+console.log(`${chosen.length} cases under a heap of ${values.cap} MB: ${failures} failed.`);
+process.exit(failures > 0 ? 1 : 0);
