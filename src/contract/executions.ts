@@ -3,6 +3,7 @@ import {
   fields,
   identifier,
   instant,
+  integer,
   integerInQuery,
   name,
   oneOf,
@@ -45,7 +46,7 @@ export const ExecutionSummary = z
     publish_status: z.enum(PUBLISH_STATUSES),
     next_attempt_at: instant.nullable(),
     waiting_for: z
-      .enum(["workflow_resume", "max_concurrency", "overlap"])
+      .enum(["workflow_resume", "max_concurrency", "rate_limit", "overlap"])
       .nullable()
       .describe("What holds back a pending execution whose time has come."),
     missed_count: z.int().nullable().describe("How many occurrences a missed row stands for."),
@@ -92,10 +93,7 @@ export const Callback = fields({
   error: text(LIMITS.resultBytes).nullish(),
   run_url: url.nullish(),
   retry: z.boolean().nullish().describe("With the status failed, false ends the execution without a retry."),
-  retry_after_secs: z
-    .int()
-    .min(0)
-    .max(2_592_000)
+  retry_after_secs: integer(0, 30 * 86_400)
     .nullish()
     .describe("With the status snoozed, how long to put it off."),
 });

@@ -7,7 +7,6 @@ import { parsed } from "./unparsed-json.js";
 /** An object that refuses unknown fields and names the nearest known one. */
 export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   const known = Object.keys(shape);
-  const allKnown = known.join(", ");
   return z.strictObject(shape, {
     error(issue) {
       if (issue.code !== "unrecognized_keys") return undefined;
@@ -16,7 +15,7 @@ export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<S
       const nearest = closest(typed, known);
       return distance(typed, nearest) <= 3
         ? `unknown field. Did you mean ${quote(nearest)}?`
-        : `unknown field. The nearest is ${quote(nearest)}; the known ones are ${allKnown}.`;
+        : `unknown field. The nearest is ${quote(nearest)}; the known ones are ${known.join(", ")}.`;
     },
   });
 }

@@ -1,4 +1,4 @@
-import type * as z from "zod";
+import * as z from "zod";
 import { quote, TicklessError } from "./errors.js";
 import { LIMITS } from "./limits.js";
 import { parsed } from "./unparsed-json.js";
@@ -13,14 +13,14 @@ export const MAX_REQUEST_DEPTH = LIMITS.contentDepth + 5;
 /** Checks a caller's input. Throws an error that names the field, the cause and the remedy. */
 export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
   checkStorable(input, []);
-  const result = schema.safeParse(input, { error: explain });
-  if (result.success) return result.data;
+  // Not safeParse, which words every fault: for 100,000 bad items that takes seconds, and most of a Worker's memory.
+  const { value, issues } = schema._zod.run({ value: input, issues: [] }, { async: false }) as z.core.ParsePayload;
   // A misspelt field is the cause of whatever else is missing.
-  const unknown = result.error.issues.find((issue) => issue.code === "unrecognized_keys");
-  if (unknown)
-    throw new TicklessError("unknown_field", unknown.message, nameOf([...unknown.path, unknown.keys[0] ?? ""]));
-  const [issue] = result.error.issues;
-  throw new TicklessError("invalid_input", issue?.message ?? "is not valid.", nameOf(issue?.path ?? []));
+  const fault = issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0];
+  if (!fault) return value as z.output<Schema>;
+  const issue = z.core.util.finalizeIssue(fault, { error: explain }, z.config());
+  if (issue.code !== "unrecognized_keys") throw new TicklessError("invalid_input", issue.message, nameOf(issue.path));
+  throw new TicklessError("unknown_field", issue.message, nameOf([...issue.path, issue.keys[0] ?? ""]));
 }
 
 function checkStorable(given: unknown, path: PropertyKey[]): void {

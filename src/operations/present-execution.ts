@@ -22,7 +22,7 @@ export function presentSummary(row: ExecutionSummaryRow): ExecutionSummary {
     finished_at: iso(finished_at),
     duration_ms: started_at === null || finished_at === null ? null : Math.max(finished_at - started_at, 0),
     next_attempt_at: row.status === "pending" ? iso(row.due_at) : null,
-    waiting_for: row.parked && (WAITING_FOR[row.parked] as ExecutionSummary["waiting_for"]),
+    waiting_for: row.parked && WAITING_FOR[row.parked],
     missed_count: row.missed_count,
     missed_until: iso(row.missed_until),
     error: row.error,

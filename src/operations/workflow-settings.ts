@@ -3,7 +3,6 @@ import type { Warning } from "../contract/warnings.js";
 import type { UpdateWorkflow } from "../contract/workflows.js";
 import { DEFAULT_WORKFLOW, overlay } from "../core/defaults.js";
 import { checkDestination, isIpAddress } from "../core/destination.js";
-import { BUDGETS } from "../engine/budget.js";
 import { type Credentials, newWebhookSecret } from "../engine/credentials.js";
 import type { Invocation } from "../engine/invocation.js";
 import type { WorkflowRow, WorkflowSettings } from "../store/workflows.js";
@@ -66,7 +65,7 @@ export async function planWorkflow(
 }
 
 function hostWarnings({ settings }: Invocation, { id, url, timeout_secs }: WorkflowSettings): Warning[] {
-  if (!Object.values(BUDGETS.cloudflare).includes(settings.budget)) return [];
+  if (settings.host !== "cloudflare") return [];
   const warnings: Warning[] = [];
   if (timeout_secs > WORKER_PATIENCE_SECS) {
     const detail =
