@@ -11,6 +11,7 @@ import { build } from "esbuild";
 import { LIMITS } from "../../src/contract/limits.js";
 import { LOOPBACK, listenForRequests } from "../../src/local/loopback.js";
 import { openDeployment } from "../rig/deployment.js";
+import { currentRelease } from "../rig/releases.js";
 import { startPostgres, startRedis } from "../servers.js";
 import { CASES, type Stage } from "./cases.js";
 
@@ -33,7 +34,8 @@ await build({
   platform: "node",
   banner: { js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' },
 });
-const deployment = await openDeployment({ postgresUrl: postgres.url, redisUrl: redis.url, script: "", onLog() {} });
+const release = await currentRelease();
+const deployment = await openDeployment({ postgresUrl: postgres.url, redisUrl: redis.url, release, onLog() {} });
 
 let delivered = 0;
 consumer.serve(async (request) => {

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { quote } from "./errors.js";
 import * as f from "./fields.js";
+import { reason } from "./schedules.js";
 import { BODY_KINDS, METHODS } from "./vocabulary.js";
 import { warningsField } from "./warnings.js";
 import { WorkflowLimit, workflowLimits } from "./workflow-limits.js";
@@ -56,6 +57,7 @@ const editableFields = {
 export const PutWorkflow = f.fields({ url: f.url, ...editableFields }).meta({ id: "PutWorkflow" });
 export const UpdateWorkflow = f.fields({ url: f.url.optional(), ...editableFields }).meta({ id: "UpdateWorkflow" });
 export const RotateSecret = f.fields({ secret: webhookSecret.nullish() });
+export const PauseWorkflow = f.fields({ reason });
 export const WorkflowId = f.fields({ id: f.identifier });
 export const PageQuery = f.fields(f.pageFields);
 

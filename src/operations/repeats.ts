@@ -2,25 +2,27 @@
 import { TicklessError } from "../contract/errors.js";
 import type { BulkResult, Execution } from "../contract/executions.js";
 import type { Schedule } from "../contract/schedules.js";
-import { type Warning, withWarnings } from "../contract/warnings.js";
+import { UnparsedJson } from "../contract/unparsed-json.js";
+import { withWarnings } from "../contract/warnings.js";
 import { Writer } from "../engine/writer.js";
 import { findExecutionsById } from "../store/executions.js";
 import type { Receipt } from "../store/idempotency.js";
 import { findSchedulesById } from "../store/list-schedules.js";
+import type { ScheduleRow } from "../store/schedules.js";
 import type { Call } from "./caller.js";
 import type { Repeatable } from "./idempotency.js";
-import { presentSchedule } from "./present.js";
+import { presentSchedule, presentWithContent } from "./present.js";
 import { presentExecution } from "./present-execution.js";
+import { contentOf } from "./schedule-settings.js";
 
-type Warned = Schedule & { warnings?: Warning[] };
-type Saved = { schedule: Warned; created: boolean };
+type Saved = { schedule: Schedule; created: boolean };
 
 export const SAVED: Repeatable<Saved[]> = {
   receiptOf: (saved) => ({ schedules: saved.map(({ schedule: { id, warnings } }) => ({ id, warnings })) }),
   recall: recallSchedules,
 };
 
-export const SCHEDULE: Repeatable<Warned> = {
+export const SCHEDULE: Repeatable<Schedule> = {
   receiptOf: ({ id, warnings }) => ({ schedules: [{ id, warnings }] }),
   recall: async (call, receipt) => ((await recallSchedules(call, receipt))[0] as Saved).schedule,
 };
@@ -63,10 +65,24 @@ async function recallSchedules(call: Call, { schedules = [], created = [] }: Rec
     rows.map(({ next_run_at }) => next_run_at),
   );
   const rowsById = new Map(rows.map((row) => [row.id, row]));
-  return items.flatMap(({ id, created, warnings }) => {
-    const row = rowsById.get(id);
-    return row ? [{ schedule: withWarnings(presentSchedule(row), warnings), created }] : [];
-  });
+  const present = rows.length > 1 ? presentUnparsed : presentSchedule;
+  const detail = `This repeat leaves out ${items.length - rows.length} of the schedules, deleted or grown since.`;
+  const leftOut = rows.length < items.length ? [{ code: "left_out", detail }] : [];
+  return items
+    .filter(({ id }) => rowsById.has(id))
+    .map(({ id, created, warnings = [] }, index) => {
+      const schedule = present(rowsById.get(id) as ScheduleRow);
+      return { schedule: withWarnings(schedule, index === 0 ? [...warnings, ...leftOut] : warnings), created };
+    });
+}
+
+/** A batch's answer is only turned into JSON again, and its content may not fit in memory when parsed all at once. */
+function presentUnparsed(row: ScheduleRow): Schedule {
+  const members = Object.entries(contentOf({}, row)).map(([name, value]) => [
+    name,
+    typeof value === "object" && value !== null ? new UnparsedJson(JSON.stringify(value)) : value,
+  ]);
+  return presentWithContent(row, Object.fromEntries(members));
 }
 
 /** P3: a caller repeats when it got no answer, as after a crash between the commit and the arming. */

@@ -6,6 +6,7 @@ import { checkDestination, isIpAddress } from "../core/destination.js";
 import { type Credentials, newWebhookSecret } from "../engine/credentials.js";
 import type { Invocation } from "../engine/invocation.js";
 import type { WorkflowRow, WorkflowSettings } from "../store/workflows.js";
+import { changedWorkflowFields } from "./events.js";
 import { readLimits } from "./workflow-limits.js";
 
 const BOTH_SECRETS_SIGN_MS = 86_400_000;
@@ -18,6 +19,8 @@ type Options = Pick<WorkflowSettings, keyof typeof DEFAULT_WORKFLOW>;
 export interface WorkflowPlan {
   workflow: WorkflowSettings;
   credentials: Credentials;
+  /** The fields of the API that it changes. */
+  changed: string[];
   warnings: Warning[];
 }
 
@@ -61,7 +64,8 @@ export async function planWorkflow(
   const header_names = Object.keys(credentials.headers);
   const kept = { app: current?.app ?? null, paused: current?.paused ?? false };
   const workflow = { id, url, ...options, limits, ...kept, header_names, sealed };
-  return { credentials, workflow, warnings: hostWarnings(invocation, workflow) };
+  const changed = current ? changedWorkflowFields({ ...current, ...known }, { ...workflow, ...credentials }) : [];
+  return { credentials, workflow, changed, warnings: hostWarnings(invocation, workflow) };
 }
 
 function hostWarnings({ settings }: Invocation, { id, url, timeout_secs }: WorkflowSettings): Warning[] {

@@ -12,12 +12,15 @@ import type {
 import { type Credentials, newWebhookSecret } from "../engine/credentials.js";
 import { Writer } from "../engine/writer.js";
 import { untilFresh } from "../store/database.js";
+import { recordWorkflowEvent, recordWorkflowRemovals } from "../store/events.js";
+import type { Sql } from "../store/sql.js";
 import * as store from "../store/workflows.js";
 import { authorize, type Call, canReadWorkflows, notFound } from "./caller.js";
+import { originOf } from "./events.js";
 import { once, type Repeatable, recording } from "./idempotency.js";
 import { pageEnd, readPage } from "./pages.js";
 import { presentWorkflow } from "./present-workflow.js";
-import { planWorkflow } from "./workflow-settings.js";
+import { planWorkflow, type WorkflowPlan } from "./workflow-settings.js";
 
 export async function listWorkflows(call: Call, query: PageQuery): Promise<WorkflowPage> {
   authorizeReading(call);
@@ -40,8 +43,8 @@ export function putWorkflow(call: Call, id: string, input: PutWorkflow): Promise
   return untilFresh(async () => {
     const current = await store.findWorkflow(call.database, id);
     refuseDeclared(current);
-    const { workflow, credentials, warnings } = await planWorkflow(call, id, input, current, "replace");
-    return withWarnings({ ...(await save(call, workflow, current)), secret: credentials.secret }, warnings);
+    const plan = await planWorkflow(call, id, input, current, "replace");
+    return { ...(await savePlan(call, plan, current)), secret: plan.credentials.secret };
   });
 }
 
@@ -50,8 +53,7 @@ export function updateWorkflow(call: Call, id: string, input: UpdateWorkflow): P
   return untilFresh(async () => {
     const current = await load(call, id);
     refuseDeclared(current);
-    const { workflow, warnings } = await planWorkflow(call, id, input, current, "patch");
-    return withWarnings(await save(call, workflow, current), warnings);
+    return savePlan(call, await planWorkflow(call, id, input, current, "patch"), current);
   });
 }
 
@@ -61,13 +63,15 @@ export function rotateWorkflowSecret(call: Call, id: string, given?: string | nu
   return once(call, kind, () => updateWorkflow(call, id, { secret }).then(() => ({ secret })));
 }
 
-export function setWorkflowPaused(call: Call, id: string, paused: boolean): Promise<Workflow> {
+export function setWorkflowPaused(call: Call, id: string, paused: boolean, reason?: string | null): Promise<Workflow> {
   authorize(call, "workflows:write");
   const read = async (): Promise<Workflow> => presentWorkflow(call, await load(call, id));
   return once(call, { receiptOf: () => ({}), recall: read }, () =>
     untilFresh(async () => {
       const current = await load(call, id);
-      return current.paused === paused ? presentWorkflow(call, current) : save(call, { ...current, paused }, current);
+      if (current.paused === paused) return presentWorkflow(call, current);
+      const event = recordWorkflowEvent(call.clock.now(), id, paused ? "pause" : "resume", originOf(call, reason));
+      return save(call, { ...current, paused }, current, [event]);
     }),
   );
 }
@@ -76,7 +80,9 @@ export async function deleteWorkflow(call: Call, id: string): Promise<void> {
   authorize(call, "workflows:write");
   refuseDeclared(await load(call, id));
   await new Writer(call).touch();
-  if (await store.deleteWorkflowIfUnused(call.database, call.clock.now(), id)) return;
+  const now = call.clock.now();
+  const event = recordWorkflowRemovals(now, [id], originOf(call));
+  if (await store.deleteWorkflowIfUnused(call.database, now, id, event)) return;
   const reason = `Live schedules use ${quote(id)}. Cancel them first: POST /schedules/bulk with this workflow_id.`;
   throw new TicklessError("workflow_in_use", reason);
 }
@@ -98,14 +104,35 @@ function refuseDeclared(workflow: store.WorkflowRow | undefined): void {
   throw new TicklessError("conflict", reason);
 }
 
+async function savePlan(
+  call: Call,
+  { workflow, changed, warnings }: WorkflowPlan,
+  current: store.WorkflowRow | undefined,
+): Promise<SavedWorkflow> {
+  const becomesText = changed.includes("body") && workflow.body === "text";
+  if (becomesText && (await store.hasParamsThatAreNotText(call.database, workflow.id))) {
+    const detail = "Some of its schedules have params that are not a string, which will be sent as JSON. Edit them.";
+    warnings.push({ code: "params_not_text", detail });
+  }
+  const event = recordWorkflowEvent(
+    call.clock.now(),
+    workflow.id,
+    current ? "update" : "create",
+    originOf(call),
+    changed,
+  );
+  return withWarnings(await save(call, workflow, current, current && changed.length === 0 ? [] : [event]), warnings);
+}
+
 async function save(
   call: Call,
   workflow: store.WorkflowSettings,
   current: store.WorkflowRow | undefined,
+  events: Sql[],
 ): Promise<Workflow> {
   const now = call.clock.now();
   const commit = (): ReturnType<typeof store.saveWorkflow> =>
-    store.saveWorkflow(recording(call, {}), now, workflow, current);
+    store.saveWorkflow(recording(call, {}), now, workflow, current, events);
   await (store.mayReleaseWaiting(current, workflow) ? new Writer(call).write(commit) : commit());
   return presentWorkflow(call, { ...workflow, created_at: current?.created_at ?? now, updated_at: now });
 }

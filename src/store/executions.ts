@@ -36,7 +36,8 @@ export async function findExecution(
   id: string,
 ): Promise<ExecutionInContext | undefined> {
   const [row] = await database.query<ExecutionInContext>(sql`
-    select ${EXECUTION_COLUMNS}, e.earlier_attempts + e.snoozes as earlier_attempts, s.max_retries, s.retry_delay_secs, s.calendar,
+    select ${EXECUTION_COLUMNS}, e.earlier_attempts + e.snoozes as earlier_attempts, s.max_retries, s.retry_delay_secs,
+      tickless_v2.calendar_of(s.calendar) as calendar,
       s.next_execution_id is not distinct from e.id as is_next, s.state = 'cancelled' as is_schedule_cancelled,
       s.workflow_id as schedule_workflow_id, w.execution_timeout_secs
     from tickless.executions e

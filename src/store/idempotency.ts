@@ -36,3 +36,12 @@ export async function findReceipt(
     where api_key_id = ${key.apiKeyId} and key_hash = ${key.keyHash} and expires_at > ${at(now)}`);
   return row;
 }
+
+/** Deletes up to `count` of the keys that have expired, for a batch of retention. Answers `count`. */
+export function pruneIdempotencyKeys(now: number, count: number): Sql {
+  return sql`with deleted as (
+      delete from tickless.idempotency_keys where ctid = any(array(
+        select ctid from tickless.idempotency_keys where expires_at <= ${at(now)} limit ${count} for update skip locked))
+      returning 1)
+    select count(*)::float8 as count from deleted`;
+}

@@ -37,13 +37,19 @@ export async function listSchedules(
   return { rows, total, last: last ? { time: 0, id: last.id } : null };
 }
 
+/** The oldest of them, up to as much content as one request can have made or kept. */
 export function findSchedulesById(
   database: Database,
   now: number,
   scope: Scope,
   ids: number[],
 ): Promise<ScheduleRow[]> {
-  return database.query(selectSchedules(now, sql`s.id = any(${ids}::bigint[]) and ${visible("s", scope)}`));
+  const fits = sql`s.id = any(array(
+    select id from (
+      select id, sum(octet_length(content)) over (order by id) as bytes
+      from tickless.schedules s where id = any(${ids}::bigint[]) and ${visible("s", scope)}
+    ) sized where bytes <= ${LIMITS.requestBytes + LIMITS.pageBytes}))`;
+  return database.query(selectSchedules(now, fits));
 }
 
 /**

@@ -1,4 +1,6 @@
 import type { Database } from "./database.js";
+import { pruneEvents } from "./events.js";
+import { pruneIdempotencyKeys } from "./idempotency.js";
 import { at, raw, type Sql, sql } from "./sql.js";
 
 const KEPT_PER_SCHEDULE = 10;
@@ -8,6 +10,7 @@ const ROWS_PER_PASS = 5000;
 export interface Pruned {
   executions: number;
   schedules: number;
+  events: number;
   idempotency_keys: number;
   /** Finished schedules past their time that stay, because an execution is open or recent. */
   kept: number;
@@ -25,17 +28,19 @@ export async function pruneHistory(database: Database, now: number, cutoff: numb
     lockEndedSchedules(cutoff),
     pruneEndedSchedules(cutoff),
     deleteEmptySchedules(),
-    deleteSome("tickless.idempotency_keys", sql`expires_at <= ${at(now)}`),
+    pruneEvents(cutoff, ROWS_PER_PASS),
+    pruneIdempotencyKeys(now, ROWS_PER_PASS),
   ]);
-  const [ofWalked = 0, ended = 0, ofEnded = 0, schedules = 0, idempotency_keys = 0] = results.map(
+  const [ofWalked = 0, ended = 0, ofEnded = 0, schedules = 0, events = 0, idempotency_keys = 0] = results.map(
     ([row]) => row?.count,
   );
   return {
     executions: ofWalked + ofEnded,
     schedules,
+    events,
     idempotency_keys,
     kept: ofEnded === ROWS_PER_PASS ? 0 : ended - schedules,
-    more: Math.max(ofWalked, ofEnded, idempotency_keys) === ROWS_PER_PASS || ended === SCHEDULES_PER_PASS,
+    more: Math.max(ofWalked, ofEnded, events, idempotency_keys) === ROWS_PER_PASS || ended === SCHEDULES_PER_PASS,
   };
 }
 
@@ -113,13 +118,5 @@ function deleteEmptySchedules(): Sql {
       delete from tickless.schedules s where id = any(${ENDED})
         and (select true from tickless.executions where schedule_id = s.id limit 1) is null
       returning id)
-    select count(*)::float8 as count from deleted`;
-}
-
-function deleteSome(table: string, condition: Sql): Sql {
-  return sql`with deleted as (
-      delete from ${raw(table)} where ctid = any(array(
-        select ctid from ${raw(table)} where ${condition} limit ${ROWS_PER_PASS} for update skip locked))
-      returning 1)
     select count(*)::float8 as count from deleted`;
 }

@@ -22,8 +22,3 @@ export function visible(table: "s" | "e", scope: Scope, filter: OwnerFilter = {}
       : scope.workflow_ids && sql`${raw(table)}.workflow_id = any(${scope.workflow_ids})`,
   );
 }
-
-/** Schedules whose label or key holds the text, which is never a pattern. */
-export function matchesSearch(text: string): Sql {
-  return sql`s.search_text <> chr(10) and strpos(s.search_text, lower(${text})) > 0`;
-}

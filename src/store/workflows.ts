@@ -107,20 +107,23 @@ export function unparkWorkflows(ids: string[]): Sql {
   return sql`select tickless_v2.release_after_edit(${ids}) as released`;
 }
 
+/** `events` share the transaction. */
 export async function saveWorkflow(
   database: Database,
   now: number,
   workflow: WorkflowSettings,
   asRead: WorkflowRow | undefined,
+  events: Sql[],
 ): Promise<Written> {
   if (!asRead) {
-    await database.query(insertWorkflows(now, [workflow]));
+    await database.batch([insertWorkflows(now, [workflow]), ...events]);
     return { due: [] };
   }
   const [, , unparked] = await database.batch([
     lockWorkflows([workflow.id]),
     updateWorkflow(now, workflow, asRead.revision),
     unparkWorkflows([workflow.id]),
+    ...events,
   ]);
   return { due: unparked?.[0]?.released ? [now] : [] };
 }
@@ -140,9 +143,22 @@ export function deleteUnusedWorkflows(now: number, ids: string[]): Sql {
     select id from deleted`;
 }
 
-export async function deleteWorkflowIfUnused(database: Database, now: number, id: string): Promise<boolean> {
-  const [, deleted] = await database.batch([lockWorkflows([id]), deleteUnusedWorkflows(now, [id])]);
+export async function deleteWorkflowIfUnused(
+  database: Database,
+  now: number,
+  id: string,
+  event: Sql,
+): Promise<boolean> {
+  const [, deleted] = await database.batch([lockWorkflows([id]), deleteUnusedWorkflows(now, [id]), event]);
   return deleted?.length === 1;
+}
+
+/** Whether a live schedule of the workflow has `params` that are not a string. They come first in its content. */
+export async function hasParamsThatAreNotText(database: Database, id: string): Promise<boolean> {
+  const found = await database.query(sql`select from tickless.schedules
+    where workflow_id = ${id} and state in ('active', 'paused') and not is_alert and left(content, 11) <> '{"params":"'
+    limit 1`);
+  return found.length > 0;
 }
 
 export function findSealedUnder(

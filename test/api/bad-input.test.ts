@@ -73,6 +73,12 @@ describe("requests", () => {
   it.each([
     ['{"cron": ', /^body: is not JSON/, 400],
     ["{'cron': 1}", /^body: is not JSON/, 400],
+    ["run_at=30m&url=https%3A%2F%2Fexample.com", /^body: is form-encoded/, 400],
+    ['--edge\r\nContent-Disposition: form-data; name="run_at"\r\n\r\n30m', /^body: is form-encoded/, 400],
+    [`[${"{},".repeat(200_000)}{}]`, /^body: holds over 200,000 values/, 413],
+    [`{"a": [{"params": [${"0,".repeat(140_000)}0]}]}`, /^params: is over 256 KiB/, 413],
+    [`{"a": [{"params": {"text": "${"x".repeat(300_000)}",}}]}`, /^body: is not JSON/, 400],
+    [`{"a": [{"params": {"text": "${"x".repeat(300_000)}"`, /^body: is not JSON/, 400],
     ["[]", /^body: must be a JSON object; got an array/, 400],
     ["null", /^body: must be a JSON object; got null/, 400],
     ['{"params": 1e999}', /^params: is too large/, 400],
@@ -89,6 +95,14 @@ describe("requests", () => {
     ["/schedules?status=done", /^status: must be one of/, 400],
     ["/schedules?workflowId=job", /Did you mean "workflow_id"/, 400],
     ["/schedules?tenant_id=", /^tenant_id: is empty/, 400],
+    ["/schedules?tag=", /^tag: is empty/, 400],
+    ["/schedules?cursor=%00", /^cursor: holds a NUL/, 400],
+    ...["x", "é", btoa("schedules\n0\nx"), btoa("keys\n0\n1")].map((cursor) => [
+      `/schedules?cursor=${cursor.replace(/=+$/, "")}`,
+      /^cursor: is not one that this list gave/,
+      400,
+    ]),
+    ["/schedules?cursor=x&offset=50", /^offset: cannot go with cursor/, 400],
     ["/schedules?q=%00", /^q: holds a NUL/, 400],
     ["/schedules?status=paused&status=failed", /given twice/, 400],
     ["/executions?from=yesterday", /^from: /, 400],
@@ -109,6 +123,9 @@ describe("requests", () => {
     ["/schedules/bulk", { action: "delete", filter: { q: " " } }, /^filter.q: is empty/],
     ["/schedules/bulk", { action: "delete", filter: { user: "u" } }, /^filter.user: unknown field/],
     ["/schedules/bulk", { action: "delete" }, /^filter: is required/],
+    ["/schedules/bulk", { action: "delete", filter: { status: "pending", workflow_id: "" } }, /^filter.workflow_id: /],
+    ["/keys", { name: "k", permissions: ["schedules:read"], workflow_ids: "" }, /^workflow_ids: /],
+    ["/keys", { name: "k", permissions: ["schedules:read"], quota: { max: 5 } }, /^quota.max: unknown field/],
     ["/executions/retry", { filter: {} }, /^filter: is empty/],
     ["/executions/retry", { filter: { status: "success" } }, /^filter.status: /],
     ["/schedules/preview", { every: "1m", count: 101 }, /^count: /],
@@ -126,6 +143,18 @@ describe("a workflow's fields", () => {
     [{ secret: "hunter2" }, /^secret: must be whsec_/],
     [{ secret: `whsec_${"!".repeat(44)}` }, /^secret: must be whsec_/],
     [{ timeout_secs: 601 }, /^timeout_secs: is over this host's 600/],
+    [{ limits: { rate: 10, per: "1s" } }, /^limits: must be a JSON array/],
+    [{ limits: [{}] }, /^limits\[0\]: limits nothing/],
+    [{ limits: [{ rate: 10 }] }, /^limits\[0\].per: is required/],
+    [{ limits: [{ rate: 0.5, per: "1s" }] }, /^limits\[0\].rate: must be a whole number/],
+    [{ limits: [{ rate: 10, per: "60" }] }, /^limits\[0\].per: .*has no unit/],
+    [{ limits: [{ rate: 10, per: "500ms" }] }, /^limits\[0\].per: .*from 1s to 1d/],
+    [{ limits: [{ rate: 10, per: "25h" }] }, /^limits\[0\].per: .*from 1s to 1d/],
+    [{ limits: [{ rate: 10, per: "1s", concurrency: 5 }] }, /^limits\[0\]: has both/],
+    [{ limits: [{ concurrency: 5, per: "1s" }] }, /^limits\[0\].per: goes with rate/],
+    [{ limits: [{ concurrency: 5, by: "tenant" }] }, /^limits\[0\].by: must be one of tenant_id/],
+    [{ limits: ["60s", "1m"].map((per) => ({ rate: 1, per })) }, /^limits\[1\]: limits the same thing/],
+    [{ limits: Array(5).fill({ concurrency: 1 }) }, /^limits: has more than 4/],
     [{ url: "example.com/hook" }, /^url: .*not a web address/],
     [{ url: "http://example.com/" }, /^url: uses http/],
     [{ url: "https://user:pass@example.com/" }, /^url: holds a user name/],
@@ -146,6 +175,69 @@ describe("input as people send it", () => {
       new Request(`${env.TICKLESS_URL}/schedules`, { method: "POST", headers, body }),
     );
     expect((await response.json()).detail).toMatch(/^body: is not UTF-8/);
+  });
+
+  const send = async (method: string, path: string, body: object | string) =>
+    (await stage.world.api(method, path, typeof body === "string" ? body : JSON.stringify(body), { raw: true })).body;
+
+  it("takes a blank field for none and a number or a flag in quotes, but keeps blank content and labels", async () => {
+    const blanks = { key: "", url: " ", run_at: "", overlap: "", priority: "", metadata: "" };
+    const kept = { label: "", params: "", task_text: " ", initial_state: "5" };
+    const created = await send("POST", "/schedules", {
+      ...valid,
+      ...blanks,
+      ...kept,
+      max_retries: "5",
+      paused: "True",
+    });
+    expect(created).toMatchObject({
+      ...kept,
+      key: null,
+      priority: 0,
+      metadata: null,
+      max_retries: 5,
+      status: "paused",
+    });
+    const edit = { ...blanks, cron: "", timezone: "", max_retries: "", priority: " -3" };
+    expect(await send("PATCH", `/schedules/${created.id}`, edit)).toMatchObject({
+      ...valid,
+      max_retries: 5,
+      priority: -3,
+    });
+    const limits = [{ rate: "10", per: "1s", concurrency: "" }];
+    expect((await send("PATCH", "/workflows/job", { limits, secret: "" })).limits).toEqual([{ rate: 10, per: "1s" }]);
+  });
+
+  it.each([
+    ["987654321098765.4321", /"987654321098765.4321" was rounded to 987654321098765.4\./],
+    ["1e-999", /rounded to 0\./],
+    ["0.30000000000000004", undefined],
+    ["0.10000000000000001", undefined],
+    ["1.500000000000000000", undefined],
+    ['"\\"987654321098765.4321"', undefined],
+  ])("warns if the number %s in params loses digits", async (number, detail) => {
+    const { warnings } = await send(
+      "POST",
+      "/schedules",
+      JSON.stringify(valid).replace("{", `{"params": [${number}],`),
+    );
+    expect(warnings).toEqual(detail && [{ code: "rounded_number", detail: expect.stringMatching(detail) }]);
+  });
+
+  it("treats the content of a large batch like that of a small one", async () => {
+    const params = { text: '\\"}]'.repeat(40_000), params: [{}] };
+    const large = [1, 2].map((n) => ({ ...valid, key: `large:${n}`, params, metadata: { n } }));
+    const { schedules } = await send("POST", "/schedules/batch", JSON.stringify({ schedules: large }, null, 2));
+    expect(schedules).toMatchObject(large);
+    const withThird = (fields: object) => ({ schedules: [...large, { ...valid, ...fields }] });
+    await refused("POST", "/schedules/batch", withThird({ metadata: [] }), /^schedules\[2\].metadata: must be/);
+    await refused(
+      "POST",
+      "/schedules/batch",
+      withThird({ params: ["\0"] }),
+      /^schedules\[2\].params\[0\]: holds a NUL/,
+    );
+    await refused("POST", "/schedules/batch", withThird({ params: nested(65) }), /^schedules\[2\].params: is nested/);
   });
 
   it("takes a byte order mark, a form's content type, the deepest content, and 200 emoji", async () => {

@@ -21,7 +21,8 @@ const BODIES = {
   retryExecutions: { filter: { workflow_id: "job" } },
   putWorkflow: { url: "https://example.com/" },
   updateWorkflow: { description: "taken" },
-  rotateWorkflowSecret: {},
+  snoozeSchedule: { until: "1h" },
+  putCalendar: { holidays: [] },
   createKey: { name: "wider", permissions: WRITER },
   syncApp: { url: "https://example.com/", secret, deployed_at: isoAt(0), workflows: [] },
 };
@@ -44,7 +45,7 @@ async function twoTenants() {
 
   async function* walk(key: string | null) {
     for (const { path, method, operationId: name, requestBody } of routes) {
-      if (requestBody) expect(BODIES, `give ${name} a body in this test`).toHaveProperty(name);
+      if (requestBody?.required) expect(BODIES, `give ${name} a body in this test`).toHaveProperty(name);
       const concrete = path.replace(/\{\w+\}/, ids[path.split("/")[1]] ?? "any");
       const response = await world.api(method.toUpperCase(), concrete, BODIES[name], { key });
       yield { name, method, hasId: path.includes("{"), ...response };

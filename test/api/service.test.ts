@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { checkExchange, checkWebhook } from "../support/openapi.js";
 import { answer, DAY, isoAt, MINUTE, SECOND, scenario, verify } from "../support/scenario.js";
 import { createWorld } from "../support/world.js";
 
@@ -29,6 +30,58 @@ describe("workflows", () => {
     await ok("POST", `/schedules/${id}/trigger`);
     await until(10 * SECOND);
     expect((await history(id))[1]).toMatchObject({ status: "failed", error: "Its workflow has been deleted." });
+  });
+
+  it("reads limits back as they were sent, through a patch, a sync and an export", async () => {
+    const limits = [
+      { rate: 10, per: "1s" },
+      { rate: 500, per: "hour", by: "user_id" },
+      { concurrency: 5, by: "tenant_id" },
+    ];
+    const { world, ok, job } = await scenario({ ticks: false, workflow: { limits, max_concurrency: 20 } });
+    const stored = async (id) =>
+      (await world.sql(`select limits from tickless.workflows where id = '${id}'`))[0].limits;
+    expect((await stored("job")).map(({ per_secs }) => per_secs)).toEqual([1, 3600, undefined]);
+    expect((await ok("PATCH", "/workflows/job", { description: "Mail" })).limits).toEqual(limits);
+    expect((await ok("GET", "/export/workflows")).workflows[0].limits).toEqual(limits);
+    expect((await ok("PATCH", "/workflows/job", { limits: [] })).limits).toEqual([]);
+    expect(await stored("job")).toBeNull();
+
+    const sync = (workflow) => ok("PUT", "/apps/shop", { url: job.url, secret: job.secret, workflows: [workflow] });
+    await sync({ id: "mail", limits });
+    expect((await ok("GET", "/workflows/mail")).limits).toEqual(limits);
+    await sync({ id: "mail" });
+    expect(await stored("mail")).toBeNull();
+  });
+
+  it.each([
+    ["cloudflare", { timeout_secs: 120 }, undefined],
+    ["cloudflare", { timeout_secs: 121 }, ["long_timeout"]],
+    ["cloudflare", { url: "https://93.184.216.34/hook" }, ["ip_address"]],
+    ["vercel", { timeout_secs: 200, url: "https://93.184.216.34/hook" }, undefined],
+  ])("warns on %s of %j: %j", async (host, fields, codes) => {
+    const { ok } = await scenario({ host, ticks: false });
+    const saved = await ok("PATCH", "/workflows/job", fields);
+    expect(saved.warnings?.map(({ code }) => code)).toEqual(codes);
+    expect((await ok("PUT", "/workflows/job", saved)).warnings).toEqual(saved.warnings);
+  });
+
+  it("warns of params that a text body cannot send as they are, and records who changed what", async () => {
+    const { ok, create } = await scenario({ ticks: false });
+    const codesOf = ({ warnings }) => warnings?.map(({ code }) => code);
+    await create({ run_at: "1h", key: "note", params: { text: "Hello" } });
+    expect(codesOf(await ok("PATCH", "/workflows/job", { body: "text" }))).toEqual(["params_not_text"]);
+    expect(codesOf(await create({ run_at: "1h", key: "note" }))).toEqual(["params_not_text"]);
+    expect(codesOf(await create({ run_at: "1h", key: "note", params: "Hello" }))).toBeUndefined();
+    await ok("PATCH", "/workflows/job", { body: "params", timeout_secs: 30 });
+    for (const _ of [1, 2]) expect(codesOf(await ok("PATCH", "/workflows/job", { body: "text" }))).toBeUndefined();
+    await ok("POST", "/workflows/job/pause", { reason: "Migration" });
+    const { events } = await ok("GET", "/events?workflow_id=job");
+    expect(events.map(({ action, fields, reason }) => [action, ...fields, reason ?? ""].join(" ").trim())).toEqual([
+      "pause Migration",
+      ...Array(3).fill("update body"),
+      "create",
+    ]);
   });
 
   it("says how to mend a workflow whose master secret is lost", async () => {
@@ -110,5 +163,25 @@ describe("the service", () => {
     for (const [, name] of JSON.stringify(body).matchAll(/#\/components\/schemas\/(\w+)/g)) {
       expect(body.components.schemas).toHaveProperty(name);
     }
+  });
+
+  it("describes its webhooks, and notices what does not fit the description", async () => {
+    const { world, ok, job, addWorkflow, create, until } = await scenario({
+      env: { TICKLESS_ALERT_WORKFLOW: "alerts" },
+      handler: answer(410),
+    });
+    const alerts = await addWorkflow("alerts");
+    await create({ run_at: "1s", metadata: { order: 7 } });
+    await until(2 * MINUTE);
+    for (const { requests } of [job, alerts]) checkWebhook(requests[0]);
+    expect(() => checkWebhook({ ...job.requests[0], headers: {} })).toThrow(/parameters/);
+
+    const read = await world.api("GET", "/schedules/1");
+    const checkWith = (fields) => () =>
+      checkExchange(["GET", "/schedules/1"], { ...read, body: { ...read.body, ...fields } });
+    expect(checkWith({ metadata: [] })).toThrow(/metadata must be object/);
+    expect(checkWith({ sealed: "x" })).toThrow(/sealed is not described/);
+    expect(() => checkExchange(["PATCH", "/schedules/1", { priority: "high" }], read)).toThrow(/priority/);
+    expect(JSON.stringify(await ok("GET", "/openapi.json"))).not.toContain('/u"');
   });
 });

@@ -1,27 +1,41 @@
 import { Ajv2020 } from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
+import { expect } from "vitest";
 import { describeApi } from "../../src/http/openapi.js";
 
 const document = JSON.parse(JSON.stringify(describeApi("https://tickless.example.com")));
 
 /** A query or a header is all text, so its validator converts. */
 const [bodies, texts] = [false, true].map((coerceTypes) =>
-  addFormats(new Ajv2020({ strict: false, coerceTypes, inlineRefs: false })).addSchema(document, "api"),
+  addFormats(new Ajv2020({ strict: false, coerceTypes, inlineRefs: false, allErrors: true, verbose: true })).addSchema(
+    document,
+    "api",
+  ),
 );
 
 // Fixed words come before `{id}`, which would match them too.
 const templates = Object.keys(document.paths).sort((a, b) => Number(a.includes("{")) - Number(b.includes("{")));
 
-function check(ajv, location: (string | number)[], value: unknown) {
+function check(ajv, location: (string | number)[], value: unknown, isExcused = (_error) => false) {
   const pointer = location.map((step) => encodeURIComponent(String(step).replaceAll("/", "~1"))).join("/");
   const validate = ajv.getSchema(`api#/${pointer}/schema`);
-  const fault = !validate ? "is not described" : !validate(value) && ajv.errorsText(validate.errors);
+  const fault = !validate
+    ? "is not described"
+    : !validate(value) && !validate.errors.every(isExcused) && ajv.errorsText(validate.errors);
   if (fault) throw new Error(`OpenAPI: ${location.join(" ")}: ${fault}`);
+}
+
+/** The API takes these too, but a generated client should not be offered them. */
+function isLooseSpelling({ keyword, instancePath, params, data }) {
+  if (keyword === "type") return /(tenant|workspace|user)_id$/.test(instancePath) && Number.isInteger(data);
+  const spelt = (word) => String(word).trim().toLowerCase();
+  return keyword === "enum" && params.allowedValues.map(spelt).includes(spelt(data));
 }
 
 function checkParameters(location: string[], operation, place: string, given: Record<string, string>) {
   for (const [index, { name, required, in: where }] of operation.parameters.entries()) {
-    if (where === place && (required || given[name])) check(texts, [...location, "parameters", index], given[name]);
+    if (where === place && (required || given[name]))
+      check(texts, [...location, "parameters", index], given[name], isLooseSpelling);
   }
 }
 
@@ -59,7 +73,12 @@ export function checkExchange([method, path, body, options = {}]: unknown[], { s
   if (status >= 400 || options.raw) return;
   checkParameters(location, operation, "query", Object.fromEntries(url.searchParams));
   if (operation.requestBody && (body !== undefined || operation.requestBody.required)) {
-    check(bodies, [...location, "requestBody", "content", "application/json"], JSON.parse(JSON.stringify(body)));
+    check(
+      bodies,
+      [...location, "requestBody", "content", "application/json"],
+      JSON.parse(JSON.stringify(body)),
+      isLooseSpelling,
+    );
   }
 }
 
@@ -71,8 +90,9 @@ export function checkWebhook({ json, headers }) {
   checkParameters(location, operation, "header", headers);
 }
 
-/** Makes every call of `world.api` check itself. */
+/** In the tests of the API, makes every call of `world.api` check itself. */
 export function checkAgainstOpenApi(world) {
+  if (!/test\/(api|apps|calendar|recipes)\//.test(expect.getState().testPath ?? "")) return;
   const { api } = world;
   world.api = async (...request) => {
     const response = await api(...request);

@@ -73,8 +73,9 @@ export const workflowRoutes: Route[] = [
     method: "post",
     path: "/workflows/{id}/pause",
     needs: "workflows:write",
+    body: contract.PauseWorkflow,
     answer: contract.Workflow,
-    handle: (call, { id }) => operations.setWorkflowPaused(call, id, true),
+    handle: (call, { id, body }) => operations.setWorkflowPaused(call, id, true, body.reason),
   }),
   route({
     name: "resumeWorkflow",
