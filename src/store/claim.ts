@@ -1,5 +1,6 @@
 import type { BodyKind, Method, ScopeFields, Trigger } from "../contract/vocabulary.js";
-import type { Calendar } from "../core/calendar/index.js";
+import type { Exceptions } from "../core/calendar/exceptions.js";
+import type { WorkingDays } from "../core/calendar/types.js";
 import type { Database } from "./database.js";
 import type { ParkedFor } from "./settle.js";
 import { sql } from "./sql.js";
@@ -7,7 +8,7 @@ import { sql } from "./sql.js";
 /** `lapsed`: its lease or its callback deadline ended. The parking reasons mean that it must wait. */
 export type ClaimedFor = "deliver" | "lapsed" | "expired" | "skipped" | ParkedFor;
 
-export interface ClaimedExecution extends ScopeFields {
+export interface ClaimedExecution extends ScopeFields, Exceptions {
   id: string;
   claimed_for: ClaimedFor;
   /** Where it must wait, for a rate or a scoped concurrency. */
@@ -28,7 +29,8 @@ export interface ClaimedExecution extends ScopeFields {
   was_heard: boolean;
   /** Whether its schedule still points at it, and so waits for an advance. */
   is_next: boolean;
-  calendar: Calendar;
+  /** Whether it is the run of its schedule's snooze. */
+  is_snooze: boolean;
   is_alert: boolean;
   key: string | null;
   label: string | null;
@@ -72,6 +74,8 @@ export interface BacklogReport {
 export interface Claim {
   executions: ClaimedExecution[];
   workflows: ClaimedWorkflow[];
+  /** Whether a pause has reached its `until`. */
+  has_ended_pause: boolean;
   /** The turn of the last tenant served. */
   turn: number;
   backlog: BacklogReport;
@@ -98,9 +102,13 @@ export interface ClaimRequest {
 }
 
 export async function claimDueExecutions(database: Database, request: ClaimRequest): Promise<Claim> {
-  const { claim } = await database.one<{ claim: Claim }>(
+  const { claim } = await database.one<{ claim: Claim & { working_days: WorkingDays[] } }>(
     sql`select tickless_v2.claim_due_executions(${JSON.stringify(request)}) as claim`,
   );
+  // Each definition comes once, however many executions share it.
+  for (const { calendar } of claim.working_days.length > 0 ? claim.executions : []) {
+    if (calendar?.calendarId) calendar.workingDays = claim.working_days.find(({ id }) => id === calendar.calendarId);
+  }
   return claim;
 }
 

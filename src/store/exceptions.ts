@@ -1,5 +1,7 @@
 /** Skips, snoozes and the ends of pauses. */
 import type { Exceptions } from "../core/calendar/exceptions.js";
+import type { Calendar } from "../core/calendar/types.js";
+import type { Database } from "./database.js";
 import { at, raw, type Sql, sql } from "./sql.js";
 
 export interface ExceptionColumns extends Omit<Exceptions, "calendar"> {
@@ -25,6 +27,26 @@ export function skipOccurrence(now: number, { id, revision }: Read, occurrence: 
 
 export function snoozeSchedule(now: number, { id, revision }: Read, until: number, skips: string[]): Sql {
   return sql`select tickless_v2.snooze_schedule(${at(now)}, ${id}, ${revision}, ${at(until)}, ${asJson(skips)})`;
+}
+
+export interface EndedPause extends Read {
+  calendar: Calendar;
+  paused_until: number;
+  last_occurrence: number | null;
+}
+
+export function findEndedPauses(database: Database, now: number, count: number): Promise<EndedPause[]> {
+  return database.query(sql`
+    select id::float8, revision, tickless_v2.calendar_of(calendar) as calendar, tickless.ms(paused_until) as paused_until,
+      (select tickless.ms(scheduled_for) from tickless.executions where schedule_id = s.id and trigger <> 'manual'
+        order by scheduled_for desc limit 1) as last_occurrence
+    from tickless.schedules s where s.paused_until <= ${at(now)} and state = 'paused'
+    order by s.paused_until limit ${count}`);
+}
+
+/** Takes the end off these schedules' pauses. */
+export function keepPaused(ids: number[]): Sql {
+  return sql`update tickless.schedules set paused_until = null where id = any(${ids}::bigint[])`;
 }
 
 function asJson(skips: string[]): string | null {

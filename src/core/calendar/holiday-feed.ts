@@ -145,7 +145,7 @@ function timeOf(event: Event, name: string): number {
 }
 
 function textOf(event: Event, name: string): string {
-  return String(event.getFirstProperty(name)?.toJSON()[3] ?? "");
+  return String(event.getFirstProperty(name)?.toJSON()[3] ?? "").trim();
 }
 
 function inEvent(event: Event, read: () => void): void {

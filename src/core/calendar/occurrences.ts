@@ -1,12 +1,23 @@
 import { countOfPattern, firstOfPattern } from "./pattern.js";
 import { countOnDate, firstRestricted, isRestricted, zoneOf } from "./restricted.js";
 import type { Calendar } from "./types.js";
-import { LAST_INSTANT, roundDown, SECOND, secondAfter } from "./units.js";
+import { DAY, LAST_INSTANT, roundDown, SECOND, secondAfter } from "./units.js";
 import { localDate, startOfDate } from "./zone-time.js";
 
 /** The first occurrence strictly after `after`, or null if there is none. */
 export function nextOccurrence(calendar: Calendar, after: number): number | null {
   return firstBetween(calendar, after, LAST_INSTANT);
+}
+
+/**
+ * The next occurrence, or, if an edit of the working days has left an endless pattern without any, a time of the pattern
+ * a day or more ahead. The drain skips that one, so the schedule lives on until the working days are mended.
+ */
+export function nextToPlan(calendar: Calendar, after: number): number | null {
+  const next = nextOccurrence(calendar, after);
+  if (next !== null || calendar.calendarId === undefined) return next;
+  const isEndless = firstOfPattern(calendar, secondAfter(after + 10 * 366 * DAY)) !== Infinity;
+  return isEndless ? firstOfPattern(calendar, secondAfter(after + DAY - SECOND)) : null;
 }
 
 /** The first `limit` occurrences in (after, until]. */

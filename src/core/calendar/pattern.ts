@@ -83,7 +83,7 @@ export function firesMoreThanDaily(calendar: Calendar): boolean {
 export function isReadable(calendar: Calendar): boolean {
   try {
     firstOfPattern(calendar, 0);
-    return true;
+    return calendar.kind !== "once" || Number.isFinite(calendar.at);
   } catch {
     return false;
   }

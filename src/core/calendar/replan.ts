@@ -3,7 +3,7 @@
 import { countOccurrences, nextOccurrence } from "./occurrences.js";
 import { firesMoreThanDaily, firstOfPattern } from "./pattern.js";
 import { firingOf, zoneOf } from "./restricted.js";
-import type { Calendar } from "./types.js";
+import type { Calendar, OnceCalendar } from "./types.js";
 import { DAY, SECOND } from "./units.js";
 import { localDate, toWall } from "./zone-time.js";
 
@@ -33,13 +33,14 @@ export function replan(edited: Calendar, position: Position): Replan {
   return { calendar, next: nextOccurrence(calendar, after), missed };
 }
 
-function movedOneOff(calendar: Calendar & { kind: "once" }, { lastSent }: Position): Calendar {
-  return lastSent !== null && lastSent >= calendar.at ? calendar : withOneOffMoved(calendar);
+function movedOneOff(calendar: OnceCalendar, { lastSent }: Position): Calendar {
+  const moved = withOneOffMoved(calendar);
+  const staysOnItsDate = localDate(moved.at, zoneOf(calendar)) === localDate(calendar.at, zoneOf(calendar));
+  return staysOnItsDate || (lastSent !== null && lastSent >= calendar.at) ? calendar : moved;
 }
 
 /** A one-off's `at` is when it fires, because SQL finds its run by that. One that is dropped keeps the time asked for. */
-export function withOneOffMoved(calendar: Calendar): Calendar {
-  if (calendar.kind !== "once") return calendar;
+export function withOneOffMoved(calendar: OnceCalendar): OnceCalendar {
   const { askedAt = calendar.at, ...rest } = calendar;
   const at = firingOf(calendar, askedAt) ?? askedAt;
   return at === askedAt ? { ...rest, at } : { ...rest, at, askedAt };

@@ -40,7 +40,7 @@ export function restrict(calendar: Calendar, restrictions: Restrictions, known: 
   requireZone(calendar.timezone, hours ? "allowed_hours" : "calendar_id");
   const restricted = { ...calendar, ...restrictions };
   if (calendarId !== undefined) restricted.workingDays = findById(calendarId, known);
-  return withOneOffMoved(restricted);
+  return restricted.kind === "once" ? withOneOffMoved(restricted) : restricted;
 }
 
 function findById(id: string, known: WorkingDays[] | undefined): WorkingDays {

@@ -1,4 +1,4 @@
-import { nextOccurrence } from "../../core/calendar/occurrences.js";
+import { nextToPlan } from "../../core/calendar/occurrences.js";
 import type { ClaimedExecution } from "../../store/claim.js";
 import type { Advance } from "../../store/settle.js";
 import { describeError } from "../log.js";
@@ -15,7 +15,7 @@ export type PlannedAdvance = Advance & { error?: string };
 export function advancePast(execution: Occurrence, counts: boolean, next?: number | null): PlannedAdvance {
   const from = { schedule_id: execution.schedule_id, execution_id: execution.id };
   try {
-    const following = next === undefined ? nextOccurrence(execution.calendar, execution.scheduled_for) : next;
+    const following = next === undefined ? nextToPlan(execution.calendar, execution.scheduled_for) : next;
     if (following !== null && !(following > execution.scheduled_for)) throw new Error("it gives no later time");
     return { ...from, next: following, runs: counts ? 1 : 0 };
   } catch (cause) {

@@ -17,6 +17,7 @@ import type { Wake } from "../hot-wheel.js";
 import type { Invocation } from "../invocation.js";
 import { hex, randomBytes } from "../keyring.js";
 import { describeError } from "../log.js";
+import { endPauses } from "../pauses.js";
 import { TOO_NEAR_MS, type Writer } from "../writer.js";
 import { afterClaim, afterSettle, hasGivenUp, unknownBacklog } from "./backlog.js";
 import { type Action, hasRoomToSpare, MAX_CLAIM_BYTES, nextAction, successorDelay } from "./next-action.js";
@@ -180,6 +181,11 @@ class Drain {
     this.backlog = afterClaim(this.backlog, request, claim, jobs.length);
     while (clock.now() < request.now) await sleep(clock, request.now - clock.now());
     this.queue.add(jobs);
+    if (claim.has_ended_pause) {
+      const resumed = await this.writer.tolerate("postgres", endPauses(this.invocation, request.now));
+      // The next claim says whether more of them have ended.
+      if (resumed) await this.lookOrArm([request.now, ...resumed.due]);
+    }
 
     const gateAt = claim.backlog.next_gate_at;
     if (gateAt === null || gateAt <= request.now) return;

@@ -8,18 +8,13 @@ import { afterFailure } from "../delivery/outcomes.js";
 import type { Invocation } from "../invocation.js";
 import { describeError } from "../log.js";
 import { advancePast } from "./advance.js";
+import { findWait, findWithdrawal, isFirstAttempt, type Undelivered } from "./screen-calendar.js";
 
 export interface Screened {
   /** Null if it is to be delivered. */
   outcome: Outcome | null;
   /** Null if its schedule has moved on already. */
   advance: Advance | null;
-}
-
-/** An outcome that needs no request, and the occurrence to go on from, if that is not simply the following one. */
-interface Undelivered {
-  outcome: Outcome;
-  next?: number | null;
 }
 
 /** It never throws: whatever goes wrong fails this execution alone (P10). */
@@ -36,7 +31,7 @@ export function screen(
     undelivered = { outcome: failUnsent(execution, `Not sent: ${describeError(cause)}`) };
   }
   const outcome = undelivered?.outcome ?? null;
-  if (!execution.is_next) return { outcome, advance: null };
+  if (!execution.is_next || undelivered?.stays) return { outcome, advance: null };
   const counts = outcome?.status !== "skipped" && outcome?.status !== "missed";
   const advance = advancePast(execution, counts, undelivered?.next);
   return { outcome: advance.error ? failUnsent(execution, advance.error) : outcome, advance };
@@ -50,14 +45,15 @@ function findObstacle(
 ): Undelivered | null {
   const { claimed_for } = execution;
   if (claimed_for === "lapsed") return { outcome: afterLapse(invocation, execution, now) };
+  const withdrawal = findWithdrawal(execution, now);
+  if (withdrawal) return withdrawal;
   if (claimed_for === "expired") {
     const alone = { count: 1, until: execution.scheduled_for, next: null };
     const error = `Not started within expires_after_secs (${execution.expires_after_secs}).`;
     return miss(execution, execution.is_next ? expiredRun(execution, now) : alone, error);
   }
 
-  const isUntried =
-    execution.is_next && !execution.replayed && execution.attempt === (claimed_for === "deliver" ? 1 : 0);
+  const isUntried = execution.is_next && !execution.replayed && isFirstAttempt(execution);
   const superseded = isUntried && supersededRun(execution, now, invocation.settings.staleThresholdSecs * 1000);
   if (superseded) {
     return miss(execution, superseded, 'Overdue, and catch_up is "latest": a later occurrence ran instead.');
@@ -67,7 +63,11 @@ function findObstacle(
     return { outcome: { status: "skipped", error: 'An earlier execution had not finished, and overlap is "skip".' } };
   }
   if (claimed_for !== "deliver") return { outcome: { status: "pending", parked: claimed_for, gate: execution.gate } };
-  return workflow ? null : { outcome: failUnsent(execution, "Its workflow has been deleted.") };
+  if (!workflow) return { outcome: failUnsent(execution, "Its workflow has been deleted.") };
+  // The claim lets manual runs past a paused workflow, but a snooze was not asked for just now.
+  if (workflow.paused && execution.is_snooze)
+    return { outcome: { status: "pending", parked: "held", unstarted: true } };
+  return findWait(execution, now);
 }
 
 function failUnsent({ claimed_for }: ClaimedExecution, error: string): Outcome {

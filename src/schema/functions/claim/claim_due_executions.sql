@@ -35,6 +35,11 @@ begin
   return json_build_object(
     'executions', v_rows,
     'workflows', tickless_v2.describe_workflows(array(select distinct workflow_id from unnest(v_claimed))),
+    'working_days', array(select tickless_v2.working_days(id) from (
+      select distinct s.calendar ->> 'calendarId' from unnest(v_claimed) c join tickless.schedules s on s.id = c.schedule_id
+    ) used(id) where id is not null),
+    'has_ended_pause', (
+      select min(paused_until) from tickless.schedules where state = 'paused') <= tickless.at(r.now) is true,
     'turn', v_turn,
     'backlog', tickless_v2.measure_backlog(r, v_room));
 end $$;
