@@ -1,5 +1,6 @@
 import type { ErrorCode } from "./errors.js";
 import type { ExecutionStatus, ScheduleStatus } from "./vocabulary.js";
+import type { Warning } from "./warnings.js";
 
 // Times are written for a model, and each names its zone: "Mon 2027-03-01 08:00:00 (Europe/Berlin)".
 
@@ -20,6 +21,12 @@ export interface Task extends TaskSummary {
   /** The runs after `next_run`. */
   later_runs?: string[];
   custom_cron?: string;
+  rrule?: string;
+  /** Under `max_runs`. */
+  runs_left?: number;
+  /** Dates and times that will not run. */
+  skips?: string[];
+  paused_until?: string;
   params?: unknown;
   target_node_id?: string;
   priority: number;
@@ -42,15 +49,24 @@ export interface RunResult extends Run {
   untrusted_data: { result?: unknown; error?: unknown; response?: unknown };
 }
 
+export interface AgendaItem {
+  at: string;
+  task_id: number;
+  label?: string;
+}
+
 export interface ToolAnswer {
   message: string;
   now: string;
   timezone: string;
   task?: Task;
   tasks?: TaskSummary[];
+  runs?: AgendaItem[];
   total?: number;
   next_offset?: number;
   execution?: RunResult;
+  /** The message has their text too. */
+  warnings?: Warning[];
 }
 
 /** A refusal written for a model: the message says what to send instead, and states the current time and zone. */

@@ -42,6 +42,11 @@ export const ToolFields = z
     run_at: orNumber(timingFields.run_at),
     frequency: timingFields.frequency,
     custom_cron: timingFields.custom_cron,
+    rrule: timingFields.rrule,
+    every: timingFields.every,
+    end_at: timingFields.end_at,
+    max_runs: orDigits(f.integer(0, 1_000_000_000)),
+    calendar_id: orNumber(f.identifier),
     timezone: timingFields.timezone,
     task_text: orNumber(z.string()),
     params: objectOrItsJson.transform((value) => value ?? undefined),
@@ -49,7 +54,8 @@ export const ToolFields = z
     priority: orDigits(policyFields.priority),
     max_retries: orDigits(policyFields.max_retries),
     target_node_id: orNumber(z.string().trim()),
-    ...f.pageFields,
+    limit: f.pageFields.limit,
+    offset: f.pageFields.offset,
     status: f.oneOf(SCHEDULE_STATUSES),
   } satisfies Record<ToolField, z.ZodType>)
   .partial();
@@ -57,7 +63,7 @@ export const ToolFields = z
 /** A call's fields once the blanks are gone. */
 export type ToolFields = { [Field in ToolField]?: NonNullable<z.infer<typeof ToolFields>[Field]> };
 
-/** What `execute` takes. Null and the empty string mean "not given". */
+/** What `execute` takes. Null, "null" and the empty string mean "not given". */
 export type ToolInput = { action: Action } & { [Field in ToolField]?: ToolFields[Field] | string | null };
 
 /** A bound that is named must have a value: `user_id: undefined` would otherwise open every user's tasks. */

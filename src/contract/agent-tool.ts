@@ -10,6 +10,11 @@ const SETTINGS = [
   "run_at",
   "frequency",
   "custom_cron",
+  "rrule",
+  "every",
+  "end_at",
+  "max_runs",
+  "calendar_id",
   "timezone",
   "task_text",
   "params",
@@ -22,10 +27,13 @@ const SETTINGS = [
 /** The fields that each action reads. */
 export const ACTION_FIELDS = {
   list_tasks: ["workflow_id", "status", "limit", "offset"],
+  agenda: ["workflow_id", "task_id", "run_at", "end_at", "timezone", "limit"],
   get_task: ["task_id"],
   get_execution_result: ["task_id", "execution_id"],
   create_task: SETTINGS,
   update_task: ["task_id", ...SETTINGS],
+  skip_next: ["task_id", "run_at", "timezone"],
+  snooze_task: ["task_id", "run_at", "timezone"],
   pause_task: ["task_id"],
   resume_task: ["task_id"],
   cancel_task: ["task_id"],
@@ -56,70 +64,72 @@ type Property = { type: string; description: string; enum?: readonly string[]; a
 
 // No `default` keywords: a framework that filled them in would make each update reset those fields.
 const PROPERTIES: Record<ToolField, Property> = {
-  task_id: { type: "integer", description: "The task to act on, as list_tasks or create_task gave it." },
-  execution_id: { type: "string", description: "For get_execution_result: which run. Omit it for the task's latest." },
-  workflow_id: {
-    type: "string",
-    description: "The workflow that receives the task. Required by create_task; a filter for list_tasks.",
-  },
+  task_id: { type: "integer", description: "The task to act on." },
+  execution_id: { type: "string", description: "For get_execution_result. Omit it for the task's latest run." },
+  workflow_id: { type: "string", description: "Receives the task. Required by create_task; filters lists." },
   run_at: {
     type: "string",
     description:
-      'When to run: a delay from now ("30m", "1h30m", "2d"), a time of day ("08:00", its next coming), a local ' +
-      'date and time ("YYYY-MM-DD HH:MM", with no Z or offset), or a cron expression, which repeats.',
+      'A delay ("30m", "2d"), a time of day ("08:00") or a local date and time ("YYYY-MM-DD HH:MM", with no Z or ' +
+      "offset). With frequency, rrule or every: the time of day, or the first run. In update_task, a time of day " +
+      "keeps the task's days.",
   },
   frequency: {
     type: "string",
     enum: FREQUENCIES,
-    description:
-      "How often. The time of day comes from run_at, and so do the weekday of weekly and the day of monthly. " +
-      "For a rule such as weekdays only, use custom with custom_cron. A new task without it runs once.",
+    description: "Repeats run_at: its time of day, and its weekday or day. Without any rule, a task runs once.",
   },
   custom_cron: {
     type: "string",
     description:
-      'In place of run_at: minute, hour, day, month and weekday in local time. "0 8 * * MON-FRI" is weekdays at 08:00.',
+      'In place of run_at: minute hour day month weekday. "0 8 * * MON-FRI" is weekdays at 08:00; the weekday ' +
+      "MON#1 is a month's first Monday, and the day L its last day.",
   },
-  timezone: { type: "string", description: "The IANA zone of run_at and custom_cron, such as Europe/Berlin." },
+  rrule: {
+    type: "string",
+    description: 'RFC 5545, for what cron cannot say. Every other Friday: "FREQ=WEEKLY;INTERVAL=2;BYDAY=FR".',
+  },
+  every: { type: "string", description: 'A fixed interval, such as "90m". For days or weeks, use rrule.' },
+  end_at: { type: "string", description: 'When repeating ends: a date, or a delay ("7d"). "none" removes it.' },
+  max_runs: { type: "integer", description: "Stop after this many runs. 0 is no limit." },
+  calendar_id: {
+    type: "string",
+    description: 'Leaves out the holidays and days off of this calendar. "none" removes it.',
+  },
+  timezone: { type: "string", description: "The IANA zone of the times given, such as Europe/Berlin." },
   task_text: {
     type: "string",
-    description:
-      "The content: the whole message or instruction to deliver when the task runs. " +
-      "It must make sense without this conversation.",
+    description: "The whole message or instruction to deliver. It must make sense without this conversation.",
   },
   params: {
     type: "object",
     // The AI SDK closes an object whose additionalProperties is absent or `true`.
     additionalProperties: {},
-    description: "More content: structured input for the workflow. An update replaces all of it.",
+    description: "Structured input for the workflow. An update replaces all of it.",
   },
   label: {
     type: "string",
-    description:
-      `A descriptive name for lists, best ${ADVISED_LABEL_CHARACTERS} characters or fewer, such as "Water plants". ` +
-      "Never the content, which belongs in task_text or params. Derived from task_text if omitted.",
+    description: `A name for lists, best ${ADVISED_LABEL_CHARACTERS} characters or fewer. Never the content. Default: from task_text.`,
   },
-  priority: { type: "integer", description: "Of tasks due together, higher starts first. A new task has 0." },
-  max_retries: { type: "integer", description: "How often a failed run is retried, 0 to 100. A new task has 3." },
-  target_node_id: { type: "string", description: "The workflow's node at which to start, if you were given one." },
+  priority: { type: "integer", description: "Higher starts first. A new task has 0." },
+  max_retries: { type: "integer", description: "0 to 100. A new task has 3." },
+  target_node_id: { type: "string", description: "The workflow's node to start at, if you were given one." },
   limit: {
     type: "integer",
-    description: `For list_tasks: how many, ${LIMITS.defaultPageSize} if omitted and at most ${LIMITS.pageSize}.`,
+    description: `For lists: ${LIMITS.defaultPageSize} if omitted, at most ${LIMITS.pageSize}.`,
   },
-  offset: { type: "integer", description: "For list_tasks: how many to skip, newest first." },
-  status: {
-    type: "string",
-    enum: SCHEDULE_STATUSES,
-    description: "For list_tasks: only tasks with this status. One that waits for its next run is pending.",
-  },
+  offset: { type: "integer", description: "For list_tasks: how many to skip." },
+  status: { type: "string", enum: SCHEDULE_STATUSES, description: "Filters list_tasks. A waiting task is pending." },
 };
 
 const ACTION_PROPERTY: Property = {
   type: "string",
   enum: ACTIONS,
   description:
-    "update_task changes only the fields you give. pause_task stops a task until resume_task. cancel_task stops it " +
-    "for good and keeps its history; delete_task erases the history too. get_execution_result reads what a run returned.",
+    "agenda lists the runs from run_at (now) to end_at (7 days on). update_task changes the given fields for good. " +
+    "snooze_task runs a task once at run_at, even if it has finished, and keeps its rule. skip_next drops its next " +
+    "run, or that of the date in run_at. pause_task stops it until resume_task, cancel_task for good; delete_task " +
+    "also erases its history.",
 };
 
 export function describeTool({ pins }: ToolSetup): string {

@@ -1,11 +1,16 @@
+import { OccurrenceQuery, Skip, Snooze } from "../contract/occurrences.js";
 import { parseInput } from "../contract/parse.js";
 import * as contract from "../contract/schedules.js";
 import type { Backend } from "../core/agent-tool/index.js";
+import { listOccurrences } from "../operations/agenda.js";
+import { listCalendars } from "../operations/calendars.js";
 import type { Call } from "../operations/caller.js";
 import * as change from "../operations/change-schedules.js";
 import { createSchedule } from "../operations/create-schedules.js";
 import { getExecution } from "../operations/executions.js";
+import { withIdempotencyKey } from "../operations/idempotency.js";
 import { getSchedule, listSchedules, previewSchedule, type ScheduleRef } from "../operations/read-schedules.js";
+import { skipSchedule, snoozeSchedule } from "../operations/skip-snooze.js";
 
 /** The operations, behind the same schemas as on REST. */
 export function operationsBackend(call: Call): Backend {
@@ -15,10 +20,17 @@ export function operationsBackend(call: Call): Backend {
   });
   return {
     listSchedules: async (query) => listSchedules(call, parseInput(contract.ScheduleQuery, query)),
-    createSchedule: async (body) => (await createSchedule(call, parseInput(contract.CreateSchedule, body))).schedule,
+    async createSchedule(body, idempotency) {
+      const keyed = idempotency ? await withIdempotencyKey(call, idempotency.key, body, idempotency.secs) : call;
+      return (await createSchedule(keyed, parseInput(contract.CreateSchedule, body))).schedule;
+    },
     updateSchedule: async (id, scope, body) =>
       change.updateSchedule(call, ref(id, scope), parseInput(contract.UpdateSchedule, body)),
     previewSchedule: async (body) => previewSchedule(call, parseInput(contract.Preview, body)),
+    skipSchedule: async (id, scope, body) => skipSchedule(call, ref(id, scope), parseInput(Skip, body)),
+    snoozeSchedule: async (id, scope, body) => snoozeSchedule(call, ref(id, scope), parseInput(Snooze, body)),
+    listOccurrences: async (query) => listOccurrences(call, parseInput(OccurrenceQuery, query)),
+    listCalendars: () => listCalendars(call, {}),
     getSchedule: async (id, scope) => getSchedule(call, ref(id, scope)),
     pauseSchedule: async (id, scope) => change.pauseSchedule(call, ref(id, scope)),
     resumeSchedule: async (id, scope) => change.resumeSchedule(call, ref(id, scope)),

@@ -13,7 +13,7 @@ import { toRefusal } from "./problem.js";
 /** Room for a task's 256 KiB of content, even if the client escapes every character. */
 const MAX_BODY_BYTES = 2 * 1024 * 1024;
 /** The version of the tool's definition, not of the package. */
-const SERVER = { name: "tickless", version: "1.0.0" };
+const SERVER = { name: "tickless", version: "1.1.0" };
 
 const McpQuery = fields({ ...pinFields, strict: flagInQuery.optional() });
 

@@ -5,9 +5,16 @@ import { TicklessApiError, type TicklessClient } from "./client.js";
 export function restBackend(client: TicklessClient): Backend {
   return {
     listSchedules: (query) => client.listSchedules(query).catch(refuse),
-    createSchedule: (body) => client.createSchedule(body).catch(refuse),
+    createSchedule: (body, idempotency) =>
+      client
+        .createSchedule(body, { idempotencyKey: idempotency?.key, idempotencySecs: idempotency?.secs })
+        .catch(refuse),
     updateSchedule: (id, scope, body) => client.updateSchedule(id, body, scope).catch(refuse),
     previewSchedule: (body) => client.previewSchedule(body).catch(refuse),
+    skipSchedule: (id, scope, body) => client.skipSchedule(id, body, scope).catch(refuse),
+    snoozeSchedule: (id, scope, body) => client.snoozeSchedule(id, body, scope).catch(refuse),
+    listOccurrences: (query) => client.listOccurrences(query).catch(refuse),
+    listCalendars: () => client.listCalendars().catch(refuse),
     getSchedule: (id, scope) => client.getSchedule(id, scope).catch(refuse),
     pauseSchedule: (id, scope) => client.pauseSchedule(id, scope).catch(refuse),
     resumeSchedule: (id, scope) => client.resumeSchedule(id, scope).catch(refuse),

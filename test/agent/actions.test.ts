@@ -194,7 +194,7 @@ describe.each(DOORS)("%s", (door) => {
       [make({ run_at: "1h", task_text: "a\0b" }), /^task_text: holds a NUL/],
       [make({ run_at: "1h", workflow_id: "nope" }), /^workflow_id: is not a workflow that this tool can use/],
       [create({ run_at: "1h" }), /^workflow_id: is required/],
-      [update({ run_at: "09:00" }), /^run_at: alone would make a one-off of a task that repeats/],
+      [update({ run_at: "2027-03-05 09:00" }), /^run_at: alone would make a one-off of a task that repeats/],
       [update({ status: "paused" }), /use pause_task/],
       [{ action: "get_task" }, /^task_id: is required/],
       [{ action: "get_task", task_id: "metrics" }, /^task_id: must be a task's number/],

@@ -8,13 +8,19 @@ const make = (options = {}) => createScheduleTool({ url: "https://tickless.examp
 const fieldsOf = (options) => Object.keys(make(options).jsonSchema.properties).sort();
 
 test("one flat schema, from which the pinned workflow leaves, and which has a zone only in manual mode", () => {
-  const fields = `action custom_cron execution_id frequency label limit max_retries offset params priority run_at status
-    target_node_id task_id task_text`.split(/\s+/);
+  const fields = `action calendar_id custom_cron end_at every execution_id frequency label limit max_retries max_runs
+    offset params priority rrule run_at status target_node_id task_id task_text`.split(/\s+/);
   expect(fieldsOf({})).toEqual([...fields, "workflow_id"]);
   expect(fieldsOf({ workflow_id: "job", user_id: "a", timezone: "UTC", metadata: {} })).toEqual(fields);
   expect(fieldsOf({ mode: "manual", workflow_id: "job", timezone: "UTC" })).toEqual([...fields, "timezone"]);
   expect(make().jsonSchema.required).toEqual(["action"]);
   expect(make({ timezone: "asia/tokyo" }).description).toContain("in Asia/Tokyo");
+});
+
+test("the definition is short enough for every prompt, and names the forms that models miss", () => {
+  const text = make().description + JSON.stringify(make().jsonSchema);
+  expect(text.length).toBeLessThan(3700);
+  for (const form of ["MON#1", "INTERVAL=2"]) expect(text).toContain(form);
 });
 
 test("the strict variant requires every field, lets each be null, and has no open object", () => {

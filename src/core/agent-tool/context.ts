@@ -1,5 +1,7 @@
 import type { ToolSetup } from "../../contract/agent-tool.js";
+import type { CalendarPage } from "../../contract/calendars.js";
 import type { Execution } from "../../contract/executions.js";
+import type { OccurrencePage, OccurrenceQuery, Skip, Snooze } from "../../contract/occurrences.js";
 import type * as contract from "../../contract/schedules.js";
 
 type OnSchedule<Answer> = (id: number, scope: contract.ScopeQuery) => Promise<Answer>;
@@ -7,9 +9,17 @@ type OnSchedule<Answer> = (id: number, scope: contract.ScopeQuery) => Promise<An
 /** The routes of REST that the tool needs, under their names. A refusal is a TicklessError. */
 export interface Backend {
   listSchedules(query: contract.ScheduleQuery): Promise<contract.SchedulePage>;
-  createSchedule(body: contract.CreateSchedule): Promise<contract.Schedule>;
+  /** Under an Idempotency-Key, if one is given. */
+  createSchedule(
+    body: contract.CreateSchedule,
+    idempotency?: { key: string; secs: number },
+  ): Promise<contract.Schedule>;
   updateSchedule(id: number, scope: contract.ScopeQuery, body: contract.UpdateSchedule): Promise<contract.Schedule>;
   previewSchedule(body: contract.Preview): Promise<contract.PreviewResult>;
+  skipSchedule(id: number, scope: contract.ScopeQuery, body: Skip): Promise<contract.Schedule>;
+  snoozeSchedule(id: number, scope: contract.ScopeQuery, body: Snooze): Promise<contract.Schedule>;
+  listOccurrences(query: OccurrenceQuery): Promise<OccurrencePage>;
+  listCalendars(): Promise<CalendarPage>;
   getSchedule: OnSchedule<contract.Schedule>;
   pauseSchedule: OnSchedule<contract.Schedule>;
   resumeSchedule: OnSchedule<contract.Schedule>;

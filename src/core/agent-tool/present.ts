@@ -1,15 +1,14 @@
 import type { Run, RunResult, Task, TaskSummary } from "../../contract/agent-tool-answers.js";
 import type { Execution, ExecutionSummary } from "../../contract/executions.js";
 import type { Schedule } from "../../contract/schedules.js";
-import { TIMING_FIELDS } from "../../contract/vocabulary.js";
-import { type Calendar, describeCalendar, occurrencesBetween, resolveCalendar } from "../calendar/index.js";
 import { LAST_INSTANT } from "../calendar/units.js";
-import { isSameJson, pick } from "../json.js";
+import { isSameJson } from "../json.js";
+import { iso } from "../time.js";
 import type { Context } from "./context.js";
 import { shorten } from "./label.js";
 import { withoutAbsent } from "./pins.js";
 import { bounded, showInBothZones, showTime } from "./show.js";
-import { cronOfTask } from "./timing.js";
+import { cronOfTask, repeats } from "./task-timing.js";
 
 const LISTED_TEXT_CHARACTERS = 80;
 const LATER_RUNS = 2;
@@ -29,12 +28,18 @@ export function summarizeTask(task: Schedule, { zone, mode, pins }: Context): Ta
 }
 
 /** Without metadata and scope, which are the host's, and without a word that a consumer wrote. */
-export function presentTask(task: Schedule, context: Context): Task {
-  const later = laterRuns(task).map((instant) => showInBothZones(instant, context.zone, task.timezone));
+export async function presentTask(task: Schedule, context: Context): Promise<Task> {
+  const show = (instant: number): string => showInBothZones(instant, context.zone, task.timezone);
+  const later = (await laterRuns(task, context)).map(show);
+  const skips = task.skips.map((skip) => (skip.includes("T") ? show(Date.parse(skip)) : skip));
   return withoutAbsent({
     ...summarizeTask(task, context),
     later_runs: later.length > 0 ? later : null,
     custom_cron: cronOfTask(task),
+    rrule: bounded(task.rrule),
+    runs_left: task.max_runs === null ? null : Math.max(task.max_runs - task.run_count, 0),
+    skips: skips.length > 0 ? skips : null,
+    paused_until: task.paused_until && show(Date.parse(task.paused_until)),
     task_text: bounded(task.task_text),
     params: isSameJson(task.params, {}) ? null : bounded(task.params),
     target_node_id: bounded(task.target_node_id),
@@ -62,25 +67,11 @@ export function presentResult(execution: Execution, context: Context): RunResult
   });
 }
 
-function laterRuns(task: Schedule): number[] {
-  if (!task.next_run_at || task.jitter_secs > 0 || task.max_runs !== null) return [];
-  const calendar = calendarOf(task, [task.next_run_at, task.updated_at, task.created_at]);
-  return calendar ? occurrencesBetween(calendar, Date.parse(task.next_run_at), LAST_INSTANT, LATER_RUNS) : [];
-}
-
-/**
- * A timing such as "daily, in 30m" took its meaning at a moment that REST does not tell.
- * A reading counts only if it has the scheduler's own description; with none, only the next run is shown.
- */
-function calendarOf(task: Schedule, moments: string[]): Calendar | undefined {
-  const timing = withoutAbsent(pick(task, TIMING_FIELDS));
-  return moments
-    .flatMap((moment) => {
-      try {
-        return resolveCalendar(timing, { now: Date.parse(moment), allowPast: true });
-      } catch {
-        return [];
-      }
-    })
-    .find((calendar) => describeCalendar(calendar) === task.description);
+/** It never fails, since the change that it follows has been made. */
+async function laterRuns(task: Schedule, context: Context): Promise<number[]> {
+  if (!task.next_run_at || task.jitter_secs > 0 || !(repeats(task) || task.snoozed_until)) return [];
+  const from = Date.parse(task.next_run_at) + 1;
+  const query = { schedule_id: task.id, from: iso(from), to: iso(LAST_INSTANT), limit: LATER_RUNS };
+  const page = await context.backend.listOccurrences(query).catch(() => undefined);
+  return page?.occurrences.map(({ scheduled_for }) => Date.parse(scheduled_for)) ?? [];
 }

@@ -35,8 +35,11 @@ export function readCall(input: unknown, context: Context): ToolCall {
   return { action, fields, unused: given.map(([name]) => name).filter((name) => !isUsed(name)) };
 }
 
+/** Models also write a null as text. */
 function isBlank(value: unknown): boolean {
-  return value === null || value === undefined || (typeof value === "string" && value.trim() === "");
+  return typeof value === "string"
+    ? ["", "null", "undefined"].includes(value.trim())
+    : value === null || value === undefined;
 }
 
 function notOffered(name: string, offered: string[], { zone }: Context): TicklessError {

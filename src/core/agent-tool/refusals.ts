@@ -17,9 +17,11 @@ const REWORDINGS: [RegExp, string][] = [
   [/\d{4}-\d\d-\d\d 08:00 \(with a timezone\), \S+/, "YYYY-MM-DD HH:MM (local time), 08:00"],
   [/Add the date, or give the zone in timezone\.$/, "Give the local time, with no offset."],
   [/Give the zone in timezone, or use an offset like \S+$/, "Give only the local time."],
-  [/Give one of cron, run_at, frequency or every\.$/, "Give run_at, frequency or custom_cron."],
+  [/Give one of cron, run_at, frequency, every or rrule\.$/, "Give run_at, frequency, custom_cron or rrule."],
   [/For a fixed interval, use the field every, such as 90m\.$/, 'Use five fields, such as "*/30 * * * *".'],
-  [/^The schedule is/, "The task is"],
+  [/ Set on_day_off to next or previous\.| Change on_day_off or the timing\./, " Choose another day."],
+  [/\bstart_at\b/, "run_at"],
+  [/\b([Tt]he|this) schedule\b(?!')/g, "$1 task"],
   [/the schedule's content/, "the task's content"],
 ];
 
@@ -35,6 +37,7 @@ function reword({ code, status, field, reason }: TicklessError, { pins }: Contex
   if (code === "declared_schedule") {
     return "An app's code declares this task, so it cannot be changed or removed here. Use pause_task to stop it.";
   }
+  if (code === "quota_exceeded") return `${inToolTerms(reason)} Tell the user of this limit.`;
   if (code === "conflict") return "Another task has taken this one's place. Find it with list_tasks.";
   if (code === "unknown_workflow" || (code === "forbidden" && field === "workflow_id")) {
     return pins.workflow_id
@@ -47,6 +50,11 @@ function reword({ code, status, field, reason }: TicklessError, { pins }: Contex
       ? `The tool's key lacks the permission ${permission}. Tell the user that you are not allowed to do this.`
       : `The tool's ${field} lies outside its key's scope. ${FOR_THE_HOST}`;
   }
-  const words = REWORDINGS.reduce((text, [pattern, replacement]) => text.replace(pattern, replacement), reason);
-  return field ? `${field}: ${words}` : words;
+  const name =
+    field && ["start_at", "until", "at", "from"].includes(field) ? "run_at" : field === "to" ? "end_at" : field;
+  return name ? `${name}: ${inToolTerms(reason)}` : inToolTerms(reason);
+}
+
+export function inToolTerms(text: string): string {
+  return REWORDINGS.reduce((words, [pattern, replacement]) => words.replace(pattern, replacement), text);
 }
