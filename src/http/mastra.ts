@@ -14,7 +14,7 @@ import { createSchedule } from "../operations/create-schedules.js";
 import { listHistory } from "../operations/executions.js";
 import { getSchedule, listSchedules, type ScheduleRef } from "../operations/read-schedules.js";
 import { triggerSchedule } from "../operations/run-schedules.js";
-import type { AppEnv } from "./app.js";
+import type { AppEnv } from "./env.js";
 import * as shapes from "./mastra-shapes.js";
 import { serveRoutes } from "./rest.js";
 import { type Route, route } from "./route.js";
@@ -27,31 +27,35 @@ const ONE = "/api/schedules/{id}";
 const anything = z.unknown();
 
 export function routes(router: Hono<AppEnv>): void {
-  serveRoutes(router, [
-    mastraRoute("get", "/api/schedules", { query: shapes.ListQuery, handle: (call, { query }) => list(call, query) }),
-    mastraRoute("post", "/api/schedules", { body: anything, handle: (call, { body }) => create(call, body) }),
-    mastraRoute("get", ONE, { handle: async (call, { id }) => present(call, await find(call, id, getSchedule)) }),
-    mastraRoute("patch", ONE, { body: anything, handle: (call, { id, body }) => update(call, id, body) }),
-    mastraRoute("delete", ONE, {
-      handle: (call, { id }) => find(call, id, deleteSchedule).then(() => ({ message: "Schedule deleted" })),
-    }),
-    mastraRoute("post", `${ONE}/pause`, {
-      handle: async (call, { id }) => present(call, await find(call, id, pauseSchedule)),
-    }),
-    mastraRoute("post", `${ONE}/resume`, {
-      handle: async (call, { id }) => present(call, await find(call, id, resumeSchedule)),
-    }),
-    mastraRoute("post", `${ONE}/run`, {
-      async handle(call, { id }) {
-        const execution = await find(call, id, triggerSchedule);
-        return { scheduleId: id, claimId: execution.id, scheduledFireAt: Date.parse(execution.scheduled_for) };
-      },
-    }),
-    mastraRoute("get", `${ONE}/triggers`, {
-      query: shapes.TriggerQuery,
-      handle: (call, { id, query }) => listTriggers(call, id, query),
-    }),
-  ]);
+  serveRoutes(
+    router,
+    [
+      mastraRoute("get", "/api/schedules", { query: shapes.ListQuery, handle: (call, { query }) => list(call, query) }),
+      mastraRoute("post", "/api/schedules", { body: anything, handle: (call, { body }) => create(call, body) }),
+      mastraRoute("get", ONE, { handle: async (call, { id }) => present(call, await find(call, id, getSchedule)) }),
+      mastraRoute("patch", ONE, { body: anything, handle: (call, { id, body }) => update(call, id, body) }),
+      mastraRoute("delete", ONE, {
+        handle: (call, { id }) => find(call, id, deleteSchedule).then(() => ({ message: "Schedule deleted" })),
+      }),
+      mastraRoute("post", `${ONE}/pause`, {
+        handle: async (call, { id }) => present(call, await find(call, id, pauseSchedule)),
+      }),
+      mastraRoute("post", `${ONE}/resume`, {
+        handle: async (call, { id }) => present(call, await find(call, id, resumeSchedule)),
+      }),
+      mastraRoute("post", `${ONE}/run`, {
+        async handle(call, { id }) {
+          const execution = await find(call, id, triggerSchedule);
+          return { scheduleId: id, claimId: execution.id, scheduledFireAt: Date.parse(execution.scheduled_for) };
+        },
+      }),
+      mastraRoute("get", `${ONE}/triggers`, {
+        query: shapes.TriggerQuery,
+        handle: (call, { id, query }) => listTriggers(call, id, query),
+      }),
+    ],
+    "mastra",
+  );
 }
 
 function mastraRoute<Query, Body>(

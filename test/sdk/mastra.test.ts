@@ -86,6 +86,7 @@ describe("Mastra's declared schedules", () => {
 
     const run = await mastra.getWorkflowById("waits").createRun({ runId: id });
     await run.resume({ step: "step", resumeData: { approved: true } });
+    expect(await history("wf_waits")).toMatchObject([{ status: "success" }]);
     expect([await handler.report("waits", id), await handler.report("waits", "other")]).toEqual([true, false]);
     const run_url = `https://studio.example.com/waits/${id}`;
     expect(await history("wf_waits")).toMatchObject([{ status: "success", result: { approved: true }, run_url }]);
@@ -198,4 +199,48 @@ describe("a delivery to Mastra", () => {
 
 it("serveMastra names a workflow id that Mastra does not have", () => {
   expect(() => handlerOf(mastraOf([workflowOf("w", vi.fn())]), { workflows: { key0: {} } })).toThrow(/Its ids are w\./);
+});
+
+describe("serveMastra warns", () => {
+  const declared = () => workflowOf("w", vi.fn(), { schedule: { cron: "0 9 29 2 *" } });
+  function warnings() {
+    const spy = vi.spyOn(console, "warn").mockImplementation(() => {});
+    onTestFinished(() => spy.mockRestore());
+    return () => spy.mock.calls.map(([message]) => message);
+  }
+
+  it.each([true, false])("of doubled runs exactly if Mastra's own scheduler starts: %s", async (enabled) => {
+    const warned = warnings();
+    const mastra = mastraOf([declared()], { scheduler: { enabled } });
+    onTestFinished(() => mastra.stopWorkers());
+    handlerOf(mastra);
+    await mastra.startWorkers();
+    expect(warned()).toEqual(enabled ? [expect.stringContaining("each run happens twice")] : []);
+  });
+
+  it("of a schedule made through Mastra, when it is made and at a later sync", async () => {
+    const warned = warnings();
+    const storage = new InMemoryStore();
+    const mastra = mastraOf([declared()], { storage });
+    handlerOf(mastra);
+    await mastra.schedules.create({ id: "mine", workflowId: "w", cron: "0 9 * * *" });
+    const where = { url: "https://a.example.com", ticklessUrl: "https://t.example.com", apiKey: "k" };
+    await handlerOf(mastraOf([declared()], { storage }), { ...where, fetch: recorder().fetch }).sync();
+    expect(warned()).toEqual([
+      expect.stringContaining("will not fire schedules that are made through Mastra"),
+      expect.stringMatching(/will not fire .*"schedule_mine"/),
+    ]);
+  });
+
+  it("of a cron or zone that only Mastra reads, and serves the rest", async () => {
+    const warned = warnings();
+    const schedule = [
+      { id: "both", cron: "0 9 1-7 * +MON" },
+      { id: "zone", cron: "0 9 * * *", timezone: "EST" },
+      { id: "plain", cron: "0 9 * * *" },
+    ];
+    const { ok } = await deployed([workflowOf("w", vi.fn(), { schedule })]);
+    expect((await ok("GET", "/apps/shop")).schedules).toEqual(["wf_w__plain"]);
+    expect(warned()).toEqual([expect.stringMatching(/will not fire .*cron/), expect.stringMatching(/"EST"/)]);
+  });
 });

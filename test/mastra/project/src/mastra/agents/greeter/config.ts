@@ -1,0 +1,4 @@
+import { agentConfig } from "@mastra/core/agent";
+import { model } from "../../model.js";
+
+export default agentConfig({ model, instructions: "Greet." });
