@@ -15,8 +15,6 @@ import { type MigrationReport, migrate, type Schema } from "./store/migrate.js";
 
 const DATABASE_TIMEOUT_MS = 15_000;
 const MIGRATION_TIMEOUT_MS = 600_000;
-// Short, because they hold only hints: two Redis calls fit inside a wake's lead.
-const REDIS_TIMEOUT_MS = 900;
 const QSTASH_TIMEOUT_MS = 3000;
 
 export interface SchedulerOptions {
@@ -74,7 +72,7 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
       keyring,
       meter,
       database: connect(settings.databaseUrl, within(databaseTimeoutMs), options.serviceFetch),
-      warmWindow: new WarmWindow(settings, within(REDIS_TIMEOUT_MS), options.serviceFetch),
+      warmWindow: new WarmWindow(settings, within, options.serviceFetch),
       hotWheel: new HotWheel(settings, deploymentMark, within(QSTASH_TIMEOUT_MS), options.serviceFetch),
       directFetch,
       fetch: (url, request) => sender.fetch(url, request),

@@ -46,9 +46,10 @@ export class HotWheel {
       devMode: false,
       enableTelemetry: false,
     });
-    if (this.serviceFetch) client.http.request = requestsThrough(this.serviceFetch, qstash);
-    const replies = await this.call(() =>
-      client.batchJSON(
+    const replies = await this.call((signal) => {
+      // The SDK takes no signal, and a call that hangs would keep one of a Worker's six connections.
+      client.http.request = requestsThrough((address, init) => this.send(address, { ...init, signal }), qstash);
+      return client.batchJSON(
         wakes.map((wake) => ({
           url: url + WAKE_PATH,
           body: wake,
@@ -59,20 +60,30 @@ export class HotWheel {
           retries: wake.probe ? 0 : undefined,
           deduplicationId: `tickless-${mark}-${wakeId(wake)}`,
         })),
-      ),
-    );
+      );
+    });
     return wakes.filter((_, index) => replies[index]?.messageId);
   }
 
   /** The signing keys that a region holds for our token, or null if it does not know the token. */
   keys(regionUrl: string): Promise<{ current: string; next: string } | null> {
+    return this.read(`${regionUrl}/v2/keys`);
+  }
+
+  /** How many messages QStash delivers at once for the account. */
+  async parallelism(): Promise<number | null> {
+    const limits = await this.read<{ parallelismMax?: number }>(`${this.settings.qstash.url}/v2/globalParallelism`);
+    return limits?.parallelismMax || null;
+  }
+
+  private send(address: RequestInfo | URL, init: RequestInit): Promise<Response> {
+    return (this.serviceFetch ?? fetch)(address, init);
+  }
+
+  private read<T>(address: string): Promise<T | null> {
     const headers = { authorization: `Bearer ${this.settings.qstash.token}` };
     return this.call(async (signal) => {
-      const response = await (this.serviceFetch ?? fetch)(`${regionUrl}/v2/keys`, {
-        headers,
-        signal,
-        redirect: "manual",
-      });
+      const response = await this.send(address, { headers, signal, redirect: "manual" });
       if (response.ok) return response.json();
       await response.body?.cancel();
       if ([401, 403, 404].includes(response.status)) return null;

@@ -18,6 +18,7 @@ export async function tick(invocation: Invocation): Promise<TickReport> {
   const { clock, log } = invocation;
   const began = clock.now();
   const writer = new Writer(invocation);
+  invocation.warmWindow.allowDistance();
   let report: TickReport;
   try {
     report = await sweepAndArm(invocation, writer);

@@ -10,6 +10,9 @@ export function redisKey(settings: Pick<Settings, "url">, name: string): string 
 
 /** QStash first retries after 12 s, and that retry must find the lock gone. */
 const WAKE_LOCK_MS = 10_000;
+/** Short, because Redis holds only hints: two calls fit inside a wake's lead. */
+const TIMEOUT_MS = 900;
+const DISTANT_TIMEOUT_MS = 2500;
 const PROBE_KEPT_MS = 600_000;
 
 /** What a sweep saw. Times are in milliseconds. */
@@ -30,11 +33,21 @@ export interface WarmState {
 
 /** All use of Redis. It holds only hints, so every caller has a way to go on when a call fails. */
 export class WarmWindow {
+  private timeoutMs = TIMEOUT_MS;
+
   constructor(
     private readonly settings: Pick<Settings, "url" | "redis">,
-    private readonly call: OutsideCall,
+    private readonly within: (timeoutMs: number) => OutsideCall,
     private readonly serviceFetch?: typeof fetch,
   ) {}
+
+  /**
+   * For a caller that no fire waits for. A cron trigger may run a continent away from Redis, and a tick that gave up on
+   * it would read Postgres each time (P6). It holds until a call fails.
+   */
+  allowDistance(): void {
+    this.timeoutMs = DISTANT_TIMEOUT_MS;
+  }
 
   async read(): Promise<WarmState> {
     const values = await this.send((redis) =>
@@ -108,7 +121,7 @@ export class WarmWindow {
   }
 
   send<T>(command: (redis: Redis) => Promise<T>): Promise<T> {
-    return this.call((signal) => {
+    const sent = this.within(this.timeoutMs)((signal) => {
       const redis = new Redis({
         ...this.settings.redis,
         // Given a plain signal, the SDK turns an abort into a null result, which reads as "lock taken".
@@ -120,6 +133,10 @@ export class WarmWindow {
       });
       if (this.serviceFetch) redis.use(requestsThrough(this.serviceFetch, this.settings.redis));
       return command(redis);
+    });
+    return sent.catch((error) => {
+      this.timeoutMs = TIMEOUT_MS;
+      throw error;
     });
   }
 }

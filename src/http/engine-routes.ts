@@ -4,6 +4,7 @@ import { TICK_PATH, WAKE_PATH, type Wake } from "../engine/hot-wheel.js";
 import { isSameSecret } from "../engine/keyring.js";
 import { MAX_GROUP_BYTES, RELAY_HEADER, RELAY_PATH, readWithPass } from "../engine/relay/protocol.js";
 import { serveRelay } from "../engine/relay/serve.js";
+import { HOLD_PATH, hold } from "../engine/relay/trial.js";
 import { tick } from "../engine/tick.js";
 import { wake } from "../engine/wake.js";
 import type { AppEnv } from "./env.js";
@@ -14,12 +15,8 @@ const MAX_MESSAGE_BYTES = 4096;
 export function engineRoutes(app: Hono<AppEnv>): void {
   app.post(WAKE_PATH, async (c) => c.json(await wake(c.env, readWake(await readSignedBody(c, WAKE_PATH)))));
 
-  app.post(RELAY_PATH, async (c) => {
-    const body = await readWithPass(c.env, c.req.header(RELAY_HEADER) ?? "", () =>
-      readText(c.req.raw, MAX_GROUP_BYTES),
-    );
-    return serveRelay(c.env, JSON.parse(body));
-  });
+  app.post(RELAY_PATH, async (c) => serveRelay(c.env, JSON.parse(await readOwnBody(c))));
+  app.post(HOLD_PATH, (c) => readOwnBody(c).then(() => hold(c.env)));
 
   // For hosts whose cron trigger is a request: Vercel's, or a QStash schedule.
   app.on(["GET", "POST"], TICK_PATH, async (c) => {
@@ -30,6 +27,10 @@ export function engineRoutes(app: Hono<AppEnv>): void {
     }
     return c.json(await tick(c.env));
   });
+}
+
+function readOwnBody(c: Context<AppEnv>): Promise<string> {
+  return readWithPass(c.env, c.req.header(RELAY_HEADER) ?? "", () => readText(c.req.raw, MAX_GROUP_BYTES));
 }
 
 async function readSignedBody(c: Context<AppEnv>, path: string): Promise<string> {

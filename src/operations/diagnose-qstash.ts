@@ -16,13 +16,25 @@ export async function checkQstash(invocation: Invocation): Promise<Check[]> {
   let token: Check;
   try {
     const keys = await invocation.hotWheel.keys(qstash.url);
-    if (keys) return [{ name: "qstash", status: "ok", detail: `${where} accepts the token.` }, checkKeys(qstash, keys)];
+    if (keys) {
+      token = { name: "qstash", status: "ok", detail: `${where} accepts the token.` };
+      return [token, checkKeys(qstash, keys), ...(await checkParallelism(invocation))];
+    }
     token = await explainRefusal(invocation, where);
   } catch (error) {
     const fix = `Copy QSTASH_URL ${FROM_CONSOLE}.`;
     token = { name: "qstash", status: "failed", detail: `${where} failed: ${describeError(error)}`, fix };
   }
   return [token, { name: "signing_keys", status: "skipped", detail: "QStash must accept the token first." }];
+}
+
+/** Each drain holds one of the account's deliveries, and a wake that finds none free is late. */
+async function checkParallelism({ hotWheel, settings }: Invocation): Promise<Check[]> {
+  const limit = await hotWheel.parallelism().catch(() => null);
+  if (limit === null || settings.maxDrains < limit) return [];
+  const detail = `QStash delivers ${limit} messages at once for this account, and a backlog may take ${settings.maxDrains}.`;
+  const fix = `Set TICKLESS_MAX_DRAINS to ${Math.max(Math.floor(limit * 0.6), 1)}, or move QStash to a larger plan.`;
+  return [{ name: "parallelism", status: "warning", detail, fix }];
 }
 
 async function explainRefusal({ hotWheel, settings }: Invocation, where: string): Promise<Check> {

@@ -7,12 +7,14 @@ import { readFunctionsChecksum, readSchemaVersion, SCHEMA_VERSION } from "../sto
 import { findSealedUnder, findWorkflow } from "../store/workflows.js";
 import { authorize, type Call } from "./caller.js";
 import { checkQstash } from "./diagnose-qstash.js";
+import { checkRelay } from "./diagnose-relay.js";
 
 const SEALS_TRIED = 50;
 
 /** The root key is checked without I/O, so this answers whichever service is broken. No secret is ever quoted. */
 export async function diagnose(call: Call): Promise<Diagnosis> {
   authorize(call, "admin");
+  call.warmWindow.allowDistance();
   const [schema, redis, qstash] = await Promise.all([checkSchema(call), checkRedis(call), checkQstash(call)]);
   const hasSchema = schema.status === "ok";
   const tick: Check =
@@ -20,7 +22,7 @@ export async function diagnose(call: Call): Promise<Diagnosis> {
       ? await checkTick(call, hasSchema)
       : { name: "tick", status: "skipped", detail: "Its heartbeat is kept in Redis." };
   const stored = hasSchema ? [...(await checkSecret(call)), ...(await checkAlertWorkflow(call))] : [];
-  return { url: call.settings.url, checks: [schema, ...stored, redis, ...qstash, tick] };
+  return { url: call.settings.url, checks: [schema, ...stored, redis, ...qstash, tick, ...(await checkRelay(call))] };
 }
 
 async function checkSchema({ database, settings }: Invocation): Promise<Check> {

@@ -11,6 +11,7 @@ export interface Tick {
 
 /** Reads only the heartbeat, so a monitor does not keep Neon awake. */
 export async function readTick(invocation: Invocation): Promise<Tick> {
+  invocation.warmWindow.allowDistance();
   return judgeTick(invocation, await invocation.warmWindow.readHeartbeat().catch(() => undefined));
 }
 

@@ -27,7 +27,17 @@ describe("doctor", () => {
     const { code, out } = await commandLine(world)("doctor");
     expect(code).toBe(0);
     const passed = Array.from(out.matchAll(/^ {2}ok +(\w+)/gm), ([, name]) => name);
-    expect(passed).toEqual(["settings", "schema", "redis", "qstash", "signing_keys", "tick", "address", "wake"]);
+    expect(passed).toEqual([
+      "settings",
+      "schema",
+      "redis",
+      "qstash",
+      "signing_keys",
+      "tick",
+      "relay",
+      "address",
+      "wake",
+    ]);
     expect(world.counts.qstashMessages - before).toBe(1);
     expect(world.invocations.filter(({ kind }) => kind === "wake")).toHaveLength(1);
     expect(out).not.toMatch(/password|-token|sig_|0123456789/);
@@ -43,7 +53,7 @@ describe("doctor", () => {
   });
 
   it("names QStash's other region", async () => {
-    const world = await createWorld({ env: { QSTASH_URL: "https://qstash.upstash.io" } });
+    const world = await createWorld({ env: { QSTASH_URL: "https://qstash.upstash.io", TICKLESS_RELAY: "off" } });
     // The world has no sockets: both regions' names lead here, and only the US one leads on to the stand-in.
     world.intercept("webhook", (call, proceed) =>
       call.url.startsWith("https://qstash-us-east-1.upstash.io/")

@@ -39,7 +39,8 @@ export class SendQueue {
   /** By workflow id, and by origin. */
   private readonly progress = new Map<string, Progress>();
   private bytes = 0;
-  private averageMs: number | null = null;
+  private finished = 0;
+  private averageMs = 0;
 
   constructor(
     private readonly clock: Clock,
@@ -90,7 +91,8 @@ export class SendQueue {
       bytes: this.bytes,
       stranded: this.findStranded().length,
       withoutRoom: [...withoutRoom],
-      pace: this.averageMs === null ? null : (Math.max(usable, 0) * 1000) / Math.max(this.averageMs, 1),
+      // The first answers are the quickest, and would flatter a slow consumer.
+      pace: this.finished < width / 2 ? null : (Math.max(usable, 0) * 1000) / Math.max(this.averageMs, 1),
     };
   }
 
@@ -181,7 +183,7 @@ export class SendQueue {
     if (wasSent) {
       const tookMs = this.clock.now() - began;
       own.lastMs = origin.lastMs = tookMs;
-      this.averageMs = 0.9 * (this.averageMs ?? tookMs) + 0.1 * tookMs;
+      this.averageMs += (tookMs - this.averageMs) / Math.min(++this.finished, 10);
       this.bytes -= sizeOf(job);
     } else this.waiting.push(job);
     this.fill();

@@ -14,7 +14,7 @@ export interface QueueState {
   stranded: number;
   /** Workflow ids and origins that can start nothing here, so that claiming more for them would be in vain. */
   withoutRoom: string[];
-  /** How many jobs can start in a second, or null before any has finished. */
+  /** How many jobs can start in a second, or null until enough have finished. */
   pace: number | null;
 }
 

@@ -12,6 +12,9 @@ begin
   from unnest(p_advances) a
   where (select next_execution_id = a.execution_id from tickless.schedules where id = a.schedule_id);
   -- P10: its next occurrence could not be worked out, which must not pass for the end of its calendar.
-  update tickless.schedules set state = 'paused', updated_at = p_now, revision = revision + 1 where id = any(v_paused);
+  if v_paused is not null then
+    update tickless.schedules set state = 'paused', updated_at = p_now, revision = revision + 1 where id = any(v_paused);
+    perform tickless_v2.record_events(p_now, v_paused, 'pause', '{"reason": "Its next occurrence could not be worked out."}');
+  end if;
   return v_due;
 end $$;

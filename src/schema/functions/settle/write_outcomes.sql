@@ -20,6 +20,7 @@ begin
         then (select workflow_id from tickless.schedules where id = e.schedule_id) else e.workflow_id end,
       unreported = case when o.status in ('failed', 'missed', 'skipped') and o.quiet is not true
         then (select not is_alert from tickless.schedules where id = e.schedule_id) else false end,
+      intended = o.quiet is true and o.status = 'skipped',
       attempt = e.attempt - (o.unstarted is true)::integer, snoozes = e.snoozes + (o.snoozed is true)::integer,
       started_at = case when e.attempt <> 1 then e.started_at when o.unstarted then null
         else coalesce(tickless.at((o.report ->> 'at')::float8), e.started_at) end,
