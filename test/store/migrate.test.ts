@@ -96,3 +96,28 @@ test("before any migration the API names the command", async () => {
   expect([status, body.code]).toEqual([503, "schema_outdated"]);
   expect(body.detail).toContain("npx tickless migrate");
 });
+
+test("changed functions are installed with no migration, and release 1's stay", async () => {
+  const world = await emptyWorld();
+  await run(world);
+  const added = "create function tickless_v2.added() returns integer language sql return 7";
+  const functions = { statements: [...SCHEMA.functions.statements, added], checksum: "changed" };
+  const database = connect(world.env.DATABASE_URL, (work) => work(new AbortController().signal));
+  expect(await migrate(database, { ...SCHEMA, functions })).toMatchObject({ installed_functions: "tickless_v2" });
+  expect(
+    await world.sql("select tickless_v2.added(), to_regproc('tickless.claim_due_executions') is not null as kept"),
+  ).toEqual([{ added: 7, kept: true }]);
+});
+
+test("an index is built beside writes, and one that a failed build left invalid is built again", async () => {
+  const { world, createMany } = await scenario({ ticks: false });
+  await createMany(2, { run_at: "1d" });
+  const failed = world.sql("create unique index concurrently added on tickless.executions (workflow_id)");
+  await expect(failed).rejects.toThrow();
+  const indexes = [{ name: "added", text: "create index concurrently added on tickless.executions (workflow_id);" }];
+  await run(world, [...MIGRATIONS, { version: NEXT, name: "test-only", statements: [], indexes }]);
+  expect(world.calls.some(({ body }) => body.includes("create index concurrently added"))).toBe(true);
+  expect(
+    await world.sql("select indisvalid, indisunique from pg_index where indexrelid = 'tickless.added'::regclass"),
+  ).toEqual([{ indisvalid: true, indisunique: false }]);
+});

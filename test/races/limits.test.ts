@@ -1,0 +1,82 @@
+import { describe, expect, it, onTestFinished } from "vitest";
+import { answer, MINUTE, SECOND, START, scenario } from "../support/scenario.js";
+import { hasRealPostgres } from "../support/world.js";
+import { connectTo } from "./connections.js";
+
+const AT = START + 10 * SECOND;
+
+describe.runIf(hasRealPostgres)("limits across connections", () => {
+  it.each([
+    [{ rate: 1, per: "1m" }, "rate"],
+    [{ concurrency: 1, by: "tenant_id" }, "scope"],
+  ])("two claims do not both get past %o", async (limit, waitsFor) => {
+    const { world, createMany } = await scenario({ workflow: { limits: [limit] }, ticks: false });
+    world.intercept("wake", async () => new Response());
+    await createMany(2, { run_at: "10s" });
+    const [first, second] = [await connectTo(world), await connectTo(world)];
+    for (const { close } of [first, second]) onTestFinished(close);
+    const claim = async (connection) =>
+      (await connection.claim(AT, 1)).executions.map(({ claimed_for }) => claimed_for);
+
+    await first.begin();
+    expect(await claim(first)).toEqual(["deliver"]);
+    expect(await claim(second)).toEqual([]);
+    await first.commit();
+    expect(await claim(second)).toEqual([waitsFor]);
+  });
+
+  it("hold, with no deadlock and nothing left waiting, while drains, edits and crashes contend", async () => {
+    const limits = (rate) => [
+      { rate, per: "1s" },
+      { concurrency: 2, by: "tenant_id" },
+      { rate: 4, per: "1s", by: "user_id" },
+    ];
+    const { world, job, createMany, until } = await scenario({ workflow: { limits: limits(10), timeout_secs: 2 } });
+    const deadlocks = [];
+    world.intercept("postgres", async (_call, proceed) => {
+      const response = await proceed();
+      if (!response.ok && (await response.clone().text()).includes("40P01")) deadlocks.push("deadlock");
+      return response;
+    });
+    job.respond(({ json }) =>
+      world.sleep(600).then(answer(json.data.attempt === 1 && json.data.schedule_id % 7 === 0 ? 500 : 200)),
+    );
+    const schedules = await createMany(90, (index) => ({
+      run_at: `${1 + (index % 4)}s`,
+      tenant_id: `t${index % 4}`,
+      user_id: `u${index % 3}`,
+      retry_delay_secs: 1,
+    }));
+
+    for (let second = 1; second <= 10; second++) {
+      world.clock.after(second * SECOND, () => {
+        const path = (offset) => `/schedules/${schedules[second * 8 + offset].id}`;
+        if (second === 3) world.calls.findLast(({ service }) => service === "webhook").invocation.kill();
+        void Promise.allSettled([
+          world.scheduler.tick(),
+          world.api("PATCH", "/workflows/job", { limits: limits(second % 2 ? 8 : 10) }),
+          world.api("PATCH", path(0), { priority: 1 }),
+          world.api("POST", `${path(1)}/trigger`),
+          world.api("DELETE", path(2)),
+        ]);
+      });
+    }
+    await until(3 * MINUTE);
+
+    const within = (ms, field) =>
+      Math.max(
+        ...job.requests.map(
+          ({ at, json }) =>
+            job.requests.filter(
+              (other) => other.at >= at && other.at < at + ms && other.json.data[field] === json.data[field],
+            ).length,
+        ),
+      );
+    expect(job.requests.length).toBeGreaterThan(90);
+    expect(within(SECOND, "workflow_id")).toBeLessThanOrEqual(11);
+    expect(within(SECOND, "user_id")).toBeLessThanOrEqual(5);
+    expect(within(600, "tenant_id")).toBe(2);
+    expect(deadlocks).toEqual([]);
+    expect(await world.sql("select id, parked from tickless.executions where finished_at is null")).toEqual([]);
+  });
+});
