@@ -108,10 +108,10 @@ export const CASES: Record<string, Case> = {
   },
 
   async "the most values that a request may hold"({ send }) {
-    const items = Array.from({ length: LIMITS.jsonValues / 2 - 10 }, (_, n) => ({ [`field${n}`]: 0 }));
+    const items = Array.from({ length: LIMITS.requestValues / 2 - 10 }, (_, n) => ({ [`field${n}`]: 0 }));
     await send(400, "POST /schedules/batch", { schedules: items });
-    await send(400, "POST /keys", { name: "k", permissions: Array(LIMITS.jsonValues - 10).fill(0) });
-    for (const schedule of [items.slice(0, 95), Array(195).fill(0)]) {
+    await send(400, "POST /keys", { name: "k", permissions: Array(LIMITS.requestValues - 10).fill(0) });
+    for (const schedule of [items.slice(0, 47), Array(95).fill(0)]) {
       await send(400, "PUT /apps/shop", { workflows: Array(LIMITS.batchSize).fill({ schedule }) });
     }
   },

@@ -51,6 +51,8 @@ const stage: Stage = {
     const [method, path] = line.split(" ");
     const response = await fetch(deployment.url + path, {
       method,
+      // Close to its cap, a heap is collected over and over instead of failing.
+      signal: AbortSignal.timeout(60_000),
       headers: { authorization: `Bearer ${deployment.env.TICKLESS_API_KEY}`, ...headers },
       body: typeof body === "string" ? body : JSON.stringify(body),
     });
@@ -62,14 +64,14 @@ const stage: Stage = {
 
 async function startHost(): Promise<ChildProcess> {
   // V8 adds a young generation to this, which is 48 MB unless it is capped too.
-  const execArgv = [`--max-old-space-size=${values.cap}`, "--max-semi-space-size=1"];
+  const execArgv = [`--max-old-space-size=${values.cap}`, "--max-semi-space-size=4"];
   const host = fork(hostFile, { env: deployment.env, execArgv, stdio: ["ignore", "inherit", "ignore", "ipc"] });
   await Promise.race([once(host, "message"), once(host, "exit")]);
   return host;
 }
 
 async function stop(host: ChildProcess): Promise<void> {
-  if (host.kill()) await once(host, "exit");
+  if (host.kill("SIGKILL")) await once(host, "exit");
 }
 
 const chosen = Object.entries(CASES).filter(([name]) => name.includes(positionals[0] ?? ""));

@@ -1,7 +1,7 @@
 export const LIMITS = {
   requestBytes: 8 * 1024 * 1024,
-  /** Of a request, not counting the content of schedules in a list; and of the content or results on a page. */
-  jsonValues: 200_000,
+  /** Not counting the content of schedules in a list. */
+  requestValues: 100_000,
   /** From this size on, JSON is written in pieces to spare memory. */
   largeBytes: 1024 * 1024,
   contentBytes: 256 * 1024,
@@ -14,6 +14,7 @@ export const LIMITS = {
   pageSize: 500,
   /** A page of a list ends early once its content or results reach this size. Vercel answers at most 4.5 MB. */
   pageBytes: 3 * 1024 * 1024,
+  pageValues: 200_000,
   countedExecutions: 10_000,
   batchSize: 1000,
   bulkPageSize: 500,

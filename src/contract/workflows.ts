@@ -73,7 +73,7 @@ export const Workflow = z
     timeout_secs: z.int(),
     execution_timeout_secs: z.int(),
     max_concurrency: z.int().nullable(),
-    limits: z.array(WorkflowLimit).optional(),
+    limits: z.array(WorkflowLimit),
     paused: z.boolean(),
     created_at: f.instant,
     updated_at: f.instant,

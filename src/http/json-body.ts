@@ -75,8 +75,8 @@ function findContents(json: string): { start: number; end: number }[] {
       }
     } else if (token.end === token.start + 1) {
       if (content && ++content.values > MAX_CONTENT_VALUES) throw tooLarge("is over 256 KiB", content.name);
-      if (!content && ++values > LIMITS.jsonValues) {
-        throw tooLarge(`holds over ${LIMITS.jsonValues.toLocaleString("en")} values`, "body");
+      if (!content && ++values > LIMITS.requestValues) {
+        throw tooLarge(`holds over ${LIMITS.requestValues.toLocaleString("en")} values`, "body");
       }
       if (mark === ",") continue;
       const name = !content && depth > 2 && /^"(\w+)"\s*:\s*$/.exec(json.slice(lastString.start, token.start))?.[1];

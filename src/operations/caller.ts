@@ -1,10 +1,8 @@
 import { quote, TicklessError } from "../contract/errors.js";
 import type { Quota } from "../contract/keys.js";
-import { LIMITS } from "../contract/limits.js";
 import { type Door, type Permission, SCOPE_FIELDS, type ScopeFields } from "../contract/vocabulary.js";
 import type { Invocation } from "../engine/invocation.js";
 import type { IdempotencyKey } from "../store/idempotency.js";
-import type { Page } from "../store/pages.js";
 import type { Scope } from "../store/scope.js";
 
 export interface Caller {
@@ -68,10 +66,6 @@ export function mayUseWorkflow(scope: Scope, workflowId: string): boolean {
 /** The same words whether the thing is missing or out of scope. */
 export function notFound(kind: string, name: string): TicklessError {
   return new TicklessError("not_found", `There is no ${kind} ${quote(name)}. List them with GET /${kind}s.`);
-}
-
-export function pageOf(query: { limit?: number; offset?: number }): Page {
-  return { limit: query.limit ?? LIMITS.defaultPageSize, offset: query.offset ?? 0 };
 }
 
 /** A filter with nothing in it would match everything, which is never what a typo meant. */

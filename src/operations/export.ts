@@ -5,7 +5,8 @@ import { iso } from "../core/time.js";
 import type { Credentials } from "../engine/credentials.js";
 import { findLiveSchedulesAfter, findWorkflowsAfter } from "../store/export.js";
 import type { ScheduleRow } from "../store/schedules.js";
-import { authorize, type Call, pageOf } from "./caller.js";
+import { authorize, type Call } from "./caller.js";
+import { readPage } from "./pages.js";
 import { presentSchedule } from "./present.js";
 import { presentWorkflow } from "./present-workflow.js";
 import { hasReadableTiming } from "./schedule-timing.js";
@@ -17,7 +18,7 @@ export async function exportSchedules(
   authorize(call, "admin");
   authorize(call, "schedules:read");
   const now = call.clock.now();
-  const rows = await findLiveSchedulesAfter(call.database, now, query.after ?? 0, pageOf(query).limit);
+  const rows = await findLiveSchedulesAfter(call.database, now, query.after ?? 0, readPage("schedules", query).limit);
   const schedules = rows.map((row) => toExported(row, now)).filter(({ max_runs }) => max_runs !== 0);
   return { schedules, next: rows.at(-1)?.id ?? null };
 }
@@ -56,7 +57,7 @@ export async function exportWorkflows(
 ): Promise<contract.WorkflowExport> {
   authorize(call, "admin");
   authorize(call, "workflows:write");
-  const rows = await findWorkflowsAfter(call.database, query.after ?? "", pageOf(query).limit);
+  const rows = await findWorkflowsAfter(call.database, query.after ?? "", readPage("workflows", query).limit);
   const workflows = await Promise.all(
     rows.map(async (row) => {
       const { secret, headers } = await call.keyring.open<Credentials>(row.id, row.sealed);

@@ -47,11 +47,11 @@ export async function listByAge<Row extends { id: string; created_at: number }>(
 /** The first rows whose JSON can be parsed together. Parsed, `[{},{},…]` takes twenty times the room of its text. */
 export function firstThatFit<Row>(rows: Row[], jsonOf: (row: Row) => string | null): Row[] {
   const texts = rows.map((row) => jsonOf(row) ?? "");
-  if (texts.reduce((sum, text) => sum + text.length, 0) <= 2 * LIMITS.jsonValues) return rows;
+  if (texts.reduce((sum, text) => sum + text.length, 0) <= 2 * LIMITS.pageValues) return rows;
   let values = 0;
   const overflow = texts.findIndex((text) => {
     values += countValues(text);
-    return values > LIMITS.jsonValues;
+    return values > LIMITS.pageValues;
   });
   return overflow < 0 ? rows : rows.slice(0, Math.max(overflow, 1));
 }

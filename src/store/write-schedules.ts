@@ -1,8 +1,10 @@
+import { LIMITS } from "../contract/limits.js";
 import { storedCalendar } from "../core/calendar/working-days.js";
 import { DEFAULT_PLAIN_SETTINGS } from "../core/defaults.js";
 import { iso } from "../core/time.js";
 import type { Database } from "./database.js";
 import type { Origin } from "./events.js";
+import { LargeList } from "./large-list.js";
 import { type PlainSettings, type ScheduleRow, type ScheduleSettings, selectSchedules } from "./schedules.js";
 import type { Written } from "./settle.js";
 import { at, type Sql, sql } from "./sql.js";
@@ -69,14 +71,14 @@ export async function writeSchedules(database: Database, now: number, write: Sch
   const { creations = [], changes = [], after = [], origin, traceparent, readBack } = write;
   const calendars = [...creations, ...changes].map(({ settings }) => settings?.calendar);
   const before = [...expectWorkingDays(calendars), ...(write.before ?? [])];
-  const creationsJson = JSON.stringify(
+  const creationsJson = jsonParameter(
     creations.map(({ settings, state, app = null, is_alert = false, ...start }) => ({
       ...start,
       // The first creation's members name the columns for all, so each has them all.
       settings: { ...DEFAULT_PLAIN_SETTINGS, ...columnsOf(settings), state, app, is_alert, traceparent },
     })),
   );
-  const changesJson = JSON.stringify(
+  const changesJson = jsonParameter(
     changes.map((change) => ({ ...change, traceparent, settings: change.settings && columnsOf(change.settings) })),
   );
   const originJson = origin ? JSON.stringify(origin) : null;
@@ -91,7 +93,15 @@ export async function writeSchedules(database: Database, now: number, write: Sch
   return { ...written, rows: readBack ? (results.at(-1) as unknown as ScheduleRow[]) : [] };
 }
 
-function columnsOf({ calendar, ...columns }: Partial<ScheduleSettings>): object {
+function jsonParameter(items: { settings?: { content?: string } }[]): string | LargeList {
+  const size = items.reduce((sum, { settings }) => sum + (settings?.content?.length ?? 0), 0);
+  return size > LIMITS.largeBytes ? new LargeList(items) : JSON.stringify(items);
+}
+
+function columnsOf({
+  calendar,
+  ...columns
+}: Partial<ScheduleSettings>): Record<string, unknown> & { content?: string } {
   if (!calendar) return columns;
   return {
     ...columns,

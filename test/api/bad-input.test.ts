@@ -75,7 +75,7 @@ describe("requests", () => {
     ["{'cron': 1}", /^body: is not JSON/, 400],
     ["run_at=30m&url=https%3A%2F%2Fexample.com", /^body: is form-encoded/, 400],
     ['--edge\r\nContent-Disposition: form-data; name="run_at"\r\n\r\n30m', /^body: is form-encoded/, 400],
-    [`[${"{},".repeat(200_000)}{}]`, /^body: holds over 200,000 values/, 413],
+    [`[${"{},".repeat(100_000)}{}]`, /^body: holds over 100,000 values/, 413],
     [`{"a": [{"params": [${"0,".repeat(140_000)}0]}]}`, /^params: is over 256 KiB/, 413],
     [`{"a": [{"params": {"text": "${"x".repeat(300_000)}",}}]}`, /^body: is not JSON/, 400],
     [`{"a": [{"params": {"text": "${"x".repeat(300_000)}"`, /^body: is not JSON/, 400],

@@ -88,6 +88,8 @@ describe("an Idempotency-Key", () => {
     await twice("/schedules/1/backfill", { from: isoAt(-2 * DAY), to: isoAt(-DAY) });
     await twice(`/executions/${(await history(1))[0].id}/retry`);
     await twice("/executions/retry", { filter: { schedule_id: 1 } });
+    await twice("/schedules/1/skip");
+    await twice("/schedules/1/snooze", { until: "1h" });
     await twice("/schedules/bulk", { action: "pause", filter: { workflow_id: "job" } });
     await twice("/workflows/job/secret/rotate");
     expect(job.requests).toHaveLength(7);

@@ -1,5 +1,6 @@
 import { onTestFinished, TestRunner } from "vitest";
 import { openWorld, type WorldOptions } from "./open-world.js";
+import { checkAgainstOpenApi } from "./openapi.js";
 
 export type { Call } from "../../src/testing/network.js";
 export { hasRealPostgres, hasRealRedis } from "./databases.js";
@@ -8,6 +9,7 @@ export type { ConsumerHandler, ConsumerRequest, World, WorldOptions } from "./op
 /** A world that closes when its test ends. One made in `beforeAll` is the caller's to close. */
 export async function createWorld(options?: WorldOptions) {
   const world = await openWorld(options);
+  checkAgainstOpenApi(world);
   if (TestRunner.getCurrentTest()) onTestFinished(world.close);
   return world;
 }
