@@ -6,8 +6,6 @@ import type { AppEnv } from "./env.js";
 import { problemResponse } from "./problem.js";
 import { discardUnread } from "./request.js";
 
-export type { AppEnv };
-
 /** A router whose paths start at the public address, and whose errors are problems. */
 function createRouter(settings: Settings): Hono<AppEnv> {
   const mountPath = new URL(settings.url).pathname.replace(/\/$/, "");
