@@ -1,7 +1,7 @@
 import { afterAll, describe, inject, test } from "vitest";
 import { deliveryTests } from "../e2e/delivery-suite.js";
 import { closeDatabases } from "../support/databases.js";
-import { followGuide, nextSteps } from "./new-project.js";
+import { nextSteps } from "./new-project.js";
 import { buildWorker, deploy } from "./runtimes.js";
 
 const folders = inject("folders");
@@ -14,7 +14,7 @@ describe("the repository, built by wrangler", () => {
 describe("a project from the guide, built by wrangler", () => {
   let project: ReturnType<typeof nextSteps>;
   deliveryTests(async () => {
-    project = nextSteps(await followGuide(folders, "cloudflare"));
+    project = nextSteps(folders.guides.cloudflare);
     return deploy(await buildWorker(project.folder, folders, project.folder), project);
   });
 

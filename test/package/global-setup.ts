@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, readdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { followGuide } from "./new-project.js";
@@ -15,7 +15,13 @@ async function snapshot(folder) {
   return folder;
 }
 
-/** Clones and installs as the quick start does, makes a project as Vercel's guide does, and leaves both tarballs in scratch. */
+/** Gigabytes of small files. Node's rmSync would block Vitest for so long that it blames the last test file. */
+async function remove(scratch) {
+  await Promise.all(readdirSync(scratch).map((name) => run(scratch, "rm", "-rf", name)));
+  await run(".", "rm", "-rf", scratch);
+}
+
+/** Clones and installs as the quick start does, makes a project as each host's guide does, and leaves both tarballs in scratch. */
 export default async function setup({ provide }) {
   // With PACKAGE_TEST_DIR the clone is kept there, and a later run only brings it up to date.
   const kept = process.env.PACKAGE_TEST_DIR;
@@ -28,12 +34,15 @@ export default async function setup({ provide }) {
   await run(clone, "git", "reset", "--quiet", "--hard", "FETCH_HEAD");
   await run(clone, "npm", "install");
 
-  const { folder: project, output } = await followGuide({ scratch, clone }, "vercel");
+  // Both pack the clone, which a test must not be building meanwhile.
+  const vercel = await followGuide({ scratch, clone }, "vercel");
+  const cloudflare = await followGuide({ scratch, clone }, "cloudflare");
+  const project = vercel.folder;
   for (const name of readdirSync(project).filter((name) => name.endsWith(".tgz"))) {
     cpSync(join(project, name), join(scratch, name));
   }
   await run(clone, "npm", "run", "pack:sdk", "--", scratch);
 
-  provide("folders", { scratch, source, clone, project, output });
-  return () => kept || rmSync(scratch, { recursive: true });
+  provide("folders", { scratch, source, clone, project, guides: { vercel, cloudflare } });
+  return () => kept || remove(scratch);
 }

@@ -1,5 +1,5 @@
 import { exec } from "node:child_process";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
@@ -11,7 +11,9 @@ const { scratch, source, clone, project } = inject("folders");
 
 /** Starts the local stack by this command, pastes the curl that it prints, and waits for the webhook. */
 async function fireOne(cwd, ...command) {
-  const dev = runDev(TERMINAL_ENV, { cwd, command });
+  // Not in the folder itself, which another test may be building from.
+  const env = { ...TERMINAL_ENV, TICKLESS_DATA_DIR: mkdtempSync(join(scratch, "data-")) };
+  const dev = runDev(env, { cwd, command });
   onTestFinished(() => dev.signalGroup("SIGKILL"));
   await dev.ready();
   const [curl] = /curl .*?\n\n/s.exec(dev.output);

@@ -1,6 +1,6 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { mkdtempSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Miniflare } from "miniflare";
@@ -8,7 +8,7 @@ import { expect } from "vitest";
 import { unstable_readConfig } from "wrangler";
 import { listenForConnections } from "../../src/local/loopback.js";
 import { SECRETS, startServices } from "../hosts/services.js";
-import { emptyFolder, run } from "./run.js";
+import { run } from "./run.js";
 
 /** Starts a build with these variables. `tick` does what the host's cron trigger would. */
 export type Runtime = (
@@ -18,7 +18,7 @@ export type Runtime = (
 
 /** Builds a folder with wrangler, for Miniflare to run with the date and flags of that folder's configuration. */
 export async function buildWorker(folder, { scratch, clone }, withWrangler = clone): Promise<Runtime> {
-  const out = emptyFolder(scratch, "worker");
+  const out = mkdtempSync(join(scratch, "worker-"));
   await run(folder, join(withWrangler, "node_modules/.bin/wrangler"), "deploy", "--dry-run", "--outdir", out);
   const config = unstable_readConfig({ config: join(folder, "wrangler.toml") });
   expect(config.triggers.crons).toEqual(["* * * * *"]);

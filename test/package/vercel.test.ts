@@ -52,7 +52,7 @@ describe("the repository, built by Vercel", () => {
 describe("a project from the guide, installed and built by Vercel", () => {
   let project: ReturnType<typeof nextSteps>;
   deliveryTests(async () => {
-    project = nextSteps({ folder: folders.project, output: folders.output });
+    project = nextSteps(folders.guides.vercel);
     // Vercel gets the project's own files and nothing around them.
     const upload = emptyFolder(folders.scratch, "vercel/upload");
     for (const file of readdirSync(project.folder, { withFileTypes: true })) {

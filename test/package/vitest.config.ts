@@ -5,7 +5,8 @@ export default defineConfig({
   test: {
     include: ["test/package/**/*.test.ts"],
     globalSetup: "test/package/global-setup.ts",
-    fileParallelism: false,
+    // Most of the time goes on waiting for real seconds.
+    maxWorkers: 2,
     testTimeout: 900_000,
     hookTimeout: 900_000,
     // The compiled samples must resolve `tickless` as Node does.
