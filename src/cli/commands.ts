@@ -101,7 +101,7 @@ const COMMANDS: Definition[] = [
   ]),
   onSchedules("pause", "pause <id-or-key>", "pause a schedule", [
     ["--until <time>", "resume by itself then: a delay or a time"],
-    ["--reason <text>", "kept in its events"],
+    flags.REASON,
   ]),
   onSchedules("resume", "resume <id-or-key>", "resume a schedule from now"),
   onSchedules("skip", "skip <id-or-key>", "leave out the next occurrence", [
@@ -163,7 +163,7 @@ const GROUPS: Group[] = [
       onWorkflows("get", "get <id>", "show a workflow"),
       onWorkflows("put", "put <id>", "create or replace a workflow", flags.WORKFLOW_FIELDS),
       onWorkflows("update", "update <id>", "change a workflow", [...flags.WORKFLOW_FIELDS, CLEAR]),
-      onWorkflows("pause", "pause <id>", "hold its deliveries"),
+      onWorkflows("pause", "pause <id>", "hold its deliveries", [flags.REASON]),
       onWorkflows("resume", "resume <id>", "release what was held"),
       onWorkflows("secret", "secret <id>", "show its signing secret", [
         ["--rotate", "make a new one; both sign for 24 hours"],

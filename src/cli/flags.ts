@@ -46,6 +46,7 @@ export const CONNECTION: Flag[] = [ADDRESS, ["--api-key <key>", "an API key (TIC
 export const SCOPE: Flag[] = ["tenant", "workspace", "user"].map((scope) => [`--${scope}-id <id>`, `of this ${scope}`]);
 export const DRY_RUN: Flag = ["--dry-run", "show what would change, and change nothing"];
 export const CLEAR: Flag = ["--clear <fields>", "back to their defaults, such as end-at,label", commaList];
+export const REASON: Flag = ["--reason <text>", "kept in its events"];
 export const OF_WORKFLOW: Flag = ["--workflow-id <id>", "of this workflow"];
 export const FILTER: Flag[] = [
   OF_WORKFLOW,

@@ -59,8 +59,8 @@ export const update: Action = async (context, options, [id = ""]) => {
 };
 
 function switchWith(method: "pauseWorkflow" | "resumeWorkflow"): Action {
-  return async (context, _options, [id = ""]) => {
-    const workflow = await (await connect(context))[method](id);
+  return async (context, options, [id = ""]) => {
+    const workflow = await (await connect(context))[method](id, fieldsOf(options));
     context.output.result(workflow, [`Workflow ${workflow.id} is ${workflow.paused ? "paused" : "active"}.`]);
   };
 }

@@ -82,7 +82,7 @@ export interface TicklessClient {
   deleteWorkflow(id: string, options?: CallOptions): Promise<void>;
   getWorkflowSecret(id: string, options?: CallOptions): Promise<{ secret: string }>;
   rotateWorkflowSecret(id: string, body?: { secret?: string }, options?: CallOptions): Promise<{ secret: string }>;
-  pauseWorkflow(id: string, options?: CallOptions): Promise<W.Workflow>;
+  pauseWorkflow(id: string, options?: CallOptions & Pick<Pause, "reason">): Promise<W.Workflow>;
   resumeWorkflow(id: string, options?: CallOptions): Promise<W.Workflow>;
 
   listCalendars(query?: W.PageQuery, options?: CallOptions): Promise<C.CalendarPage>;

@@ -72,7 +72,8 @@ export function createClient(clientOptions: ClientOptions): TicklessClient {
     deleteWorkflow: (id, options) => ask("DELETE", path`/workflows/${id}`, options),
     getWorkflowSecret: (id, options) => ask("GET", path`/workflows/${id}/secret`, options),
     rotateWorkflowSecret: (id, body, options) => ask("POST", path`/workflows/${id}/secret/rotate`, options, { body }),
-    pauseWorkflow: (id, options) => ask("POST", path`/workflows/${id}/pause`, options, REPEATABLE),
+    pauseWorkflow: (id, { reason, ...options } = {}) =>
+      ask("POST", path`/workflows/${id}/pause`, options, { body: reason ? { reason } : undefined, ...REPEATABLE }),
     resumeWorkflow: (id, options) => ask("POST", path`/workflows/${id}/resume`, options, REPEATABLE),
 
     listCalendars: (query, options) => ask("GET", "/calendars", { ...query, ...options }),

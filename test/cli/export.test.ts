@@ -84,6 +84,55 @@ describe("export and import", () => {
     expect((await world.api("GET", "/workflows/held")).body.paused).toBe(false);
   });
 
+  it("restore calendars, rules, tags, limits, skips, snoozes and pauses that end", async () => {
+    const limits = [{ rate: 5, per: "1s" }];
+    const { world: source, create, ok } = await scenario({ ticks: false, workflow: { limits } });
+    await ok("PUT", "/calendars/de", { holidays: ["2027-03-02"] });
+    const daily = { cron: "0 9 * * *", timezone: "Europe/Berlin" };
+    const hours = { allowed_hours: "10:00-18:00", timezone: "UTC" };
+    await create({
+      rrule: "FREQ=WEEKLY;BYDAY=TU;BYHOUR=9",
+      calendar_id: "de",
+      on_day_off: "next",
+      ...hours,
+      tags: ["t"],
+    });
+    for (const [fields, action, body] of [
+      [daily, "skip", {}],
+      [daily, "snooze", { until: "30h" }],
+      [daily, "pause", { until: "3d", reason: "Away" }],
+      [{ run_at: "10m" }, "snooze", { until: "5h" }],
+      [daily, "pause", { until: "10m" }],
+    ]) {
+      await ok("POST", `/schedules/${(await create(fields)).id}/${action}`, body);
+    }
+    const before = await all(source);
+
+    const { world, cli } = await move(source, HOUR);
+    expect((await cli("import", "export.json")).code).toBe(0);
+    const after = await all(world);
+    const kept = ({ next_run_at, status, tags, skips, paused_until, pause_reason, calendar_id }) =>
+      JSON.stringify({ next_run_at, status, tags, skips, paused_until, pause_reason, calendar_id });
+    expect(after.slice(0, -1).map(kept)).toEqual(before.slice(0, -1).map(kept));
+    expect(after[0].next_run_at).toBe("2027-03-03T10:00:00.000Z");
+    expect(after.at(-1)).toMatchObject({ status: "pending", next_run_at: "2027-03-01T08:00:00.000Z" });
+    expect((await world.api("GET", "/workflows/job")).body.limits).toEqual(limits);
+
+    await world.advance(SECOND);
+    await cli("resume", after[3].key);
+    expect((await cli("import", "export.json")).out).toContain("Created 0 schedules; 6 already there");
+    expect((await all(world))[3].status).toBe("pending");
+  });
+
+  it("restore a cron that release 1 took, and a create now refuses, with the same meaning", async () => {
+    const { world } = await scenario({ ticks: false });
+    const schedules = [{ id: 1, workflow_id: "w", cron: "0 12 * * ? *", timezone: "UTC", created_at: isoAt(0) }];
+    const workflows = [{ id: "w", url: "https://app.example.com/w" }];
+    const files = { "old.json": { tickless_export: 1, exported_at: isoAt(0), schedules, workflows, apps: [] } };
+    expect((await commandLine(world, { files })("import", "old.json")).out).toContain("EventBridge");
+    expect(await all(world)).toMatchObject([{ next_run_at: isoAt(12 * MINUTE) }]);
+  });
+
   it("restore a declared app with its pauses, and its next sync changes nothing", async () => {
     const { world: source, ok, create } = await scenario();
     const manifest = {

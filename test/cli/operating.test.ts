@@ -51,7 +51,8 @@ it("manages workflows, and an update keeps the headers that it does not name", a
   const limits = '[{"rate": 10, "per": "1s", "by": "tenant_id"}]';
   await cli("workflows", "put", "crm", "--to", target.url, "--limits", limits, "--header", "A: 1", "--header", "B: 2");
   await cli("workflows", "update", "crm", "--header", "b: x: y", "--max-concurrency", "3");
-  await cli("workflows", "pause", "crm");
+  await cli("workflows", "pause", "crm", "--reason", "Their outage");
+  expect((await cli("events", "--workflow-id", "crm")).out).toMatch(/ pause +workflow crm .* Their outage$/m);
   expect((await cli("workflows")).out).toMatch(/^crm +paused +- +3 at once, 10 per 1s by tenant_id +POST http/m);
   await cli("workflows", "resume", "crm");
   await create({ workflow_id: "crm", run_at: "1s" });

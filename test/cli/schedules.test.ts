@@ -30,12 +30,35 @@ describe("schedule commands", () => {
     expect(job.requests.map(({ json }) => json.data.trigger)).toEqual(["schedule", "manual"]);
   });
 
+  it("update, skip, snooze and pause for a while, with what will fire and who did it", async () => {
+    const { world, job, until, read } = await scenario();
+    const cli = commandLine(world);
+    const flags = ["--key", "k", "--user-id", "7", "--label", "Old", "--tag", "a,b", "--tag", "c"];
+    await cli("create", "--workflow-id", "job", "--every", "1h", ...flags);
+    expect((await cli("update", "k", "--user-id", "7", "--every", "1M", "--clear", "label")).err).toMatch(
+      /^warning: .*minutes/,
+    );
+    expect(await read("k")).toMatchObject({ every: "1M", label: null, tags: ["a,b", "c"], user_id: "7" });
+
+    await cli("skip", "k");
+    const { occurrences } = await cli.json("occurrences", "--tag", "c", "--to", "3m", "--all", "--limit", "1");
+    expect(occurrences.map(({ scheduled_for }) => scheduled_for)).toEqual([isoAt(2 * MINUTE), isoAt(3 * MINUTE)]);
+    expect((await cli("snooze", "k", "150s")).out).toContain("Next run: 2027-03-01T00:02:30Z");
+    await until(160 * SECOND);
+    await cli("pause", "k", "--until", "90s", "--reason", "Moving house");
+    await until(310 * SECOND);
+    expect(job.requests.map(({ json }) => json.data.scheduled_for)).toEqual([isoAt(150 * SECOND), isoAt(5 * MINUTE)]);
+    expect((await cli("events", "k")).out).toMatch(/ pause +schedule \d+ .* Moving house\n(.*\n)*.* update .*label/);
+  });
+
   it("filters and pages a list", async () => {
     const { world, createMany } = await scenario();
     const cli = commandLine(world);
     await createMany(60, (index) => ({ run_at: "1h", key: `k${index}`, paused: index < 2 }));
     expect((await cli("list")).err).toContain("50 of 60");
-    expect((await cli.json("list", "--all")).schedules).toHaveLength(60);
+    expect((await cli.json("list", "--all", "--limit", "25")).schedules).toHaveLength(60);
+    const cursor = (await cli("list")).err.trim().split(" ").at(-1);
+    expect((await cli.json("list", "--cursor", cursor)).schedules).toHaveLength(10);
     expect((await cli.json("list", "--status", "Paused", "--search", "k1")).total).toBe(1);
     expect((await cli("list", "--workflow-id", "other")).out).toBe("No schedules.\n");
   });
@@ -46,7 +69,18 @@ describe("schedule commands", () => {
     const cli = commandLine(world);
     const { id } = await create({ run_at: "1s", label: text, key: `${text}.`, task_text: text, params: { text } });
     await until(5 * SECOND);
-    const commands = [["list"], ["get", id], ["history", id], ["cancel", id], ["get", text], ["next", text], [text]];
+    const commands = [
+      ["list"],
+      ["get", id],
+      ["history", id],
+      ["executions"],
+      ["status"],
+      ["events", id],
+      ["cancel", id],
+      ["get", text],
+      ["next", text],
+      [text],
+    ];
     for (const args of commands.flatMap((command) => [command, [...command, "--json"]])) {
       const { out, err } = await cli(...args);
       expect((out + err).replaceAll("\n", ""), args[0]).toMatch(/^[^\p{Cc}\u202e]+$/u);
@@ -66,6 +100,11 @@ describe("schedule commands", () => {
       [["create", "--workflow-id", "job", "--run-at", "soon"], 2, "error: --run-at: "],
       [["create", "--run-at", "1h"], 2, "--to <url>"],
       [["create", "--params", "{a:1}"], 2, "must be JSON"],
+      [["create", "--params", '{"id": 1288834974657123457}'], 2, "1288834974657123457 would be rounded"],
+      [["update", id], 2, "Nothing to change"],
+      [["update", id, "--label", "a", "--clear", "label"], 2, "both given and cleared"],
+      [["retry"], 2, "Say which"],
+      [["executions", "--since", "yesterday"], 2, "error: --since: "],
       [["list", "--limit", "ten"], 2, "whole number"],
       [["list", "--url", ""], 2, "--url is empty"],
       [["list", "--url", "cron.example.com"], 2, "Write it in full"],
@@ -134,6 +173,18 @@ describe("next", () => {
     expect((await cli(...args)).out).toMatch(/^Sun 2031-03-30 09:00.* 2031-03-30T07:00:00Z$/m);
     expect((await cli.json("next", "CRON_TZ=Asia/Tokyo 0 9 * * *")).timezone).toBe("Asia/Tokyo");
     expect((await cli.json("next", "@daily")).timezone).toBe("UTC");
+  });
+
+  it("takes a recurrence rule, and warns of a cron that may not mean what it seems to", async () => {
+    const cli = commandLine();
+    const { next } = await cli.json(
+      "next",
+      "DTSTART;TZID=Asia/Tokyo:20310307T170000\nRRULE:FREQ=WEEKLY;INTERVAL=2",
+      "--after",
+      "2031-03-08",
+    );
+    expect(next[0]).toBe("2031-03-21T08:00:00.000Z");
+    expect((await cli("next", "0 9 1-7 * MON")).err).toMatch(/^warning: .*MON#1/);
   });
 
   it.each([
