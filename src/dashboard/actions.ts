@@ -1,6 +1,9 @@
+import { Skip } from "../contract/occurrences.js";
 import { parseInput } from "../contract/parse.js";
+import { Pause } from "../contract/timing.js";
 import { WorkflowId } from "../contract/workflows.js";
 import { readText } from "../http/request.js";
+import { deleteCalendar } from "../operations/calendars.js";
 import { authorize } from "../operations/caller.js";
 import * as change from "../operations/change-schedules.js";
 import { cancelExecution, retryExecution, retryExecutions } from "../operations/executions.js";
@@ -8,10 +11,11 @@ import { foreseeResume } from "../operations/foresee.js";
 import { withIdempotencyKey } from "../operations/idempotency.js";
 import { getMetrics } from "../operations/metrics.js";
 import { triggerSchedule } from "../operations/run-schedules.js";
+import { skipSchedule } from "../operations/skip-snooze.js";
 import { deleteWorkflow, rotateWorkflowSecret, setWorkflowPaused } from "../operations/workflows.js";
 import { questionPage } from "./pages/question.js";
 import { workflowPath } from "./ui/links.js";
-import { type Done, finish } from "./ui/toast.js";
+import { type Done, finish, finishSaving } from "./ui/toast.js";
 import { counted } from "./ui/words.js";
 import type { Page, Visit } from "./visit.js";
 
@@ -55,7 +59,12 @@ export const ACTIONS: Record<string, Action> = {
     authorize(visit, "schedules:write");
     const consequence = !visit.query.has("confirmed") && (await foreseeResume(visit, { id }));
     if (consequence) return questionPage(visit, RESUME_QUESTIONS[consequence]);
-    return finish(visit, `/schedules/${(await change.resumeSchedule(visit, { id })).id}`, "resumed");
+    const resumed = await change.resumeSchedule(visit, { id });
+    return finishSaving(visit, `/schedules/${resumed.id}`, "resumed", resumed.warnings);
+  },
+  async "/schedules/:id/skip"(visit, id) {
+    const skipped = await skipSchedule(visit, { id }, parseInput(Skip, { at: visit.query.get("at") }));
+    return finishSaving(visit, `/schedules/${skipped.id}`, "skipped", skipped.warnings);
   },
   async "/schedules/:id/cancel"(visit, id) {
     return finish(visit, `/schedules/${(await change.cancelSchedule(visit, { id })).id}`, "cancelled");
@@ -74,7 +83,7 @@ export const ACTIONS: Record<string, Action> = {
   "/executions/:id/cancel": onExecution(cancelExecution, "execution-cancelled"),
 
   async "/workflows/:id/pause"(visit, id) {
-    await setWorkflowPaused(visit, id, true);
+    await setWorkflowPaused(visit, id, true, parseInput(Pause, await readFields(visit)).reason);
     return finishOnWorkflow(visit, id, "workflow-paused");
   },
   async "/workflows/:id/resume"(visit, id) {
@@ -99,5 +108,10 @@ export const ACTIONS: Record<string, Action> = {
   async "/workflows/:id/delete"(visit, id) {
     await deleteWorkflow(visit, id);
     return finish(visit, "/workflows", "workflow-deleted", Object.fromEntries(visit.query));
+  },
+
+  async "/calendars/:id/delete"(visit, id) {
+    await deleteCalendar(visit, id);
+    return finish(visit, "/calendars", "calendar-deleted");
   },
 };

@@ -5,8 +5,12 @@ import type { AppEnv } from "../http/env.js";
 import { toRefusal } from "../http/problem.js";
 import { ACTIONS } from "./actions.js";
 import { serveAsset } from "./assets/index.js";
+import { calendarForm } from "./form/calendar-form.js";
+import { pauseForm, snoozeForm } from "./form/put-off-forms.js";
 import { editSchedule, newSchedule } from "./form/schedule-form.js";
-import { editWorkflow, newWorkflow } from "./form/workflow-form.js";
+import { workflowForm } from "./form/workflow-form.js";
+import { agendaPage } from "./pages/agenda.js";
+import { calendarsPage } from "./pages/calendars.js";
 import { executionPage } from "./pages/execution.js";
 import { executionsPage } from "./pages/executions.js";
 import { overviewPage } from "./pages/overview.js";
@@ -19,7 +23,7 @@ import { workflowsPage } from "./pages/workflows.js";
 import { readSession, requireSameOrigin } from "./session.js";
 import { render } from "./ui/layout.js";
 import { NEW } from "./ui/links.js";
-import { type Arrival, href, type Page, redirect, type Visit } from "./visit.js";
+import { type Arrival, href, type Page, pagePath, redirect, type Visit } from "./visit.js";
 
 type Handler<From> = (from: From, id: string) => Page | Response | Promise<Page | Response>;
 type Route = (c: Context<AppEnv>) => Promise<Response>;
@@ -52,13 +56,19 @@ export function routes(router: Hono<AppEnv>): void {
   router.on(["GET", "POST"], `${ROOT}/schedules/new`, signedIn(newSchedule));
   router.get(`${ROOT}/schedules/:id`, signedIn(schedulePage));
   router.on(["GET", "POST"], `${ROOT}/schedules/:id/edit`, signedIn(editSchedule));
+  router.on(["GET", "POST"], `${ROOT}/schedules/:id/snooze`, signedIn(snoozeForm));
+  router.on(["GET", "POST"], `${ROOT}/schedules/:id/pause-until`, signedIn(pauseForm));
+  router.get(`${ROOT}/agenda`, signedIn(agendaPage));
+  router.get(`${ROOT}/calendars`, signedIn(calendarsPage));
+  router.on(["GET", "POST"], `${ROOT}/calendars/${NEW}`, signedIn(calendarForm));
+  router.on(["GET", "POST"], `${ROOT}/calendars/:id/edit`, signedIn(calendarForm));
   router.get(`${ROOT}/executions`, signedIn(executionsPage));
   router.get(`${ROOT}/executions/:id`, signedIn(executionPage));
   router.get(`${ROOT}/workflows`, signedIn(workflowsPage));
-  router.on(["GET", "POST"], `${ROOT}/workflows/${NEW}`, signedIn(newWorkflow));
+  router.on(["GET", "POST"], `${ROOT}/workflows/${NEW}`, signedIn(workflowForm));
   router.get(`${ROOT}/workflows/:id`, signedIn(workflowPage));
   router.get(`${ROOT}/workflows/:id/secret`, signedIn(secretPage));
-  router.on(["GET", "POST"], `${ROOT}/workflows/:id/edit`, signedIn(editWorkflow));
+  router.on(["GET", "POST"], `${ROOT}/workflows/:id/edit`, signedIn(workflowForm));
   for (const [path, action] of Object.entries(ACTIONS)) router.post(ROOT + path, signedIn(action));
   router.all("*", signedIn(noSuchPage));
 }
@@ -93,10 +103,6 @@ async function answer(arrival: Arrival | Visit, work: () => ReturnType<Handler<A
   } catch (error) {
     const refusal = toRefusal(error, arrival.log);
     if (refusal.code !== "unauthorized") return render(arrival, problemPage(arrival, refusal));
-    const { method, url } = arrival.request;
-    // A form's address shows it again. A button's does not, so that leads to the page it stood on.
-    const isPage = method === "GET" || /\/(~?new|edit)$/.test(arrival.path);
-    const next = isPage ? arrival.path + new URL(url).search : arrival.path.replace(/\/[^/]+$/, "");
-    return redirect(href(arrival, "/sign-in", { next }));
+    return redirect(href(arrival, "/sign-in", { next: pagePath(arrival) }));
   }
 }

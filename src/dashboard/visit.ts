@@ -52,6 +52,12 @@ export function here(arrival: Arrival, changes: Query = {}): string {
   });
 }
 
+/** The page that was posted from. A form's own address shows it again, and a button's does not. */
+export function pagePath({ request, path }: Arrival): string {
+  const isPage = request.method === "GET" || /\/(~?new|edit|snooze|pause-until)$/.test(path);
+  return isPage ? path + new URL(request.url).search : path.replace(/\/[^/]+$/, "").replace(/^(\/calendars)\/.*/, "$1");
+}
+
 export function redirect(location: string, headers: Record<string, string> = {}): Response {
   return new Response(null, { status: 303, headers: { location, ...headers } });
 }

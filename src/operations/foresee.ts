@@ -1,18 +1,21 @@
 /** What a change would do, for a form that tells the person first. */
 import type { CreateSchedule, PreviewResult, Schedule, UpdateSchedule } from "../contract/schedules.js";
 import { SCOPE_FIELDS } from "../contract/vocabulary.js";
-import { describeCalendar, occurrencesBetween } from "../core/calendar/index.js";
-import { LAST_INSTANT } from "../core/calendar/units.js";
+import { withWarnings } from "../contract/warnings.js";
+import { type Exceptions, nextUnskipped, snoozedRun } from "../core/calendar/exceptions.js";
+import { describeCalendar, timingWarnings } from "../core/calendar/index.js";
 import { isSameJson, pick } from "../core/json.js";
 import { iso } from "../core/time.js";
 import { findReceipt } from "../store/idempotency.js";
 import { findKeyHolders } from "../store/key-holders.js";
 import type { ScheduleRow, ScheduleSettings } from "../store/schedules.js";
+import { findWorkingDays } from "../store/working-days.js";
 import { authorize, type Call, scopeWithin } from "./caller.js";
 import { presentSchedule } from "./present.js";
 import { loadSchedule, type ScheduleRef } from "./read-schedules.js";
 import { keyTaken } from "./schedule-checks.js";
 import { settingsFrom } from "./schedule-settings.js";
+import { hasReadableTiming } from "./schedule-timing.js";
 
 /** The schedule ends for good, or a run is sent at once. */
 export type Consequence = "ends" | "fires";
@@ -21,6 +24,7 @@ export type Instants = Partial<Record<"run_at" | "start_at" | "end_at", number |
 
 const PREVIEWED = 5;
 const AT_ONCE_MS = 2000;
+const NO_EXCEPTIONS = { skips: null, snoozed_until: null };
 
 export async function getScheduleToEdit(
   call: Call,
@@ -43,8 +47,10 @@ export async function getScheduleToEdit(
 export async function previewEdit(call: Call, ref: ScheduleRef, input: UpdateSchedule): Promise<PreviewResult> {
   const current = await load(call, ref);
   const edited = await withEdit(call, current, input);
-  const next = firesAhead(call, current, edited, PREVIEWED).map((instant) => iso(instant));
-  return { next, description: describeCalendar(edited.calendar), timezone: edited.calendar.timezone };
+  const next = firesAhead(call, current, edited, PREVIEWED, current).map((instant) => iso(instant));
+  const { timing, calendar } = edited;
+  const warnings = hasReadableTiming(edited) ? timingWarnings(timing, calendar, call.clock.now()) : [];
+  return withWarnings({ next, description: describeCalendar(calendar), timezone: calendar.timezone }, warnings);
 }
 
 export async function foreseeEdit(call: Call, ref: ScheduleRef, input: UpdateSchedule): Promise<Consequence | null> {
@@ -62,7 +68,7 @@ export async function foreseeEdit(call: Call, ref: ScheduleRef, input: UpdateSch
 export async function foreseeResume(call: Call, ref: ScheduleRef): Promise<Consequence | null> {
   const current = await load(call, ref);
   const isStopped = current.state === "paused" || current.state === "failed";
-  if (!isStopped || firesAhead(call, current, current, 1).length > 0) return null;
+  if (!isStopped || !hasReadableTiming(current) || firesAhead(call, current, current, 1).length > 0) return null;
   return current.calendar.kind === "once" ? "fires" : "ends";
 }
 
@@ -83,12 +89,27 @@ function load(call: Call, ref: ScheduleRef): Promise<ScheduleRow> {
 
 async function withEdit(call: Call, current: ScheduleRow, input: UpdateSchedule): Promise<ScheduleSettings> {
   const identity = pick(current, ["workflow_id", "key", ...SCOPE_FIELDS]);
-  const options = { now: call.clock.now(), defaultTimezone: call.settings.defaultTimezone };
+  const workingDays = await findWorkingDays(call.database, [input, current.timing]);
+  const options = { now: call.clock.now(), workingDays, defaultTimezone: call.settings.defaultTimezone };
   return settingsFrom(identity, input, options, current, "patch");
 }
 
-function firesAhead({ clock }: Call, current: ScheduleRow, settings: ScheduleSettings, count: number): number[] {
+function firesAhead(
+  { clock }: Call,
+  current: ScheduleRow,
+  settings: ScheduleSettings,
+  count: number,
+  { skips, snoozed_until }: Omit<Exceptions, "calendar"> = NO_EXCEPTIONS,
+): number[] {
+  if (!hasReadableTiming(settings)) return [];
   const { calendar, max_runs } = settings;
   const left = max_runs === null || calendar.kind === "once" ? count : max_runs - current.run_count;
-  return occurrencesBetween(calendar, clock.now(), LAST_INSTANT, Math.min(count, left));
+  const fires: number[] = [];
+  while (fires.length < Math.min(count, left)) {
+    const next = nextUnskipped({ calendar, skips, snoozed_until }, fires.at(-1) ?? clock.now());
+    if (next === null) break;
+    fires.push(next);
+  }
+  const snooze = snoozedRun({ calendar, skips, snoozed_until });
+  return snooze === null ? fires : [snooze, ...fires].slice(0, count);
 }

@@ -19,6 +19,7 @@ export async function readVitals(invocation: Invocation, token: string | undefin
       "Metrics need TICKLESS_METRICS_TOKEN to be set, and sent as a bearer token.",
     );
   }
+  invocation.warmWindow.allowDistance();
   const stored = await readSnapshot(invocation).catch(() => null);
   return { tick: judgeTick(invocation, stored?.heartbeat), snapshot: stored?.snapshot ?? null };
 }

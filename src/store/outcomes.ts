@@ -36,7 +36,7 @@ export function selectEnded(condition: Sql, statuses: readonly ExecutionStatus[]
 /** What failed, was missed, or was skipped without anyone asking for that. */
 export function selectEndedBadly(condition: Sql, since: number, now: number): Sql {
   const period = { from: at(since), until: at(now + 1000), cap: LIMITS.countedExecutions };
-  return selectEnded(condition, ["failed", "missed", "skipped"], period);
+  return selectEnded(sql`${condition} and not e.intended`, ["failed", "missed", "skipped"], period);
 }
 
 export interface Trouble {

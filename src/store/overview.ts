@@ -1,4 +1,4 @@
-import type { ExecutionStatus } from "../contract/vocabulary.js";
+import { CONTENT_FIELDS, type ExecutionStatus } from "../contract/vocabulary.js";
 import type { Calendar } from "../core/calendar/index.js";
 import { type Database, survey } from "./database.js";
 import { selectEndedBadly, selectTrouble, type Trouble } from "./outcomes.js";
@@ -11,14 +11,6 @@ export interface ScheduleName {
   label: string | null;
   key: string | null;
   timezone: Calendar["timezone"];
-}
-
-export interface UpcomingRow {
-  schedule: ScheduleName;
-  workflow_id: string;
-  at: number;
-  is_held: boolean;
-  is_retry: boolean;
 }
 
 export interface FailureRow {
@@ -38,32 +30,13 @@ export interface RecentRunRow {
   at: number;
 }
 
-const NAME = raw("json_build_object('id', s.id, 'label', s.label, 'key', s.key, 'timezone', s.calendar->>'timezone')");
+export const SCHEDULE_NAME = raw(
+  "json_build_object('id', s.id, 'label', s.label, 'key', s.key, 'timezone', s.calendar->>'timezone')",
+);
 
 /** Null once the schedule has moved to a scope other than its execution's. */
 function nameOfExecution(scope: Scope): Sql {
-  return sql`(select ${NAME} from tickless.schedules s where s.id = e.schedule_id and ${visible("s", scope)})`;
-}
-
-/** Jitter and retries start an execution after its `scheduled_for`, so this many on each side of now are compared. */
-const UPCOMING_SAMPLE = 1000;
-
-/** Read from pending executions, which unlike a schedule's `next_run_at` are indexed in every scope. */
-export function findUpcoming(database: Database, scope: Scope, now: number, count: number): Promise<UpcomingRow[]> {
-  const pending = sql`select e.id, e.schedule_id, e.workflow_id, e.due_at, e.error from tickless.executions e
-    where ${visible("e", scope)} and e.status = 'pending'`;
-  return survey(
-    database,
-    sql`select * from (
-    select ${nameOfExecution(scope)} as schedule, e.workflow_id, tickless.ms(e.due_at) as at, e.error is not null as is_retry,
-      (select paused from tickless.workflows where id = e.workflow_id) is true as is_held
-    from (select * from (
-        (${pending} and e.scheduled_for > ${at(now)} order by e.scheduled_for limit ${UPCOMING_SAMPLE})
-        union all
-        (${pending} and e.scheduled_for <= ${at(now)} order by e.scheduled_for desc limit ${UPCOMING_SAMPLE})) sampled
-      where due_at is not null order by due_at, id limit ${count}) e) upcoming
-    where schedule is not null order by at`,
-  );
+  return sql`(select ${SCHEDULE_NAME} from tickless.schedules s where s.id = e.schedule_id and ${visible("s", scope)})`;
 }
 
 export interface Lately {
@@ -118,6 +91,23 @@ export function findRecentRuns(
 
 export async function findScheduleNames(database: Database, scope: Scope, ids: number[]): Promise<ScheduleName[]> {
   const rows = await database.query<{ name: ScheduleName }>(sql`
-    select ${NAME} as name from tickless.schedules s where s.id = any(${ids}) and ${visible("s", scope)}`);
+    select ${SCHEDULE_NAME} as name from tickless.schedules s where s.id = any(${ids}) and ${visible("s", scope)}`);
   return rows.map(({ name }) => name);
+}
+
+export async function findRunContent(
+  database: Database,
+  scope: Scope,
+  id: string,
+): Promise<{ content: string | null; is_edited_since: boolean } | undefined> {
+  const [row] = await database.query<{ content: string | null; is_edited_since: boolean }>(sql`
+    select e.content, exists (select from tickless.events
+      where schedule_id = e.schedule_id and at > e.started_at and fields && ${CONTENT_FIELDS}::text[]) as is_edited_since
+    from tickless.executions e where e.id = ${id} and ${visible("e", scope)}`);
+  return row;
+}
+
+export async function findCalendarIds(database: Database, count: number): Promise<string[]> {
+  const rows = await database.query<{ id: string }>(sql`select id from tickless.calendars order by id limit ${count}`);
+  return rows.map(({ id }) => id);
 }

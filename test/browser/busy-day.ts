@@ -29,12 +29,20 @@ export async function runBusyDay({ world, ok, addWorkflow, create, history, unti
   await addWorkflow("rebuild-index", {}, answer(202, { "tickless-status": "running" }));
   await addWorkflow("legacy-billing", { url: "https://billing.example.com/cron" });
 
+  await ok("PUT", "/calendars/office", { holidays: ["2027-03-26", "2027-03-29", "2027-12-24"] });
+
   const add = (workflow_id: string, label: string, fields: object) => create({ workflow_id, label, ...fields });
   await add("send-reminder", "Trial ends tomorrow", { run_at: "3h", user_id: "u_481" });
   await add("send-reminder", "Weekly digest", { frequency: "weekly", run_at: "09:00", paused: true });
   await add("approve-refund", "Refund 8841", { run_at: "20h" });
   await add("rebuild-index", "Rebuild search index", { cron: "55 23 * * *" });
   const billing = await add("legacy-billing", "Charge subscriptions", { cron: "0 */6 * * *", max_retries: 1 });
+  await add("daily-report", "Payroll", {
+    rrule: "FREQ=WEEKLY;INTERVAL=2;BYDAY=FR;BYHOUR=6",
+    start_at: "2027-03-08",
+    calendar_id: "office",
+    on_day_off: "previous",
+  });
   await add("daily-report", "Morning report", { cron: "0 8 * * MON-FRI", timezone: "Asia/Shanghai" });
   await add("send-reminder", "Follow up on open carts", { cron: "*/20 9-17 * * *", timezone: "America/New_York" });
   await add("send-reminder", "Refresh exchange rates", { every: "45m" });
@@ -43,6 +51,7 @@ export async function runBusyDay({ world, ok, addWorkflow, create, history, unti
     timezone: "Europe/London",
     key: "inventory",
     tenant_id: "acme",
+    tags: ["stock", "eu"],
     max_retries: 2,
     params: { warehouse: "north", batch: 500, full: false },
   });
@@ -55,6 +64,8 @@ export async function runBusyDay({ world, ok, addWorkflow, create, history, unti
   await until(DAY + HOUR / 3 + 20 * SECOND);
   restore();
   await ok("POST", "/workflows/job/pause");
+  await ok("PATCH", `/schedules/${sync.id}`, { priority: 5 });
+  await ok("POST", `/schedules/${sync.id}/skip`);
   const failed = (await history(sync.id)).findLast(({ status }) => status === "failed");
   const passed = (await history(sync.id)).findLast(({ status }) => status === "success");
   return {
@@ -65,6 +76,10 @@ export async function runBusyDay({ world, ok, addWorkflow, create, history, unti
     executions: "/executions",
     failed: `/executions/${failed.id}`,
     passed: `/executions/${passed.id}`,
+    agenda: "/agenda?calendarId=office&timezone=Europe/Berlin",
+    day: "/agenda?day=2027-03-03",
+    calendars: "/calendars",
+    editCalendar: "/calendars/office/edit",
     workflows: "/workflows",
     workflow: "/workflows/sync-inventory",
     editWorkflow: "/workflows/sync-inventory/edit",

@@ -120,13 +120,37 @@ test("executions are retried and cancelled, and workflows paused, resumed and re
   expect(await leadsTo("single")).toEqual([`${url}/dashboard/schedules/${single.id}`]);
   expect(await leadsTo("unused")).toEqual([]);
   await row("job").getByRole("button", { name: "Pause" }).click();
-  await expect.poll(async () => (await ok("GET", "/workflows/job")).paused).toBe(true);
+  await row("job").getByLabel("Reason").fill("Deploying");
+  await press("Pause workflow");
+  expect((await ok("GET", "/workflows/job")).paused).toBe(true);
+  expect((await ok("GET", "/events?workflow_id=job")).events[0].reason).toBe("Deploying");
   await press("Resume");
   expect((await ok("GET", "/workflows/job")).paused).toBe(false);
   await page.getByRole("button", { name: "Retry all failed" }).click();
   await press("Retry them");
   expect(await text(".toast")).toBe("Retrying 1 execution.");
   expect(await statuses(second.id)).toEqual(["pending"]);
+});
+
+test("a calendar is made from a file, and a run is skipped from its schedule's page", async () => {
+  const { page, go, press, text, create, read } = await start();
+  await press("Agenda", "link");
+  expect(await page.getByLabel("Time zone").inputValue()).toBe("Europe/Berlin");
+  await go("/calendars/~new");
+  await page.getByLabel("Id", { exact: true }).fill("office");
+  const feed =
+    "\ufeffBEGIN:VCALENDAR\r\nBEGIN:VEVENT\r\nDTSTART;VALUE=DATE:20270301\r\nEND:VEVENT\r\nEND:VCALENDAR\r\n";
+  await page
+    .getByLabel("from a file")
+    .setInputFiles({ name: "a.ics", mimeType: "text/calendar", buffer: Buffer.from(feed) });
+  await expect.poll(() => page.locator("#ics").inputValue()).toMatch(/^BEGIN/);
+  await press("Create calendar");
+  const { id } = await create({ cron: "0 9 * * *", calendar_id: "office" });
+  await go(`/schedules/${id}`);
+  await page.getByRole("button", { name: "Skip", exact: true }).first().click();
+  expect(await text("dialog[open]")).toContain("Tue, Mar 2, 10:00:00");
+  await press("Skip run");
+  expect((await read(id)).next_run_at).toBe("2027-03-03T09:00:00.000Z");
 });
 
 test("without script, search, filters, pages and the preview work through the address", async () => {

@@ -22,6 +22,17 @@ describe("Back, with the back/forward cache on", () => {
     expect(await restores()).toBeGreaterThan(0);
   });
 
+  test("to a question that has been answered, shows its schedule", async () => {
+    const { go, press, back, text, create, until } = await start();
+    const { id } = await create({ run_at: "1s", paused: true });
+    await until(5 * SECOND);
+    await go(`/schedules/${id}`);
+    await press("Resume");
+    await press("Resume and fire");
+    await until(10 * SECOND);
+    await back(() => text(".title .badge"), "completed");
+  });
+
   test("to a saved edit, lets the old value be saved again", async () => {
     const { page, go, press, back, create, read } = await start();
     const { id } = await create({ ...YEARLY, label: "Old" });
@@ -78,6 +89,9 @@ test("a form outlives a dropped network, a database error, an ended session and 
   await press("Create schedule");
   await page.getByLabel("API key").fill(world.env.TICKLESS_API_KEY);
   await press("Sign in");
+  site.intercept(async (proceed) => proceed().then(() => new Response("Bad gateway", { status: 502 })));
+  await failsWith("No answer came");
+  site.intercept();
   await press("Create schedule");
   expect((await ok("GET", "/schedules")).schedules).toMatchObject([{ label: "Survivor", cron: "@daily" }]);
 });

@@ -63,3 +63,10 @@ test("lost wakes fire TicklessLate", () =>
     world.intercept("wake", async () => new Response());
     await createMany(2, { cron: "20 * * * * *" });
   }));
+
+test("claims that fail fire TicklessOverdue", () =>
+  expectAlerts({ TicklessOverdue: {} }, ({ world }) =>
+    world.intercept("postgres", (call, proceed) =>
+      /\.claim_/.test(call.body) ? new Response(null, { status: 500 }) : proceed(),
+    ),
+  ));

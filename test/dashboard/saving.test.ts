@@ -42,6 +42,27 @@ describe("what is typed is what is saved", () => {
 });
 
 describe("nothing is lost or doubled", () => {
+  test.each([{}, { key: "report" }])("a form that is sent twice makes one schedule: %o", async (fields) => {
+    const { root, ok } = await dashboard();
+    const form = { ...formOf((await root.get("/schedules/new")).html), ...YEARLY, workflow_id: "job", ...fields };
+    const answers = [await root.post("/schedules/new", form), await root.post("/schedules/new", form)];
+    expect(answers.map(({ location }) => location)).toEqual(Array(2).fill("/dashboard/schedules/1?done=created"));
+
+    const changed = await root.post("/schedules/new", { ...form, label: "Second thoughts" });
+    expect(changed.text).toContain("already created a schedule");
+    expect((await ok("GET", "/schedules")).schedules).toMatchObject([{ label: null }]);
+    await root.post("/schedules/new", { ...formOf(changed.html), key: "" });
+    expect((await ok("GET", "/schedules")).total).toBe(2);
+  });
+
+  test("Run now, pressed twice on one page, runs once", async () => {
+    const { root, create, history } = await dashboard();
+    const { id } = await create(YEARLY);
+    const form = formOf((await root.get(`/schedules/${id}`)).html);
+    for (const _ of [1, 2]) expect((await root.post(`/schedules/${id}/trigger`, form)).status).toBe(303);
+    expect(await history(id)).toHaveLength(1);
+  });
+
   test("an edit comes back whole when the database fails, or the schedule is gone", async () => {
     const { world, root, create, read } = await dashboard();
     const { id } = await create(YEARLY);

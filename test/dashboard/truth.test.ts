@@ -108,6 +108,18 @@ describe("what waits", () => {
   });
 });
 
+test("a run's page doubts its payload only after an edit of the content", async () => {
+  const { root, ok, create, until, history } = await dashboard();
+  const [once, again] = [await create({ run_at: "1s" }), await create({ every: "5s" })];
+  await until(6 * SECOND);
+  const pageOf = async ({ id }) => (await root.get(`/executions/${(await history(id))[0].id}`)).text;
+  await ok("POST", `/schedules/${again.id}/pause`);
+  await ok("PATCH", `/schedules/${again.id}`, { label: "Renamed" });
+  for (const schedule of [once, again]) expect(await pageOf(schedule)).not.toContain("since this run began");
+  await ok("PATCH", `/schedules/${again.id}`, { params: { n: 2 } });
+  expect(await pageOf(again)).toContain("since this run began");
+});
+
 test("Retry all failed counts only what it will retry", async () => {
   const { root, ok, create, until } = await dashboard({ handler: answer(410) });
   const { id } = await create({ every: "1s" });

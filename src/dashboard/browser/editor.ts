@@ -25,6 +25,14 @@ export function startEditor(): void {
 
 function listen(form: HTMLFormElement): void {
   document.getElementById("zones")?.append(...Intl.supportedValuesOf("timeZone").map((zone) => new Option("", zone)));
+  for (const picker of form.querySelectorAll<HTMLInputElement>("[data-fills]")) {
+    const area = form.elements.namedItem(picker.dataset.fills ?? "") as HTMLTextAreaElement;
+    picker.hidden = false;
+    picker.addEventListener("change", async () => {
+      area.value = (await picker.files?.[0]?.text()) ?? area.value;
+      area.dispatchEvent(new Event("input", { bubbles: true }));
+    });
+  }
   form.addEventListener("input", (event) => {
     const control = event.target as HTMLInputElement;
     if (control.ariaInvalid === "true") control.ariaInvalid = "false";

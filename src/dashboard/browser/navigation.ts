@@ -1,6 +1,12 @@
+import { VIEWER_ZONE } from "./times.js";
+
 export function startNavigation(): void {
   // Back may bring a page from the browser's memory, as it was before whatever was done since.
   addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+
+  // Or Back to the answer to a POST would ask to send it again.
+  const postedFrom = document.querySelector("main")?.dataset.postedFrom;
+  if (postedFrom) history.replaceState(null, "", postedFrom);
 
   const address = new URL(location.href);
   const keyInLink = address.hash.startsWith("#key=") && decodeURIComponent(address.hash.slice("#key=".length));
@@ -10,6 +16,8 @@ export function startNavigation(): void {
   }
   signInByLink(keyInLink);
   keepListFilters();
+  const agenda = document.querySelector<HTMLAnchorElement>(".sidebar a[href$='/agenda']");
+  if (agenda) agenda.search = String(new URLSearchParams({ timezone: VIEWER_ZONE }));
 
   // On a phone the chosen tab may lie beyond the edge.
   const tab = document.querySelector(".tabs [aria-current=true]");

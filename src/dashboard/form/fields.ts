@@ -18,6 +18,8 @@ export interface Field {
   /** The id of a datalist. */
   list?: string;
   isCode?: boolean;
+  /** The types of file that the script can load into it. */
+  accepts?: string;
   isWide?: boolean;
   /** Kept out of the draft that the browser stores. */
   isSecret?: boolean;
@@ -26,7 +28,8 @@ export interface Field {
 }
 
 /** The API's reasons follow the field's name, as in "is required". */
-const FOLLOWS_NAME = /^(is|must|holds|has|cannot|needs|lies|takes|starts|uses|comes|bounds|limits|goes|line) /;
+const FOLLOWS_NAME =
+  /^(is|must|holds|has|cannot|needs|lies|takes|starts|uses|comes|bounds|limits|goes|line|makes|leaves) /;
 
 export function field(spec: Field, values: Values, errors: Errors): Html {
   const { name, label, hint, kinds } = spec;
@@ -37,6 +40,7 @@ export function field(spec: Field, values: Values, errors: Errors): Html {
   return html`<div class="field ${(spec.rows || spec.isWide) && "full"} ${kinds && ["timed", ...kinds.map((kind) => `for-${kind}`)].join(" ")}">
     <label for="${name}">${label}</label>
     ${control(spec, values[name] ?? "", shared)}
+    ${spec.accepts && html`<input type="file" accept="${spec.accepts}" data-fills="${name}" aria-label="${label}, from a file" hidden>`}
     <div id="${name}-note">${message && html`<p class="error">${icon("failed")}${message}</p>`}${hint && html`<p class="hint">${hint}</p>`}</div>
   </div>`;
 }

@@ -2,7 +2,7 @@
 import { TicklessError } from "../../contract/errors.js";
 import { toRefusal } from "../../http/problem.js";
 import { readText } from "../../http/request.js";
-import type { Visit } from "../visit.js";
+import { orRefusal, type Visit } from "../visit.js";
 
 /** By control. Most controls are named after their field. */
 export type Values = Record<string, string>;
@@ -81,6 +81,12 @@ export function placeFailure(
   }
   const control = controlOf(refusal);
   return { status, errors: { [control]: control === "form" ? message : reasonOf(refusal) } };
+}
+
+/** A PUT replaces what has that id, which nobody who fills in a blank form means to do. */
+export async function requireNew(find: () => Promise<unknown>): Promise<void> {
+  if ((await orRefusal(find)) instanceof TicklessError) return;
+  throw new TicklessError("conflict", "is taken. Choose another, or edit the one that has it.", "id");
 }
 
 export function required(field: string): TicklessError {

@@ -44,6 +44,7 @@ export async function checkTiming(
     if (faults[control] || (faults.timezone && result.code === "time_in_past")) break;
     faults[control] = control === "form" ? result.message : result.reason;
     if (RULE_CONTROLS.includes(control)) timing = { ...timing, ...ANY_RULE };
+    else if (control === "calendar_id") timing = { ...timing, calendar_id: null, on_day_off: null };
     else timing = { ...timing, [control]: control === "timezone" ? "UTC" : null };
   }
   return { outlook: hasRule ? first : null, faults };

@@ -13,10 +13,11 @@ import { type Outlook, previewPanel } from "./preview.js";
 export interface ScheduleFormState extends FormState {
   outlook: Outlook;
   workflows: string[];
+  calendars: string[];
 }
 
-const KINDS = { cron: "Cron", every: "Interval", frequency: "Frequency", once: "Once" };
-const RECURRING = ["cron", "every", "frequency"];
+const KINDS = { cron: "Cron", every: "Interval", frequency: "Frequency", rrule: "Rule", once: "Once" };
+const RECURRING = ["cron", "every", "frequency", "rrule"];
 const REPEATS = FREQUENCIES.filter((frequency) => frequency !== "once" && frequency !== "custom");
 
 const TIMING: Field[] = [
@@ -44,9 +45,33 @@ const TIMING: Field[] = [
     placeholder: "08:00",
     hint: "A time of day, or the first run's date and time.",
   },
+  {
+    name: "rrule",
+    label: "Recurrence rule",
+    kinds: ["rrule"],
+    rows: 3,
+    isCode: true,
+    placeholder: "FREQ=WEEKLY;INTERVAL=2;BYDAY=FR;BYHOUR=17",
+    hint: "An RRULE, with its DTSTART and EXDATE lines if it has any, as a calendar app gives it.",
+  },
   { name: "timezone", label: "Time zone", list: "zones", placeholder: "Europe/Berlin" },
   { name: "start_at", label: "Start", kinds: RECURRING, placeholder: "Now" },
   { name: "end_at", label: "End", kinds: RECURRING, placeholder: "Never" },
+  { name: "allowed_hours", label: "Allowed hours", placeholder: "Any", hint: "Such as 08:00-20:00." },
+  {
+    name: "calendar_id",
+    label: "Calendar",
+    list: "calendars",
+    placeholder: "None",
+    hint: "It says which days are off.",
+  },
+  {
+    name: "on_day_off",
+    label: "On a day off",
+    options: ["", "previous", "next"],
+    blank: "Skip",
+    hint: "Or move to that working day.",
+  },
 ];
 
 const PARAMS: Field = {
@@ -111,10 +136,10 @@ export function scheduleFormPage(visit: Visit, state: ScheduleFormState, edited?
     <div class="preview">${card("Next fire times", html`<div id="preview" aria-live="polite">${previewPanel(visit, state.outlook)}</div>`)}</div>
     <div class="stack">
       ${foldedFields(state, "Retries and limits", POLICY)}
-      ${foldedFields(state, "Key and scope", naming(visit))}
+      ${foldedFields(state, "Key, tags and scope", naming(visit))}
       ${foldedFields(state, "More content", CONTENT)}
     </div>
-    ${suggestions("workflows", state.workflows)}${suggestions("zones", ["UTC"])}`;
+    ${suggestions("workflows", state.workflows)}${suggestions("calendars", state.calendars)}${suggestions("zones", ["UTC"])}`;
   return editorPage(visit, state, {
     title: edited ? "Edit schedule" : "New schedule",
     below: edited?.name ?? "Call an endpoint once, or again and again.",
@@ -147,5 +172,9 @@ function naming({ caller }: Visit): Field[] {
     label: sentence(name.replace("_id", "")),
     placeholder: caller.scope[name] ?? "",
   }));
-  return [{ name: "key", label: "Key", hint: "A name of your own, usable in place of the id." }, ...scope];
+  return [
+    { name: "key", label: "Key", hint: "A name of your own, usable in place of the id." },
+    ...scope,
+    { name: "tags", label: "Tags", rows: 2, hint: "Up to ten, to filter by." },
+  ];
 }

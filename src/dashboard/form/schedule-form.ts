@@ -7,6 +7,7 @@ import { updateSchedule } from "../../operations/change-schedules.js";
 import { createSchedule } from "../../operations/create-schedules.js";
 import { foreseeEdit, getScheduleToEdit, requireUnusedKey } from "../../operations/foresee.js";
 import { withIdempotencyKey } from "../../operations/idempotency.js";
+import { suggestCalendars } from "../../operations/overview.js";
 import { findTargets, suggestWorkflows } from "../../operations/workflow-overview.js";
 import { filterValue } from "../filters.js";
 import { heading } from "../ui/blocks.js";
@@ -14,13 +15,13 @@ import { linkButton } from "../ui/controls.js";
 import { htmlResponse } from "../ui/layout.js";
 import { typedAddress } from "../ui/links.js";
 import { declaredNotice, isLiveSchedule } from "../ui/schedule-parts.js";
-import { finish } from "../ui/toast.js";
+import { finish, finishSaving } from "../ui/toast.js";
 import { nameOf } from "../ui/words.js";
 import { href, type Page, type Visit } from "../visit.js";
 import { type Filled, openForm, placeFailure, readForm } from "./filled.js";
 import { checkTiming, previewPanel } from "./preview.js";
 import { type ScheduleFormState, scheduleFormPage } from "./schedule-fields.js";
-import { CONTROLS, controlOf, readChanges, valuesOf } from "./schedule-values.js";
+import { CONTROLS, controlOf, readChanges, roundingWarnings, valuesOf } from "./schedule-values.js";
 
 const QUESTIONS = {
   ends: "This change leaves the schedule no further run. It ends for good, and cannot be resumed.",
@@ -73,7 +74,7 @@ async function answer(visit: Visit, filled: Filled, schedule?: Schedule): Promis
   const { outlook, faults } = await checkTiming(visit, filled, { input, errors, schedule });
   if (filled.intent === "peek") return htmlResponse(previewPanel(visit, outlook));
 
-  const state: ScheduleFormState = { ...filled, errors: {}, status: 200, outlook, workflows: [] };
+  const state: ScheduleFormState = { ...filled, errors: {}, status: 200, outlook, workflows: [], calendars: [] };
   if (filled.intent === "save") {
     state.errors = { ...faults, ...errors };
     if (Object.keys(state.errors).length > 0) state.status = 400;
@@ -81,10 +82,10 @@ async function answer(visit: Visit, filled: Filled, schedule?: Schedule): Promis
     else {
       const consequence = await foreseeEdit(visit, { id: String(schedule.id) }, input);
       state.question = consequence ? QUESTIONS[consequence] : undefined;
-      if (!state.question || state.question === filled.confirmed) return update(visit, schedule, input);
+      if (!state.question || state.question === filled.confirmed) return update(visit, filled, schedule, input);
     }
   }
-  state.workflows = await suggestWorkflows(visit);
+  [state.workflows, state.calendars] = await Promise.all([suggestWorkflows(visit), suggestCalendars(visit)]);
   return scheduleFormPage(visit, state, schedule && { id: String(schedule.id), name: nameOf(schedule) });
 }
 
@@ -93,13 +94,16 @@ async function create(visit: Visit, filled: Filled, input: UpdateSchedule): Prom
   const call = await withIdempotencyKey(visit, filled.idempotencyKey, [visit.path, filled.values]);
   await requireUnusedKey(call, creation);
   const { schedule } = await createSchedule(call, creation);
-  return finish(visit, `/schedules/${schedule.id}`, "created");
+  return finishSaving(visit, `/schedules/${schedule.id}`, "created", [
+    ...(schedule.warnings ?? []),
+    ...roundingWarnings(filled),
+  ]);
 }
 
-async function update(visit: Visit, { id }: Schedule, input: UpdateSchedule): Promise<Response> {
+async function update(visit: Visit, filled: Filled, { id }: Schedule, input: UpdateSchedule): Promise<Response> {
   if (Object.keys(input).length === 0) return finish(visit, `/schedules/${id}`, "unchanged");
-  await updateSchedule(visit, { id: String(id) }, input);
-  return finish(visit, `/schedules/${id}`, "saved");
+  const { warnings = [] } = await updateSchedule(visit, { id: String(id) }, input);
+  return finishSaving(visit, `/schedules/${id}`, "saved", [...warnings, ...roundingWarnings(filled)]);
 }
 
 /** Makes no query, since the database may be what failed. */
@@ -109,5 +113,5 @@ function keepForm(visit: Visit, filled: Filled, error: unknown, id?: string): Pa
     Object.assign(state, { errors: { form: ALREADY_CREATED }, idempotencyKey: crypto.randomUUID() });
   }
   const subject = id === undefined ? undefined : { id, name: `Schedule ${id}` };
-  return scheduleFormPage(visit, { ...state, outlook: null, workflows: [] }, subject);
+  return scheduleFormPage(visit, { ...state, outlook: null, workflows: [], calendars: [] }, subject);
 }

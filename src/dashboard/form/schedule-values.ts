@@ -24,6 +24,10 @@ const DIRECT = [
   "timezone",
   "start_at",
   "end_at",
+  "calendar_id",
+  "on_day_off",
+  "allowed_hours",
+  "tags",
   ...SCOPE_FIELDS,
   ...CONTENT_FIELDS,
   ...Object.keys(policyFields),
@@ -33,14 +37,15 @@ const DIRECT = [
 const RULES: Record<string, Record<string, string>> = {
   cron: { cron: "cron" },
   every: { every: "every" },
+  rrule: { rrule: "rrule" },
   once: { run_at: "run_at" },
   frequency: { frequency: "frequency", first_at: "run_at" },
 };
-export const NO_RULE = { cron: null, custom_cron: null, every: null, frequency: null, run_at: null };
+export const NO_RULE = { cron: null, custom_cron: null, every: null, rrule: null, frequency: null, run_at: null };
 export const RULE_CONTROLS: string[] = Object.values(RULES).flatMap(Object.keys);
 export const CONTROLS: Controls = {
   all: ["kind", ...RULE_CONTROLS, ...DIRECT],
-  multiline: [...JSON_FIELDS, "task_text"],
+  multiline: [...JSON_FIELDS, "task_text", "rrule", "tags"],
 };
 
 /** A delay shows as the time that it came to. `address` stands in for the workflow's id. */
@@ -50,7 +55,7 @@ export function valuesOf(stored: Schedule, instants: Instants, address: string |
     const instant = instants[field];
     if (instant && delayOf(stored[field] ?? "") !== null) schedule[field] = withOffset(instant, stored.timezone);
   }
-  const { every, frequency, run_at } = schedule;
+  const { every, rrule, frequency, run_at } = schedule;
   const cron = cronOf(schedule);
   const direct = DIRECT.map((field) => {
     const value = schedule[field as keyof Schedule];
@@ -58,9 +63,16 @@ export function valuesOf(stored: Schedule, instants: Instants, address: string |
   });
   let rule: Values = { kind: "once", run_at: run_at ?? "" };
   if (cron) rule = { kind: "cron", cron };
+  else if (rrule) rule = { kind: "rrule", rrule };
   else if (every) rule = { kind: "every", every };
   else if (frequency && frequency !== "once") rule = { kind: "frequency", frequency, first_at: run_at ?? "" };
-  return { ...Object.fromEntries(direct), frequency: "daily", ...rule };
+  return {
+    ...Object.fromEntries(direct),
+    tags: schedule.tags.join("\n"),
+    on_day_off: schedule.on_day_off?.replace("skip", "") ?? "",
+    frequency: "daily",
+    ...rule,
+  };
 }
 
 /** The control beside which a refusal belongs, or `form` if none. */
@@ -94,7 +106,9 @@ export async function readChanges(
   for (const control of controls) {
     const text = values[control] ?? "";
     const field = control === "workflow_id" && text.includes("/") ? "url" : (rule[control] ?? control);
-    const parsed = await orRefusal(() => parseInput(UpdateSchedule, { [field]: typed(field, text) }));
+    const parsed = await orRefusal(() =>
+      parseInput(UpdateSchedule, { [field]: field === "tags" ? tagsOf(filled) : typed(field, text) }),
+    );
     if (parsed instanceof TicklessError) errors[control] = reasonOf(parsed);
     else Object.assign(input, parsed);
   }
@@ -103,6 +117,8 @@ export async function readChanges(
   }
   // The form hides the bounds of a one-off.
   if (values.kind === "once" && isNewRule) Object.assign(input, { start_at: null, end_at: null });
+  // With no calendar there is no day off, whatever its select still says.
+  if (!values.calendar_id?.trim() && input.on_day_off) input.on_day_off = undefined;
   // An edit that repeats the stored delay would leave the time where it is.
   for (const field of isEdit ? MOMENTS : []) {
     const delay = delayOf(input[field] ?? "");
@@ -117,6 +133,13 @@ function typed(field: string, text: string): unknown {
   const value = parseBody(text);
   checkNumbers(text);
   return value;
+}
+
+/** Commas part them too, except in a tag that the schedule already has. */
+function tagsOf({ values, shown }: Filled): string[] {
+  const known = shown.tags?.split("\n") ?? [];
+  const tags = (values.tags ?? "").split("\n").flatMap((line) => (known.includes(line) ? line : line.split(",")));
+  return tags.map((tag) => tag.trim()).filter(Boolean);
 }
 
 /** Of decimals in its JSON that lose digits. */

@@ -1,18 +1,17 @@
 import { html } from "hono/html";
-import { TicklessError } from "../../contract/errors.js";
 import { parseInput } from "../../contract/parse.js";
 import { METHODS, SCOPE_FIELDS } from "../../contract/vocabulary.js";
 import { PutWorkflow, type UpdateWorkflow } from "../../contract/workflows.js";
 import { DEFAULT_WORKFLOW } from "../../core/defaults.js";
-import { authorize } from "../../operations/caller.js";
 import { getWorkflow, putWorkflow, updateWorkflow } from "../../operations/workflows.js";
 import { card } from "../ui/blocks.js";
 import { workflowPath } from "../ui/links.js";
 import { finish, finishSaving } from "../ui/toast.js";
-import { orRefusal, type Page, type Visit } from "../visit.js";
+import type { Page, Visit } from "../visit.js";
 import { editorPage, type FormState, fieldGrid } from "./editor.js";
 import type { Field } from "./fields.js";
-import { type Filled, openForm, placeFailure, readForm } from "./filled.js";
+import { type Errors, type Filled, requireNew } from "./filled.js";
+import { settingsForm } from "./settings-form.js";
 import { CONTROLS, controlOf, LIMIT_ROWS, readChanges, valuesOf } from "./workflow-values.js";
 
 const ID: Field = {
@@ -60,47 +59,34 @@ const LIMITS: Field[] = LIMIT_ROWS.flatMap(({ amount, per, by }, index) => [
   { name: by, label: "For each", options: ["", ...SCOPE_FIELDS], blank: "All" },
 ]);
 
-export async function newWorkflow(visit: Visit): Promise<Page | Response> {
-  authorize(visit, "workflows:write");
-  const posted = await readForm(visit, CONTROLS);
-  return posted ? save(visit, posted) : formPage(visit, { ...openForm(CONTROLS, {}, false), errors: {}, status: 200 });
+export const workflowForm = settingsForm({
+  controls: CONTROLS,
+  read: async (visit, id) => valuesOf(await getWorkflow(visit, id)),
+  save,
+  controlOf,
+  page: formPage,
+});
+
+async function save(visit: Visit, filled: Filled, id: string): Promise<Response | Errors> {
+  const { input, errors } = await readChanges(visit, filled, id === "");
+  if (Object.keys(errors).length > 0) return errors;
+  if (id === "") return create(visit, filled.values.workflow?.trim() ?? "", input);
+  if (Object.keys(input).length === 0) return finish(visit, workflowPath(id), "unchanged");
+  const { warnings } = await updateWorkflow(visit, id, input);
+  return finishSaving(visit, workflowPath(id), "workflow-saved", warnings);
 }
 
-export async function editWorkflow(visit: Visit, id: string): Promise<Page | Response> {
-  authorize(visit, "workflows:write");
-  const posted = await readForm(visit, CONTROLS);
-  if (posted) return save(visit, posted, id);
-  const opened = openForm(CONTROLS, valuesOf(await getWorkflow(visit, id)), true);
-  return formPage(visit, { ...opened, errors: {}, status: 200 }, id);
-}
-
-async function save(visit: Visit, filled: Filled, id?: string): Promise<Page | Response> {
-  const { input, errors } = await readChanges(visit, filled, id === undefined);
-  if (Object.keys(errors).length > 0) return formPage(visit, { ...filled, errors, status: 400 }, id);
-  try {
-    if (id === undefined) return await create(visit, filled.values.workflow?.trim() ?? "", input);
-    if (Object.keys(input).length === 0) return finish(visit, workflowPath(id), "unchanged");
-    const { warnings } = await updateWorkflow(visit, id, input);
-    return finishSaving(visit, workflowPath(id), "workflow-saved", warnings);
-  } catch (error) {
-    return formPage(visit, { ...filled, ...placeFailure(visit, error, (refusal) => controlOf(refusal, filled)) }, id);
-  }
-}
-
-/** A PUT replaces the workflow of that id, which nobody who fills in a blank form means to do. */
 async function create(visit: Visit, id: string, input: UpdateWorkflow): Promise<Response> {
-  if (!((await orRefusal(() => getWorkflow(visit, id))) instanceof TicklessError)) {
-    throw new TicklessError("conflict", "is taken by a workflow that exists. Choose another, or edit that one.", "id");
-  }
+  await requireNew(() => getWorkflow(visit, id));
   const { warnings } = await putWorkflow(visit, id, parseInput(PutWorkflow, input));
   return finishSaving(visit, workflowPath(id), "workflow-created", warnings);
 }
 
-function formPage(visit: Visit, state: FormState, id?: string): Page {
-  const isNew = id === undefined;
+function formPage(visit: Visit, state: FormState, id: string): Page {
+  const isNew = id === "";
   return editorPage(visit, state, {
     title: isNew ? "New workflow" : "Edit workflow",
-    below: id ?? "An endpoint that schedules call.",
+    below: id || "An endpoint that schedules call.",
     parent: isNew ? { title: "Workflows", path: "/workflows" } : { title: id, path: workflowPath(id) },
     saveLabel: isNew ? "Create workflow" : "Save changes",
     body: html`<div class="stack">

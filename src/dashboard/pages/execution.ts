@@ -3,6 +3,7 @@ import { TicklessError } from "../../contract/errors.js";
 import type { Attempt, Execution } from "../../contract/executions.js";
 import type { Schedule } from "../../contract/schedules.js";
 import { getExecution } from "../../operations/executions.js";
+import { getRunContent, type RunContent } from "../../operations/overview.js";
 import { getSchedule } from "../../operations/read-schedules.js";
 import { card, code, contentOf, empty, facts, heading, notice, runLink } from "../ui/blocks.js";
 import { confirmButton, postButton } from "../ui/controls.js";
@@ -39,7 +40,7 @@ export async function executionPage(visit: Visit, id: string): Promise<Page> {
     )}
     <div class="pair top">
       ${card("Attempts", attempts(visit, execution))}
-      <div class="stack">${card("Payload", payload(execution, schedule))}${card("Result", result(execution))}</div>
+      <div class="stack">${card("Payload", payload(await getRunContent(visit, id), schedule))}${card("Result", result(execution))}</div>
     </div>`;
   return { title: execution.id, parent: { title: "Executions", path: "/executions" }, body, isLive: isOpen(execution) };
 }
@@ -82,12 +83,12 @@ function attempt(visit: Visit, { attempt, started_at, duration_ms, http_status, 
   </li>`;
 }
 
-/** An execution keeps no copy of what was sent, and the page says so where that could mislead. */
-function payload({ started_at }: Execution, schedule: Schedule | null): Content {
+/** An execution seldom keeps a copy of what was sent, and the page says so where that could mislead. */
+function payload({ content, isEditedSince }: RunContent, schedule: Schedule | null): Content {
   if (!schedule) return html`<p class="note">The schedule that holds it lies outside this key's scope.</p>`;
-  const mayDiffer = started_at !== null && schedule.updated_at > started_at;
-  const caveat = "This is the schedule's content now. The schedule has been updated since this run began.";
-  return [contentOf(schedule), mayDiffer && html`<p class="note">${caveat}</p>`];
+  if (content) return contentOf(content);
+  const caveat = "This is the schedule's content now. It has been edited since this run began.";
+  return [contentOf(schedule), isEditedSince && html`<p class="note">${caveat}</p>`];
 }
 
 function result(execution: Execution): Html {

@@ -114,9 +114,9 @@ function failureItem(visit: Visit, failure: overview.Failure): Html {
   </li>`;
 }
 
-function upcomingItem(visit: Visit, { schedule, workflow_id, at, is_held, is_retry }: overview.Upcoming): Html {
+function upcomingItem(visit: Visit, { schedule, workflow_id, at, is_held, kind }: overview.Upcoming): Html {
   return html`<li data-key="${schedule.id}">
-    <div><span class="line">${scheduleLink(visit, schedule)}</span><span class="sub line">${workflowLink(visit, workflow_id)}${is_retry && " · a retry"}</span></div>
+    <div><span class="line">${scheduleLink(visit, schedule)}</span><span class="sub line">${workflowLink(visit, workflow_id)}${kind === "retry" && " · a retry"}</span></div>
     <div>${is_held ? pill("warn", "paused", "workflow paused") : nextFire(visit, at, schedule.timezone)}</div>
   </li>`;
 }

@@ -9,9 +9,11 @@ import { getSchedule } from "../../operations/read-schedules.js";
 import { findTargets, type Target } from "../../operations/workflow-overview.js";
 import { readFilter, readPage } from "../filters.js";
 import { card, contentOf, empty, facts, heading, notice } from "../ui/blocks.js";
+import { changesCard } from "../ui/changes.js";
+import { comingUpCard, pauseNotice } from "../ui/coming-up.js";
 import { confirmButton, linkButton, postButton } from "../ui/controls.js";
 import { executionTable } from "../ui/execution-table.js";
-import { scopeFacts, workflowLink } from "../ui/links.js";
+import { scopeFacts, tagLinks, workflowLink } from "../ui/links.js";
 import { noMatch, statusTabs } from "../ui/lists.js";
 import { declaredNotice, isLiveSchedule, lastRun, scheduleBadge, timing } from "../ui/schedule-parts.js";
 import { isOpen, strip } from "../ui/status.js";
@@ -20,6 +22,7 @@ import { duration, nameOf, number } from "../ui/words.js";
 import { type Content, type Html, href, mayWrite, orRefusal, type Page, redirect, type Visit } from "../visit.js";
 
 const HistoryFilter = ExecutionFilter.pick({ status: true });
+const ON_DAY_OFF = { skip: "skip", previous: "the working day before", next: "the working day after" };
 
 export async function schedulePage(visit: Visit, id: string): Promise<Page | Response> {
   const schedule = await orRefusal(() => getSchedule(visit, { id, ...readFilter(visit, ScopeQuery) }));
@@ -28,10 +31,12 @@ export async function schedulePage(visit: Visit, id: string): Promise<Page | Res
     return redirect(href(visit, "/schedules", { q: id }));
   }
   const filter = readFilter(visit, HistoryFilter);
-  const [history, runs, targets] = await Promise.all([
+  const [history, runs, targets, comingUp, changes] = await Promise.all([
     listExecutions(visit, { ...filter, ...readPage(visit), schedule_id: schedule.id }),
     listRecentRuns(visit, [schedule.id]),
     findTargets(visit, [schedule]),
+    comingUpCard(visit, schedule),
+    changesCard(visit, { schedule_id: schedule.id }),
   ]);
   const target = targets.get(schedule.workflow_id);
   const isHeld = target?.paused && isLiveSchedule(schedule);
@@ -45,7 +50,7 @@ export async function schedulePage(visit: Visit, id: string): Promise<Page | Res
     below: [`Schedule ${schedule.id} of the workflow `, workflowLink(visit, schedule.workflow_id)],
     actions: mayWrite(visit) && actions(visit, schedule),
   })}
-    ${declaredNotice(schedule)}
+    ${declaredNotice(schedule)}${pauseNotice(visit, schedule)}
     ${isHeld && notice("warn", "Its workflow is paused", ["Scheduled runs wait until ", workflowLink(visit, schedule.workflow_id), " is resumed."])}
     ${facts(
       [
@@ -57,6 +62,7 @@ export async function schedulePage(visit: Visit, id: string): Promise<Page | Res
       "tiles",
     )}
     <div class="pair">${card("Settings", settings(visit, schedule, target))}${card("Content", contentOf(schedule))}</div>
+    <div class="pair top">${comingUp}${changes}</div>
     <div id="history">${card("History", [statusTabs(visit, EXECUTION_STATUSES), rows])}</div>`;
   const isLive = schedule.status === "running" || [...history.executions, ...runs].some(isOpen);
   return { title, parent: { title: "Schedules", path: "/schedules" }, body, isLive };
@@ -100,14 +106,23 @@ function actions(visit: Visit, schedule: Schedule): Content {
 }
 
 function settings(visit: Visit, schedule: Schedule, target: Target | undefined): Html {
-  const { key, max_retries, max_runs, run_count } = schedule;
+  const { key, calendar_id, max_retries, max_runs, run_count } = schedule;
   const seconds = (secs: number | null): Content => !!secs && duration(secs * 1000);
   const firstRetry = schedule.retry_delay_secs > 0 &&
     max_retries > 0 && [", the first after ", seconds(schedule.retry_delay_secs)];
   return facts([
     ["Address", target?.url && html`<code class="address">${target.url}</code>`],
+    ["Rule", schedule.rrule && html`<code class="address">${schedule.rrule}</code>`],
     ["Key", key && html`<code>${key}</code>`],
+    ["Tags", tagLinks(visit, schedule.tags)],
     ...scopeFacts(visit, schedule),
+    [
+      "Calendar",
+      calendar_id &&
+        html`<a class="quiet" href="${href(visit, "/agenda", { scheduleId: schedule.id })}">${calendar_id}</a>`,
+    ],
+    ["On a day off", calendar_id && ON_DAY_OFF[schedule.on_day_off ?? "skip"]],
+    ["Allowed hours", schedule.allowed_hours],
     ["Retries", [max_retries, firstRetry]],
     ["Overlap", schedule.overlap],
     ["Catch up", schedule.catch_up],

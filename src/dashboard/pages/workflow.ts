@@ -11,6 +11,7 @@ import { getWorkflowUsage } from "../../operations/workflow-overview.js";
 import { getWorkflow, getWorkflowSecret } from "../../operations/workflows.js";
 import { readFilter, readPage } from "../filters.js";
 import { card, code, empty, facts, heading, notice } from "../ui/blocks.js";
+import { changesCard } from "../ui/changes.js";
 import { hoursTable, latenessChart, outcomesChart } from "../ui/charts.js";
 import { confirmButton, linkButton, newScheduleButton } from "../ui/controls.js";
 import { executionTable } from "../ui/execution-table.js";
@@ -29,11 +30,12 @@ const BODIES = { envelope: "The envelope", params: "Params, as JSON", text: "Par
 export async function workflowPage(visit: Visit, id: string): Promise<Page> {
   const workflow = await getWorkflow(visit, id);
   const filter = readFilter(visit, HistoryFilter);
-  const [usage, metrics, trouble, history] = await Promise.all([
+  const [usage, metrics, trouble, history, changes] = await Promise.all([
     getWorkflowUsage(visit, id),
     getMetrics(visit, { workflow_id: id }),
     listTrouble(visit, id),
     listExecutions(visit, { ...filter, ...readPage(visit), workflow_id: id }),
+    changesCard(visit, { workflow_id: id }),
   ]);
   const ids = history.executions.map(({ schedule_id }) => schedule_id);
   const rows =
@@ -57,6 +59,7 @@ export async function workflowPage(visit: Visit, id: string): Promise<Page> {
     <div class="pair">${card("Request", request(visit, workflow))}${card("Limits", limits(visit, workflow))}</div>
     <div class="pair">${card("Outcomes", outcomesChart(metrics.hours))}${card("Lateness", latenessChart(metrics.hours))}</div>
     ${hoursTable(visit, metrics.hours)}
+    ${changes}
     <div id="history">${card("Runs", [statusTabs(visit, EXECUTION_STATUSES), rows])}</div>`;
   const isLive = metrics.retrying > 0 || history.executions.some(isOpen);
   return { title: id, parent: { title: "Workflows", path: "/workflows" }, body, isLive };

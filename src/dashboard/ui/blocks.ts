@@ -61,9 +61,9 @@ function colour(token: string, index: number): Content {
   return html`<span class="json-${kind}">${token}</span>`;
 }
 
-export function contentOf(schedule: Schedule): Html {
-  const given = CONTENT_FIELDS.filter((field) => schedule[field] !== null);
-  return code(Object.fromEntries(given.map((field) => [field, schedule[field]])));
+export function contentOf(content: Pick<Schedule, (typeof CONTENT_FIELDS)[number]>): Html {
+  const given = CONTENT_FIELDS.filter((field) => content[field] !== null);
+  return code(Object.fromEntries(given.map((field) => [field, content[field]])));
 }
 
 /** A consumer chose the address, so only http and https become links. */

@@ -12,8 +12,9 @@ interface Button {
 
 export interface Question {
   title: string;
-  text: string;
+  text: Content;
   yes: string;
+  asksReason?: boolean;
 }
 
 function face(button: Button): Content {
@@ -31,13 +32,14 @@ export function postButton(button: Button, { isOnce = false } = {}): Html {
 }
 
 /** Asks before it posts. A popover needs no script. */
-export function confirmButton(button: Button, { title, text, yes }: Question): Html {
+export function confirmButton(button: Button, { title, text, yes, asksReason }: Question): Html {
   const id = `confirm${button.to}`;
   return html`<button class="button ${button.look}" popovertarget="${id}">${face(button)}</button>
     <dialog popover id="${id}" aria-label="${title}">
       <h2>${title}</h2>
       <p>${text}</p>
       <form class="actions" method="post" action="${button.to}">
+        ${asksReason && html`<label class="field">Reason, if you like<input name="reason" maxlength="500" autocomplete="off"></label>`}
         <button class="button" type="button" popovertarget="${id}" popovertargetaction="hide" autofocus>Go back</button>
         <button class="button primary ${button.look}">${yes}</button>
       </form>

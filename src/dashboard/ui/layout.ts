@@ -2,14 +2,14 @@ import { html } from "hono/html";
 import { SCOPE_FIELDS } from "../../contract/vocabulary.js";
 import { type Caller, can, canReadWorkflows } from "../../operations/caller.js";
 import { assetPaths } from "../assets/index.js";
-import { type Arrival, type Html, here, href, type Page, type Visit } from "../visit.js";
+import { type Arrival, type Html, here, href, type Page, pagePath, type Visit } from "../visit.js";
 import { icon } from "./icons.js";
 import { time } from "./time.js";
 import { toast } from "./toast.js";
 import { warningNotices } from "./warnings.js";
 import { sentence } from "./words.js";
 
-const SECTIONS = ["overview", "schedules", "executions", "workflows"] as const;
+const SECTIONS = ["overview", "schedules", "agenda", "executions", "workflows"] as const;
 const BRAND = html`<span class="logo">${icon("logo")}</span>Tickless`;
 
 export async function render(arrival: Arrival | Visit, page: Page): Promise<Response> {
@@ -39,7 +39,7 @@ export async function htmlResponse(content: Html, status = 200): Promise<Respons
 }
 
 function frame(visit: Visit, { title, parent, body, isLive, isForm }: Page): Html {
-  const current = visit.path.split("/")[1] ?? "overview";
+  const current = visit.path.split("/")[1]?.replace("calendars", "agenda") ?? "overview";
   const links = SECTIONS.filter((name) => name !== "workflows" || canReadWorkflows(visit.caller)).map(
     (name) =>
       html`<a href="${href(visit, name === "overview" ? "" : `/${name}`)}" aria-current="${String(name === current)}">${icon(name)}${sentence(name)}</a>`,
@@ -56,7 +56,7 @@ function frame(visit: Visit, { title, parent, body, isLive, isForm }: Page): Htm
     <form method="post" action="${href(visit, "/sign-out")}"><button class="button bare" title="Sign out" aria-label="Sign out">${icon("leave")}</button></form>
   </div>
 </header>
-<main id="main" data-live="${String(isLive === true)}">
+<main id="main" data-live="${String(isLive === true)}" ${visit.request.method === "POST" && html`data-posted-from="${href(visit, pagePath(visit))}"`}>
   <div class="topbar">
     <p class="crumbs">${crumb}<span class="line">${title}</span></p>
     <p class="freshness">

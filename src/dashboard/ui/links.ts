@@ -3,7 +3,7 @@ import type { Schedule } from "../../contract/schedules.js";
 import type { ScopeFields } from "../../contract/vocabulary.js";
 import { canReadWorkflows } from "../../operations/caller.js";
 import type { Target } from "../../operations/workflow-overview.js";
-import { type Html, href, type Query, type Visit } from "../visit.js";
+import { type Content, type Html, href, type Query, type Visit } from "../visit.js";
 import type { Fact } from "./blocks.js";
 import { nameOf } from "./words.js";
 
@@ -31,6 +31,10 @@ export function workflowLink(visit: Visit, workflowId: string, text: string | nu
 /** The address of a workflow that was made for it, and whose id nobody chose. */
 export function typedAddress(target: Target | undefined): string | null {
   return target && /-[0-9a-f]{10}(-[0-9a-f]{6})?$/.test(target.id) ? target.url : null;
+}
+
+export function tagLinks(visit: Visit, tags: string[]): Content {
+  return tags.length > 0 && tags.map((tag, index) => [index > 0 && ", ", filterLink(visit, tag, { tag })]);
 }
 
 export function scopeFacts(visit: Visit, { tenant_id, workspace_id, user_id }: ScopeFields): Fact[] {

@@ -19,6 +19,7 @@ const CHIPS = {
   tenant_id: "Tenant",
   workspace_id: "Workspace",
   user_id: "User",
+  tag: "Tag",
   schedule_id: "Schedule",
   trigger: "Trigger",
   from: "From",
@@ -66,10 +67,16 @@ export function statusTabs(visit: Visit, statuses: readonly string[]): Html {
 }
 
 /** `fields` are those that the page filters by. */
-export function filterBar(visit: Visit, prompt: string, fields: string[] = [], workflows: string[] = []): Html {
+export function filterBar(
+  visit: Visit,
+  prompt: string,
+  fields: string[] = [],
+  workflows: string[] = [],
+  more: Content = null,
+): Html {
   const chips = Object.entries(CHIPS).map(([field, title]) => {
     const value = fields.includes(field) && filterValue(visit, field);
-    const without = here(visit, { [field]: null, [paramOf(field)]: null, page: null });
+    const without = here(visit, { [field]: null, [paramOf(field)]: null, page: null, cursor: null });
     return (
       value &&
       html`<input type="hidden" name="${paramOf(field)}" value="${value}">
@@ -82,7 +89,7 @@ export function filterBar(visit: Visit, prompt: string, fields: string[] = [], w
     <label class="search">${icon("search")}<input type="search" name="q" value="${filterValue(visit, "q")}" aria-label="${prompt}" placeholder="${prompt}"></label>
     ${fields.includes("workflow_id") && [byWorkflow, suggestions("workflows", workflows)]}
     ${status && html`<input type="hidden" name="status" value="${status}">`}
-    <button class="button">Search</button>${chips}
+    ${more}<button class="button">Search</button>${chips}
   </form>`;
 }
 

@@ -57,10 +57,16 @@ export function workflowButtons(visit: Visit, workflow: Workflow & WorkflowUsage
       ),
     schedules > 0 && linkButton({ label: "Schedules", icon: "schedules", to: itsSchedules }),
     can(visit.caller, "workflows:write") &&
-      postButton(
-        paused
-          ? { label: "Resume", icon: "play", to: to("resume") }
-          : { label: "Pause", icon: "pause", to: to("pause") },
-      ),
+      (paused
+        ? postButton({ label: "Resume", icon: "play", to: to("resume") })
+        : confirmButton(
+            { label: "Pause", icon: "pause", to: to("pause") },
+            {
+              title: `Pause ${id}?`,
+              text: "The runs of all its schedules wait until it is resumed.",
+              yes: "Pause workflow",
+              asksReason: true,
+            },
+          )),
   ];
 }

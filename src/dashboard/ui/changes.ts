@@ -1,0 +1,54 @@
+import { html } from "hono/html";
+import type { Event, EventAction } from "../../contract/events.js";
+import { listEvents } from "../../operations/events.js";
+import { type Html, here, type Visit } from "../visit.js";
+import { card } from "./blocks.js";
+import { relative, time } from "./time.js";
+import { number } from "./words.js";
+
+const SHOWN = 5;
+const MOST_SHOWN = 200;
+const DEEDS: Record<EventAction, string> = {
+  create: "Created",
+  update: "Changed",
+  pause: "Paused",
+  resume: "Resumed",
+  cancel: "Cancelled",
+  delete: "Deleted",
+  trigger: "Run now",
+  backfill: "Backfilled",
+  skip: "Skipped a run",
+  snooze: "Snoozed",
+};
+const DOORS = { api: "the API", dashboard: "the dashboard", mcp: "MCP", mastra: "Mastra's API" };
+
+/** Who changed a schedule or a workflow, when and why. */
+export async function changesCard(
+  visit: Visit,
+  subject: { schedule_id: number } | { workflow_id: string },
+): Promise<Html> {
+  const limit = visit.query.has("changes") ? MOST_SHOWN : SHOWN;
+  const { events, total } = await listEvents(visit, { ...subject, limit });
+  const more =
+    limit === SHOWN
+      ? html`<a class="link" href="${here(visit, { changes: "more" })}#changes">Show more</a>`
+      : html`<span class="sub">The latest ${limit} of ${number(total)}</span>`;
+  const list =
+    events.length > 0
+      ? html`<ol class="feed">${events.map((event) => item(visit, event))}</ol>`
+      : html`<p class="note">None is on record.</p>`;
+  return html`<div id="changes" class="stack">${card("Changes", list, total > limit && more)}</div>`;
+}
+
+function item(visit: Visit, { id, at, action, actor, door, fields, reason }: Event): Html {
+  const who = !actor
+    ? "Tickless"
+    : actor.key_id === "root"
+      ? "the root key"
+      : html`<bdi title="${actor.key_id}">${actor.name}</bdi>`;
+  return html`<li data-key="${id}">
+    <div><span class="name">${DEEDS[action] ?? action}${fields.length > 0 && ` ${fields.join(", ")}`}</span>
+      <span class="sub">by ${who}${door && `, through ${DOORS[door]}`}</span>${reason && html`<q>${reason}</q>`}</div>
+    <div>${time(visit, at)}<span class="sub">${relative(visit, at)}</span></div>
+  </li>`;
+}
