@@ -1,34 +1,85 @@
 // Calendars simple enough for the checker to work out by itself. All times count from the start of the run.
-export const START = Date.parse("2027-03-01T00:00:00.000Z");
 export const SECOND = 1000;
 export const MINUTE = 60_000;
 export const HOUR = 3_600_000;
+export const DAY = 86_400_000;
+/** Three minutes before midnight, so that a short run has two days. */
+export const START = Date.parse("2027-02-28T23:57:00.000Z");
 
 export const toInstant = (time: number) => new Date(START + time).toISOString();
 export const fromInstant = (instant: string) => Date.parse(instant) - START;
+export const dateOf = (time: number) => toInstant(time).slice(0, 10);
 
-export type Calendar =
+type Pattern =
   | { kind: "once"; at: number }
   | { kind: "every"; first: number; step: number; last: number }
-  | { kind: "hourly"; minutes: number[]; seconds: number[] };
+  | { kind: "hourly"; minutes: number[]; seconds: number[] }
+  | { kind: "rule"; first: number; days: number };
 
-/** Those of the first two hours. No run lasts one. */
-export function occurrencesOf(calendar: Calendar): number[] {
-  if (calendar.kind === "once") return [calendar.at];
-  if (calendar.kind === "every") {
-    const { first, step, last } = calendar;
-    return Array.from({ length: Math.floor((last - first) / step) + 1 }, (_, index) => first + index * step);
-  }
-  const { minutes, seconds } = calendar;
-  const inOneHour = minutes.flatMap((minute) => seconds.map((second) => minute * MINUTE + second * SECOND));
-  return [...inOneHour, ...inOneHour.map((time) => time + HOUR)];
+export type Calendar = Pattern & {
+  /** Its one holiday. Every other day is worked. */
+  dayOff?: { date: string; policy: "skip" | "previous" | "next" };
+  /** Whole minutes, which recur each day. */
+  hours?: { from: number; until: number };
+};
+
+const steps = (count: number, first: number, step: number) =>
+  Array.from({ length: count }, (_, at) => first + at * step);
+const sinceOpening = (hours: { from: number }, time: number) => (((time - hours.from) % DAY) + DAY) % DAY;
+
+/** Whether nothing but a manual run may start then. */
+export function isClosed({ dayOff, hours }: Calendar, time: number) {
+  if (hours) return sinceOpening(hours, time) >= hours.until - hours.from;
+  return dayOff !== undefined && dayOff.date === dateOf(time);
 }
 
-/** Every timing field, so that an edit clears those of the previous kind. */
-export function timingFields(calendar: Calendar) {
-  const none = { run_at: null, every: null, cron: null, start_at: null, end_at: null, timezone: "UTC" };
-  if (calendar.kind === "once") return { ...none, run_at: toInstant(calendar.at) };
-  if (calendar.kind === "hourly") return { ...none, cron: `${calendar.seconds} ${calendar.minutes} * * * *` };
+/** Far enough to hold the first occurrence after the run, which lasts under an hour. */
+function timesOf(calendar: Calendar) {
+  if (calendar.kind === "once") return [calendar.at];
+  if (calendar.kind === "rule") return steps(6, calendar.first, calendar.days * DAY);
+  if (calendar.kind === "every") {
+    const { first, step, last } = calendar;
+    return steps(Math.floor((last - first) / step) + 1, first, step);
+  }
+  const { minutes, seconds, dayOff, hours } = calendar;
+  const inOneHour = minutes.flatMap((minute) => seconds.map((second) => minute * MINUTE + second * SECOND));
+  return steps(dayOff || hours ? 27 : 2, 0, HOUR).flatMap((hour) => inOneHour.map((time) => hour + time));
+}
+
+function moved(calendar: Calendar, time: number) {
+  const { kind, dayOff, hours } = calendar;
+  if (!isClosed(calendar, time)) return [time];
+  if (hours) return kind === "rule" ? [time + DAY - sinceOpening(hours, time)] : [];
+  return { skip: [], previous: [time - DAY], next: [time + DAY] }[dayOff.policy];
+}
+
+export function occurrencesOf(calendar: Calendar): number[] {
+  if (!calendar.dayOff && !calendar.hours) return timesOf(calendar).filter((time) => time > 0);
+  const times = new Set(timesOf(calendar).flatMap((time) => moved(calendar, time)));
+  return [...times].filter((time) => time > 0).sort((a, b) => a - b);
+}
+
+function patternFields(calendar: Calendar) {
+  if (calendar.kind === "once") return { run_at: toInstant(calendar.at) };
+  if (calendar.kind === "rule") {
+    return { rrule: `FREQ=DAILY;INTERVAL=${calendar.days}`, start_at: toInstant(calendar.first) };
+  }
+  if (calendar.kind === "hourly") {
+    const minutes = calendar.minutes.map((minute) => new Date(START + minute * MINUTE).getUTCMinutes());
+    return { cron: `${calendar.seconds} ${minutes} * * * *` };
+  }
   const { first, step, last } = calendar;
-  return { ...none, every: `${step / SECOND}s`, start_at: toInstant(first), end_at: toInstant(last) };
+  return { every: `${step / SECOND}s`, start_at: toInstant(first), end_at: toInstant(last) };
+}
+
+/** Every field of a pattern, so that an edit clears those of the previous kind. */
+export function timingFields(calendar: Calendar) {
+  const { dayOff, hours } = calendar;
+  const clock = (time: number) => toInstant(time).slice(11, 16);
+  return {
+    ...{ run_at: null, every: null, cron: null, rrule: null, start_at: null, end_at: null, timezone: "UTC" },
+    ...patternFields(calendar),
+    ...(dayOff && { calendar_id: `off-${dayOff.date}`, on_day_off: dayOff.policy }),
+    ...(hours && { allowed_hours: `${clock(hours.from)}-${clock(hours.until)}` }),
+  };
 }

@@ -1,31 +1,39 @@
-import { MINUTE, timingFields, toInstant } from "./calendars.js";
+import { MINUTE, SECOND, timingFields, toInstant } from "./calendars.js";
 import type { Answer } from "./evidence.js";
-import type { Action, PlannedSchedule } from "./plan.js";
+import type { PlannedSchedule } from "./plan.js";
+import type { Action, TimerAction } from "./plan-calls.js";
 import type { Stage } from "./stage.js";
 import { HELD_WORKFLOW } from "./workflows.js";
 
-type Request = [method: string, path: string, body?: object];
+type Request = [method: string, path: string, body?: object, headers?: Record<string, string>];
 
 /** Repeats a call until the answer says what became of it, as a careful client does. */
-export async function insist({ world, now, evidence }: Stage, ...[method, path, payload]: Request) {
+export async function insist({ world, now, evidence }: Stage, ...[method, path, payload, headers]: Request) {
   const sentAt = now();
   for (let tries = 1; ; tries++) {
-    const { status, body } = await world.api(method, path, payload).catch(() => ({ status: 502, body: null }));
+    const { status, body } = await world
+      .api(method, path, payload, { headers })
+      .catch(() => ({ status: 502, body: null }));
     if (status === 500) evidence.surprises.push(`${method} ${path} answered 500`);
-    if (status < 500) return { answer: { sentAt, answeredAt: now(), tries, status } satisfies Answer, body };
+    const warnings = body?.warnings?.map(({ code }) => code);
+    if (status < 500) return { answer: { sentAt, answeredAt: now(), tries, status, warnings } satisfies Answer, body };
     await world.sleep(Math.min(500 * 3 ** (tries - 1), 30_000));
   }
 }
 
-export function creationOf({ key, workflow, calendar, policy }: PlannedSchedule) {
-  return { key, workflow_id: workflow, ...timingFields(calendar), ...policy };
+export function creationOf({ key, workflow, tenant, calendar, policy }: PlannedSchedule) {
+  return { key, workflow_id: workflow, tenant_id: tenant, ...(calendar && timingFields(calendar)), ...policy };
 }
 
 export async function makeCalls(stage: Stage, schedule: PlannedSchedule) {
   const { key } = schedule;
-  for (const { at, onClaim, ...action } of schedule.calls) {
+  for (const { at, afterClaim, ...action } of schedule.calls) {
     await stage.sleepUntil(at);
-    if (onClaim) await nextClaim(stage, key);
+    if (afterClaim !== undefined) await nextClaim(stage, key);
+    if (afterClaim) await stage.world.sleep(afterClaim);
+    if (action.action === "set" && (action.how === "upsert" || action.how === "patch")) {
+      action.runAt = Math.ceil(stage.now() / SECOND) * SECOND + action.delay;
+    }
     const isAboutRun = action.action === "cancel-run" || action.action === "retry-run";
     const executionId = isAboutRun ? await chooseExecution(stage, key, action.action) : undefined;
     if (isAboutRun && !executionId) continue;
@@ -53,6 +61,13 @@ function requestFor(schedule: PlannedSchedule, call: Action, executionId: string
   switch (call.action) {
     case "create":
       return ["POST", "/schedules", creationOf(schedule)];
+    case "set":
+      return timerRequest(schedule, call);
+    case "skip":
+      return ["POST", `${path}/skip`, { at: toInstant(call.occurrence) }];
+    case "snooze":
+    case "pause":
+      return ["POST", `${path}/${call.action}`, call.until ? { until: toInstant(call.until) } : undefined];
     case "retime":
       return ["PATCH", path, timingFields(call.calendar)];
     case "relabel":
@@ -72,6 +87,22 @@ function requestFor(schedule: PlannedSchedule, call: Action, executionId: string
     default:
       return ["POST", `${path}/${call.action}`];
   }
+}
+
+function timerRequest(schedule: PlannedSchedule, { how, delay, revision, runAt }: TimerAction): Request {
+  const timing =
+    runAt === undefined
+      ? { run_at: `${delay / SECOND}s`, if_exists: how }
+      : { run_at: toInstant(runAt), if_past: "run" };
+  const fields = { ...timing, params: { revision } };
+  if (how === "patch") return ["PATCH", `/schedules/${schedule.key}`, fields];
+  // Without the header, a call that is repeated after a lost answer would count its delay anew.
+  return [
+    "POST",
+    "/schedules",
+    { ...creationOf(schedule), ...fields },
+    { "idempotency-key": `${schedule.key}-${revision}` },
+  ];
 }
 
 export async function holdWorkflow(stage: Stage, { from, until }: { from: number; until: number }) {

@@ -1,4 +1,4 @@
-import { seededRandom } from "../support/globals.js";
+import { seededRandom } from "../../src/testing/seeded-random.js";
 
 export type Chance = ReturnType<typeof chanceOf>;
 

@@ -1,8 +1,9 @@
-import { unreachable } from "../support/network.js";
-import { fromInstant } from "./calendars.js";
+import { unreachable } from "../../src/testing/network.js";
+import { fromInstant, SECOND } from "./calendars.js";
 import { insist } from "./callers.js";
 import type { Delivery } from "./evidence.js";
-import { TIMEOUT } from "./fault-kinds.js";
+import { SNOOZE, TIMEOUT } from "./fault-kinds.js";
+import { isRelayCall } from "./faults/relay.js";
 import type { Stage } from "./stage.js";
 
 type Behaviour = (stage: Stage, delivery: Delivery, callbackUrl: string) => Promise<Response>;
@@ -47,6 +48,12 @@ const BEHAVIOURS = {
     answer(stage, delivery, 20, new Response(new ReadableStream({ pull: (stream) => stream.enqueue(HUGE) }))),
   "consumer-malformed": (stage, delivery) =>
     answer(stage, delivery, 20, new Response(stage.chance.pick(MALFORMED), { status: stage.chance.pick([200, 500]) })),
+  "consumer-snoozes"(stage, delivery) {
+    const headers = { "tickless-status": "snoozed", "retry-after": String(SNOOZE / SECOND) };
+    const response = answer(stage, delivery, 20, new Response(null, { headers }));
+    delivery.said = "snooze";
+    return response;
+  },
   async "consumer-calls-back"(stage, delivery, callbackUrl) {
     const { chance, world } = stage;
     const status = chance.pick(["success", "success", "failed", null]);
@@ -69,7 +76,11 @@ const CONSUMER_FAULTS = Object.keys(BEHAVIOURS) as (keyof typeof BEHAVIOURS)[];
 
 export function runConsumers(stage: Stage) {
   const { world, chance, evidence, now } = stage;
-  world.intercept("webhook", ({ url, headers, json: { data }, invocation }) => {
+  world.intercept("webhook", (call, proceed) => {
+    if (isRelayCall(call)) return proceed();
+    const { url, headers, invocation } = call;
+    const { data } = call.json;
+    const caller = stage.callerOf.get(invocation.id);
     const delivery: Delivery = {
       id: headers["webhook-id"],
       key: data.schedule_key,
@@ -79,14 +90,17 @@ export function runConsumers(stage: Stage) {
       occurrence: fromInstant(data.scheduled_for),
       attempt: data.attempt,
       at: now(),
-      invocation: invocation?.id ?? 0,
-      senderTime: now() + (invocation?.skewMs ?? 0),
+      sender: caller ?? invocation.id,
+      relay: caller && invocation.id,
+      revision: data.params?.revision,
+      senderTime: now() + invocation.skewMs,
       busyUntil: now() + TIMEOUT - 1,
       said: "nothing",
     };
     evidence.deliveries.push(delivery);
-    const fault = !url.startsWith("https://healthy.") && CONSUMER_FAULTS.find((kind) => stage.strikes(kind, 0.9));
-    if (!fault) return answer(stage, delivery, chance.between(5, 25), new Response(null, { status: 204 }));
+    const fault = !url.startsWith("https://healthy") && CONSUMER_FAULTS.find((kind) => stage.strikes(kind, 0.9));
+    if (!fault)
+      return answer(stage, delivery, chance.between(...stage.plan.answerMs), new Response(null, { status: 204 }));
     const response = BEHAVIOURS[fault](stage, delivery, data.callback_url);
     delivery.fault = fault;
     stage.note(fault, { until: delivery.busyUntil });

@@ -1,6 +1,7 @@
 // What a run leaves for the checker. All times are true ones, counted from the start of the run.
 import type { Fault } from "./fault-kinds.js";
-import type { Action, Plan } from "./plan.js";
+import type { Plan } from "./plan.js";
+import type { Action } from "./plan-calls.js";
 
 /** One fault, and what it hit. */
 export interface Strike {
@@ -13,6 +14,8 @@ export interface Strike {
   slots?: number[];
   /** Whether a helper's wake was. */
   hitHelper?: boolean;
+  /** The relay whose answers did not reach the invocation. */
+  relay?: number;
 }
 
 /** A request as its consumer saw it. */
@@ -25,12 +28,16 @@ export interface Delivery {
   occurrence: number;
   attempt: number;
   at: number;
-  invocation: number;
+  /** The invocation that claimed it, and the relay that made the request, if one did. */
+  sender: number;
+  relay?: number;
+  /** A timer's content. */
+  revision?: number;
   /** What the sender's clock showed. */
   senderTime: number;
   /** When the consumer stopped working on it, or the sender stopped waiting. */
   busyUntil: number;
-  said: "success" | "failure" | "give-up" | "nothing";
+  said: "success" | "failure" | "give-up" | "snooze" | "nothing";
   /** How its consumer misbehaved. */
   fault?: Fault;
   /** The consumer's report, if it made one by callback. */
@@ -59,6 +66,7 @@ export interface Answer {
   answeredAt: number;
   tries: number;
   status: number;
+  warnings?: string[];
 }
 
 export type ApiCall = Action & Answer & { key: string; executionId?: string };

@@ -6,6 +6,7 @@ export const LEASE = TIMEOUT + 15 * SECOND;
 export const CALLBACK_TIMEOUT = 30 * SECOND;
 export const IDLE_SWEEP = 600 * SECOND;
 export const STALE_THRESHOLD = 2 * TICK;
+export const SNOOZE = 20 * SECOND;
 export const MAX_SKEW = 2 * SECOND;
 export const MAX_WAKE_UP = 5 * SECOND;
 
@@ -22,8 +23,8 @@ export interface Bound {
 }
 
 const NOTHING: Bound = {};
-// Each Redis call waits 0.9 s for an answer, and a wake, a touch and an arming come one after another.
-const REDIS_TIMEOUTS: Bound = { adds: 5 * SECOND };
+// A Redis call waits 0.9 s for an answer, and a tick's first 2.5 s. A lock, a touch and an arming come one after another.
+const REDIS_TIMEOUTS: Bound = { adds: 7 * SECOND };
 const LOST_WAKE: Bound = { afterDue: TICK };
 const LOST_LEASE: Bound = { afterFault: LEASE + TICK, repeats: true };
 const BUSY_LANES: Bound = { adds: 2 * SECOND };
@@ -53,6 +54,8 @@ export const BOUNDS = {
   "tick-doubled": NOTHING,
   "clock-skew": { ...LOST_WAKE, adds: 2 * MAX_SKEW },
   "timer-early": NOTHING,
+  "relay-refused": { adds: 5 * SECOND },
+  "relay-breaks": { adds: 5 * SECOND },
   "consumer-slow": BUSY_LANES,
   "consumer-hangs": BUSY_LANES,
   "consumer-drips": BUSY_LANES,
@@ -61,6 +64,7 @@ export const BOUNDS = {
   "consumer-huge": NOTHING,
   "consumer-malformed": NOTHING,
   "consumer-calls-back": NOTHING,
+  "consumer-snoozes": NOTHING,
 } satisfies Record<string, Bound>;
 
 export type Fault = keyof typeof BOUNDS;

@@ -1,66 +1,13 @@
-// A run without faults, and changes to its evidence that the checker must reject or must excuse.
+// Changes to the evidence of an honest run that the checker must reject or must excuse.
 import type { Evidence, Strike } from "./evidence.js";
 import type { Fault } from "./fault-kinds.js";
-import { planRun } from "./plan.js";
+import { FIRST_FIRE } from "./honest-plan.js";
 
 type Forge = (evidence: Evidence) => unknown;
 
-const FIRST_FIRE = 90_000;
 const STRANGER = 9999;
-const policy = {
-  priority: 0,
-  max_retries: 1,
-  retry_delay_secs: 0,
-  overlap: "allow",
-  catch_up: "all",
-  expires_after_secs: null,
-  jitter_secs: 0,
-  max_runs: null,
-};
-const schedule = (key: string, workflow: string, fields: object = {}) => ({
-  key,
-  workflow,
-  calendar: { kind: "hourly", minutes: [1, 4], seconds: [30] },
-  policy,
-  calls: [],
-  ...fields,
-});
-
-export const HONEST_PLAN = {
-  ...planRun(1),
-  host: "workers-paid",
-  span: 300_000,
-  hold: null,
-  spells: [],
-  workflows: [
-    { id: "healthy", host: "healthy", cap: null },
-    { id: "capped", host: "healthy", cap: 1 },
-  ],
-  schedules: [
-    schedule("plain", "healthy"),
-    schedule("queued", "capped", { policy: { ...policy, overlap: "queue" } }),
-    schedule("paused", "healthy", { calls: [{ at: 100_000, action: "pause" }] }),
-  ],
-};
 
 const first = <T extends { key: string }>(items: T[], key = "plain") => items.find((item) => item.key === key) as T;
-
-export const BREACHES: [rule: string, Forge][] = [
-  ["P1 nothing lost", ({ history }) => history.splice(history.indexOf(first(history)), 1)],
-  ["P1 nothing invented", ({ history }) => history.push({ ...first(history), id: "other", occurrence: 1000 })],
-  ["P1 true reason", ({ deliveries }) => deliveries.splice(deliveries.indexOf(first(deliveries)), 1)],
-  ["P1 nothing stranded", ({ history }) => Object.assign(first(history), { status: "pending", finishedAt: null })],
-  ["P1 next occurrence", ({ schedules }) => Object.assign(first(schedules), { nextRunAt: null })],
-  ["P2 one id", ({ deliveries }) => deliveries.push({ ...first(deliveries), id: "other" })],
-  ["P2 exactly once", ({ deliveries }) => deliveries.push({ ...first(deliveries), attempt: 2 })],
-  ["P3 never early", ({ deliveries }) => Object.assign(first(deliveries), { senderTime: 89_999 })],
-  ["P4 lateness", ({ deliveries }) => Object.assign(first(deliveries), { at: 91_001 })],
-  ["P4 outcome", (evidence) => Object.assign(firstRunOf(evidence).outcome, { at: 95_000 })],
-  ["P5 a stop holds", ({ claims }) => claims.push({ ...first(claims, "paused"), at: 101_000 })],
-  ["P7 cost", ({ wakes }) => wakes.push({ ...wakes[0] })],
-  ["overlap", ({ deliveries }) => Object.assign(first(deliveries, "queued"), { busyUntil: 300_000 })],
-  ["max_concurrency", ({ deliveries }) => Object.assign(first(deliveries), { workflow: "capped", busyUntil: 3e5 })],
-];
 
 function firstRunOf({ deliveries, changes, claims }: Evidence, key = "plain") {
   const delivery = first(deliveries, key);
@@ -78,18 +25,25 @@ const late =
     delivery.busyUntil += by;
   };
 
-/** The first run is sent again, half a minute after its success. */
+/** The first run is sent again, some time after its success. */
 const repeated =
-  (whenSettled: "before" | "after"): Forge =>
+  (whenSettled: "before" | "after", afterMs = 31_000): Forge =>
   (evidence) => {
     const { delivery, claim, outcome } = firstRunOf(evidence);
-    const again = { attempt: 2, at: delivery.at + 31_000, invocation: STRANGER + 1 };
+    const again = { attempt: 2, at: delivery.at + afterMs, invocation: STRANGER + 1 };
     const [secondClaim, secondOutcome] = [claim, outcome].map((change) => ({ ...change, ...again }));
     if (whenSettled === "after") evidence.changes.splice(evidence.changes.indexOf(outcome), 1);
     evidence.claims.push(secondClaim);
     evidence.changes.push(secondClaim, secondOutcome);
     evidence.deliveries.push({ ...delivery, ...again, busyUntil: again.at });
   };
+
+/** The small tenant's run is parked, and claimed only after all of the large one's. */
+const servedLast: Forge = ({ claims, changes }) => {
+  const claim = first(claims, "small");
+  changes.splice(changes.indexOf(claim), 0, { ...claim, status: "pending", attempt: 0, isLeased: false, at: 200_000 });
+  claim.at = 215_000;
+};
 
 const struck =
   (fault: Fault, at: number, what: (evidence: Evidence) => Partial<Strike>): Forge =>
@@ -105,6 +59,67 @@ const itsWake = ({ wakes }: Evidence) => ({ invocation: wakes.find(({ slot }) =>
 const slot = (time: number) => () => ({ slots: [time] });
 const itsWakeDropped = struck("qstash-drops", 88_000, slot(FIRST_FIRE));
 const tickSkipped = struck("tick-skipped", 120_000, () => ({}));
+
+export const BREACHES: [rule: string, Forge][] = [
+  ["P1 nothing lost", ({ history }) => history.splice(history.indexOf(first(history)), 1)],
+  ["P1 nothing invented", ({ history }) => history.push({ ...first(history), id: "other", occurrence: 1000 })],
+  ["P1 true reason", ({ deliveries }) => deliveries.splice(deliveries.indexOf(first(deliveries)), 1)],
+  ["P1 nothing stranded", ({ history }) => Object.assign(first(history), { status: "pending", finishedAt: null })],
+  ["P1 next occurrence", ({ schedules }) => Object.assign(first(schedules), { nextRunAt: null })],
+  ["P2 one id", ({ deliveries }) => deliveries.push({ ...first(deliveries), id: "other" })],
+  ["P2 exactly once", ({ deliveries }) => deliveries.push({ ...first(deliveries), attempt: 2 })],
+  ["P3 never early", ({ deliveries }) => Object.assign(first(deliveries), { senderTime: 89_999 })],
+  ["P4 lateness", ({ deliveries }) => Object.assign(first(deliveries), { at: 91_001 })],
+  ["P4 outcome", (evidence) => Object.assign(firstRunOf(evidence).outcome, { at: 95_000 })],
+  ["P5 a stop holds", ({ claims }) => claims.push({ ...first(claims, "paused"), at: 101_000 })],
+  ["P7 cost", ({ wakes }) => wakes.push({ ...wakes[0] })],
+  ["overlap", ({ deliveries }) => Object.assign(first(deliveries, "queued"), { busyUntil: 300_000 })],
+  [
+    "concurrency",
+    ({ deliveries }) =>
+      ["a", "b"].map((name) => Object.assign(first(deliveries, `scoped-${name}`), { busyUntil: 3e5 })),
+  ],
+  [
+    "rate",
+    ({ deliveries }) =>
+      deliveries.filter(({ workflow }) => workflow === "paced").map((each) => Object.assign(each, { at: 210_000 })),
+  ],
+  ["P10 turns", servedLast],
+  [
+    "P9 a yes means it happens",
+    ({ deliveries }) =>
+      deliveries.splice(
+        deliveries.findIndex(({ revision }) => revision === 2),
+        1,
+      ),
+  ],
+  [
+    "P9 a yes means it happens",
+    ({ history }) =>
+      history.splice(
+        history.findIndex(({ trigger }) => trigger === "manual"),
+        1,
+      ),
+  ],
+  ["P9 own content", ({ deliveries }) => deliveries.push({ ...first(deliveries, "timer"), attempt: 2, revision: 2 })],
+  ["P9 one run", ({ deliveries }) => deliveries.push({ ...first(deliveries, "timer"), id: "other" })],
+  ["P9 put off", ({ deliveries }) => deliveries.push({ ...first(deliveries), key: "skipped" })],
+  ["P9 put off", ({ deliveries }) => deliveries.push({ ...first(deliveries), key: "snoozed" })],
+  ["P9 put off", ({ deliveries }) => deliveries.push({ ...first(deliveries), key: "daytime" })],
+  [
+    "P9 put off",
+    (evidence) => [repeated("before", 5000)(evidence), Object.assign(first(evidence.deliveries), { said: "snooze" })],
+  ],
+  [
+    "P1 nothing lost",
+    ({ history }) =>
+      history.splice(
+        history.findIndex(({ key, status }) => key === "resting" && status === "success"),
+        1,
+      ),
+  ],
+  ["concurrency", ({ deliveries }) => Object.assign(first(deliveries), { workflow: "capped", busyUntil: 3e5 })],
+];
 
 export const UNEXCUSED: [rule: string, story: string, Forge][] = [
   ["P2 exactly once", "a repeat, when a stranger crashed", all(repeated("after"), struck("crash", 120_000, aStranger))],

@@ -1,5 +1,7 @@
-import { type Calendar, HOUR, MINUTE, occurrencesOf, SECOND } from "./calendars.js";
+import { type Calendar, MINUTE, SECOND } from "./calendars.js";
 import { type Chance, chanceOf } from "./chance.js";
+import { firesOf, planCalendar, planRapid, planWorkingTime } from "./plan-calendars.js";
+import { type PlannedCall, planCalls, planPuttingOff, planTimerCalls } from "./plan-calls.js";
 import { FIRST_CALL_AT, planSpells } from "./spells.js";
 import { planWorkflows } from "./workflows.js";
 
@@ -14,49 +16,60 @@ export interface Policy {
   max_runs: number | null;
 }
 
-export type Action =
-  | { action: "create" | "retime"; calendar: Calendar }
-  | { action: "move"; workflow: string }
-  | { action: "backfill"; from: number; to: number }
-  | { action: "relabel" | "pause" | "resume" | "cancel" | "delete" | "trigger" | "cancel-run" | "retry-run" };
-
-/** When a call is sent: at a time, or as soon after it as a drain has claimed a row of its schedule. */
-interface Cue {
-  at: number;
-  onClaim?: boolean;
+export interface PlannedSchedule {
+  key: string;
+  workflow: string;
+  tenant: string | null;
+  /** Null for a timer: a one-off that its calls set and move. */
+  calendar: Calendar | null;
+  policy: Policy;
+  /** Made one after another. A schedule with a calendar and no `create` exists from the start. */
+  calls: PlannedCall[];
 }
 
 /** Shares of a run's schedules. Each seed draws its own, so that rare features meet in some runs. */
 interface Mix {
   withCalls: number;
-  withLimits: number;
+  withPolicies: number;
   unhealthy: number;
-}
-
-export interface PlannedSchedule {
-  key: string;
-  workflow: string;
-  calendar: Calendar;
-  policy: Policy;
-  /** Made one after another. Without a `create` among them, the schedule exists from the start. */
-  calls: (Action & Cue)[];
+  tenants: number;
 }
 
 export type Plan = ReturnType<typeof planRun>;
 
-/** Around the wake's arrival, the claim, the request and the settle. */
-const NEAR_A_FIRE = [-2100, -1000, -300, -100, -40, -20, 0, 20, 60, 300, 1500, 12_000];
+const SHAPES = ["dense", "dense", "dense", "sparse", "burst", "burst", "limited", "wide"] as const;
+const PLAIN_POLICY = {
+  priority: 0,
+  overlap: "allow",
+  expires_after_secs: null,
+  jitter_secs: 0,
+  max_runs: null,
+} as const;
 
 /** All that a seed decides before the run starts. */
 export function planRun(seed: number) {
   const chance = chanceOf(seed, "plan");
-  const shape = chance.pick(["dense", "dense", "sparse", "burst"] as const);
+  const shape = chance.pick(SHAPES);
   const span = (shape === "sparse" ? 16 : 5) * MINUTE;
+  const host = chance.pick(["workers-paid", "workers-paid", "workers-free", "vercel"] as const);
+  const isFree = host === "workers-free";
+  const workflows = planWorkflows(chance, shape === "wide" ? chance.between(100, isFree ? 100 : 300) : 0);
   const schedules: PlannedSchedule[] = [];
   const share = () => chance.pick([0.05, 0.1, 0.2, 0.5]);
-  const mix: Mix = { withCalls: share() / (shape === "burst" ? 4 : 1.5), withLimits: share(), unhealthy: share() };
-  const add = (calendar: Calendar, own: Partial<Mix> = {}) =>
-    schedules.push(planSchedule(chance, `s${schedules.length + 1}`, calendar, span, { ...mix, ...own }));
+  const tenants = chance.pick([1, 3, 3, 50]);
+  const isFew = shape === "dense" || shape === "sparse";
+  const mix: Mix = {
+    withCalls: share() / (isFew ? 1.5 : 8),
+    withPolicies: share(),
+    unhealthy: share() / (isFew ? 1 : 3),
+    tenants,
+  };
+  const add = (calendar: Calendar | null, own: Partial<Mix> = {}, fields: Partial<PlannedSchedule> = {}) =>
+    schedules.push({
+      ...planSchedule(chance, `s${schedules.length + 1}`, calendar, span, { ...mix, ...own }),
+      ...fields,
+    });
+  const together: Calendar = { kind: "hourly", minutes: [1, 2, 3, 4], seconds: [0] };
 
   if (shape === "sparse") {
     for (const calendar of chance.times(1, 3, () => planCalendar(chance, span))) {
@@ -64,20 +77,34 @@ export function planRun(seed: number) {
     }
   } else if (shape === "dense") {
     chance.times(24, 40, () => add(planCalendar(chance, span)));
+    chance.times(0, 4, () => add(planWorkingTime(chance), { withCalls: 0.3 }));
+    chance.times(0, 3, () => add(null, { unhealthy: 0.6 }));
     if (chance.happens(0.25)) add(planRapid(chance), { withCalls: 0.7 });
+  } else if (shape === "burst") {
+    chance.times(50, isFree ? 90 : 300, () => add(together));
+  } else if (shape === "wide") {
+    for (const { id } of workflows) add(together, { withCalls: 0 }, { workflow: id });
   } else {
-    const calendar: Calendar = { kind: "hourly", minutes: [1, 2, 4], seconds: [0] };
-    chance.times(50, 90, () => add(calendar));
+    // One tenant has most of the work, and the others come a second later.
+    const workflow = chance.pick(["limited", "limited", "capped"]);
+    const at = (second: number): Calendar => ({ kind: "hourly", minutes: [1, 3], seconds: [second] });
+    chance.times(15, 30, () => add(at(0), { withPolicies: 0.05 }, { workflow, tenant: "large" }));
+    chance.times(3, 8, () => add(at(chance.between(0, 1)), { withPolicies: 0.05 }, { workflow }));
   }
 
-  const moments = schedules.flatMap(({ calendar, calls }) => [...firesOf(calendar), ...calls.map(({ at }) => at)]);
+  const moments = schedules.flatMap(({ calendar, calls }) => [
+    ...(calendar ? firesOf(calendar) : []),
+    ...calls.map(({ at }) => at),
+  ]);
   const heldAt = chance.happens(0.2) ? Math.max(chance.pick(moments) - 50, FIRST_CALL_AT) : null;
   return {
     seed,
     shape,
     span,
-    host: chance.pick(["workers-paid", "workers-paid", "workers-free", "vercel"] as const),
-    workflows: planWorkflows(chance),
+    host,
+    /** How long a consumer takes when no fault strikes it. Five connections have no capacity for slower ones. */
+    answerMs: !isFree && chance.happens(0.4) ? ([200, 2000] as const) : ([5, 25] as const),
+    workflows,
     schedules,
     spells: planSpells(chance, moments),
     /** A pause of the workflow `capped`. */
@@ -85,71 +112,29 @@ export function planRun(seed: number) {
   };
 }
 
-const firesOf = (calendar: Calendar) => occurrencesOf(calendar).filter((time) => time < HOUR);
-
-/** On a coarse grid, so that many occurrences share a second. */
-function planCalendar(chance: Chance, span: number): Calendar {
-  const grid = span > 5 * MINUTE ? 4 * MINUTE : MINUTE;
-  const second = chance.pick([0, 30, 30]);
-  const first = chance.between(1, span / grid - 1) * grid + second * SECOND;
-  if (chance.happens(0.15)) return { kind: "once", at: first };
-  if (chance.happens(0.4)) return { kind: "every", first, step: chance.pick([grid / 2, grid]), last: span };
-  const minutes = Array.from({ length: span / grid - 1 }, (_, index) => ((index + 1) * grid) / MINUTE);
-  return { kind: "hourly", minutes, seconds: grid === MINUTE && chance.happens(0.3) ? [0, 30] : [second] };
-}
-
-function planRapid(chance: Chance): Calendar {
-  const step = chance.pick([1, 1, 2, 5]) * SECOND;
-  const first = chance.between(1, 3) * MINUTE - 2 * step;
-  return { kind: "every", first, step, last: first + 6 * step };
-}
-
-function planSchedule(chance: Chance, key: string, calendar: Calendar, span: number, mix: Mix): PlannedSchedule {
+function planSchedule(chance: Chance, key: string, calendar: Calendar | null, span: number, mix: Mix): PlannedSchedule {
   const rarely = <T>(choices: T[], otherwise: T) =>
-    chance.happens(mix.withLimits / 2) ? chance.pick(choices) : otherwise;
-  const expires_after_secs = rarely([5, 20, 45], null);
+    chance.happens(mix.withPolicies / 2) ? chance.pick(choices) : otherwise;
   const policy: Policy = {
     priority: rarely([-1, 5], 0),
     max_retries: chance.pick([0, 1, 2]),
     retry_delay_secs: chance.pick([0, 10, 30]),
-    overlap: chance.pick(["allow", "allow", "allow", "skip", "queue"]),
+    overlap: chance.happens(mix.withPolicies + 0.1) ? chance.pick(["skip", "queue"]) : "allow",
     catch_up: chance.pick(["latest", "all"]),
-    expires_after_secs,
-    jitter_secs: chance.happens(0.02) ? chance.pick([3, 45]) : 0,
-    max_runs: calendar.kind === "once" ? null : rarely([1, 2, 3], null),
+    expires_after_secs: rarely([5, 20, 45], null),
+    jitter_secs: chance.happens(0.02) && !calendar?.hours && !calendar?.dayOff ? chance.pick([3, 45]) : 0,
+    max_runs: calendar?.kind === "once" ? null : rarely([1, 2, 3], null),
   };
-  const workflow = chance.happens(mix.unhealthy) ? chance.pick(["troubled", "capped"] as const) : "healthy";
-  const calls = chance.happens(mix.withCalls) ? planCalls(chance, calendar, policy, span) : [];
-  return { key, workflow, calendar, policy, calls };
-}
-
-function planCalls(chance: Chance, calendar: Calendar, policy: Policy, span: number): PlannedSchedule["calls"] {
-  const fires = firesOf(calendar);
-  const near = (time: number) => time + chance.pick(NEAR_A_FIRE) + chance.between(-15, 15);
-  const times = chance.times(1, 3, () => near(chance.pick(fires))).sort((a, b) => a - b);
-  // The checker counts max_runs, and splits a missed row, only on a calendar that stays as it is.
-  if (policy.max_runs) return times.map((at) => ({ at, action: chance.pick(["relabel", "trigger"] as const) }));
-  const reshaping = chance.happens(0.7) ? "retime" : "backfill";
-
-  const calls: PlannedSchedule["calls"] = [];
-  if (chance.happens(0.4)) {
-    const at = fires[0] - chance.pick([100, 400, 1500, 20 * SECOND, 130 * SECOND, 200 * SECOND]);
-    calls.push({ at: Math.max(at, FIRST_CALL_AT), action: "create", calendar });
-  }
-  for (const at of times) {
-    const action = chance.pick([
-      ...([reshaping, reshaping, reshaping, "pause", "pause", "pause", "trigger", "trigger"] as const),
-      ...(["relabel", "move", "cancel", "delete", "cancel-run", "retry-run"] as const),
-    ]);
-    const cue = { at, onClaim: chance.happens(0.3) };
-    if (action === "retime") calls.push({ ...cue, action, calendar: planCalendar(chance, span) });
-    else if (action === "move")
-      calls.push({ ...cue, action, workflow: chance.pick(["healthy", "troubled", "capped"]) });
-    else if (action === "backfill") calls.push({ ...cue, action, from: chance.between(0, at), to: at });
-    else calls.push({ ...cue, action });
-    if (action === "pause" && chance.happens(0.8)) {
-      calls.push({ at: at + chance.pick([0, 500, 29_990, 70 * SECOND]), action: "resume" });
-    }
-  }
-  return calls;
+  const workflow = chance.happens(mix.unhealthy)
+    ? chance.pick(["troubled", "troubled", "capped", "limited"])
+    : "healthy";
+  const tenant = chance.between(0, mix.tenants - 1);
+  const schedule = { key, workflow, tenant: tenant === 0 ? null : `t${tenant}`, calendar, policy };
+  if (!calendar) return { ...schedule, policy: { ...policy, ...PLAIN_POLICY }, calls: planTimerCalls(chance) };
+  if (!chance.happens(mix.withCalls) || firesOf(calendar).length === 0) return { ...schedule, calls: [] };
+  const putsOff = !policy.max_runs && calendar.kind !== "once" && chance.happens(0.25);
+  return {
+    ...schedule,
+    calls: putsOff ? planPuttingOff(chance, calendar) : planCalls(chance, calendar, policy.max_runs !== null, span),
+  };
 }

@@ -9,14 +9,17 @@ import { disturbClock, disturbHost, runCronTrigger } from "./faults/host.js";
 import { disturbPostgres } from "./faults/postgres.js";
 import { disturbQstash } from "./faults/qstash.js";
 import { disturbRedis } from "./faults/redis.js";
+import { disturbRelay } from "./faults/relay.js";
 import type { Plan } from "./plan.js";
 import { createStage, type Stage } from "./stage.js";
 import { watchPostgres } from "./watch.js";
-import { urlOf } from "./workflows.js";
+import { workflowFields } from "./workflows.js";
 
 /** What is still open then is stranded. The calendars start again at 60 minutes. */
 const GIVE_UP_AT = 50 * MINUTE;
 const PAGE = 500;
+const MAX_CONNECTIONS = 6;
+const WEEKDAYS = ["MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN"];
 
 /** Plays a plan against the real scheduler, and judges nothing. */
 export async function runPlan(plan: Plan, database: SimulatedDatabase) {
@@ -50,7 +53,7 @@ export async function runPlan(plan: Plan, database: SimulatedDatabase) {
 async function play(stage: Stage) {
   const { world, plan } = stage;
   // The last to be added is the first to see a call.
-  for (const add of [runConsumers, disturbPostgres, disturbRedis, disturbQstash, disturbHost]) add(stage);
+  for (const add of [disturbRelay, runConsumers, disturbPostgres, disturbRedis, disturbQstash, disturbHost]) add(stage);
   await setUp(world, plan);
   runCronTrigger(stage);
   for (const schedule of plan.schedules) if (schedule.calls.length > 0) stage.spawn(() => makeCalls(stage, schedule));
@@ -60,19 +63,28 @@ async function play(stage: Stage) {
   await world.advanceTo(START + Math.max(plan.span, ...plan.spells.map(({ until }) => until)) + 20 * SECOND);
   while (stage.now() < GIVE_UP_AT && !(stage.isQuiet() && (await isAllDone(world)))) await world.advance(MINUTE);
   stage.evidence.endedAt = stage.now();
+  const greedy = plan.host !== "vercel" && world.invocations.find((each) => each.peakOpenRequests > MAX_CONNECTIONS);
+  if (greedy)
+    stage.evidence.surprises.push(`${greedy.kind} ${greedy.id} had ${greedy.peakOpenRequests} connections open`);
 }
 
 async function setUp(world: World, plan: Plan) {
   const timeouts = { timeout_secs: TIMEOUT / SECOND, execution_timeout_secs: CALLBACK_TIMEOUT / SECOND };
-  for (const { id, host, cap } of plan.workflows) {
-    await demand(world, "PUT", `/workflows/${id}`, { url: urlOf({ id, host }), max_concurrency: cap, ...timeouts });
+  for (const workflow of plan.workflows) {
+    await demand(world, "PUT", `/workflows/${workflow.id}`, { ...workflowFields(workflow), ...timeouts });
   }
-  const schedules = plan.schedules.filter(({ calls }) => calls[0]?.action !== "create").map(creationOf);
+  for (const date of new Set(plan.schedules.flatMap(({ calendar }) => calendar?.dayOff?.date ?? []))) {
+    await demand(world, "PUT", `/calendars/off-${date}`, { working_days: WEEKDAYS, holidays: [date] });
+  }
+  const schedules = plan.schedules
+    .filter(({ calendar, calls }) => calendar && calls[0]?.action !== "create")
+    .map(creationOf);
   if (schedules.length > 0) await demand(world, "POST", "/schedules/batch", { schedules });
 }
 
 async function isAllDone(world: World) {
-  const open = "select from tickless.executions where finished_at is null and scheduled_for < $1 limit 1";
+  const open =
+    "select from tickless.executions where finished_at is null and coalesce(due_at, scheduled_for) < $1 limit 1";
   return (await world.sql(open, [toInstant(GIVE_UP_AT)])).length === 0;
 }
 

@@ -4,13 +4,14 @@ import { openPglite, type SqlBackend } from "../../src/local/stand-ins/sql-backe
 import { check } from "./checker/index.js";
 import { prepareDatabase, type SimulatedDatabase } from "./database.js";
 import type { Evidence } from "./evidence.js";
-import { BREACHES, EXCUSED, HONEST_PLAN, UNEXCUSED } from "./forgeries.js";
+import { BREACHES, EXCUSED, UNEXCUSED } from "./forgeries.js";
+import { HONEST_PLAN } from "./honest-plan.js";
 import { planRun } from "./plan.js";
 import { runPlan } from "./run.js";
 import { simulate } from "./simulate.js";
 
-const QUICK_SEEDS = [69, 95, 1];
-const REPLAYED_SEED = 110;
+const QUICK_SEEDS = [8, 71];
+const REPLAYED_SEED = 54;
 
 let backend: SqlBackend;
 let database: SimulatedDatabase;

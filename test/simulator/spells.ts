@@ -15,7 +15,17 @@ export interface Spell {
 export const FIRST_CALL_AT = 5 * SECOND;
 
 /** Those that cost outcomes, and those that widen the gap between a claim and its outcome, count twice. */
-const FAMILIES = [/crash/, /postgres/, /postgres/, /redis/, /qstash/, /tick|clock|timer/, /consumer/, /slow|hangs/];
+const FAMILIES = [
+  /crash/,
+  /postgres/,
+  /postgres/,
+  /redis/,
+  /qstash/,
+  /tick|clock|timer/,
+  /relay/,
+  /consumer/,
+  /slow|hangs/,
+];
 
 /** No fault, one, or a mix. Spells begin around the given moments, and those of a mix often around the same one. */
 export function planSpells(chance: Chance, moments: number[]): Spell[] {
@@ -30,8 +40,8 @@ export function planSpells(chance: Chance, moments: number[]): Spell[] {
 }
 
 function planSpell(chance: Chance, fault: Fault, moment: number): Spell {
-  // A consumer's fault has its chances only when a request comes.
-  const leads = fault.startsWith("consumer") ? [-61_000, -50] : [-125_000, -61_000, -3000, -50, 30, 200];
+  // A consumer's or a relay's fault has its chances only when a request comes.
+  const leads = /consumer|relay/.test(fault) ? [-61_000, -50] : [-125_000, -61_000, -3000, -50, 30, 200];
   const from = Math.max(moment + chance.pick(leads), FIRST_CALL_AT);
   const length = chance.pick([2, 7, 7, 40, 130, 200]) * SECOND;
   return { fault, from, until: Math.max(from, moment) + length, rate: chance.pick([0.2, 0.5, 1]) };

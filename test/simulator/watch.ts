@@ -24,16 +24,17 @@ export function watchPostgres({ world, evidence, now, claimListeners }: Stage, d
     }
     if (response.ok) return response;
     const { code, message } = await response.clone().json();
-    if (code !== "TL409") evidence.surprises.push(`Postgres refused a statement: ${code} ${message}`);
+    // Those that start with TL are the functions' own refusals, which the scheduler expects.
+    if (!code?.startsWith("TL")) evidence.surprises.push(`Postgres refused a statement: ${code} ${message}`);
     return response;
   });
 }
 
 export function watchQstash({ world, evidence, now }: Stage) {
   const queued = new Map<string, Wake>();
-  world.intercept("qstash", async ({ invocation, json: messages }, proceed) => {
+  world.intercept("qstash", async ({ invocation, body: batch }, proceed) => {
     const replies = await (await proceed()).json();
-    for (const [index, { body }] of messages.entries()) {
+    for (const [index, { body }] of JSON.parse(batch).entries()) {
       if (replies[index].deduplicated) continue;
       const wake = { at: now(), ...readWake(body), publisher: invocation?.id ?? 0, servedBy: [] };
       queued.set(body, wake);

@@ -1,6 +1,8 @@
-// When a limit, a pause or its own endpoint gave an execution good reason to wait.
+// When a limit, a pause, its hours or its own endpoint gave an execution good reason to wait.
+
+import { isClosed, MINUTE, SECOND } from "../calendars.js";
 import type { Change, Row } from "../evidence.js";
-import { HELD_WORKFLOW } from "../workflows.js";
+import { HELD_WORKFLOW, type Limit, type PlannedWorkflow } from "../workflows.js";
 import type { Case } from "./case.js";
 
 export interface Span {
@@ -9,6 +11,10 @@ export interface Span {
 }
 
 export const isOpen = ({ status }: Change) => ["pending", "running", "suspended"].includes(status);
+
+export const limitsOf = ({ cap, limits }: PlannedWorkflow): Limit[] =>
+  cap === null ? limits : [{ concurrency: cap, isByTenant: false }, ...limits];
+export const spacingOf = ({ rate, perSecs }: Limit) => (perSecs * SECOND) / rate;
 
 /** When at least so many of these rows were running. */
 function spansFull(changes: Change[], most: number) {
@@ -26,14 +32,28 @@ function spansFull(changes: Change[], most: number) {
 
 /** The spans that block a row, and the writes to the rows that it competes with. */
 export function blockersOf(schedule: Case, row: Row) {
-  const { evidence, policy, workflow } = schedule;
-  const { cap, host } = evidence.workflowOf(workflow);
+  const { evidence, calendar, policy, tenant, workflow } = schedule;
+  const planned = evidence.workflowOf(workflow);
   const spans: Span[] = [];
   const rivals: Change[] = [];
 
-  if (cap !== null) {
-    rivals.push(...evidence.changesIn(workflow));
-    spans.push(...spansFull(rivals, cap));
+  for (const limit of limitsOf(planned)) {
+    const shares = ({ key }: { key: string }) => !limit.isByTenant || evidence.scheduleOf(key).tenant === tenant;
+    const changes = evidence.changesIn(workflow).filter(shares);
+    rivals.push(...changes);
+    if (limit.concurrency) spans.push(...spansFull(changes, limit.concurrency));
+    else {
+      // A claim spends its place in the rate even if nothing is then sent, and may be for a start a second later.
+      const claims = evidence.claims.filter(
+        (claim) => claim.workflow === workflow && claim.id !== row.id && shares(claim),
+      );
+      for (const { at } of claims) spans.push({ from: at, until: at + SECOND + spacingOf(limit) });
+    }
+  }
+  if (calendar && row.trigger !== "manual" && (calendar.hours || calendar.dayOff)) {
+    for (let from = 0; from <= evidence.endedAt; from += MINUTE) {
+      if (isClosed(calendar, from)) spans.push({ from, until: from + MINUTE });
+    }
   }
   if (policy.overlap !== "allow") {
     rivals.push(...schedule.changes);
@@ -52,7 +72,7 @@ export function blockersOf(schedule: Case, row: Row) {
     spans.push({ from: pause.sentAt, until: resume?.answeredAt ?? Infinity });
   }
   // P8 lets a slow endpoint delay itself.
-  for (const { at, busyUntil } of schedule.slowRequestsTo(host)) spans.push({ from: at, until: busyUntil + 1 });
+  for (const { at, busyUntil } of evidence.slowRequestsTo(planned.host)) spans.push({ from: at, until: busyUntil + 1 });
   return { spans, rivals };
 }
 

@@ -1,7 +1,7 @@
-import type { Delivery, Row } from "../evidence.js";
-import { boundOf, MAX_SKEW } from "../fault-kinds.js";
+import type { Change, Delivery, Row } from "../evidence.js";
+import { MAX_SKEW } from "../fault-kinds.js";
 import type { PlannedSchedule } from "../plan.js";
-import { wasOutcomeLost } from "./excuses.js";
+import { releaseOf, wasOutcomeLost } from "./excuses.js";
 import type { Indexed } from "./index-evidence.js";
 
 export type Case = ReturnType<typeof caseOf>;
@@ -20,6 +20,8 @@ export function caseOf(evidence: Indexed, schedule: PlannedSchedule) {
   const claims = byKey.claims(key);
   const claimOf = (delivery: Delivery) =>
     claims.findLast(({ id, attempt, at }) => id === delivery.id && attempt === delivery.attempt && at <= delivery.at);
+  const wasCutOff = ({ sender, relay }: Delivery) =>
+    relay !== undefined && evidence.strikesOn(sender).some((hit) => hit.relay === relay);
   // A wrong clock counts if its invocation wrote to this schedule's rows, or may have taken one of its calls.
   const isSkewed = evidence.strikes.some(
     ({ fault, at, invocation }) =>
@@ -43,13 +45,12 @@ export function caseOf(evidence: Indexed, schedule: PlannedSchedule) {
     claimOf,
     listed: byKey.listed(key).at(0),
     jitter: schedule.policy.jitter_secs * 1000,
+    /** Whether the answers of the relay that sent it were lost. */
+    wasCutOff,
     /** Whether a fault kept what this consumer said from the table. */
     wentUnheard: (delivery: Delivery) =>
-      (delivery.callback?.tries ?? 1) > 1 || wasOutcomeLost(evidence, claimOf(delivery)),
-    slowRequestsTo: (host: string) =>
-      evidence.deliveries.filter(
-        ({ fault, workflow }) => fault && boundOf(fault).adds && evidence.workflowOf(workflow).host === host,
-      ),
+      (delivery.callback?.tries ?? 1) > 1 || wasCutOff(delivery) || wasOutcomeLost(evidence, claimOf(delivery)),
+    wasHandedBack: (claim: Change) => releaseOf(evidence, claim)?.attempt < claim.attempt,
     /** The calls that may have given an execution a fresh set of attempts. */
     reopenings: ({ id, occurrence }: Pick<Row, "id" | "occurrence">) =>
       calls.filter(
@@ -62,6 +63,6 @@ export function caseOf(evidence: Indexed, schedule: PlannedSchedule) {
 
   function isOneOff(occurrence: number) {
     const calendars = [schedule.calendar, ...calls.flatMap((call) => ("calendar" in call ? [call.calendar] : []))];
-    return calendars.some((calendar) => calendar.kind === "once" && calendar.at === occurrence);
+    return calendars.some((calendar) => calendar?.kind === "once" && calendar.at === occurrence);
   }
 }

@@ -1,12 +1,12 @@
+import { SNOOZE } from "../fault-kinds.js";
 import { urlOf } from "../workflows.js";
 import { type Case, type Complain, nameOf, seconds } from "./case.js";
-import type { Owed } from "./owed.js";
 
 /** How long after its claim a request may still be on its way. */
 const ON_ITS_WAY = 10_000;
 
 /** P2 and P3, as the consumer sees them. */
-export function checkDeliveries(schedule: Case, { allowed }: Owed, complain: Complain) {
+export function checkDeliveries(schedule: Case, isOccurrence: (time: number) => boolean, complain: Complain) {
   const { deliveries, policy } = schedule;
   for (const [index, delivery] of deliveries.entries()) {
     const { id, occurrence, attempt, at, trigger } = delivery;
@@ -19,7 +19,7 @@ export function checkDeliveries(schedule: Case, { allowed }: Owed, complain: Com
       complain("P1 nothing lost", `${name} arrived, but is not in the history`);
     }
     if (trigger !== "manual") {
-      if (!allowed.has(occurrence)) complain("P1 nothing invented", `${name} is no occurrence`);
+      if (!isOccurrence(occurrence)) complain("P1 nothing invented", `${name} is no occurrence`);
       const twin = earlier.find((other) => other.trigger !== "manual" && other.occurrence === occurrence);
       if (twin && twin.id !== id) complain("P2 one id", `${name} came as ${twin.id} before`);
     }
@@ -29,14 +29,17 @@ export function checkDeliveries(schedule: Case, { allowed }: Owed, complain: Com
     if (!claim || at - claim.at > ON_ITS_WAY) complain("P5 a stop holds", `${name} had no recent claim`);
 
     const sets = reopenings.reduce((sum, { tries }) => sum + tries, 1);
-    if (attempt > sets * (policy.max_retries + 1)) complain("max_retries", `${name} is one too many`);
     const same = earlier.filter((other) => other.id === id);
-    if (same.some((other) => other.attempt === attempt)) complain("P2 exactly once", `${name} arrived twice`);
+    const snoozes = same.filter(({ said }) => said === "snooze").length;
+    if (attempt - snoozes > sets * (policy.max_retries + 1)) complain("max_retries", `${name} is one too many`);
+    if (same.some((other) => other.attempt === attempt && !schedule.wasCutOff(other)))
+      complain("P2 exactly once", `${name} arrived twice`);
     const previous = same.at(-1);
     const wasFinal = previous?.said === "success" || previous?.said === "give-up";
-    if (wasFinal && reopenings.length === 0 && !schedule.wentUnheard(previous)) {
-      complain("P2 exactly once", `${name} follows a final answer, and no fault explains it`);
-    }
+    const isSnoozing = previous?.said === "snooze" && at + 2 * schedule.skew < previous.at + SNOOZE;
+    if (!(wasFinal || isSnoozing) || reopenings.length > 0 || schedule.wentUnheard(previous)) continue;
+    if (wasFinal) complain("P2 exactly once", `${name} follows a final answer, and no fault explains it`);
+    else complain("P9 put off", `${name} came before its consumer's snooze had ended`);
   }
 }
 
@@ -45,7 +48,7 @@ export function checkStops(schedule: Case, complain: Complain) {
   for (const [index, stop] of schedule.calls.entries()) {
     if (!["pause", "cancel", "delete"].includes(stop.action) || stop.status >= 300) continue;
     for (const claim of schedule.claims) {
-      if (claim.at <= stop.answeredAt) continue;
+      if (claim.at <= stop.answeredAt || claim.occurrence >= stop.until) continue;
       const reopenings = schedule.reopenings(claim);
       const wasAskedFor = schedule.calls
         .slice(index + 1)

@@ -16,6 +16,11 @@ const MEMORY = 3 * TICK;
 /** For the tick to sweep, and for its drain to work through what has piled up. */
 const CATCHING_UP = 4000;
 
+/** Requests that one invocation starts at once. What is due beyond that is shared out among helpers. */
+const WIDTH = { "workers-free": 5, "workers-paid": 240, vercel: 46 };
+const MAX_DRAINS = { "workers-free": 6, "workers-paid": 70, vercel: 16 };
+const SHARING_OUT = 3000;
+
 /** A stretch in which an execution could have been sent, and was not. */
 export interface Wait {
   /** When it could first have gone. */
@@ -47,9 +52,11 @@ export function excusesFor(evidence: Indexed, wait: Wait): Excuse[] {
   const servers = [...slots].flatMap(evidence.wakesFor).flatMap(({ servedBy }) => servedBy);
   const holders = new Set(touches.filter(({ isLeased }) => isLeased).map(({ invocation }) => invocation));
   const writers = touches.map(({ invocation }) => invocation);
+  const crowd = drainsIfAllTaken(evidence, wait);
+  for (const drain of crowd) holders.add(drain);
 
   const excuses: Excuse[] = [
-    ...strikesOnAll(evidence, [...servers, ...writers], holders),
+    ...strikesOnAll(evidence, [...servers, ...writers, ...crowd], holders),
     ...evidence.strikes
       .filter((strike) =>
         strike.fault.startsWith("consumer")
@@ -58,6 +65,8 @@ export function excusesFor(evidence: Indexed, wait: Wait): Excuse[] {
       )
       .map((strike) => ({ ...strike, ...boundOf(strike.fault) })),
   ];
+
+  if (isPastWidth(evidence, wait)) excuses.push({ fault: "crowd", at: from, until: from, adds: SHARING_OUT });
 
   const isArmed = ownSlots.some(
     (slot) => slot >= (written?.at ?? 0) + TOO_NEAR && evidence.wakesFor(slot).some(({ at }) => at <= slot - TOO_NEAR),
@@ -83,6 +92,20 @@ export function excusesFor(evidence: Indexed, wait: Wait): Excuse[] {
   return excuses;
 }
 
+/** With every drain taken, a host that has its share gets no more. A dead drain counts until its leases end. */
+function drainsIfAllTaken(evidence: Indexed, { from, due }: Wait) {
+  const isHeld = (claim: Change) =>
+    claim.at <= due + ON_THE_SECOND && from < claim.dueAt && from < (releaseOf(evidence, claim)?.at ?? Infinity);
+  const drains = new Set(evidence.claims.filter(isHeld).map(({ invocation }) => invocation));
+  return drains.size >= MAX_DRAINS[evidence.plan.host] ? [...drains] : [];
+}
+
+/** P3 past one invocation's capacity: it was full of requests to consumers that take time. */
+function isPastWidth({ plan, deliveries }: Indexed, { from, until }: Wait) {
+  if (plan.answerMs[1] < ON_THE_SECOND) return false;
+  return deliveries.filter(({ at, busyUntil }) => at < until && busyUntil > from).length >= WIDTH[plan.host];
+}
+
 /** The faults that hit these invocations, or the helpers that they called. */
 function strikesOnAll(evidence: Indexed, invocations: number[], holders: Set<number>): Excuse[] {
   const all = new Set(invocations);
@@ -90,7 +113,11 @@ function strikesOnAll(evidence: Indexed, invocations: number[], holders: Set<num
   return [...all].flatMap(evidence.strikesOn).map((strike) => {
     const bound = boundOf(strike.fault);
     // Only a lease on the row makes it wait for one to end.
-    if (bound.repeats && !holders.has(strike.invocation as number)) return { ...strike, afterFault: TICK };
+    if (bound.repeats && !holders.has(strike.invocation as number)) {
+      // A tick that dies keeps the leader's lock for half an interval.
+      const isDeadLeader = strike.fault === "crash" && evidence.ticks.includes(strike.invocation as number);
+      return { ...strike, afterFault: isDeadLeader ? 1.5 * TICK : TICK };
+    }
     if (!strike.slots) return { ...strike, ...bound };
     // Another second's wake is nothing to this row, apart from the time spent on trying to publish it.
     if (!strike.hitHelper) return { ...strike, adds: bound.adds };
@@ -129,5 +156,7 @@ export function releaseOf(evidence: Indexed, claim: Change) {
 /** Whether a fault hit the invocation that held this claim, and its outcome never reached the table. */
 export function wasOutcomeLost(evidence: Indexed, claim: Change | undefined) {
   if (!claim || releaseOf(evidence, claim)) return false;
-  return evidence.strikesOn(claim.invocation).some(({ fault, until }) => boundOf(fault).repeats && until >= claim.at);
+  // A claim that was on its way when its invocation died is still granted.
+  const costsIt = ({ fault, until }: Strike) => fault === "crash" || (boundOf(fault).repeats && until >= claim.at);
+  return evidence.strikesOn(claim.invocation).some(costsIt);
 }

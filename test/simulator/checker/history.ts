@@ -1,10 +1,11 @@
-import { occurrencesOf } from "../calendars.js";
+import { isClosed, occurrencesOf } from "../calendars.js";
 import type { Row } from "../evidence.js";
 import { STALE_THRESHOLD } from "../fault-kinds.js";
 import { isOpen } from "./blocked.js";
 import { type Case, type Complain, nameOf, seconds } from "./case.js";
 import { wasOutcomeLost } from "./excuses.js";
 import type { Owed } from "./owed.js";
+import { snoozesOf, wasPutOff } from "./putting-off.js";
 
 const covers = (row: Row, time: number) => row.occurrence <= time && time <= row.lastOccurrence;
 const countsAsRun = ({ trigger, status }: Row) => trigger === "schedule" && status !== "skipped" && status !== "missed";
@@ -22,7 +23,7 @@ export function checkRecord(schedule: Case, { required, allowed }: Owed, complai
     if (!allowed.has(row.occurrence)) complain("P1 nothing invented", `${nameOf(row)} is no occurrence`);
     const twin = row.trigger === "schedule" && rows.find((other) => other !== row && covers(other, row.occurrence));
     if (twin) complain("P2 on record once", `${nameOf(row)} is also covered by ${nameOf(twin)}`);
-    if (row.status !== "missed") continue;
+    if (row.missedCount === 0) continue;
     const within = (times: Set<number>) => [...times].filter((time) => covers(row, time)).length;
     if (row.missedCount < within(required) || row.missedCount > within(allowed)) {
       complain("P1 missed count", `${nameOf(row)} counts ${row.missedCount} up to ${seconds(row.lastOccurrence)}`);
@@ -33,7 +34,8 @@ export function checkRecord(schedule: Case, { required, allowed }: Owed, complai
   const triggers = schedule.calls.filter(({ action }) => action === "trigger");
   const least = triggers.filter(({ status }) => status === 202).length;
   const most = triggers.reduce((sum, { tries }) => sum + tries, 0);
-  const manual = schedule.rows.length - rows.length;
+  const isSnoozed = ({ occurrence }: Row) => snoozesOf(schedule).some(({ until }) => until === occurrence);
+  const manual = schedule.rows.filter((row) => row.trigger === "manual" && !isSnoozed(row)).length;
   if (manual < least || manual > most) complain("P1 nothing lost", `${least} triggers left ${manual} manual runs`);
 }
 
@@ -41,6 +43,8 @@ export function checkRecord(schedule: Case, { required, allowed }: Owed, complai
 export function checkEndings(schedule: Case, complain: Complain) {
   for (const row of schedule.rows) {
     if (row.finishedAt === null) {
+      // It waits for hours that open after the run.
+      if (schedule.calendar && isClosed(schedule.calendar, schedule.evidence.endedAt)) continue;
       complain(
         "P1 nothing stranded",
         `${nameOf(row)} is still ${row.status}, waiting for ${row.waitingFor ?? "nothing"}`,
@@ -71,17 +75,21 @@ function isJustified(schedule: Case, row: Row, finishedAt: number) {
       const attempts = claim?.attempt ?? 0;
       const hasFailed =
         last?.attempt === attempts
-          ? last.said !== "success" || schedule.wentUnheard(last)
+          ? !["success", "snooze"].includes(last.said) || schedule.wentUnheard(last)
           : wasOutcomeLost(schedule.evidence, claim);
       if (!hasFailed) return false;
-      return attempts > policy.max_retries || last?.said === "give-up";
+      const snoozes = deliveries.filter((each) => each.said === "snooze" && !schedule.wentUnheard(each)).length;
+      return attempts - snoozes > policy.max_retries || last?.said === "give-up";
     }
     case "cancelled": {
       // A one-off that has not been sent moves with its schedule's time. No other occurrence may.
       const isOneOff = schedule.isOneOff(row.occurrence);
+      if (row.trigger === "manual" && snoozesOf(schedule).some(({ until }) => until > row.occurrence)) return true;
+      if (!schedule.calendar) return deliveries.length === 0 && followed("set");
       return followed("pause", "cancel", "cancel-run") || (isOneOff && deliveries.length === 0 && followed("retime"));
     }
     case "skipped":
+      if (wasPutOff(schedule, row)) return true;
       return policy.overlap === "skip" && schedule.rows.some((other) => other !== row && wasInTheWay(other));
     default: {
       const isExpired = finishedAt - row.lastOccurrence > (policy.expires_after_secs ?? Infinity) * 1000;

@@ -1,4 +1,5 @@
 import type { Evidence } from "../evidence.js";
+import { boundOf } from "../fault-kinds.js";
 
 export type Indexed = ReturnType<typeof indexEvidence>;
 
@@ -18,6 +19,7 @@ export function indexEvidence(evidence: Evidence) {
   const { changes, deliveries, plan, strikes, wakes } = evidence;
   const ofKey = <T extends { key: string }>(items: T[]) => groupBy(items, ({ key }) => key);
   const workflows = new Map(plan.workflows.map((workflow) => [workflow.id, workflow]));
+  const schedules = new Map(plan.schedules.map((schedule) => [schedule.key, schedule]));
   const [slotWakes, helpers] = [false, true].map((kind) => wakes.filter(({ isHelper }) => isHelper === kind));
   return {
     ...evidence,
@@ -29,10 +31,15 @@ export function indexEvidence(evidence: Evidence) {
       changes: ofKey(changes),
       listed: ofKey(evidence.schedules),
     },
+    scheduleOf: (key: string) => schedules.get(key),
     workflowOf: (id: string) => workflows.get(id),
     changesOf: groupBy(changes, ({ id }) => id),
     changesIn: groupBy(changes, ({ workflow }) => workflow),
     deliveriesTo: groupBy(deliveries, ({ workflow }) => workflow),
+    slowRequestsTo: groupBy(
+      deliveries.filter(({ fault }) => fault && boundOf(fault).adds),
+      ({ workflow }) => workflows.get(workflow).host,
+    ),
     strikesOn: groupBy(strikes, ({ invocation }) => invocation),
     wakesFor: groupBy(slotWakes, ({ slot }) => slot),
     helpersOf: groupBy(helpers, ({ publisher }) => publisher),

@@ -1,12 +1,15 @@
 // The checker imports nothing from src/. It judges by the plan, the consumers' logs, the table's rows and what the API lists.
 import type { Evidence } from "../evidence.js";
-import { type Complain, caseOf } from "./case.js";
+import { type Case, type Complain, caseOf } from "./case.js";
 import { checkDeliveries, checkStops } from "./deliveries.js";
+import { checkFlow } from "./flow.js";
 import { checkEndings, checkFuture, checkRecord } from "./history.js";
 import { indexEvidence } from "./index-evidence.js";
 import { checkLateness, checkOutcomes } from "./lateness.js";
-import { checkCost, checkOverlap, checkWorkflow } from "./limits.js";
+import { checkCost, checkHold, checkOverlap } from "./limits.js";
 import { workOutOwed } from "./owed.js";
+import { checkPuttingOff } from "./putting-off.js";
+import { checkTimer, isTimerOccurrence } from "./timers.js";
 
 export interface Violation {
   rule: string;
@@ -28,22 +31,33 @@ export function check(gathered: Evidence) {
   for (const planned of evidence.plan.schedules) {
     const schedule = caseOf(evidence, planned);
     const complain = about(planned.key);
-    const owed = workOutOwed(schedule);
-    checkDeliveries(schedule, owed, complain);
-    checkStops(schedule, complain);
-    checkOverlap(schedule, complain);
-    if (schedule.isDeleted) {
-      if (schedule.listed) complain("P5 a stop holds", "the schedule is still listed after its deletion");
-      continue;
+    if (schedule.calendar) checkCalendar(schedule, complain);
+    else {
+      checkDeliveries(schedule, (time) => isTimerOccurrence(schedule, time), complain);
+      checkTimer(schedule, complain);
     }
-    checkRecord(schedule, owed, complain);
+    if (schedule.isDeleted) continue;
     checkEndings(schedule, complain);
-    checkFuture(schedule, owed, complain);
     checkOutcomes(schedule, complain);
     worstLateness = Math.max(worstLateness, checkLateness(schedule, complain));
     for (const { trigger, missedCount } of schedule.rows) occurrences += trigger === "manual" ? 0 : missedCount || 1;
   }
-  checkWorkflow(evidence, about());
+  checkHold(evidence, about());
+  checkFlow(evidence, about());
   checkCost(evidence, about());
   return { violations, occurrences, worstLateness };
+}
+
+function checkCalendar(schedule: Case, complain: Complain) {
+  const owed = workOutOwed(schedule);
+  checkDeliveries(schedule, (time) => owed.allowed.has(time), complain);
+  checkStops(schedule, complain);
+  checkOverlap(schedule, complain);
+  if (schedule.isDeleted) {
+    if (schedule.listed) complain("P5 a stop holds", "the schedule is still listed after its deletion");
+    return;
+  }
+  checkRecord(schedule, owed, complain);
+  checkFuture(schedule, owed, complain);
+  checkPuttingOff(schedule, complain);
 }

@@ -2,6 +2,7 @@ import type { Change, Row } from "../evidence.js";
 import { blockersOf, isOpen, uncovered } from "./blocked.js";
 import { type Case, type Complain, nameOf, seconds } from "./case.js";
 import { deadlineFor, excusesFor, JUST_WRITTEN, ON_THE_SECOND, type Wait } from "./excuses.js";
+import { wasPutOff } from "./putting-off.js";
 
 /** How long a drain may gather outcomes and next occurrences before it writes them. */
 const GATHERING = 1500;
@@ -45,12 +46,13 @@ function waitOf({ evidence }: Case, row: Row, times: Pick<Wait, "from" | "due" |
 
 function firstWait(schedule: Case, row: Row): Wait[] {
   const until = dealtWithAt(schedule, row);
-  if (until === null || (row.status === "cancelled" && row.startedAt === null)) return [];
+  const isWithdrawn = row.status === "cancelled" || (row.status === "skipped" && wasPutOff(schedule, row));
+  if (until === null || (isWithdrawn && row.startedAt === null)) return [];
   const [creation] = schedule.evidence.changesOf(row.id);
   const jittered = Math.min(creation?.dueAt ?? 0, row.occurrence + schedule.jitter);
   const ready = Math.max(row.occurrence, jittered);
-  // A manual run bears the time of the host that took the call.
-  const from = row.trigger === "manual" ? Math.max(ready, creation?.at ?? 0) : ready;
+  // A manual run bears the time of the host that took the call, and a timer may be set for the past.
+  const from = row.trigger === "manual" || !schedule.calendar ? Math.max(ready, creation?.at ?? 0) : ready;
   const writes = schedule.calls.filter(({ sentAt, answeredAt }) => sentAt <= from && from < answeredAt + JUST_WRITTEN);
   const due = Math.max(from, ...writes.map(({ answeredAt }) => answeredAt + JUST_WRITTEN));
   const wait = waitOf(schedule, row, { from, due, until });
@@ -58,7 +60,7 @@ function firstWait(schedule: Case, row: Row): Wait[] {
   // The previous occurrence writes this one, so its lateness, which is judged by itself, passes on.
   const createdAt = creation?.at ?? 0;
   const previous = schedule.rows.findLast((other) => other.trigger === "schedule" && other.occurrence < row.occurrence);
-  if (row.trigger === "manual" || !previous || createdAt + JUST_WRITTEN <= from) return [wait];
+  if (row.trigger === "manual" || !schedule.calendar || !previous || createdAt + JUST_WRITTEN <= from) return [wait];
   const previousAt = dealtWithAt(schedule, previous) ?? Infinity;
   wait.touches.push(
     ...schedule.evidence.changesOf(previous.id).filter(({ at }, index) => index > 0 && at <= createdAt),

@@ -1,7 +1,6 @@
 import type { Delivery, Evidence } from "../evidence.js";
 import { HELD_WORKFLOW } from "../workflows.js";
 import { type Case, type Complain, nameOf, seconds } from "./case.js";
-import type { Indexed } from "./index-evidence.js";
 
 export function checkOverlap(schedule: Case, complain: Complain) {
   const { overlap } = schedule.policy;
@@ -16,12 +15,7 @@ export function checkOverlap(schedule: Case, complain: Complain) {
   if (overtaken) complain("overlap", `${nameOf(overtaken)} was overtaken in its queue`);
 }
 
-export function checkWorkflow(evidence: Indexed, complain: Complain) {
-  for (const { id, cap } of evidence.plan.workflows) {
-    const crowd = cap !== null && findCrowd(evidence, evidence.deliveriesTo(id), cap);
-    if (crowd) complain("max_concurrency", crowd);
-  }
-
+export function checkHold(evidence: Evidence, complain: Complain) {
   const [pause, resume] = evidence.holds;
   for (const claim of evidence.claims.filter(({ workflow }) => workflow === HELD_WORKFLOW)) {
     if (claim.trigger === "manual" || !(pause?.answeredAt < claim.at && claim.at < resume?.sentAt)) continue;
@@ -29,15 +23,17 @@ export function checkWorkflow(evidence: Indexed, complain: Complain) {
   }
 }
 
-/** Cancelling an execution, or deleting its schedule, frees its place although the request may go on. */
-function holdingAPlace({ calls }: Evidence, deliveries: Delivery[]) {
+/** A cancel, a deletion or a relay that breaks frees a place, although the request may go on. */
+function holdingAPlace({ calls, strikes }: Evidence, deliveries: Delivery[]) {
   const withdrawals = calls.filter(({ action }) => action === "cancel-run" || action === "delete");
   return deliveries.filter(
-    ({ id, key }) => !withdrawals.some((call) => call.key === key && (call.executionId ?? id) === id),
+    ({ id, key, relay }) =>
+      !(relay && strikes.some((hit) => hit.relay === relay)) &&
+      !withdrawals.some((call) => call.key === key && (call.executionId ?? id) === id),
   );
 }
 
-function findCrowd(evidence: Evidence, deliveries: Delivery[], most: number) {
+export function findCrowd(evidence: Evidence, deliveries: Delivery[], most: number) {
   const counted = holdingAPlace(evidence, deliveries);
   for (const { at } of counted) {
     const busy = counted.filter((other) => other.at <= at && at < other.busyUntil);
@@ -57,7 +53,9 @@ export function checkCost({ wakes, strikes, deliveries, plan }: Evidence, compla
   if (strikes.length > 0) return;
   const busySeconds = new Set(deliveries.map(({ at }) => Math.floor(at / 1000))).size;
   // A free Worker has subrequests for some 20 webhooks, and fewer if they come one by one.
-  const most = busySeconds + (plan.host === "workers-free" ? deliveries.length / 5 : 0);
+  const most =
+    busySeconds +
+    (plan.host === "workers-free" ? deliveries.length / 5 : plan.answerMs[1] > 100 ? deliveries.length / 20 : 0);
   const helpers = wakes.length - slots.length;
   if (helpers > most) complain("P7 cost", `${helpers} helper wakes served ${busySeconds} seconds`);
 }

@@ -22,7 +22,7 @@ export function workOutOwed({ calendar, calls, skew, isCreatedLater, evidence }:
   const required = new Set<number>();
   const allowed = new Set<number>();
 
-  for (const call of calls) {
+  for (const call of calls.flatMap(withItsEnd)) {
     const before = current();
     for (const phase of before) {
       const state = stateAfter(phase, call);
@@ -47,6 +47,13 @@ export function workOutOwed({ calendar, calls, skew, isCreatedLater, evidence }:
     if (firing.length === possible.length) required.add(time);
   }
   return { required, allowed, finalStates: current() };
+}
+
+/** A pause with an end is resumed just in time for an occurrence at that instant. */
+function withItsEnd(call: ApiCall): ApiCall[] {
+  if (call.action !== "pause" || !call.until) return [call];
+  const at = Math.max(call.until - 1, call.answeredAt);
+  return [call, { ...call, action: "resume", sentAt: call.until - 1, answeredAt: at, status: 200 }];
 }
 
 function stateAfter({ mode, calendar }: State, call: ApiCall): State | null {

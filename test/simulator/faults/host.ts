@@ -1,11 +1,12 @@
-import type { Invocation } from "../../support/invocations.js";
+import type { Invocation } from "../../../src/testing/invocations.js";
 import { MAX_SKEW, TICK } from "../fault-kinds.js";
 import type { Stage } from "../stage.js";
 
 /** Gives every outside call some latency, and lets an invocation die just before one or just after its effect. */
-export function disturbHost({ world, chance, strikes, note }: Stage) {
+export function disturbHost({ world, chance, callerOf, strikes, note }: Stage) {
   function dies(invocation: Invocation | undefined, scale: number) {
-    if (!invocation || invocation.endedAt !== undefined || !strikes("crash", scale)) return false;
+    if (!invocation || invocation.endedAt !== undefined || callerOf.has(invocation.id) || !strikes("crash", scale))
+      return false;
     note("crash", { invocation: invocation.id });
     invocation.kill();
     return true;

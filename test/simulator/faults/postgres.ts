@@ -1,4 +1,4 @@
-import { unreachable } from "../../support/network.js";
+import { unreachable } from "../../../src/testing/network.js";
 import { MAX_WAKE_UP } from "../fault-kinds.js";
 import type { Stage } from "../stage.js";
 

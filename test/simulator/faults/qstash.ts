@@ -1,4 +1,4 @@
-import { unreachable } from "../../support/network.js";
+import { unreachable } from "../../../src/testing/network.js";
 import { HOUR, SECOND, START } from "../calendars.js";
 import type { Strike } from "../evidence.js";
 import type { Stage } from "../stage.js";

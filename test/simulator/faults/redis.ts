@@ -1,4 +1,4 @@
-import { unreachable } from "../../support/network.js";
+import { unreachable } from "../../../src/testing/network.js";
 import type { Stage } from "../stage.js";
 
 export function disturbRedis({ world, chance, spellOf, strikes, note }: Stage) {

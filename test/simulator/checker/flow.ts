@@ -1,0 +1,80 @@
+// A workflow's cap, concurrency and rates, and the turns that its tenants take.
+import { SECOND } from "../calendars.js";
+import type { Change, Delivery } from "../evidence.js";
+import { MAX_SKEW } from "../fault-kinds.js";
+import type { Limit, PlannedWorkflow } from "../workflows.js";
+import { limitsOf, spacingOf } from "./blocked.js";
+import { type Complain, nameOf, seconds } from "./case.js";
+import { JUST_WRITTEN } from "./excuses.js";
+import { groupBy, type Indexed } from "./index-evidence.js";
+import { findCrowd } from "./limits.js";
+
+/** What the network may add to one start and not to another. */
+const UNEVENNESS = 100;
+/** Starts that a tenant may get while another waits, besides those that were let through before it came. */
+const TURN = 2;
+
+export function checkFlow(evidence: Indexed, complain: Complain) {
+  for (const workflow of evidence.plan.workflows) {
+    for (const limit of limitsOf(workflow)) {
+      const scopeOf = ({ key }: Delivery) => (limit.isByTenant ? evidence.scheduleOf(key).tenant : null);
+      const all = evidence.deliveriesTo(workflow.id);
+      const inScope = groupBy(all, scopeOf);
+      for (const deliveries of [...new Set(all.map(scopeOf))].map(inScope)) {
+        const breach = limit.concurrency
+          ? findCrowd(evidence, deliveries, limit.concurrency)
+          : findRush(evidence, deliveries, limit);
+        if (breach) complain(limit.concurrency ? "concurrency" : "rate", breach);
+      }
+    }
+    checkTurns(evidence, workflow, complain);
+  }
+}
+
+/** Starts are spread evenly: no run of them is more than one start ahead of the rate. */
+function findRush(evidence: Indexed, deliveries: Delivery[], limit: Limit) {
+  const skewOf = ({ sender }: Delivery) =>
+    evidence.strikesOn(sender).some(({ fault }) => fault === "clock-skew") ? MAX_SKEW : 0;
+  for (const [index, last] of deliveries.entries()) {
+    for (const [from, first] of deliveries.slice(0, index).entries()) {
+      const least = (index - from - 1) * spacingOf(limit) - UNEVENNESS;
+      if (last.at - first.at >= least) continue;
+      const skew = 2 * Math.max(...deliveries.slice(from, index + 1).map(skewOf));
+      if (last.at - first.at + skew < least)
+        return `${index - from + 1} of ${last.workflow} started from ${seconds(first.at)} to ${seconds(last.at)}`;
+    }
+  }
+  return null;
+}
+
+/** P10: while a tenant's execution waits for a limit that all share, no other tenant has turn after turn. */
+function checkTurns(evidence: Indexed, workflow: PlannedWorkflow, complain: Complain) {
+  const limits = limitsOf(workflow);
+  if (limits.length === 0 || limits.some(({ isByTenant }) => isByTenant)) return;
+  const letThrough = Math.max(...limits.map((limit) => limit.concurrency ?? Math.ceil(SECOND / spacingOf(limit))));
+  const claims = evidence.claims.filter((claim) => claim.workflow === workflow.id);
+  const planOf = ({ key }: Change) => evidence.scheduleOf(key);
+  for (const claim of claims) {
+    const { tenant, policy, calls, calendar } = planOf(claim);
+    if (claim.attempt > 1 || policy.overlap !== "allow" || calls.length > 0 || calendar.hours) continue;
+    // From when the engine first had it in hand, so that a fault which kept it from looking counts for nothing.
+    const seenAt = evidence.changesOf(claim.id)[1].at + JUST_WRITTEN;
+    const meanwhile = claims.filter(
+      (other) =>
+        seenAt < other.at &&
+        other.at < claim.at &&
+        other.trigger !== "manual" &&
+        planOf(other).policy.priority === policy.priority,
+    );
+    const turnsOf = groupBy(meanwhile, (other) => planOf(other).tenant);
+    if (turnsOf(tenant).length > 0) continue;
+    const greedy = meanwhile
+      .map((other) => planOf(other).tenant)
+      .find((other) => turnsOf(other).length > TURN + letThrough);
+    if (greedy !== undefined)
+      complain(
+        "P10 turns",
+        `${greedy} had ${turnsOf(greedy).length} starts while ${nameOf(claim)} of ${tenant} waited`,
+      );
+  }
+}

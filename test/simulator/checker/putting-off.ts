@@ -1,0 +1,54 @@
+// Skips, snoozes, allowed hours and days off.
+import { isClosed } from "../calendars.js";
+import type { ApiCall, Row } from "../evidence.js";
+import { type Case, type Complain, nameOf, seconds } from "./case.js";
+
+/** A request leaves a little after the check of its hours. */
+const ON_ITS_WAY = 1000;
+
+export const snoozesOf = ({ calls }: Case) => calls.filter((call) => call.action === "snooze");
+
+/** Whether the call takes this occurrence away, if it was in time. */
+function covers(call: ApiCall, occurrence: number, since: number) {
+  if (call.action === "skip") return call.occurrence === occurrence;
+  return call.action === "snooze" && since < occurrence && occurrence <= call.until;
+}
+
+/** Whether a call or a day off explains why this row is skipped. */
+export function wasPutOff(schedule: Case, row: Row) {
+  const { calls, calendar, skew, deliveries } = schedule;
+  // A snooze also takes the place of an occurrence that is overdue.
+  const isUnsent = !deliveries.some(({ id }) => id === row.id);
+  const wasAsked = calls.some(
+    (call) => covers(call, row.occurrence, isUnsent ? 0 : call.sentAt - skew) && call.sentAt <= row.finishedAt + skew,
+  );
+  return wasAsked || Boolean(calendar?.dayOff && isClosed(calendar, row.finishedAt));
+}
+
+export function checkPuttingOff(schedule: Case, complain: Complain) {
+  const { calls, calendar, deliveries, rows, skew } = schedule;
+  for (const delivery of deliveries) {
+    if (delivery.trigger === "manual") continue;
+    const call = calls.find((each) => each.status < 300 && covers(each, delivery.occurrence, each.answeredAt + skew));
+    if (call) complain("P9 put off", `${nameOf(delivery)} was sent in spite of a ${call.action}`);
+    const isJudged = calendar.hours || schedule.reopenings(delivery).length === 0;
+    const times = [delivery.senderTime, (schedule.claimOf(delivery)?.at ?? delivery.at) - ON_ITS_WAY - skew];
+    if (isJudged && times.every((time) => isClosed(calendar, time))) {
+      complain(
+        "P9 put off",
+        `${nameOf(delivery)} was sent at ${seconds(delivery.at)}, outside its hours or on a day off`,
+      );
+    }
+  }
+
+  const snoozes = snoozesOf(schedule);
+  for (const [index, { until, status }] of snoozes.entries()) {
+    const next = snoozes[index + 1];
+    const run = rows.find((row) => row.trigger === "manual" && row.occurrence === until && row.status !== "cancelled");
+    if (!run && status < 300 && !next)
+      complain("P9 a yes means it happens", `the snooze until ${seconds(until)} left no run`);
+    const wasReplaced = next?.status < 300 && next.answeredAt + skew < until - ON_ITS_WAY;
+    if (wasReplaced && run?.startedAt)
+      complain("P9 put off", `${nameOf(run)} ran although a second snooze replaced it`);
+  }
+}

@@ -1,0 +1,95 @@
+import { type Calendar, MINUTE, SECOND } from "./calendars.js";
+import type { Chance } from "./chance.js";
+import { firesOf, planCalendar } from "./plan-calendars.js";
+import { FIRST_CALL_AT } from "./spells.js";
+
+/** Sets a timer, with content of its own. `restart` and `keep` give a delay, and the other two an instant. */
+export interface TimerAction {
+  action: "set";
+  how: "restart" | "keep" | "upsert" | "patch";
+  delay: number;
+  revision: number;
+  /** The instant, once the call has been made. */
+  runAt?: number;
+}
+
+export type Action =
+  | { action: "create" | "retime"; calendar: Calendar }
+  | { action: "move"; workflow: string }
+  | { action: "backfill"; from: number; to: number }
+  | { action: "skip"; occurrence: number }
+  | { action: "snooze"; until: number }
+  | { action: "pause"; until?: number }
+  | { action: "relabel" | "resume" | "cancel" | "delete" | "trigger" | "cancel-run" | "retry-run" }
+  | TimerAction;
+
+/** It is sent at a time, or so long after the next claim of a row of its schedule from then on. */
+export type PlannedCall = Action & { at: number; afterClaim?: number };
+
+/** Around the wake's arrival, the claim, the request and the settle. */
+const NEAR_A_FIRE = [-2100, -1000, -300, -100, -40, -20, 0, 20, 60, 300, 1500, 12_000];
+
+const near = (chance: Chance, time: number) => time + chance.pick(NEAR_A_FIRE) + chance.between(-15, 15);
+
+export function planCalls(chance: Chance, calendar: Calendar, hasMaxRuns: boolean, span: number): PlannedCall[] {
+  const fires = firesOf(calendar);
+  const times = chance.times(1, 3, () => near(chance, chance.pick(fires))).sort((a, b) => a - b);
+  // The checker counts max_runs, follows closed hours and splits a missed row only on a calendar that stays as it is.
+  if (hasMaxRuns) return times.map((at) => ({ at, action: chance.pick(["relabel", "trigger"] as const) }));
+  const reshaping = calendar.hours || calendar.dayOff ? "relabel" : chance.happens(0.7) ? "retime" : "backfill";
+
+  const calls: PlannedCall[] = [];
+  if (chance.happens(0.4)) {
+    const at = fires[0] - chance.pick([100, 400, 1500, 20 * SECOND, 130 * SECOND, 200 * SECOND]);
+    calls.push({ at: Math.max(at, FIRST_CALL_AT), action: "create", calendar });
+  }
+  for (const at of times) {
+    const action = chance.pick([
+      ...([reshaping, reshaping, reshaping, "pause", "pause", "pause", "trigger", "trigger"] as const),
+      ...(["relabel", "move", "cancel", "delete", "cancel-run", "retry-run"] as const),
+    ]);
+    const cue = { at, afterClaim: chance.happens(0.3) ? 0 : undefined };
+    if (action === "retime") calls.push({ ...cue, action, calendar: planCalendar(chance, span) });
+    else if (action === "move")
+      calls.push({ ...cue, action, workflow: chance.pick(["healthy", "troubled", "capped", "limited"]) });
+    else if (action === "backfill") calls.push({ ...cue, action, from: chance.between(0, at), to: at });
+    else calls.push({ ...cue, action });
+    if (action === "pause" && chance.happens(0.8)) {
+      calls.push({ at: at + chance.pick([0, 500, 29_990, 70 * SECOND]), action: "resume" });
+    }
+  }
+  return calls;
+}
+
+/** Skips, snoozes or a pause with an end, from just around a fire or well before it. */
+export function planPuttingOff(chance: Chance, calendar: Calendar): PlannedCall[] {
+  const fire = chance.pick(firesOf(calendar));
+  const at = chance.happens(0.5) ? near(chance, fire) : fire - 20 * SECOND;
+  const until = fire + chance.pick([15, 30, 60, 75]) * SECOND;
+  return chance.pick<PlannedCall[]>([
+    [{ at, action: "skip", occurrence: fire }],
+    [{ at, action: "pause", until }],
+    [{ at, action: "snooze", until }],
+    [
+      { at, action: "snooze", until },
+      { at: near(chance, until), action: "snooze", until: until + 45 * SECOND },
+    ],
+  ]);
+}
+
+/** Most come while the last one's request is on its way, as from a handler, or while its retry waits. */
+export function planTimerCalls(chance: Chance): PlannedCall[] {
+  let at = chance.between(1, 3) * MINUTE - 6 * SECOND;
+  let revision = 0;
+  return chance.times(2, 5, () => {
+    const isFirst = ++revision === 1;
+    const how = chance.pick(
+      isFirst ? (["restart", "keep"] as const) : (["restart", "restart", "upsert", "patch", "keep"] as const),
+    );
+    const delay = chance.pick([1, 2, 6, 6, 30]) * SECOND;
+    const afterClaim = !isFirst && chance.happens(0.6) ? chance.pick([0, 30, 150, 1000, 5000]) : undefined;
+    const call = { at, afterClaim, action: "set", how, delay, revision } as const;
+    at = Math.max(near(chance, at + delay), at) - (chance.happens(0.6) ? delay : 0);
+    return call;
+  });
+}
