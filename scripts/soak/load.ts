@@ -16,6 +16,7 @@ export interface Run {
 /** A crash counts as an attempt, and nothing here should run out of them, or be given up for being late. */
 export const PERSISTENT = { max_retries: 100, retry_delay_secs: 1, catch_up: "all" };
 
+const PER_TENANT = 2;
 const ONE_OFFS_PER_SECOND = 40;
 const BURST = { size: 600, everyMs: 20_000 };
 /** Far enough ahead that a slow request does not find its time already past. */
@@ -25,6 +26,11 @@ export async function createWorkflows(api: Api, url: string, secret: string): Pr
   const workflow = { url, secret, timeout_secs: 5 };
   await api.insist("PUT", "/workflows/open", workflow);
   await api.insist("PUT", "/workflows/capped", { ...workflow, max_concurrency: CAP });
+  const limits = [
+    { concurrency: PER_TENANT, by: "tenant_id" },
+    { rate: 50, per: "1s" },
+  ];
+  await api.insist("PUT", "/workflows/limited", { ...workflow, limits });
 }
 
 export async function createMany(api: Api, schedules: object[]): Promise<number[] | undefined> {
@@ -45,7 +51,13 @@ export async function createRecurring(run: Run): Promise<void> {
     overlap,
     params: { answerMs, limit: { group: `overlap ${overlap} ${index}`, most: 1 } } satisfies Params,
   });
+  const ofTenant = (index: number) => {
+    const tenant_id = `tenant-${index % 3}`;
+    const params: Params = { answerMs: 80, limit: { group: tenant_id, most: PER_TENANT } };
+    return { workflow_id: "limited", tenant_id, params };
+  };
   const groups = [
+    { count: 18, everySecs: 3, fields: ofTenant },
     { count: 100, everySecs: 4, fields: (index: number) => ({ priority: index % 3 }) },
     { count: 10, everySecs: 2, fields: () => ({ workflow_id: "capped", params: cappedParams }) },
     { count: 10, everySecs: 3, fields: alone("queue", 200) },
