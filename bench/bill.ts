@@ -13,7 +13,6 @@ const SERVICE_MS = 10;
 /** Schedules of one interval, which make about this many executions a month. */
 interface Case {
   name: string;
-  plan: "free" | "paid";
   executions: number;
   schedules: number;
   everySecs: number;
@@ -24,36 +23,25 @@ interface Case {
   answerMs?: number;
 }
 
-const busy = { plan: "paid", everySecs: 60 } as const;
+const everyMinute = (schedules: number, periods: number): Pick<Case, "schedules" | "everySecs" | "periods"> => ({
+  schedules,
+  everySecs: 60,
+  periods,
+});
+const MILLION = { executions: 1e6, ...everyMinute(23, 5) };
+const HUNDRED_MILLION = { executions: 1e8, ...everyMinute(2315, 2) };
 const CASES: Case[] = [
-  { name: "1,000, even", plan: "free", executions: 1e3, schedules: 1, everySecs: 2592, isSpread: true, periods: 30 },
-  {
-    name: "1,000, bunched",
-    plan: "free",
-    executions: 1e3,
-    schedules: 1,
-    everySecs: 2580,
-    isSpread: false,
-    periods: 30,
-  },
-  { name: "1 million, even", ...busy, executions: 1e6, schedules: 23, isSpread: true, periods: 5 },
-  { name: "1 million, bunched", ...busy, executions: 1e6, schedules: 23, isSpread: false, periods: 5 },
-  { name: "100 million, even", ...busy, executions: 1e8, schedules: 2315, isSpread: true, periods: 2 },
-  { name: "100 million, bunched", ...busy, executions: 1e8, schedules: 2315, isSpread: false, periods: 2 },
-  {
-    name: "The same, to a 2 s consumer",
-    ...busy,
-    executions: 1e8,
-    schedules: 2315,
-    isSpread: false,
-    periods: 2,
-    answerMs: 2000,
-  },
+  { name: "1,000", executions: 1e3, schedules: 1, everySecs: 2592, periods: 30, isSpread: true },
+  { name: "1 million, even", ...MILLION, isSpread: true },
+  { name: "1 million, bunched", ...MILLION, isSpread: false },
+  { name: "100 million, even", ...HUNDRED_MILLION, isSpread: true },
+  { name: "100 million, bunched", ...HUNDRED_MILLION, isSpread: false },
+  { name: "The same, to a 2 s consumer", ...HUNDRED_MILLION, isSpread: false, answerMs: 2000 },
 ];
 
 async function monthOf(each: Case): Promise<Usage> {
-  const { name, plan, executions, schedules, everySecs, isSpread, periods, answerMs = 100 } = each;
-  const world = await openWorld({ env: { TICKLESS_PLAN: plan } });
+  const { name, executions, schedules, everySecs, isSpread, periods, answerMs = 100 } = each;
+  const world = await openWorld();
   const { url } = world.consumer(() => world.sleep(answerMs).then(() => new Response()));
   for (const service of ["postgres", "redis", "qstash"] as const) {
     world.intercept(service, (_call, proceed) => world.sleep(SERVICE_MS).then(() => proceed()));
@@ -86,16 +74,16 @@ await closeDatabases();
 
 const units = readUnitCosts();
 for (const [each, usage] of months) {
-  const { workerCpuMs, computeUnits, gigabytes, dollars } = billFor(usage, units, each.plan);
+  const { workerCpuMs, computeUnits, gigabytes, dollars } = billFor(usage, units);
   const counts = [usage.requests, workerCpuMs / 1000, usage.messages, usage.commands, usage.awakeMinutes / 60];
   usageRows.push([each.name, ...counts.map((count) => format(count)), String(computeUnits), format(gigabytes, 1)]);
   const total = Object.values(dollars).reduce((sum, part) => sum + part);
-  billRows.push([each.name, ...[...Object.values(dollars), total, (total * 1e6) / usage.executions].map(money)]);
+  billRows.push([each.name, ...[...Object.values(dollars), total].map(money)]);
 }
 
 const unitRows = Object.entries(UNIT_NAMES).map(([unit, name]) => [name, String(units[unit as keyof UnitCosts])]);
 const used = ["Requests", "CPU seconds", "Messages", "Commands", "Hours awake", "Compute units", "GB"];
-const paid = ["Workers", "QStash", "Redis", "Neon compute", "Neon storage", "Total", "Per million"];
+const paid = ["Workers", "QStash", "Redis", "Neon compute", "Neon storage", "Total"];
 console.log(table(["Executions a month", ...paid], billRows));
 console.log(`\n${table(["Executions a month", ...used], usageRows)}`);
 console.log(`\n${table(["Unit cost", "Measured"], unitRows)}`);

@@ -33,8 +33,8 @@ const WAL_BYTES_PER_EXECUTION = 3400;
 /** For 250 MB and any number of commands. */
 const REDIS_FIXED_PLAN = 10;
 
-/** Each service is on its free plan if the month fits it. The Worker is on the plan that the usage was counted under. */
-export function billFor(usage: Usage, units: UnitCosts, plan: "free" | "paid"): Bill {
+/** Each service is on its free plan if the month fits it. A cold Worker does not fit the free plan's CPU time. */
+export function billFor(usage: Usage, units: UnitCosts): Bill {
   const { executions, requests, ticks, sweeps, wakes, messages, commands, awakeMinutes } = usage;
   const furtherExecutions = Math.max(executions - wakes, 0);
   const workerCpuMs =
@@ -43,7 +43,6 @@ export function billFor(usage: Usage, units: UnitCosts, plan: "free" | "paid"): 
     wakes * units.workerMsPerWake +
     furtherExecutions * units.workerMsPerExecution;
   const beyond = (used: number, included: number): number => Math.max(used - included, 0);
-  const paidWorkers = 5 + (0.3 * beyond(requests, 10e6) + 0.02 * beyond(workerCpuMs, 30e6)) / 1e6;
 
   const postgresMs = wakes * units.postgresMsPerWake + furtherExecutions * units.postgresMsPerExecution;
   // The history is kept for 30 days by default, so one month of it is stored.
@@ -59,7 +58,7 @@ export function billFor(usage: Usage, units: UnitCosts, plan: "free" | "paid"): 
     computeUnits,
     gigabytes,
     dollars: {
-      workers: plan === "free" && requests <= 100_000 * DAYS ? 0 : paidWorkers,
+      workers: 5 + (0.3 * beyond(requests, 10e6) + 0.02 * beyond(workerCpuMs, 30e6)) / 1e6,
       qstash: messages <= 1000 * DAYS ? 0 : messages / 100_000,
       redis: commands <= 500_000 ? 0 : Math.min((0.2 * commands) / 100_000, REDIS_FIXED_PLAN),
       neonCompute: isNeonFree ? 0 : 0.106 * unitHours,

@@ -4,7 +4,7 @@ import type { Bench } from "./context.js";
 import { atOnce, type Contender, measure, type Round, type Work } from "./measure.js";
 import { profiled } from "./observe.js";
 
-const WARM_UP = 1000;
+const WARM_UP = 2000;
 
 /** Rounds, by the name of their row in a table. */
 export type Results = Map<string, Round[]>;
@@ -32,7 +32,7 @@ export async function withContenders<Name, Doer extends Contender, T>(
   const contenders: Doer[] = [];
   try {
     for (const name of names) contenders.push(await start(name));
-    const warmUp = { offsets: atOnce(bench.size(WARM_UP)), loadMs: 400 * contenders.length };
+    const warmUp = { offsets: atOnce(bench.size(WARM_UP)), loadMs: 600 * contenders.length };
     await Promise.all(contenders.map((contender) => measure(bench, contender, warmUp)));
     return await use(contenders);
   } finally {

@@ -76,5 +76,5 @@ export function backlogScenario(bench: Bench): Promise<void> {
   const count = bench.size(10_000);
   const work = { offsets: atOnce(count), answerMs: ORDINARY, loadMs: count * 0.4 };
   const title = `${format(count)} at once to a consumer that takes 0.2 to 2 s`;
-  return lastStart(bench, title, ["tickless", "tickless-no-relay", ...PEERS], work, 15);
+  return lastStart(bench, title, ["tickless", ...PEERS], work, 15);
 }

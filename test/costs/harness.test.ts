@@ -101,15 +101,15 @@ describe("the benchmark's arithmetic", () => {
     };
     // 130 million ms in the Worker. 300 million ms in Postgres is 12% of a core, so half a compute unit.
     // 60 GB of history, and 13.6 GB for a day's write-ahead log.
-    expect(billFor(usage, units, "paid").dollars).toEqual({
+    expect(billFor(usage, units).dollars).toEqual({
       workers: 5 + 3 + 2,
       qstash: 20,
       redis: 2,
       neonCompute: expect.closeTo(38.16),
       neonStorage: expect.closeTo(21 + 2.72),
     });
-    expect(billFor({ ...usage, commands: 11e6 }, units, "paid").dollars.redis).toBe(10);
+    expect(billFor({ ...usage, commands: 11e6 }, units).dollars.redis).toBe(10);
     // A day's history is then 6 GB.
-    expect(billFor(usage, { ...units, bytesPerExecution: 1500 }, "paid").computeUnits).toBe(2);
+    expect(billFor(usage, { ...units, bytesPerExecution: 1500 }).computeUnits).toBe(2);
   });
 });
