@@ -42,8 +42,3 @@ export function at(epochMs: number | null): Sql {
 export function expect(condition: Sql, what: string): Sql {
   return sql`select tickless.expect(${condition}, ${what})`;
 }
-
-export interface Page {
-  limit: number;
-  offset: number;
-}

@@ -24,7 +24,8 @@ begin
     select * into v_picked, v_turn from tickless_v2.pick_due_executions(
       tickless.at(r.now), r.max_rows - cardinality(v_claimed), tickless_v2.workflows_without_room(v_room, r), v_turn);
     exit when v_picked = '{}';
-    select * into v_candidates, v_filled from tickless_v2.examine_executions(r, v_picked, v_room);
+    v_candidates := tickless_v2.examine_executions(tickless.at(r.now), v_picked);
+    select * into v_candidates, v_filled from tickless_v2.trim_to_room(r, v_room, v_candidates);
     v_candidates := tickless_v2.apply_limits(r, v_candidates);
     v_rows := v_rows || tickless_v2.lease_executions(r, v_candidates);
     v_claimed := v_claimed || v_candidates;
@@ -35,9 +36,8 @@ begin
   return json_build_object(
     'executions', v_rows,
     'workflows', tickless_v2.describe_workflows(array(select distinct workflow_id from unnest(v_claimed))),
-    'working_days', array(select tickless_v2.working_days(id) from (
-      select distinct s.calendar ->> 'calendarId' from unnest(v_claimed) c join tickless.schedules s on s.id = c.schedule_id
-    ) used(id) where id is not null),
+    'working_days', array(select tickless_v2.working_days(calendar_id) from unnest(v_claimed)
+      where calendar_id is not null group by calendar_id),
     'has_ended_pause', (
       select min(paused_until) from tickless.schedules where state = 'paused') <= tickless.at(r.now) is true,
     'turn', v_turn,

@@ -25,7 +25,7 @@ begin
       tickless.ms(e.scheduled_for) as scheduled_for, tickless.ms(e.ready_at) as ready_at, e.attempt,
       e.earlier_attempts, e.replayed, e.was_heard, s.next_execution_id is not distinct from e.id as is_next,
       s.snooze_execution_id is not distinct from e.id as is_snooze, s.skips,
-      tickless_v2.snoozed_until(s.snooze_execution_id) as snoozed_until,
+      case when s.snooze_execution_id is not null then tickless_v2.snoozed_until(s.snooze_execution_id) end as snoozed_until,
       s.calendar, s.is_alert, s.key, s.label, s.tenant_id, s.workspace_id, s.user_id, s.max_retries,
       s.retry_delay_secs, s.catch_up, s.expires_after_secs,
       case when e.claimed_for = 'deliver' then coalesce(e.content, s.content) end as content) claimed;

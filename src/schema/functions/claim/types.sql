@@ -7,5 +7,6 @@ create type tickless_v2.claim_request as (
 -- A due execution that the claim has locked, with what it takes to decide on it.
 create type tickless_v2.candidate as (
   id text collate "C", schedule_id bigint, workflow_id text collate "C", claimed_for text, timeout_secs integer,
-  overlap text, has_limits boolean, gate text, send_at float8
+  overlap text, has_limits boolean, has_ceiling boolean, url text, bytes integer, calendar_id text, gate text,
+  send_at float8
 );
