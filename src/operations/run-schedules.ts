@@ -7,6 +7,7 @@ import { iso } from "../core/time.js";
 import { retentionCutoff } from "../engine/chores/retention.js";
 import { Writer } from "../engine/writer.js";
 import { untilFresh } from "../store/database.js";
+import { findSkippedSpans } from "../store/exceptions.js";
 import * as store from "../store/replay.js";
 import type { ScheduleRow } from "../store/schedules.js";
 import { authorize, type Call } from "./caller.js";
@@ -60,10 +61,13 @@ export async function backfillSchedule(call: Call, ref: ScheduleRef, range: Back
 async function planBackfill(
   { database }: Call,
   { id, calendar, next_occurrence }: ScheduleRow,
-  wanted: number[],
+  inRange: number[],
   until: number,
 ): Promise<store.BackfillPlan> {
   const following = nextOccurrence(calendar, until);
+  // A backfill makes up for what went wrong. What was skipped on purpose runs only if it is retried.
+  const skipped = await findSkippedSpans(database, id, inRange[0] ?? until, until);
+  const wanted = inRange.filter((time) => !skipped.some(({ first, last }) => time >= first && time <= last));
   const [first] = wanted;
   if (first === undefined || (next_occurrence !== null && first >= next_occurrence))
     return { occurrences: [], following };

@@ -29,6 +29,20 @@ export function snoozeSchedule(now: number, { id, revision }: Read, until: numbe
   return sql`select tickless_v2.snooze_schedule(${at(now)}, ${id}, ${revision}, ${at(until)}, ${asJson(skips)})`;
 }
 
+/** What a skip or a snooze has kept from firing in a range. One row may reach into it from before. */
+export function findSkippedSpans(
+  database: Database,
+  scheduleId: number,
+  from: number,
+  to: number,
+): Promise<{ first: number; last: number }[]> {
+  const ofSchedule = sql`from tickless.executions where schedule_id = ${scheduleId} and trigger <> 'manual'`;
+  return database.query(sql`
+    select tickless.ms(scheduled_for) as first, tickless.ms(coalesce(missed_until, scheduled_for)) as last
+    ${ofSchedule} and intended and scheduled_for <= ${at(to)}
+      and scheduled_for >= coalesce((select max(scheduled_for) ${ofSchedule} and scheduled_for < ${at(from)}), ${at(from)})`);
+}
+
 export interface EndedPause extends Read {
   calendar: Calendar;
   paused_until: number;

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { beforeQuery, isScheduleWrite, isSettle } from "../faults/support.js";
 import { answer, DAY, HOUR, isoAt, MINUTE, SECOND, START, scenario } from "../support/scenario.js";
 
 // Every world starts on Monday 1 March at midnight. Rare ticks keep days of virtual time cheap.
@@ -113,6 +114,29 @@ describe("working days", () => {
     ).toEqual([]);
   });
 
+  test.each([
+    ["a create", isScheduleWrite],
+    ["an advance", isSettle],
+  ])("%s that was planned before an edit, and is written after it, follows the edit", async (_, isWrite) => {
+    const { create, setHolidays, world, until, sent } = await office();
+    const day = isWrite === isSettle ? 1 : 0;
+    await setHolidays(day);
+    beforeQuery(world, isWrite, () => setHolidays());
+    await create({ cron: "0 9 * * *", calendar_id: "office" });
+    await until(at(1, 10));
+    expect(sent()).toEqual([at(0, 9), at(1, 9)]);
+  });
+
+  test("a schedule outlives an edit that leaves it no working day", async () => {
+    const { create, ok, until, rows, setHolidays } = await office();
+    await create({ cron: "0 9 * * MON", calendar_id: "office" });
+    await ok("PUT", "/calendars/office", { working_days: ["TUE"] });
+    await until(at(0, 10));
+    await setHolidays();
+    expect(await rows(1)).toEqual([[at(0, 9), "skipped"]]);
+    expect(await ok("GET", "/schedules/1")).toMatchObject({ status: "pending", next_run_at: isoAt(at(7, 9)) });
+  });
+
   test("catch-up and backfill count moved occurrences, not days off", async () => {
     const { create, setHolidays, outage, until, history, post } = await office();
     await setHolidays(1);
@@ -170,6 +194,7 @@ describe("skip", () => {
     await until(3.5 * MINUTE);
     expect(sent()).toEqual([MINUTE, 3 * MINUTE]);
     expect((await read(2)).status).toBe("completed");
+    expect((await post(1, "backfill", { from: isoAt(0), to: isoAt(3 * MINUTE) })).count).toBe(0);
     expect(await refusal("POST", "/schedules/2/skip")).toMatchObject({ status: 409 });
     expect((await post(1, "skip", { at: date(0) })).next_run_at).toBe(isoAt(DAY));
   });

@@ -51,6 +51,8 @@ test.each([
   [{ run_at: "1h", allowed_hours: "08:00" }, "allowed_hours", /not a range/],
   [{ run_at: "1h", allowed_hours: "08:00-25:00" }, "allowed_hours", /not a time of day/],
   [{ run_at: "1h", allowed_hours: "9-9" }, "allowed_hours", /ends when it begins/],
+  [{ run_at: "1h", allowed_hours: "9-5" }, "allowed_hours", /ambiguous/],
+  [{ run_at: "1h", allowed_hours: "1-5pm" }, "allowed_hours", /ambiguous/],
   [{ cron: "0 1,2 * * *", allowed_hours: "8-20" }, "allowed_hours", /nothing would fire/],
   [{ cron: "0 9 * * SUN", calendar_id }, "calendar_id", /nothing would fire/],
   [{ run_at: "2027-01-15 09:00", calendar_id }, "run_at", /on a day off/],

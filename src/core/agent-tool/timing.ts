@@ -27,8 +27,11 @@ export function timingToCreate(fields: ToolFields, context: Context): Timing {
 export async function timingToUpdate(fields: ToolFields, task: Schedule, context: Context): Promise<Timing> {
   const timing = readTiming(fields, context);
   // A model speaks in the tool's zone, whatever the task's own. A person who names no zone means the task's.
-  const isNewTime = fields.run_at !== undefined || fields.custom_cron !== undefined;
-  if (task.timezone === null || (isNewTime && context.mode === "llm")) timing.timezone = context.zone;
+  const isNewTime = Boolean(
+    fields.run_at || fields.custom_cron || (fields.rrule && /BYHOUR|DTSTART/i.test(fields.rrule)),
+  );
+  const needsZone = task.timezone === null && Object.values(timing).some(Boolean);
+  if (needsZone || (isNewTime && context.mode === "llm")) timing.timezone ??= context.zone;
   // The start of an rrule or an interval would bound whatever takes its place.
   if ((task.rrule && hasRule({ ...timing, rrule: null })) || (task.every && hasRule({ ...timing, every: null })))
     timing.start_at ??= null;

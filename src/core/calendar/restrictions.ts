@@ -4,7 +4,7 @@ import { ON_DAY_OFF } from "../../contract/vocabulary.js";
 import { readMoment } from "./moment.js";
 import { withOneOffMoved } from "./replan.js";
 import type { Calendar, Hours, Restrictions, Timing, WorkingDays } from "./types.js";
-import { DAY, SECOND } from "./units.js";
+import { DAY, HOUR, SECOND } from "./units.js";
 import { requireZone } from "./zone-name.js";
 
 export function readRestrictions({ calendar_id, on_day_off, allowed_hours }: Timing): Restrictions {
@@ -30,6 +30,12 @@ function readHours(text: string): Hours {
     const { form, value } = /^\d\d?(:\d\d|\s*[ap])/.test(time) ? readMoment(time, "allowed_hours") : malformed();
     return form === "timeOfDay" && value % SECOND === 0 ? value : malformed();
   });
+  const [opens = "", closes = ""] = ends.map((end) => end.trim());
+  const isOpenToBoth = (end: string): boolean => /^([1-9]|1[0-2])(:\d\d)?$/.test(end);
+  const couldBeAfternoon =
+    (isOpenToBoth(closes) && to < from && from <= 12 * HOUR) ||
+    (isOpenToBoth(opens) && /p/.test(closes) && from + 12 * HOUR < to);
+  if (couldBeAfternoon) refuse("is ambiguous without am and pm. Use the 24-hour clock, like 09:00-17:00.");
   if (from === to && from !== 0) refuse("ends when it begins. Give two times, or leave the field out for all day.");
   return { from, to: to || DAY };
 }
