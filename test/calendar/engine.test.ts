@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { beforeQuery, isScheduleWrite, isSettle } from "../faults/support.js";
+import { beforeQuery, failQueries, isScheduleWrite, isSettle } from "../faults/support.js";
 import { answer, DAY, HOUR, isoAt, MINUTE, SECOND, START, scenario } from "../support/scenario.js";
 
 // Every world starts on Monday 1 March at midnight. Rare ticks keep days of virtual time cheap.
@@ -180,6 +180,20 @@ describe("skip", () => {
       [at(1, 9), "success"],
     ]);
     expect(await read(1)).toMatchObject({ status: "completed", skips: [] });
+  });
+
+  test("it holds, as a snooze does, when the drain that claimed the run dies", async () => {
+    const { create, post, until, sent, statuses, world } = await office({ env: { TICKLESS_TICK_INTERVAL_SECS: "60" } });
+    for (const timing of [{ run_at: "10s" }, { run_at: "10s", max_retries: 0 }, { every: "10s" }]) await create(timing);
+    await post(1, "skip");
+    for (const id of [2, 3]) await post(id, "snooze", { until: "200s" });
+    const restore = failQueries(world, isSettle);
+    await until(30 * SECOND);
+    restore();
+    await until(205 * SECOND);
+    expect(sent()).toEqual([200 * SECOND, 200 * SECOND]);
+    expect(await statuses(1)).toEqual(["skipped"]);
+    for (const id of [2, 3]) expect(await statuses(id)).toEqual(["skipped", "success"]);
   });
 
   test("it takes an occurrence or a date, and nothing else", async () => {

@@ -41,7 +41,9 @@ export function findWait(execution: ClaimedExecution, now: number): Undelivered 
   return opening > now ? putOff(execution, opening) : null;
 }
 
-export function isFirstAttempt({ attempt, claimed_for }: ClaimedExecution): boolean {
+/** P9: that includes one whose drain died in silence, perhaps before it could write that the run was withdrawn. */
+export function isFirstAttempt({ attempt, claimed_for, was_heard }: ClaimedExecution): boolean {
+  if (claimed_for === "lapsed") return attempt === 1 && !was_heard;
   return attempt === (claimed_for === "deliver" ? 1 : 0);
 }
 
@@ -86,5 +88,5 @@ function miss({ claimed_for, scheduled_for }: ClaimedExecution): Undelivered {
 }
 
 function putOff({ claimed_for }: ClaimedExecution, due_at: number): Undelivered {
-  return { outcome: { status: "pending", due_at, unstarted: claimed_for === "deliver" } };
+  return { outcome: { status: "pending", due_at, unstarted: claimed_for === "deliver" || claimed_for === "lapsed" } };
 }

@@ -44,9 +44,9 @@ function findObstacle(
   now: number,
 ): Undelivered | null {
   const { claimed_for } = execution;
-  if (claimed_for === "lapsed") return { outcome: afterLapse(invocation, execution, now) };
   const withdrawal = findWithdrawal(execution, now);
   if (withdrawal) return withdrawal;
+  if (claimed_for === "lapsed") return { outcome: afterLapse(invocation, execution, now) };
   if (claimed_for === "expired") {
     const alone = { count: 1, until: execution.scheduled_for, next: null };
     const error = `Not started within expires_after_secs (${execution.expires_after_secs}).`;
