@@ -32,7 +32,7 @@ describe("working days", () => {
   test("a calendar is read back, can be sent back, and is deleted once nothing live uses it", async () => {
     const { ok, create, refusal, world } = await office();
     const saved = await ok("PUT", "/calendars/gulf", {
-      working_days: "sun-thu",
+      working_days: ["sun-thu"],
       holidays: ["2027/12/2", "2027-03-10"],
     });
     expect(saved).toMatchObject({ working_days: ["MON", "TUE", "WED", "THU", "SUN"], replanning: false });
