@@ -19,6 +19,7 @@ const options = program
   .name("npm run simulate --")
   .description("Runs the scheduler under seeded faults, and checks its promises. See docs/reliability.md.")
   .option("--seeds <count>", "how many seeds to run", count, 200)
+  .option("--occurrences <count>", "instead, run seeds until so many have been checked", count)
   .option("--from <seed>", "the first of them", count, 1)
   .option("--seed <seeds...>", "replay these, and print their whole traces", (text, all = []) => [...all, count(text)])
   .option("--jobs <count>", "processes to run side by side", count, availableParallelism())
@@ -27,7 +28,7 @@ const options = program
   .opts();
 
 const wholeTrace = options.seed !== undefined;
-const seeds: number[] = options.seed ?? Array.from({ length: options.seeds }, (_, index) => options.from + index);
+const seedCount: number = options.seed?.length ?? (options.occurrences ? Infinity : options.seeds);
 const totals = new Totals();
 const began = performance.now();
 const elapsed = () => `${Math.round((performance.now() - began) / 1000)} s`;
@@ -53,8 +54,9 @@ async function runJob() {
   let seed: number | undefined;
   job.on("message", (message: Report | "ready") => {
     if (message !== "ready") show(message);
-    if (handedOut === seeds.length) return job.disconnect();
-    seed = seeds[handedOut++];
+    if (handedOut === seedCount || totals.occurrences >= options.occurrences) return job.disconnect();
+    seed = options.seed?.[handedOut] ?? options.from + handedOut;
+    handedOut++;
     job.send({ seed, wholeTrace });
   });
   const status = await new Promise((resolve) => job.once("exit", resolve));
@@ -68,6 +70,6 @@ process.on("exit", () => {
   if (totals.failedSeeds.length > 0) console.log(`Failed seeds: ${totals.failedSeeds.sort((a, b) => a - b).join(" ")}`);
 });
 const progress = setInterval(() => console.error(`After ${elapsed()}, ${totals.summary}`), PROGRESS_EVERY_MS);
-await Promise.all(Array.from({ length: Math.min(options.jobs, seeds.length) }, runJob));
+await Promise.all(Array.from({ length: Math.min(options.jobs, seedCount) }, runJob));
 clearInterval(progress);
 process.exitCode = totals.failedSeeds.length > 0 ? 1 : 0;
