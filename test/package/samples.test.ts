@@ -53,10 +53,13 @@ describe.each(pages.filter(({ samples }) => samples.length > 0))("$page", ({ sam
   });
   afterAll(() => world?.close());
 
-  for (const { place, file, runs } of samples) {
+  for (const { place, file, code, runs } of samples) {
     test(`${place} ${runs ? "compiles and runs" : "compiles"}`, { timeout: 60_000 }, async () => {
       expect(errors.filter((error) => error.startsWith(`${file}.ts`))).toEqual([]);
-      if (runs) await import(join(folder, `${file}.js`));
+      if (!runs) return;
+      // A test scheduler brings its own clock and network, which the world's globals would fight.
+      if (code.includes('"tickless/testing"')) await run(folder, process.execPath, `${file}.js`);
+      else await import(join(folder, `${file}.js`));
     });
   }
 });
