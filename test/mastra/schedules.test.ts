@@ -109,6 +109,21 @@ describe.each([
   });
 });
 
+it("on Cloudflare, one isolate runs several fires in the same second", async (test) => {
+  const site = await deploySite(cloudflare, test);
+  await site.deploy();
+  site.keepsWarm = true;
+  const made = [twoSteps("a"), twoSteps("b"), await inThread(site, "c"), await inThread(site, "d")];
+  const timing = soon(8);
+  const ids = [];
+  for (const schedule of made) {
+    ids.push((await site.client.createSchedule({ ...schedule, ...timing })).id);
+  }
+  await Promise.all(ids.map((id) => site.ended(id)));
+  for (const name of ["a", "b"]) expect(site.reached("first step", name)).toHaveLength(1);
+  for (const name of ["c", "d"]) expect(await rolesIn(site, name)).toEqual(["signal", "assistant"]);
+});
+
 describe.concurrent("on Vercel, no fire is lost or doubled by a kill", () => {
   it("between Mastra's write and the alarm", async (test) => {
     const site = await deploySite(vercel, test);

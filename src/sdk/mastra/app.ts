@@ -9,6 +9,7 @@ import { type Alarm, Alarms, runIdOf } from "./alarms.js";
 import { claimFire } from "./claim.js";
 import { Fires, fireOf, type Stores } from "./fires.js";
 import { REPAIR_HOURS, reconcile } from "./reconcile.js";
+import { IS_WORKER } from "./request-storage.js";
 import { Runner } from "./runner.js";
 import { setAlarmsOnWrites } from "./schedule-writes.js";
 import type { TicklessSchedulerOptions } from "./scheduler-options.js";
@@ -21,7 +22,7 @@ import { requireFunctions } from "./versions.js";
 import { ANSWER_WITHIN_SHARE, EXECUTION_TIMEOUT_SECS, logUnreported } from "./workflow-runs.js";
 
 /** A Worker has only 30 seconds after its answer, so it answers late. */
-const TIMEOUT_SECS_ON_WORKERS = 150;
+const TIMEOUT_SECS_ON_WORKERS = 120;
 const STORE_METHODS = ["createSchedule", "updateSchedule", "updateScheduleNextFire", "recordTrigger", "listTriggers"];
 
 /** One Mastra instance's dealings with Tickless. */
@@ -39,8 +40,7 @@ export class MastraApp {
     private readonly options: TicklessSchedulerOptions,
   ) {
     const { max_retries, retry_delay_secs, priority, ...fields } = options.defaults ?? {};
-    const isWorker = globalThis.navigator?.userAgent === "Cloudflare-Workers";
-    const timeout_secs = fields.timeout_secs ?? (isWorker ? TIMEOUT_SECS_ON_WORKERS : DEFAULT_WORKFLOW.timeout_secs);
+    const timeout_secs = fields.timeout_secs ?? (IS_WORKER ? TIMEOUT_SECS_ON_WORKERS : DEFAULT_WORKFLOW.timeout_secs);
     const execution_timeout_secs = fields.execution_timeout_secs ?? EXECUTION_TIMEOUT_SECS;
     const id = `mastra:${options.app}`;
     const schedule = { every: `${REPAIR_HOURS}h`, label: "Repair missing alarms" };
