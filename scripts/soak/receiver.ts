@@ -17,14 +17,17 @@ export interface Params {
 /** Verifies and records every webhook, and fails a few. */
 export async function startReceiver(books: Books, secret: string): Promise<{ url: string; close(): Promise<void> }> {
   const verifier = new Webhook(secret);
-  const inFlight = new Map<string, number>();
+  const inFlight = new Set<{ name: string; group: string }>();
 
-  async function work({ answerMs = 0, limit = { group: "", most: Infinity } }: Params): Promise<void> {
-    const count = (inFlight.get(limit.group) ?? 0) + 1;
-    inFlight.set(limit.group, count);
-    if (count > limit.most) books.violations.push(`${count} requests of ${limit.group} were in flight at once`);
+  async function work(name: string, { answerMs = 0, limit = { group: "", most: Infinity } }: Params): Promise<void> {
+    const entry = { name, group: limit.group };
+    inFlight.add(entry);
+    const together = limit.group ? [...inFlight].filter(({ group }) => group === limit.group) : [];
+    if (together.length > limit.most) {
+      books.violations.push(`${limit.group} had in flight at once: ${together.map((each) => each.name).join(", ")}`);
+    }
     await sleep(answerMs);
-    inFlight.set(limit.group, (inFlight.get(limit.group) ?? 0) - 1);
+    inFlight.delete(entry);
   }
 
   const listener = await listenForRequests();
@@ -49,7 +52,9 @@ export async function startReceiver(books: Books, secret: string): Promise<{ url
       at,
       accepted,
     });
-    await work(data.params);
+    // A request that is older than its timeout shows a machine too busy for the test, rather than a broken limit.
+    const ageSecs = Math.floor(at / 1000) - Number(request.headers.get("webhook-timestamp"));
+    await work(`attempt ${data.attempt} of ${id}, signed ${ageSecs} s ago`, data.params);
     return new Response(null, { status: accepted ? 204 : 500 });
   });
   return listener;

@@ -59,7 +59,9 @@ function firstWait(schedule: Case, row: Row): Wait[] {
 
   // The previous occurrence writes this one, so its lateness, which is judged by itself, passes on.
   const createdAt = creation?.at ?? 0;
-  const previous = schedule.rows.findLast((other) => other.trigger === "schedule" && other.occurrence < row.occurrence);
+  // A backfill that opens a row again changes its trigger.
+  const wasScheduled = ({ id }: Row) => schedule.evidence.changesOf(id)[0]?.trigger === "schedule";
+  const previous = schedule.rows.findLast((other) => wasScheduled(other) && other.occurrence < row.occurrence);
   if (row.trigger === "manual" || !schedule.calendar || !previous || createdAt + JUST_WRITTEN <= from) return [wait];
   const previousAt = dealtWithAt(schedule, previous) ?? Infinity;
   wait.touches.push(
