@@ -15,7 +15,10 @@ const LONE_WAKES = 6;
 
 /** Ticks sweep for about a minute after each write. To spare the wait, this moves the mark that says so. */
 async function msPerTick({ deployment, counts, pid }: Tickless, sweeps: boolean): Promise<number> {
-  const window = new WarmWindow(readSettings(deployment.env, "cloudflare"), (work) => work(AbortSignal.timeout(5000)));
+  const window = new WarmWindow(
+    readSettings(deployment.env, "cloudflare"),
+    () => (work) => work(AbortSignal.timeout(5000)),
+  );
   await window.markDirty(sweeps ? Date.now() + 60_000 : 0);
   await deployment.tick();
   const before = { cpu: cpuSeconds(pid), calls: counts.databaseCalls };
