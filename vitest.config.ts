@@ -17,10 +17,11 @@ const sdkIn = (path: string) => ({ alias: [{ find: /^tickless-sdk\/(.*)/, replac
 
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    // One more than CI has cores, since the end-to-end tests mostly wait for real time.
+    maxWorkers: 3,
     globalSetup: "test/support/global-setup.ts",
     projects: [
-      // These files share two processes, and with them the loaded modules and a started database.
+      // These files share the processes, and with them the loaded modules and a started database.
       {
         resolve: sdkIn("src/sdk/$1.ts"),
         test: { ...common, name: "shared", include: files, exclude: [...e2e, ...mocking], isolate: false },

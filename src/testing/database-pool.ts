@@ -4,6 +4,7 @@ import { readSchema } from "../schema/index.js";
 import { connect, type Database } from "../store/database.js";
 import { FUNCTION_SET, migrate } from "../store/migrate.js";
 import { DATABASE_PASSWORD, SERVICE_ENV } from "./services.js";
+import { TextResponse } from "./text-response.js";
 
 /** Changes with any change to the schema, since that rewrites a row of the catalog. Built-in objects are below 16384. */
 const READ_FINGERPRINT = `select md5(string_agg(part, ',' order by part)) from (
@@ -69,7 +70,8 @@ async function readFingerprint(backend: SqlBackend): Promise<string> {
 
 /** The store's view of a backend, with no network in between. */
 export function databaseOver(backend: SqlBackend): Database {
-  const neon = createNeonStandIn({ backend, password: DATABASE_PASSWORD });
-  const send: typeof fetch = (url, init) => neon.fetch(new Request(url, { ...init, signal: null }));
+  const neon = createNeonStandIn({ backend, password: DATABASE_PASSWORD, Answer: TextResponse });
+  const send: typeof fetch = (url, { headers, body } = {}) =>
+    neon.fetch({ url: String(url), method: "POST", headers: new Headers(headers), text: async () => String(body) });
   return connect(SERVICE_ENV.DATABASE_URL, (work) => work(new AbortController().signal), send);
 }

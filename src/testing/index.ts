@@ -3,12 +3,12 @@ import { parseDelay, parseInstant } from "../core/calendar/index.js";
 import { sleep } from "../engine/clock.js";
 import type { LogEntry } from "../engine/log.js";
 import { openEmbeddedRedis } from "../local/stand-ins/redis-backends.js";
+import { openPglite } from "../local/stand-ins/sql-backends.js";
 import { createScheduler } from "../scheduler.js";
 import { createClient } from "../sdk/client.js";
 import { readSettings } from "../settings.js";
 import { appAddress, createConsumers } from "./consumers.js";
 import { DatabasePool, databaseOver } from "./database-pool.js";
-import { startEmbeddedPostgres } from "./embedded-postgres.js";
 import { context } from "./invocations.js";
 import { finishRealWork } from "./real-work.js";
 import { addServices } from "./services.js";
@@ -28,7 +28,7 @@ const APP_VARIABLES = {
   TICKLESS_APP_URL: "https://other-app.tickless.test",
 };
 
-const databases = new DatabasePool(startEmbeddedPostgres);
+const databases = new DatabasePool(openPglite);
 
 /** Starts an empty Tickless whose time moves only when the test says so. Close it when the test ends. */
 export async function createTestScheduler(options: TestSchedulerOptions = {}): Promise<TestScheduler> {

@@ -7,6 +7,7 @@ import type { ServiceRequest } from "../local/stand-ins/stand-in.js";
 import { createRedisStandIn } from "../local/stand-ins/upstash-redis.js";
 import { type Call, type Network, toRequest } from "./network.js";
 import { holdTime } from "./real-work.js";
+import { TextResponse } from "./text-response.js";
 
 export const DATABASE_PASSWORD = "database-password";
 
@@ -42,7 +43,7 @@ export function addServices(network: Network, clock: Clock, { database, cache, q
     query: (statement) => holdTime(database.query(statement)),
     transaction: (statements, mode) => holdTime(database.transaction(statements, mode)),
   };
-  const neon = createNeonStandIn({ backend: sqlBackend, password: DATABASE_PASSWORD });
+  const neon = createNeonStandIn({ backend: sqlBackend, password: DATABASE_PASSWORD, Answer: TextResponse });
   // The driver swaps the first label of the database's host for "api".
   network.addHost("https://api.neon.example.com", { service: "postgres", serve: (call) => neon.fetch(read(call)) });
 
@@ -53,7 +54,11 @@ export function addServices(network: Network, clock: Clock, { database, cache, q
       return holdTime(cache.execute(commands, atomic));
     },
   };
-  const redis = createRedisStandIn({ backend: redisBackend, token: SERVICE_ENV.UPSTASH_REDIS_REST_TOKEN });
+  const redis = createRedisStandIn({
+    backend: redisBackend,
+    token: SERVICE_ENV.UPSTASH_REDIS_REST_TOKEN,
+    Answer: TextResponse,
+  });
   network.addHost(SERVICE_ENV.UPSTASH_REDIS_REST_URL, { service: "redis", serve: (call) => redis.fetch(read(call)) });
 
   const queue = createQstashStandIn({

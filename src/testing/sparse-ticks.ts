@@ -34,7 +34,8 @@ export class SparseTicks {
 
   /** Call it before time moves. */
   plan(): Promise<void> | undefined {
-    if (this.#isPlanned) return undefined;
+    // A plan costs a query, so it waits until the clock is about to reach a tick.
+    if (this.#isPlanned || Math.min(this.time.nextTimerAt, this.#until) < this.#soonest()) return undefined;
     this.#isPlanned = true;
     return this.#nextTickAt().then((at) => {
       this.#cancel();
@@ -53,12 +54,22 @@ export class SparseTicks {
       });
   }
 
+  /** The time of the last tick, skipped or not, up to this instant. */
+  readonly #lastBy = (instant: number): number => {
+    const interval = this.settings.tickIntervalSecs * 1000;
+    return Math.floor(instant / interval) * interval;
+  };
+
+  #soonest(): number {
+    return this.#lastBy(Math.max(this.time.now() - 1, this.#lastAt)) + this.settings.tickIntervalSecs * 1000;
+  }
+
   async #nextTickAt(): Promise<number | undefined> {
     const { tickIntervalSecs, wakeLeadSecs, alertWorkflow } = this.settings;
     const now = this.time.now();
     const interval = tickIntervalSecs * 1000;
-    const lastBy = (instant: number): number => Math.floor(instant / interval) * interval;
-    const soonest = lastBy(Math.max(now - 1, this.#lastAt)) + interval;
+    const lastBy = this.#lastBy;
+    const soonest = this.#soonest();
     const { is_due, slots, first_lease_end } = await sweepSlots(this.database, now, this.#until + 2 * interval, 1);
     // Alerts are a chore of the tick that follows a failure.
     if (is_due || (alertWorkflow && this.#wasUsed && this.#lastAt < now)) return soonest;

@@ -40,6 +40,10 @@ export class VirtualClock implements Clock {
     };
   };
 
+  get nextTimerAt(): number {
+    return this.#timers.at(-1)?.at ?? Infinity;
+  }
+
   /** Fires every timer up to and including the instant. */
   async advanceTo(instant: number): Promise<void> {
     if (!(instant >= this.#now)) throw new RangeError(`cannot move the clock from ${this.#now} to ${instant}`);
@@ -100,7 +104,7 @@ export class VirtualClock implements Clock {
 
   #moveOn(): void {
     if (this.#goals.size === 0) return;
-    const next = this.#timers.at(-1)?.at ?? Infinity;
+    const next = this.nextTimerAt;
     this.#now = Math.min(next, ...[...this.#goals].map((goal) => goal.until));
     if (this.#now === next) this.#fireNext();
   }

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { call, createConsumer, secondsAhead, until } from "./support.js";
 
 /** A running build that has ticked once and will not again, so every webhook below is sent by a wake. */
@@ -10,17 +10,18 @@ export interface Deployment {
   close(): Promise<void>;
 }
 
-/** The end-to-end tests that every host's build must pass, in real time. */
-export function deliveryTests(start: () => Promise<Deployment>) {
+/** The end-to-end tests that every host's build must pass, in real time. Gives the deployment to further tests. */
+export function deliveryTests(start: () => Promise<Deployment>): () => Deployment {
   let stack: Deployment;
   beforeAll(async () => {
     stack = await start();
   });
-  afterAll(() => stack?.close());
+  const consumers = [];
+  afterAll(() => Promise.all([stack, ...consumers].map((each) => each?.close())));
 
   async function consumerFor(id, statusFor?, headers?) {
     const consumer = await createConsumer(stack, id, statusFor, headers);
-    onTestFinished(consumer.close);
+    consumers.push(consumer);
     return consumer;
   }
 
@@ -32,7 +33,7 @@ export function deliveryTests(start: () => Promise<Deployment>) {
     });
   }
 
-  test("a one-off arrives signed, for its second and never before it", async () => {
+  test.concurrent("a one-off arrives signed, for its second and never before it", async () => {
     const consumer = await consumerFor("once");
     const runAt = secondsAhead(4);
     const params = { text: "naïve 🕰️ <b>" };
@@ -45,7 +46,7 @@ export function deliveryTests(start: () => Promise<Deployment>) {
     expect(JSON.stringify(stack.log)).not.toContain("naïve");
   });
 
-  test("a failed attempt is sent again under the same webhook-id", async () => {
+  test.concurrent("a failed attempt is sent again under the same webhook-id", async () => {
     const consumer = await consumerFor("flaky", (count) => (count === 1 ? 503 : 200));
     await call(stack, "POST", "/schedules", { workflow_id: "flaky", run_at: "1s", retry_delay_secs: 1 });
 
@@ -57,7 +58,7 @@ export function deliveryTests(start: () => Promise<Deployment>) {
     expect(attempts.map((attempt) => attempt.http_status)).toEqual([503, 200]);
   });
 
-  test("an every-second cron misses none, doubles none and is never early", async () => {
+  test.concurrent("an every-second cron misses none, doubles none and is never early", async () => {
     const consumer = await consumerFor("seconds");
     const schedule = await call(stack, "POST", "/schedules", {
       workflow_id: "seconds",
@@ -71,6 +72,45 @@ export function deliveryTests(start: () => Promise<Deployment>) {
 
     expect(seen().toSorted().slice(0, 6)).toEqual(expected);
     expect(consumer.verified().filter((arrival) => arrival.lateMs < 0)).toEqual([]);
+  });
+
+  test.concurrent("a consumer ends its execution at the callback address", async () => {
+    const consumer = await consumerFor("later", () => 202, { "tickless-status": "running" });
+    await call(stack, "POST", "/schedules", { workflow_id: "later", run_at: "1s" });
+    await until(() => expect(consumer.arrivals).toHaveLength(1));
+
+    const report = { status: "success", result: { pages: 3 } };
+    await call({ url: consumer.verified()[0].callback_url, apiKey: "" }, "POST", "", report);
+    expect(await finished("later", 1)).toMatchObject([{ result: { pages: 3 } }]);
+  });
+
+  test.concurrent("the dashboard signs in, and its cookie, links and assets stay under the public address", async () => {
+    const home = `${stack.url}/dashboard`;
+    const signIn = await fetch(home);
+    expect(signIn.url.split("?")[0]).toBe(`${home}/sign-in`);
+    const { origin, pathname } = new URL(home);
+    const form = { method: "POST", body: new URLSearchParams({ key: stack.apiKey }), headers: { origin } };
+    const [cookie] = (await fetch(signIn.url, { ...form, redirect: "manual" })).headers.getSetCookie();
+    expect(cookie).toContain(`Path=${pathname}`);
+
+    const open = (path) => fetch(origin + path, { headers: { cookie: cookie.split(";")[0] } });
+    const page = await (await open(pathname)).text();
+    expect(page).toContain(`${pathname}/sign-out`);
+    const links = new Set(Array.from(page.matchAll(/(?:href|src)="(\/[^"?]*)/g), ([, path]) => path));
+    expect(links.size).toBeGreaterThan(2);
+    for (const path of [...links].slice(0, 10)) expect([path, (await open(path)).status]).toEqual([path, 200]);
+  });
+
+  test.concurrent("the doors that load on first use are in the build", async () => {
+    expect(await call(stack, "GET", "/openapi.json")).toMatchObject({ servers: [{ url: stack.url }] });
+    expect(await call(stack, "GET", "/api/schedules?workflowId=none")).toEqual({ schedules: [] });
+    const headers = { accept: "application/json, text/event-stream", "content-type": "application/json" };
+    const tools = await fetch(`${stack.url}/mcp`, {
+      method: "POST",
+      headers: { ...headers, authorization: `Bearer ${stack.apiKey}` },
+      body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/list" }),
+    });
+    expect(await tools.text()).toContain('"name":"schedule"');
   });
 
   test("300 due in one second each arrive once, and share their QStash calls", async () => {
@@ -89,42 +129,5 @@ export function deliveryTests(start: () => Promise<Deployment>) {
     expect(stack.qstashCalls() - callsBefore).toBeLessThan(60);
   });
 
-  test("a consumer ends its execution at the callback address", async () => {
-    const consumer = await consumerFor("later", () => 202, { "tickless-status": "running" });
-    await call(stack, "POST", "/schedules", { workflow_id: "later", run_at: "1s" });
-    await until(() => expect(consumer.arrivals).toHaveLength(1));
-
-    const report = { status: "success", result: { pages: 3 } };
-    await call({ url: consumer.verified()[0].callback_url, apiKey: "" }, "POST", "", report);
-    expect(await finished("later", 1)).toMatchObject([{ result: { pages: 3 } }]);
-  });
-
-  test("the dashboard signs in, and its cookie, links and assets stay under the public address", async () => {
-    const home = `${stack.url}/dashboard`;
-    const signIn = await fetch(home);
-    expect(signIn.url.split("?")[0]).toBe(`${home}/sign-in`);
-    const { origin, pathname } = new URL(home);
-    const form = { method: "POST", body: new URLSearchParams({ key: stack.apiKey }), headers: { origin } };
-    const [cookie] = (await fetch(signIn.url, { ...form, redirect: "manual" })).headers.getSetCookie();
-    expect(cookie).toContain(`Path=${pathname}`);
-
-    const open = (path) => fetch(origin + path, { headers: { cookie: cookie.split(";")[0] } });
-    const page = await (await open(pathname)).text();
-    expect(page).toContain(`${pathname}/sign-out`);
-    const links = new Set(Array.from(page.matchAll(/(?:href|src)="(\/[^"?]*)/g), ([, path]) => path));
-    expect(links.size).toBeGreaterThan(2);
-    for (const path of [...links].slice(0, 10)) expect([path, (await open(path)).status]).toEqual([path, 200]);
-  });
-
-  test("the doors that load on first use are in the build", async () => {
-    expect(await call(stack, "GET", "/openapi.json")).toMatchObject({ servers: [{ url: stack.url }] });
-    expect(await call(stack, "GET", "/api/schedules?workflowId=none")).toEqual({ schedules: [] });
-    const headers = { accept: "application/json, text/event-stream", "content-type": "application/json" };
-    const tools = await fetch(`${stack.url}/mcp`, {
-      method: "POST",
-      headers: { ...headers, authorization: `Bearer ${stack.apiKey}` },
-      body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/list" }),
-    });
-    expect(await tools.text()).toContain('"name":"schedule"');
-  });
+  return () => stack;
 }

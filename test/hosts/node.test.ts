@@ -1,13 +1,20 @@
+import dns from "node:dns/promises";
+import { syncBuiltinESMExports } from "node:module";
 import { Hono } from "hono";
-import { afterAll, expect, onTestFinished, test, vi } from "vitest";
+import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { createTickless } from "../../src/index.js";
 import { listenForRequests } from "../../src/local/loopback.js";
 import { call, createConsumer, until } from "../e2e/support.js";
-import { closeDatabases } from "../support/databases.js";
 import { SECRETS, startServices } from "./services.js";
 
-vi.mock("node:dns/promises", () => ({ lookup: async () => [{ address: "127.0.0.1", family: 4 }] }));
-afterAll(closeDatabases);
+beforeAll(() => {
+  const lookup = vi.spyOn(dns, "lookup").mockResolvedValue([{ address: "127.0.0.1", family: 4 }]);
+  syncBuiltinESMExports();
+  return () => {
+    lookup.mockRestore();
+    syncBuiltinESMExports();
+  };
+});
 
 const BYPASS = "x-vercel-protection-bypass";
 

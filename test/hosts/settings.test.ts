@@ -3,7 +3,7 @@ import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import worker from "../../src/hosts/cloudflare.js";
 import { createTickless } from "../../src/hosts/workers.js";
 import { readSettings } from "../../src/settings.js";
-import { SERVICE_ENV } from "../support/services.js";
+import { SERVICE_ENV } from "../../src/testing/services.js";
 import { SECRETS } from "./services.js";
 
 const ENV = { ...SERVICE_ENV, ...SECRETS, TICKLESS_URL: "https://cron.example.com" };
@@ -79,7 +79,7 @@ test("values pasted with quotes, spaces or a final slash read as clean ones", ()
 
 test("Vercel's drains fit the file descriptors of one instance", () => {
   const { maxDrains, budget } = readSettings(ENV, "vercel");
-  expect(maxDrains * (budget.lanes + 1)).toBeLessThan(1024);
+  expect(maxDrains * (budget.width + 1)).toBeLessThan(1024);
 });
 
 test("docs/settings.md has a row for every variable that is read", () => {

@@ -2,9 +2,8 @@ import { randomBytes } from "node:crypto";
 import pg from "pg";
 import type { Clock } from "../../src/engine/clock.js";
 import { openEmbeddedRedis, openRedis, withExpiryOn } from "../../src/local/stand-ins/redis-backends.js";
-import { openPostgres, type SqlBackend } from "../../src/local/stand-ins/sql-backends.js";
+import { openPglite, openPostgres, type SqlBackend } from "../../src/local/stand-ins/sql-backends.js";
 import { DatabasePool } from "../../src/testing/database-pool.js";
-import { startEmbeddedPostgres } from "../../src/testing/embedded-postgres.js";
 
 const { TEST_POSTGRES_URL, TEST_REDIS_URL, TEST_DATABASE_PREFIX } = process.env;
 export const hasRealPostgres = Boolean(TEST_POSTGRES_URL);
@@ -12,7 +11,7 @@ export const hasRealRedis = Boolean(TEST_REDIS_URL);
 
 const uniqueName = (prefix = "tickless_test_") => prefix + randomBytes(8).toString("hex");
 
-const pool = new DatabasePool(() => (TEST_POSTGRES_URL ? createDatabase(TEST_POSTGRES_URL) : startEmbeddedPostgres()));
+const pool = new DatabasePool(() => (TEST_POSTGRES_URL ? createDatabase(TEST_POSTGRES_URL) : openPglite()));
 
 /** A database with no rows, and by default no schema. Closing it only makes it free for the next borrower. */
 export const borrowDatabase = ({ migrated = false } = {}) => pool.borrow({ migrated });

@@ -1,8 +1,6 @@
 import { context, type Platform } from "../../src/testing/invocations.js";
 import { holdTimeInOrder } from "./real-work.js";
 
-export { seededRandom } from "../../src/testing/seeded-random.js";
-
 const SUBTLE_METHODS =
   "decrypt deriveBits deriveKey digest encrypt exportKey generateKey importKey sign unwrapKey verify wrapKey".split(
     " ",

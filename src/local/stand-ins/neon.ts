@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { SqlBackend, SqlResult } from "./sql-backends.js";
-import { parseJson, type ServiceRequest, type StandIn } from "./stand-in.js";
+import { JSON_HEADERS, parseJson, type ResponseClass, type ServiceRequest, type StandIn } from "./stand-in.js";
 
 const MAX_BODY_BYTES = 64 * 1024 * 1024;
 
@@ -14,14 +14,14 @@ const ISOLATION_LEVELS = new Map([
 const statementSchema = z.object({ query: z.string(), params: z.array(z.string().nullable()).default([]) });
 const bodySchema = z.union([statementSchema, z.object({ queries: z.array(statementSchema) })]);
 
-/** Neon's SQL-over-HTTP endpoint, as @neondatabase/serverless calls it. */
-export function createNeonStandIn({
-  backend,
-  password,
-}: {
+interface NeonOptions {
   backend: SqlBackend;
   password: string;
-}): StandIn<ServiceRequest> {
+  Answer?: ResponseClass;
+}
+
+/** Neon's SQL-over-HTTP endpoint, as @neondatabase/serverless calls it. */
+export function createNeonStandIn({ backend, password, Answer = Response }: NeonOptions): StandIn<ServiceRequest> {
   return {
     async fetch(request: ServiceRequest): Promise<Response> {
       if (request.method !== "POST" || new URL(request.url).pathname !== "/sql") {
@@ -35,9 +35,9 @@ export function createNeonStandIn({
       const { data: body } = bodySchema.safeParse(parseJson(text));
       if (!body) return refuse(400, "the body must be {query, params} or {queries}");
       try {
-        if ("query" in body) return answer(inArrayMode(await backend.query(body)));
+        if ("query" in body) return answer(Answer, inArrayMode(await backend.query(body)));
         const results = await backend.transaction(body.queries, transactionMode(request.headers));
-        return answer({ results: results.map(inArrayMode) });
+        return answer(Answer, { results: results.map(inArrayMode) });
       } catch (error) {
         const { message } = error as Error;
         const isSqlError = "severity" in (error as Error);
@@ -68,10 +68,10 @@ function inArrayMode(result: SqlResult): SqlResult & { rowAsArray: true } {
   return { ...result, rowAsArray: true };
 }
 
-function answer(body: object): Response {
+function answer(Answer: ResponseClass, body: object): Response {
   const text = JSON.stringify(body);
   if (Buffer.byteLength(text) > MAX_BODY_BYTES) return refuse(507, "response is too large (max is 64 MB)");
-  return new Response(text, { headers: { "content-type": "application/json" } });
+  return new Answer(text, { headers: JSON_HEADERS });
 }
 
 function refuse(status: number, message: string): Response {

@@ -1,5 +1,6 @@
-import { Mutex, messages, PGlite, protocol } from "@electric-sql/pglite";
+import { Mutex, messages, type PGlite, protocol } from "@electric-sql/pglite";
 import pg from "pg";
+import { startPglite } from "./embedded-postgres.js";
 
 export interface SqlStatement {
   query: string;
@@ -39,28 +40,46 @@ async function inTransaction(execute: Execute, statements: SqlStatement[], mode 
 
 /** Postgres inside this process, kept in `dataDir` or else in memory. */
 export async function openPglite(dataDir?: string): Promise<SqlBackend> {
-  return pgliteBackend(await PGlite.create({ dataDir }));
-}
-
-export async function pgliteBackend(database: PGlite): Promise<SqlBackend> {
+  const database = await startPglite(dataDir);
   const connection = new Mutex();
-  const { serialize } = protocol;
-  // PGlite's own query() converts values by type and takes six round trips; this takes one.
-  const execute: Execute = async ({ query, params }) => {
-    const request = Buffer.concat([
-      serialize.parse({ text: query }),
-      serialize.bind({ values: params }),
-      serialize.describe({ type: "P" }),
-      serialize.execute({}),
-      serialize.sync(),
-    ]);
-    return readResult(await database.execProtocolStream(request));
-  };
+  const execute = preparingExecutor(database);
   await database.exec("set time zone 'UTC'");
   return {
     query: (statement) => connection.runExclusive(() => execute(statement)),
     transaction: (statements, mode) => connection.runExclusive(() => inTransaction(execute, statements, mode)),
     close: () => connection.runExclusive(() => database.close()),
+  };
+}
+
+const MAX_PREPARED = 500;
+/** After any other, such as ALTER or TRUNCATE, a prepared statement may have the wrong columns or plan. */
+const PLAIN_COMMANDS = /^(SELECT|INSERT|UPDATE|DELETE|SET|BEGIN|COMMIT|ROLLBACK)$/;
+
+/**
+ * PGlite's own query() converts values by type and takes six round trips; this takes one. It keeps statements prepared,
+ * because in WebAssembly most take longer to plan than to run.
+ */
+function preparingExecutor(database: PGlite): Execute {
+  const { serialize } = protocol;
+  const names = new Map<string, string>();
+  let count = 0;
+  return async ({ query, params }) => {
+    const known = names.get(query);
+    const name = known ?? `statement_${++count}`;
+    const request = Buffer.concat([
+      ...(known ? [] : [serialize.parse({ name, text: query })]),
+      serialize.bind({ statement: name, values: params }),
+      serialize.describe({ type: "P" }),
+      serialize.execute({}),
+      serialize.sync(),
+    ]);
+    const result = readResult(await database.execProtocolStream(request));
+    names.set(query, name);
+    if (!PLAIN_COMMANDS.test(result.command) || names.size > MAX_PREPARED) {
+      names.clear();
+      await database.execProtocolStream(serialize.query("deallocate all"));
+    }
+    return result;
   };
 }
 

@@ -6,6 +6,11 @@ export interface StandIn<Input = Request> {
   fetch(request: Input): Promise<Response>;
 }
 
+/** Makes the stand-in's answers. */
+export type ResponseClass = new (text: string, init: ResponseInit) => Response;
+
+export const JSON_HEADERS = { "content-type": "application/json" };
+
 export function hasBearerToken(request: ServiceRequest, token: string): boolean {
   return request.headers.get("authorization") === `Bearer ${token}`;
 }

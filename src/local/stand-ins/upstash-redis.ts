@@ -1,19 +1,26 @@
 import { z } from "zod";
 import type { RedisBackend, RedisCommand, RedisReply } from "./redis-backends.js";
-import { hasBearerToken, parseJson, type ServiceRequest, type StandIn } from "./stand-in.js";
+import {
+  hasBearerToken,
+  JSON_HEADERS,
+  parseJson,
+  type ResponseClass,
+  type ServiceRequest,
+  type StandIn,
+} from "./stand-in.js";
 
 const MAX_REQUEST_BYTES = 10 * 1024 * 1024;
 
 const commandsSchema = z.array(z.tuple([z.string()], z.union([z.string(), z.number(), z.boolean()]))).min(1);
 
-/** Upstash's REST interface to Redis, as @upstash/redis calls it. */
-export function createRedisStandIn({
-  backend,
-  token,
-}: {
+interface RedisOptions {
   backend: RedisBackend;
   token: string;
-}): StandIn<ServiceRequest> {
+  Answer?: ResponseClass;
+}
+
+/** Upstash's REST interface to Redis, as @upstash/redis calls it. */
+export function createRedisStandIn({ backend, token, Answer = Response }: RedisOptions): StandIn<ServiceRequest> {
   return {
     async fetch(request: ServiceRequest): Promise<Response> {
       if (!hasBearerToken(request, token)) return refuse(401, "WRONGPASS invalid or missing auth token");
@@ -36,9 +43,8 @@ export function createRedisStandIn({
         return refuse(name === "ReplyError" ? 400 : 503, message);
       }
       if (request.headers.get("upstash-encoding") === "base64") replies = replies.map(encodeReply);
-      if (!single) return Response.json(replies);
-      const reply = replies[0] as RedisReply;
-      return Response.json(reply, { status: "error" in reply ? 400 : 200 });
+      const body = single ? (replies[0] as RedisReply) : replies;
+      return new Answer(JSON.stringify(body), { status: "error" in body ? 400 : 200, headers: JSON_HEADERS });
     },
   };
 }

@@ -1,1 +1,0 @@
-export type { Invocation } from "../../src/testing/invocations.js";
