@@ -56,7 +56,9 @@ function declare(folder: string, scratch: string): void {
   const zod = join(folder, "types/zod");
   for (const file of reached.trim().split(/\r?\n/)) {
     const [, inZod] = file.split("/node_modules/zod/");
-    if (inZod) cpSync(file, join(zod, inZod));
+    // No type of ours names one of its sixty locales, and each file takes a block of the disk.
+    if (inZod?.includes("/locales/")) write(join(zod, dirname(inZod), "index.d.cts"), "export {};\n");
+    else if (inZod) cpSync(file, join(zod, inZod));
     if (!resolve(file).startsWith(emitted + sep)) continue;
     const target = join(folder, "types", relative(emitted, file));
     const toZod = `${relative(dirname(target), zod).replaceAll(sep, "/")}/index.cjs`;

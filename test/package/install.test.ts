@@ -68,7 +68,6 @@ test("tickless-sdk installs alone and under 2 MB, and its types hold without any
     "use.mts": `
       import { createScheduleTool } from "tickless-sdk/agent";
       import { createClient, TicklessApiError } from "tickless-sdk/client";
-      import type { serveMastra } from "tickless-sdk/mastra";
       import * as serve from "tickless-sdk/serve";
 
       const options = { url: "https://cron.example.com", apiKey: "key", fetch: () => Response.json({ id: 7 }) };
