@@ -2,7 +2,7 @@ import type { ExecutionStatus, PublishStatus } from "../contract/vocabulary.js";
 import type { Database } from "./database.js";
 import { at, sql } from "./sql.js";
 
-/** `held`: its workflow is paused. `capacity` and `scope`: a concurrency of the whole workflow, or one with a `by`. */
+/** `held`: its workflow is paused. `capacity` and `scope` both wait for a concurrency, the second at a gate. */
 export type ParkedFor = "held" | "capacity" | "overlap" | "rate" | "scope";
 
 /** What is stored of one attempt. */
@@ -24,6 +24,8 @@ export interface Outcome {
   gate?: string | null;
   /** Gives back the attempt that the claim spent. */
   unstarted?: boolean;
+  /** The start that a rate had granted it, if that went unused. */
+  send_at?: number | null;
   /** The consumer put it off, so the attempt does not count against `max_retries`. */
   snoozed?: boolean;
   /** Raises no alert. */

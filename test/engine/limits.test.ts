@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { answerAfter } from "../faults/support.js";
-import { answer, DAY, HOUR, MINUTE, SECOND, scenario } from "../support/scenario.js";
+import { answer, DAY, HOUR, isoAt, MINUTE, SECOND, scenario } from "../support/scenario.js";
 
 const running = answer(202, { "tickless-status": "running" });
 const tenants = (job) => job.requests.map(({ json }) => json.data.tenant_id).join("");
@@ -13,7 +13,7 @@ describe("a rate", () => {
     await createMany(10, { run_at: "5s" });
     await until(5.5 * SECOND);
     const { executions } = await ok("GET", "/executions?status=pending");
-    expect(executions.length).toBeGreaterThanOrEqual(4);
+    expect(executions).toHaveLength(6);
     for (const waiting of executions) expect(waiting).toMatchObject({ waiting_for: "rate_limit", attempts: [] });
     await until(20 * SECOND);
     expect(job.arrivals()).toEqual([5, 5.25, 5.5, 5.75, 6, 6.25, 6.5, 6.75, 7, 7.25]);
@@ -89,6 +89,52 @@ describe("a rate", () => {
     expect(job.arrivals()).toEqual([5, 36]);
   });
 
+  it("loses no start to an execution that is skipped", async () => {
+    const { ok, job, create, until } = await limited([{ rate: 1, per: "1h" }]);
+    const { id } = await create({ run_at: "5s", priority: 1 });
+    await ok("POST", `/schedules/${id}/skip`);
+    await create({ run_at: "5s" });
+    await until(MINUTE);
+    expect(job.arrivals()).toEqual([5]);
+  });
+
+  it("keeps its last start when another rate is added", async () => {
+    const { ok, job, createMany, until } = await limited([{ rate: 1, per: "40s" }]);
+    await createMany(2, { run_at: "5s" });
+    await until(10 * SECOND);
+    await ok("PATCH", "/workflows/job", {
+      limits: [
+        { rate: 10, per: "1s" },
+        { rate: 1, per: "40s" },
+      ],
+    });
+    await until(MINUTE);
+    expect(job.arrivals()).toEqual([5, 45]);
+  });
+
+  it("lets no newcomer pass its queue just before it opens", async () => {
+    const { world, job, create, until } = await limited([{ rate: 1, per: "10s" }]);
+    world.intercept("postgres", (_call, proceed) => world.sleep(20).then(() => proceed()));
+    for (const label of ["first", "second"]) await create({ run_at: isoAt(5 * SECOND), priority: 1, label });
+    await create({ cron: "* * * * * *", label: "newcomer", start_at: isoAt(6 * SECOND) });
+    await until(16 * SECOND);
+    expect(job.requests.map(({ json }) => json.data.label).sort()).toEqual(["first", "second"]);
+  });
+
+  it("shares a queue with max_concurrency, which rests while a run is long and moves when runs are short", async () => {
+    const workflow = { limits: [{ rate: 10, per: "1s" }], max_concurrency: 1 };
+    const { world, job, createMany, until, callBack } = await scenario({ workflow, handler: running });
+    await createMany(8, { run_at: "5s" });
+    await until(3 * MINUTE);
+    const before = queries(world);
+    await until(6 * MINUTE);
+    expect(queries(world)).toBe(before);
+    job.respond(answer(200));
+    await callBack(job.requests[0], { status: "success" });
+    await until(7 * MINUTE);
+    expect(job.arrivals().map(Math.floor)).toEqual([5, ...Array(7).fill(361)]);
+  });
+
   it("holds, and drains, from the tick alone", async () => {
     const { world, job, createMany, until } = await limited([{ rate: 2, per: "1s" }]);
     for (const service of ["redis", "qstash"] as const) world.down(service);
@@ -151,6 +197,34 @@ describe("a concurrency with a `by`", () => {
   });
 });
 
+it("frees a tenant's place when a run fails after its schedule has moved to another workflow", async () => {
+  const stage = await limited([{ concurrency: 1, by: "tenant_id" }], { handler: running });
+  await stage.addWorkflow("other");
+  await stage.createMany(2, { run_at: "1s" });
+  await stage.until(10 * SECOND);
+  await stage.ok("PATCH", `/schedules/${stage.job.requests[0].json.data.schedule_id}`, { workflow_id: "other" });
+  await stage.until(15 * SECOND);
+  await stage.callBack(stage.job.requests[0], { status: "failed" });
+  await stage.until(20 * SECOND);
+  expect(stage.job.arrivals()).toEqual([1, 16]);
+});
+
+it("leaves a cap's queue where it is while its workflow is paused", async () => {
+  const { world, ok, job, createMany, until, callBack } = await scenario({
+    workflow: { max_concurrency: 1 },
+    handler: running,
+  });
+  await createMany(5, { run_at: "1s" });
+  await until(10 * SECOND);
+  await ok("POST", "/workflows/job/pause");
+  await callBack(job.requests[0], { status: "success" });
+  await until(20 * SECOND);
+  expect(await world.sql("select from tickless.executions where parked = 'capacity'")).toHaveLength(4);
+  await ok("POST", "/workflows/job/resume");
+  await until(30 * SECOND);
+  expect(job.arrivals()).toEqual([1, 21]);
+});
+
 describe("tenants take turns", () => {
   it.each([
     ["a rate", { limits: [{ rate: 1, per: "1s" }] }],
@@ -162,7 +236,9 @@ describe("tenants take turns", () => {
     await createMany(12, { run_at: "5s", tenant_id: "a" });
     await createMany(6, (index) => ({ run_at: "6s", tenant_id: "bc"[index % 2] }));
     await until(MINUTE);
-    expect(tenants(job)).toMatch(/^a{2,3}((bca|cba|bac|cab){3})a+$|^a{2,3}((bca|cba){2}(bc|cb))a+$/);
+    // The six of the small tenants have gone by the twelfth, and the large one has had its turns between them.
+    expect(tenants(job)).toMatch(/^[abc]{12}a{6}$/);
+    expect(tenants(job)).not.toMatch(/[bc]{4}/);
   });
 
   it("in one claim, whoever came first, and only within a priority", async () => {

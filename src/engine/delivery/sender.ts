@@ -1,6 +1,6 @@
 export interface WebhookRequest extends RequestInit {
   /** For a sender that cannot pass `signal` on. */
-  timeoutMs?: number;
+  deadline?: number;
 }
 
 /** How an invocation reaches consumers. */

@@ -27,7 +27,7 @@ const BODILESS_STATUSES = [204, 205, 304];
 /** Resolves once the relay has taken the group, which frees the connection, and settles each request later. */
 export async function callRelay(caller: RelayCaller, group: Pending[]): Promise<void> {
   const body = JSON.stringify(
-    group.map(({ url, request: { method, headers, body, timeoutMs } }) => ({ url, method, headers, body, timeoutMs })),
+    group.map(({ url, request: { method, headers, body, deadline } }) => ({ url, method, headers, body, deadline })),
   );
   const headers = { [RELAY_HEADER]: await makePass(caller, body) };
   const response = await withTimeout(caller.clock, 2 * PASS_LIFETIME_MS, (signal) =>

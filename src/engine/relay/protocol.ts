@@ -21,7 +21,8 @@ export interface RelayedRequest {
   method: string;
   headers: Record<string, string>;
   body?: string;
-  timeoutMs: number;
+  /** When its caller gives up, and may free its place or try again. */
+  deadline: number;
 }
 
 /** `index` is the request's place in its group. An answer whose body is slow comes in two events. */

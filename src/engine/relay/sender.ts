@@ -64,6 +64,10 @@ export class RelaySender implements Sender {
   private dispatch(): void {
     const { connections } = this.caller.settings.budget;
     const isResting = this.isResting();
+    // Their timeouts are running, and the drain can keep them without one.
+    if (isResting && this.directCalls + this.prompt.length + this.others.length > connections) {
+      for (const { reject } of [...this.prompt.splice(0), ...this.others.splice(0)]) reject(relayFailure());
+    }
     // Direct requests may hang, so they leave one connection to the relay.
     const maxDirect = isResting ? connections : connections - 1;
     while (this.directCalls + this.relayCalls < connections) {
@@ -135,12 +139,15 @@ export class RelaySender implements Sender {
     } catch (cause) {
       if (!this.isResting()) log({ level: "warn", event: "relay_failed", error: describeError(cause) });
       this.health.failedAt = clock.now();
-      const error = new SenderError("the relay does not work", { cause });
-      for (const { reject } of [...group, ...this.prompt.splice(0), ...this.others.splice(0)]) reject(error);
+      for (const { reject } of group) reject(relayFailure());
     }
     this.relayCalls--;
     this.dispatch();
   }
+}
+
+function relayFailure(): SenderError {
+  return new SenderError("the relay does not work");
 }
 
 /** Addresses are stored in normal form, with a path. */

@@ -41,7 +41,7 @@ export function serveRelay(invocation: Invocation, requests: RelayedRequest[]): 
 
 async function forward(
   { clock, directFetch, settings }: Invocation,
-  { url, timeoutMs, ...request }: RelayedRequest,
+  { url, deadline, ...request }: RelayedRequest,
   index: number,
   emit: (event: RelayEvent) => void,
 ): Promise<void> {
@@ -55,8 +55,9 @@ async function forward(
   try {
     // The deployment's own address is where the doctor sends its trial.
     if (!url.startsWith(`${settings.url}/engine/`)) checkDestination(url, settings.allowedPrivateHosts);
+    if (deadline <= clock.now()) throw new Error("its time was up before it could be sent");
     // The caller's abort does not reach this far.
-    await withTimeout(clock, timeoutMs, async (signal) => {
+    await withTimeout(clock, deadline - clock.now(), async (signal) => {
       const answer = await directFetch(url, { ...request, redirect: "manual", signal });
       response = answer;
       cancelEarlyEvent = clock.after(WAIT_FOR_BODY_MS, () => emitAnswer(answer, false));

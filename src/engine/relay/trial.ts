@@ -33,7 +33,7 @@ export async function tryRelay(invocation: Invocation): Promise<Trial> {
   async function sendGroups(): Promise<void> {
     while (groupsLeft-- > 0) {
       const headers = { [RELAY_HEADER]: await makePass(invocation, "") };
-      const request = { method: "POST", headers, timeoutMs: 3 * HOLD_MS };
+      const request = { method: "POST", headers, deadline: invocation.clock.now() + 3 * HOLD_MS };
       const group: Pending[] = [];
       while (group.length < GROUP_SIZE) {
         const answer = new Promise<Response>((resolve, reject) => {

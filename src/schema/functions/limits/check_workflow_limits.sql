@@ -23,14 +23,16 @@ begin
   end if;
 
   -- The longest wait first, so that an execution seldom moves from one queue to another.
-  if v_slowest.next_start >= r.now + r.travel_ms + 1000 then
+  if v_slowest.next_start >= tickless_v2.end_of_second(r.now) then
     c.claimed_for := 'rate';
     c.gate := v_slowest.name;
   elsif v_full is not null then
     c.claimed_for := 'scope';
     c.gate := v_full;
   elsif (running -> 'capacity')::integer >= tickless_v2.cap_of(w) then
-    c.claimed_for := 'capacity';
+    -- A rate for the whole workflow shares its queue with the cap, or executions would pass to and fro between them.
+    c.gate := (select name from unnest(v_gates) where name = 'rate:all/');
+    c.claimed_for := case when c.gate is null then 'capacity' else 'scope' end;
   else
     foreach v_name in array 'capacity'::text || array(select name from unnest(v_gates) where concurrency is not null) loop
       running := running || jsonb_build_object(v_name, coalesce((running -> v_name)::integer, 0) + 1);

@@ -20,7 +20,7 @@ begin
       where workflow_id = w.id and name = any(v_names collate "C") and (due_at <= tickless.at(r.now)) is true
       for update skip locked
     loop
-      perform tickless_v2.open_gate(r, w, g, coalesce((v_running -> g.name)::integer, 0));
+      perform tickless_v2.open_gate(r, w, g, v_running);
     end loop;
   end loop;
 end $$;

@@ -10,7 +10,7 @@ begin
   select * into v_released, v_turn from tickless_v2.release_in_turns(w.id, 'capacity',
     coalesce(tickless_v2.cap_of(w) - (
       select count(*)::integer from tickless.executions where workflow_id = w.id and status = 'running'), 2147483647),
-    false, coalesce((select last_turn from tickless.gates where workflow_id = w.id and name = 'capacity'), 0));
+    w.paused, coalesce((select last_turn from tickless.gates where workflow_id = w.id and name = 'capacity'), 0));
   if v_released > 0 then
     insert into tickless.gates (workflow_id, name, last_turn) values (w.id, 'capacity', v_turn)
       on conflict (workflow_id, name) do update set last_turn = v_turn where gates.last_turn <> v_turn;

@@ -36,7 +36,9 @@ begin
 
   v_has_gates := exists (select from tickless.workflows where id = any(v_workflow_ids) and limits is not null)
     or exists (select from unnest(v_outcomes) where gate is not null);
-  if v_has_gates and tickless_v2.recheck_gates_of(p_now, v_written.settled) then
+  if v_has_gates and tickless_v2.settle_gates(
+    p_now, array(select o from unnest(v_outcomes) o where o.id <> all(v_fenced_out))
+  ) then
     v_due := v_due || tickless.ms(p_now);
   end if;
   if tickless_v2.unpark(v_workflow_ids, v_schedule_ids) then
