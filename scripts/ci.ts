@@ -7,8 +7,8 @@ import { startPostgres, startRedis } from "./servers.js";
 async function addPlainRole(superuserUrl: string): Promise<string> {
   const client = new pg.Client(superuserUrl);
   await client.connect();
-  await client.query("create role tickless login createdb").finally(() => client.end());
-  return Object.assign(new URL(superuserUrl), { username: "tickless" }).href;
+  await client.query("create role plain login createdb").finally(() => client.end());
+  return Object.assign(new URL(superuserUrl), { username: "plain" }).href;
 }
 
 try {
