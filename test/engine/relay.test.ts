@@ -95,7 +95,8 @@ describe("the relay", () => {
   it("takes only a fresh pass for the very body, and applies the destination guard", async () => {
     const { world, job } = await scenario();
     const signer = { clock: world.clock, keyring: new Keyring(world.env.TICKLESS_SECRET) };
-    const group = (url) => JSON.stringify([{ url, method: "POST", headers: {}, body: "hi", deadline: world.now() + 60_000 }]);
+    const group = (url) =>
+      JSON.stringify([{ url, method: "POST", headers: {}, body: "hi", deadline: world.now() + 60_000 }]);
     const post = (body, pass) =>
       world.api("POST", "/engine/relay", undefined, { key: null, raw: body, headers: { "tickless-relay": pass } });
     const body = group(job.url);

@@ -27,7 +27,10 @@ export async function deliver(
   });
   let request: WebhookRequest | undefined;
   try {
-    request = { ...(await buildWebhook(invocation, workflow, execution)), deadline: invocation.clock.now() + timeoutMs };
+    request = {
+      ...(await buildWebhook(invocation, workflow, execution)),
+      deadline: invocation.clock.now() + timeoutMs,
+    };
     const answer = await exchange(invocation, workflow.url, request, timeoutMs);
     const outcome = judgeAnswer(invocation, answer, execution, workflow);
     return {
