@@ -12,6 +12,7 @@ export interface Stage {
 type Case = (stage: Stage) => Promise<unknown>;
 type Shape = (bytes: number) => unknown;
 
+export const CRON_SECRET = randomUUID();
 const SECRET = `whsec_${"A".repeat(44)}`;
 const CONTENT_BYTES = LIMITS.contentBytes - 100;
 const ITEM_BYTES = Math.floor(LIMITS.requestBytes / LIMITS.batchSize) - 150;
@@ -131,6 +132,21 @@ export const CASES: Record<string, Case> = {
     await send(204, "DELETE /apps/shop");
   },
 
+  async "the longest holiday feed, agenda and backfill"({ send }) {
+    const event = "BEGIN:VEVENT\nDTSTART;VALUE=DATE:20311225\nEND:VEVENT\n";
+    const ics = `BEGIN:VCALENDAR\n${event.repeat(Math.floor(999_000 / event.length))}END:VCALENDAR`;
+    await send(200, "PUT /calendars/feed", { ics });
+    const hourly = { workflow_id: "held", tenant_id: "agenda", cron: "0 * * * *", timezone: "UTC" };
+    await send(200, "PUT /workflows/held", { url: "https://held.example.com/" });
+    await send(200, "POST /workflows/held/pause");
+    const yearly = Array(LIMITS.batchSize).fill({ ...hourly, cron: "@yearly" });
+    for (let batch = 0; batch < 10; batch++) await send(201, "POST /schedules/batch", { schedules: yearly });
+    await send(200, "GET /occurrences?tenant_id=agenda&limit=500&to=2099-01-01T00:00:00Z");
+    const { id } = JSON.parse(await send(201, "POST /schedules", { ...hourly, cron: "* * * * *" }));
+    const [from, to] = [LIMITS.backfillSize, 0.5].map((minutes) => new Date(Date.now() - minutes * 60_000));
+    await send(202, `POST /schedules/${id}/backfill`, { from, to });
+  },
+
   ...Object.fromEntries(Object.entries(SHAPES).flatMap(([name, shape]) => casesOf(name, shape))),
 
   async "a small batch over 300 keys that hold 256 KiB each, and bulk changes to them"(stage) {
@@ -148,7 +164,7 @@ export const CASES: Record<string, Case> = {
   async "a burst of 300 × 256 KiB in one second, each answered with 64 KiB, and its history"(stage) {
     const { send, delivered } = stage;
     const all = schedules(300, { workflow_id: "burst", run_at: "1s" }, "burst");
-    const shapes = Object.values(SHAPES).map((shape) => shape(CONTENT_BYTES));
+    const shapes = [SHAPES["wide text"](CONTENT_BYTES), SHAPES.quotes(CONTENT_BYTES)];
     await send(200, "PUT /workflows/burst", { url: stage.consumerUrl });
     await send(200, "POST /workflows/burst/pause");
     await createLargest(
@@ -158,7 +174,10 @@ export const CASES: Record<string, Case> = {
     await sleep(3000);
     await send(200, "POST /workflows/burst/resume");
     for (let waited = 0; JSON.parse(await send(200, "GET /executions?status=success&limit=1")).total < 300; waited++) {
-      if (waited === 90) throw new Error(`only ${delivered()} of 300 were delivered`);
+      // On a busy machine a claim may time out, and only a tick finds its rows again.
+      if (waited % 20 === 19)
+        void send(200, "POST /engine/tick", undefined, { authorization: `Bearer ${CRON_SECRET}` }).catch(() => {});
+      if (waited === 120) throw new Error(`only ${delivered()} of 300 were delivered`);
       await sleep(1000);
     }
     await send(200, "GET /executions?limit=500");

@@ -13,7 +13,7 @@ import { LOOPBACK, listenForRequests } from "../../src/local/loopback.js";
 import { openDeployment } from "../rig/deployment.js";
 import { currentRelease } from "../rig/releases.js";
 import { startPostgres, startRedis } from "../servers.js";
-import { CASES, type Stage } from "./cases.js";
+import { CASES, CRON_SECRET, type Stage } from "./cases.js";
 
 const { values, positionals } = parseArgs({
   options: { cap: { type: "string", default: "96" } },
@@ -35,7 +35,13 @@ await build({
   banner: { js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' },
 });
 const release = await currentRelease();
-const deployment = await openDeployment({ postgresUrl: postgres.url, redisUrl: redis.url, release, onLog() {} });
+const deployment = await openDeployment({
+  postgresUrl: postgres.url,
+  redisUrl: redis.url,
+  release,
+  env: { CRON_SECRET },
+  onLog() {},
+});
 
 let delivered = 0;
 consumer.serve(async (request) => {
@@ -79,10 +85,11 @@ let host = await startHost();
 let failures = chosen.length > 0 ? 0 : 1;
 await stage.send(200, "PUT /workflows/job", { url: stage.consumerUrl });
 for (const [name, run] of chosen) {
+  const began = performance.now();
   try {
     await run(stage);
     await stage.send(200, "GET /keys");
-    console.log(`ok      ${name}`);
+    console.log(`ok      ${name} (${Math.round((performance.now() - began) / 1000)} s)`);
   } catch (error) {
     failures++;
     await stop(host);

@@ -20,6 +20,7 @@ import { describeError } from "../log.js";
 import { endPauses } from "../pauses.js";
 import { TOO_NEAR_MS, type Writer } from "../writer.js";
 import { afterClaim, afterSettle, hasGivenUp, unknownBacklog } from "./backlog.js";
+import { MemoryShare } from "./memory-share.js";
 import { type Action, hasRoomToSpare, MAX_CLAIM_BYTES, nextAction, successorDelay } from "./next-action.js";
 import { OutcomeBuffer } from "./outcome-buffer.js";
 import { OutcomeCounts } from "./outcome-counts.js";
@@ -53,6 +54,7 @@ class Drain {
   private readonly queue: SendQueue;
   private readonly buffer: OutcomeBuffer;
   private readonly outcomes: OutcomeCounts;
+  private readonly memory: MemoryShare;
   private readonly helpers: DrainState["helpers"];
   private phase: DrainState["phase"] = "claiming";
   private backlog: Backlog;
@@ -84,6 +86,7 @@ class Drain {
     );
     this.buffer = new OutcomeBuffer(clock);
     this.outcomes = new OutcomeCounts(log);
+    this.memory = new MemoryShare(invocation, this.id);
     this.helpers = { called: 0, nextAt: this.began + FIRST_HELPERS_AFTER_MS };
     this.backlog = unknownBacklog(this.began);
   }
@@ -99,6 +102,7 @@ class Drain {
       }
     }
     await this.leaveNothingBehind();
+    this.memory.release();
     log({
       level: this.failure ? "error" : "info",
       event: "drain",
@@ -116,6 +120,8 @@ class Drain {
     const { backlog, claims, helpers, phase, successorAt } = this;
     const { claimed, handed_back = 0 } = this.outcomes.counts;
     const now = clock.now();
+    const share = this.memory.fraction();
+    const [queue, buffer] = [this.queue.state(), this.buffer.state];
     return {
       ...{ now, phase, claims, helpers, successorAt, backlog },
       isHelper: this.start.cause === "helper",
@@ -127,8 +133,8 @@ class Drain {
       },
       maxDrains: settings.maxDrains,
       executionsPerDrain: settings.budget.executions,
-      queue: this.queue.state(),
-      buffer: this.buffer.state,
+      queue: { ...queue, bytes: queue.bytes / share },
+      buffer: buffer && { ...buffer, bytes: buffer.bytes / share },
     };
   }
 
@@ -165,7 +171,7 @@ class Drain {
       token: `${this.id}-${this.claims}`,
       drain_id: this.id,
       max_rows: rows,
-      max_bytes: MAX_CLAIM_BYTES,
+      max_bytes: Math.ceil(MAX_CLAIM_BYTES * this.memory.fraction()),
       turn: this.turn,
       is_early: this.claims++ === 0 && this.start.isEarly === true,
       travel_ms: this.roundTripMs,
