@@ -10,7 +10,7 @@
  */
 import { slotOf } from "../../core/time.js";
 import { type Claim, type ClaimRequest, claimDueExecutions } from "../../store/claim.js";
-import type { Outcome } from "../../store/settle.js";
+import type { FencedOutcome, Outcome } from "../../store/settle.js";
 import { sleep } from "../clock.js";
 import { deliver } from "../delivery/deliver.js";
 import type { Wake } from "../hot-wheel.js";
@@ -234,7 +234,8 @@ class Drain {
   ): void {
     const { id, schedule_id, workflow_id, attempt } = execution;
     const at = this.invocation.clock.now();
-    const fenced = { id, schedule_id, workflow_id, attempt, claim_token: token, at, ...outcome };
+    const fenced: FencedOutcome = { id, schedule_id, workflow_id, attempt, claim_token: token, at, ...outcome };
+    if (outcome.unstarted) fenced.send_at = execution.send_at;
     this.buffer.addOutcome(fenced, advance, marks);
     this.outcomes.add(fenced);
   }
