@@ -160,6 +160,11 @@ export const UNEXCUSED: [rule: string, story: string, Forge][] = [
       struck("consumer-slow", 60_000, () => ({})),
     ),
   ],
+  [
+    "P4 lateness",
+    "a wait, when the relay had failed long before",
+    all(late(2000), struck("relay-refused", 20_000, aStranger)),
+  ],
   ["P4 lateness", "a wait under a cap that was free", late(5000, "queued")],
   ["P4 lateness", "a wait past the tick, when its wake was dropped", all(late(80_000), itsWakeDropped)],
   ["P4 lateness", "a wait for a lease that nobody held", all(struck("crash", 89_000, itsWake), late(80_000))],
@@ -168,6 +173,7 @@ export const UNEXCUSED: [rule: string, story: string, Forge][] = [
 export const EXCUSED: [story: string, Forge][] = [
   ["a repeat, when the sender crashed first", all(repeated("after"), struck("crash", 90_100, itsWake))],
   ["a wait, when its wake was dropped", all(late(59_000), itsWakeDropped)],
+  ["a wait, when the relay had just failed", all(late(2000), struck("relay-refused", 60_000, aStranger))],
   ["a wait, when its wake crashed", all(late(59_000), struck("crash", 89_000, itsWake))],
   ["a wait, when its wake lost Redis", all(late(3000), struck("redis-down", 89_000, itsWake))],
   [
