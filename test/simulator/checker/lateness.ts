@@ -89,7 +89,9 @@ function retryWaits(schedule: Case, row: Row): Wait[] {
 function unblockedParts(schedule: Case, row: Row, wait: Wait): Wait[] {
   const { spans, rivals } = blockersOf(schedule, row);
   return uncovered(wait, spans).map(({ from, until }) => {
-    const others = rivals.filter(({ at }) => from - JUST_WRITTEN <= at && at <= until);
+    // Behind a rate, the drain that made the last start is the one to make the next.
+    const since = Math.min(from - JUST_WRITTEN, rivals.findLast(({ at }) => at <= from)?.at ?? from);
+    const others = rivals.filter(({ at }) => since <= at && at <= until);
     const due = from > wait.from ? Math.max(wait.due, from + JUST_WRITTEN) : wait.due;
     return { from, due, until, written: wait.written, touches: [...wait.touches, ...others] };
   });
