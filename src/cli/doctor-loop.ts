@@ -1,7 +1,7 @@
 /** The part of the doctor that a deployment cannot do alone: being called from outside. */
 import type { Check, Diagnosis } from "../contract/doctor.js";
 import { sleep, withTimeout } from "../engine/clock.js";
-import { WAKE_PATH } from "../engine/hot-wheel.js";
+import { WAKE_PATH } from "../engine/hot/hot-wheel.js";
 import { describeError } from "../engine/log.js";
 import { TicklessApiError, type TicklessClient } from "../sdk/client.js";
 import { readBypassHeaders } from "../settings.js";

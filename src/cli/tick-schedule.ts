@@ -1,7 +1,7 @@
 import { Client } from "@upstash/qstash";
 import { parseDelay } from "../core/calendar/delay.js";
 import { withTimeout } from "../engine/clock.js";
-import { TICK_PATH } from "../engine/hot-wheel.js";
+import { TICK_PATH } from "../engine/hot/hot-wheel.js";
 import { sha256 } from "../engine/keyring.js";
 import { describeError } from "../engine/log.js";
 import { readBypassHeaders } from "../settings.js";

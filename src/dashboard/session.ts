@@ -1,6 +1,6 @@
 import { parse, serialize } from "hono/utils/cookie";
 import { TicklessError } from "../contract/errors.js";
-import type { Settings } from "../engine/invocation.js";
+import type { Settings } from "../engine/settings.js";
 import { authenticateKeyId } from "../operations/authenticate.js";
 import type { Caller } from "../operations/caller.js";
 import { type Arrival, dashboardPath } from "./visit.js";

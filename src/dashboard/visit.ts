@@ -1,6 +1,7 @@
 import type { html } from "hono/html";
 import { TicklessError } from "../contract/errors.js";
-import type { Invocation, Settings } from "../engine/invocation.js";
+import type { Invocation } from "../engine/invocation.js";
+import type { Settings } from "../engine/settings.js";
 import { type Call, can } from "../operations/caller.js";
 
 export type Html = ReturnType<typeof html>;

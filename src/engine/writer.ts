@@ -1,7 +1,7 @@
 import { slotOf } from "../core/time.js";
 import type { Written } from "../store/settle.js";
 import { RESERVED_CALLS } from "./budget.js";
-import { MAX_WAKES_PER_CALL, type Wake } from "./hot-wheel.js";
+import { MAX_WAKES_PER_CALL, type Wake } from "./hot/hot-wheel.js";
 import type { Invocation } from "./invocation.js";
 import { describeError } from "./log.js";
 

@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import type { Settings } from "../engine/invocation.js";
+import type { Settings } from "../engine/settings.js";
 import { checkHealth } from "../operations/health.js";
 import { engineRoutes } from "./engine-routes.js";
 import type { AppEnv } from "./env.js";

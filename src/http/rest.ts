@@ -12,7 +12,7 @@ import { type Warning, withWarnings } from "../contract/warnings.js";
 import { storable } from "../core/json.js";
 import { piecesOfObject, toBytes } from "../core/json-bytes.js";
 import { parseKeepingDigits } from "../core/json-text.js";
-import { readCallbackToken } from "../engine/callback-token.js";
+import { readCallbackToken } from "../engine/delivery/callback-token.js";
 import { authenticate } from "../operations/authenticate.js";
 import { receiveCallback } from "../operations/callback.js";
 import { authorize, type Call } from "../operations/caller.js";

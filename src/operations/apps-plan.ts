@@ -3,7 +3,7 @@ import type { DeclaredSchedule, DeclaredWorkflow, SyncApp, SyncResult } from "..
 import { quote, TicklessError } from "../contract/errors.js";
 import { LIMITS } from "../contract/limits.js";
 import type { Warning } from "../contract/warnings.js";
-import type { Credentials } from "../engine/credentials.js";
+import type { Credentials } from "../engine/delivery/credentials.js";
 import type { Invocation } from "../engine/invocation.js";
 import type { AppChanges, AppState } from "../store/apps.js";
 import type { ScheduleRow } from "../store/schedules.js";

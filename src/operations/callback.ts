@@ -5,7 +5,7 @@ import { tooDeep } from "../contract/parse.js";
 import { DEFAULT_WORKFLOW } from "../core/defaults.js";
 import { parseWebUrl } from "../core/destination.js";
 import { byteLength, isDeeperThan, storable } from "../core/json.js";
-import { type CallbackSubject, callbackUrl } from "../engine/callback-token.js";
+import { type CallbackSubject, callbackUrl } from "../engine/delivery/callback-token.js";
 import { afterFailure, awaitingCallback, snoozedFor } from "../engine/delivery/outcomes.js";
 import type { Invocation } from "../engine/invocation.js";
 import { Writer } from "../engine/writer.js";

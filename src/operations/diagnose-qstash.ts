@@ -1,6 +1,7 @@
 import type { Check } from "../contract/doctor.js";
-import type { Invocation, Settings } from "../engine/invocation.js";
+import type { Invocation } from "../engine/invocation.js";
 import { describeError } from "../engine/log.js";
+import type { Settings } from "../engine/settings.js";
 
 type Keys = { current: string; next: string };
 

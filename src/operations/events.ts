@@ -2,7 +2,7 @@ import type { Event, EventPage, EventQuery } from "../contract/events.js";
 import { DEFAULT_WORKFLOW } from "../core/defaults.js";
 import { isSameJson, pick } from "../core/json.js";
 import { iso } from "../core/time.js";
-import type { Credentials } from "../engine/credentials.js";
+import type { Credentials } from "../engine/delivery/credentials.js";
 import * as store from "../store/events.js";
 import type { WorkflowSettings } from "../store/workflows.js";
 import { authorize, type Call, canReadWorkflows } from "./caller.js";

@@ -2,7 +2,7 @@ import type * as contract from "../contract/export.js";
 import { pinTiming } from "../core/calendar/pin.js";
 import type { Timing } from "../core/calendar/types.js";
 import { iso } from "../core/time.js";
-import type { Credentials } from "../engine/credentials.js";
+import type { Credentials } from "../engine/delivery/credentials.js";
 import { findLiveSchedulesAfter, findWorkflowsAfter } from "../store/export.js";
 import type { ScheduleRow } from "../store/schedules.js";
 import { authorize, type Call } from "./caller.js";

@@ -1,7 +1,7 @@
 import { LIMITS } from "../contract/limits.js";
 import type { Metrics, MetricsQuery } from "../contract/status.js";
 import { iso } from "../core/time.js";
-import { countByStatus } from "../engine/metrics-snapshot.js";
+import { countByStatus } from "../engine/warm/metrics-snapshot.js";
 import { type Measurements, measure } from "../store/metrics.js";
 import { authorize, type Call } from "./caller.js";
 

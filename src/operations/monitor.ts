@@ -1,7 +1,7 @@
 import { TicklessError } from "../contract/errors.js";
 import type { Invocation } from "../engine/invocation.js";
 import { isSameSecret } from "../engine/keyring.js";
-import { readSnapshot, type Snapshot } from "../engine/metrics-snapshot.js";
+import { readSnapshot, type Snapshot } from "../engine/warm/metrics-snapshot.js";
 import { judgeTick, type Tick } from "./health.js";
 
 export interface Vitals {

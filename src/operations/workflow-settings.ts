@@ -3,7 +3,7 @@ import type { Warning } from "../contract/warnings.js";
 import type { UpdateWorkflow } from "../contract/workflows.js";
 import { DEFAULT_WORKFLOW, overlay } from "../core/defaults.js";
 import { checkDestination, isIpAddress } from "../core/destination.js";
-import { type Credentials, newWebhookSecret } from "../engine/credentials.js";
+import { type Credentials, newWebhookSecret } from "../engine/delivery/credentials.js";
 import type { Invocation } from "../engine/invocation.js";
 import type { WorkflowRow, WorkflowSettings } from "../store/workflows.js";
 import { changedWorkflowFields } from "./events.js";

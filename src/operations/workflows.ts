@@ -9,7 +9,7 @@ import type {
   WorkflowPage,
   WorkflowWithSecret,
 } from "../contract/workflows.js";
-import { type Credentials, newWebhookSecret } from "../engine/credentials.js";
+import { type Credentials, newWebhookSecret } from "../engine/delivery/credentials.js";
 import { Writer } from "../engine/writer.js";
 import { untilFresh } from "../store/database.js";
 import { recordWorkflowEvent, recordWorkflowRemovals } from "../store/events.js";

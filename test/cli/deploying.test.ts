@@ -1,8 +1,8 @@
 import { fileURLToPath } from "node:url";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { runProgram } from "../../src/cli/program.js";
+import { SERVICE_ENV } from "../../src/testing/services.js";
 import { HOUR, MINUTE } from "../support/scenario.js";
-import { SERVICE_ENV } from "../support/services.js";
 import { createWorld } from "../support/world.js";
 import { commandLine, folderWith } from "./support.js";
 

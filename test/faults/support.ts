@@ -1,4 +1,4 @@
-import { unreachable } from "../support/network.js";
+import { unreachable } from "../../src/testing/network.js";
 import type { Call, World } from "../support/world.js";
 
 export const isClaim = (call: Call) => call.body.includes("claim_due_executions");

@@ -9,7 +9,7 @@ import { initCommand } from "../../src/cli/init.js";
 import { SETTINGS_FILE, VERCEL_MAX_DURATION_SECS } from "../../src/cli/init-templates.js";
 import { BUDGETS } from "../../src/engine/budget.js";
 import { readSettings } from "../../src/settings.js";
-import { SERVICE_ENV } from "../support/services.js";
+import { SERVICE_ENV } from "../../src/testing/services.js";
 
 let folder: string;
 beforeEach(() => {

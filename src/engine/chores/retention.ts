@@ -1,5 +1,6 @@
 import { pruneHistory } from "../../store/retention.js";
-import type { Invocation, Settings } from "../invocation.js";
+import type { Invocation } from "../invocation.js";
+import type { Settings } from "../settings.js";
 
 const MAX_PASSES = 5;
 

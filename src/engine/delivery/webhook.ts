@@ -2,9 +2,9 @@ import type { Alert, Content, Delivery, ExecutionsAlert } from "../../contract/w
 import { checkDestination } from "../../core/destination.js";
 import { iso } from "../../core/time.js";
 import type { ClaimedExecution, ClaimedWorkflow } from "../../store/claim.js";
-import { callbackUrl } from "../callback-token.js";
-import { type Credentials, signingKeys, signWebhook } from "../credentials.js";
 import type { Invocation } from "../invocation.js";
+import { callbackUrl } from "./callback-token.js";
+import { type Credentials, signingKeys, signWebhook } from "./credentials.js";
 
 /** What all of a workflow's requests share. */
 interface Prepared {

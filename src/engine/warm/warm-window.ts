@@ -1,7 +1,7 @@
 import { Redis } from "@upstash/redis/cloudflare";
-import type { OutsideCall } from "../store/database.js";
-import type { Settings } from "./settings.js";
-import { requestsThrough } from "./upstash-requests.js";
+import type { OutsideCall } from "../../store/database.js";
+import type { Settings } from "../settings.js";
+import { requestsThrough } from "../upstash-requests.js";
 
 /** Keys hold the public address, because staging and production often share one database and must not share hints. */
 export function redisKey(settings: Pick<Settings, "url">, name: string): string {

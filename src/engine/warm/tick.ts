@@ -1,10 +1,11 @@
-import { sweepSlots } from "../store/sweep.js";
-import { doChores } from "./chores/index.js";
-import { drain } from "./drain/drain.js";
-import type { Invocation, Settings } from "./invocation.js";
-import { describeError } from "./log.js";
+import { sweepSlots } from "../../store/sweep.js";
+import { doChores } from "../chores/index.js";
+import { drain } from "../drain/drain.js";
+import type { Invocation } from "../invocation.js";
+import { describeError } from "../log.js";
+import type { Settings } from "../settings.js";
+import { Writer } from "../writer.js";
 import type { WarmState, Window } from "./warm-window.js";
-import { Writer } from "./writer.js";
 
 export interface TickReport {
   /** `idle` and `armed` leave Postgres asleep. A `follower` found another tick at work. */

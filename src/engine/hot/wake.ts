@@ -1,10 +1,10 @@
-import { TicklessError } from "../contract/errors.js";
-import { ping } from "../store/claim.js";
-import { sleep } from "./clock.js";
-import { drain } from "./drain/drain.js";
+import { TicklessError } from "../../contract/errors.js";
+import { ping } from "../../store/claim.js";
+import { sleep } from "../clock.js";
+import { drain } from "../drain/drain.js";
+import type { Invocation } from "../invocation.js";
+import { Writer } from "../writer.js";
 import { type Wake, wakeId } from "./hot-wheel.js";
-import type { Invocation } from "./invocation.js";
-import { Writer } from "./writer.js";
 
 /** Past this, QStash's retry is a cheaper way to wait than a function that stays up. */
 const MAX_EXTRA_WAIT_MS = 15_000;

@@ -1,8 +1,8 @@
 /** What `/metrics` reports. The tick stores it in Redis while Postgres is awake, so that a scrape never wakes it. */
-import type { ExecutionStatus, ScheduleStatus } from "../contract/vocabulary.js";
-import type { Counts } from "../store/metrics.js";
-import type { Trouble } from "../store/outcomes.js";
-import type { Invocation } from "./invocation.js";
+import type { ExecutionStatus, ScheduleStatus } from "../../contract/vocabulary.js";
+import type { Counts } from "../../store/metrics.js";
+import type { Trouble } from "../../store/outcomes.js";
+import type { Invocation } from "../invocation.js";
 import { redisKey } from "./warm-window.js";
 
 /** A change of these, or of the snapshot's shape, needs a new key. */

@@ -1,5 +1,5 @@
-import { TicklessError } from "../contract/errors.js";
-import type { Invocation } from "./invocation.js";
+import { TicklessError } from "../../contract/errors.js";
+import type { Invocation } from "../invocation.js";
 
 // Twice the longest execution_timeout_secs. Each callback is answered with a fresh token.
 const LIFETIME_SECS = 60 * 86_400;

@@ -1,8 +1,8 @@
-import { LIMITS } from "../contract/limits.js";
-import { isDeeperThan, storable } from "../core/json.js";
-import { parseKeepingDigits } from "../core/json-text.js";
-import { withTimeout } from "./clock.js";
-import type { Invocation } from "./invocation.js";
+import { LIMITS } from "../../contract/limits.js";
+import { isDeeperThan, storable } from "../../core/json.js";
+import { parseKeepingDigits } from "../../core/json-text.js";
+import { withTimeout } from "../clock.js";
+import type { Invocation } from "../invocation.js";
 
 /** What a consumer answered. All of it is untrusted. */
 export interface Answer {

@@ -1,7 +1,7 @@
 import { Client, Receiver } from "@upstash/qstash";
-import type { OutsideCall } from "../store/database.js";
-import type { Settings } from "./settings.js";
-import { requestsThrough } from "./upstash-requests.js";
+import type { OutsideCall } from "../../store/database.js";
+import type { Settings } from "../settings.js";
+import { requestsThrough } from "../upstash-requests.js";
 
 export const WAKE_PATH = "/engine/wake";
 export const TICK_PATH = "/engine/tick";

@@ -1,4 +1,4 @@
-import { hmac, hmacKey, randomBytes } from "./keyring.js";
+import { hmac, hmacKey, randomBytes } from "../keyring.js";
 
 /** What a workflow stores encrypted. */
 export interface Credentials {

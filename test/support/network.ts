@@ -1,1 +1,0 @@
-export { type Call, unreachable } from "../../src/testing/network.js";

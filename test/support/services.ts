@@ -1,1 +1,0 @@
-export { SERVICE_ENV } from "../../src/testing/services.js";
