@@ -55,7 +55,7 @@ it.each([
   ["writes hand-backs at once", { buffer: { hasHandBacks: true }, queue: busy }, { do: "settle" }],
   ["writes a full buffer", { buffer: { outcomes: 250 }, queue: busy }, { do: "settle" }],
   ["gathers outcomes", { buffer: {}, queue: busy }, wait(300)],
-  ["gathers hardly at all behind a concurrency", { buffer: { freesPlaces: true }, queue: busy }, wait(5)],
+  ["gathers hardly at all behind a concurrency", { buffer: { freesPlaces: true }, queue: busy }, wait(1)],
   ["gathers briefly at a ceiling", { buffer: {}, backlog: { isAnyFull: true }, queue: busy }, wait(100)],
   [
     "gathers for long when short of calls",

@@ -34,7 +34,7 @@ const CALLS_FOR_TWO_WRITES = 6;
 const PLENTY_OF_CALLS = 500;
 /** How long outcomes gather before they are written. */
 const LINGER_MS = {
-  freeingPlaces: 5,
+  freeingPlaces: 1,
   blocked: 100,
   /** Short enough for an every-second schedule to have its next slot armed in time. */
   usual: 300,

@@ -23,6 +23,7 @@ interface Progress {
   lastMs: number | null;
 }
 
+const INSTANT_MS = 50;
 const PROMPT_MS = 1000;
 const MIN_PATIENCE_MS = 400;
 const MAX_PATIENCE_MS = 4000;
@@ -83,6 +84,8 @@ export class SendQueue {
         if (withoutRoom.has(workflow.id) || withoutRoom.has(workflow.origin)) usable--;
       }
     }
+    // The first answers are the quickest, and would flatter a slow consumer.
+    const knowsPace = this.finished >= width / 2 || (this.finished > 0 && this.averageMs < INSTANT_MS);
     return {
       width,
       inFlight: this.inFlight.size,
@@ -91,8 +94,7 @@ export class SendQueue {
       bytes: this.bytes,
       stranded: this.findStranded().length,
       withoutRoom: [...withoutRoom],
-      // The first answers are the quickest, and would flatter a slow consumer.
-      pace: this.finished < width / 2 ? null : (Math.max(usable, 0) * 1000) / Math.max(this.averageMs, 1),
+      pace: knowsPace ? (Math.max(usable, 0) * 1000) / Math.max(this.averageMs, 1) : null,
     };
   }
 
