@@ -18,8 +18,6 @@ import { planStop } from "./schedule-plans.js";
 import { guardScheduleCount } from "./schedule-quota.js";
 import { planResumes } from "./schedule-resume.js";
 
-export { bulkChangeSchedules } from "./bulk-schedules.js";
-
 export function updateSchedule(call: Call, ref: ScheduleRef, input: UpdateSchedule): Promise<Schedule> {
   // Alone, it also serves the declared and the failed schedules that no edit may touch.
   if (givenFields(input).join() === "paused" && input.paused !== null) {

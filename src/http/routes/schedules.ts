@@ -2,6 +2,7 @@ import { BulkResult, Execution, ExecutionPage, HistoryQuery } from "../../contra
 import * as contract from "../../contract/schedules.js";
 import { Metrics, MetricsQuery } from "../../contract/status.js";
 import { Pause } from "../../contract/timing.js";
+import { bulkChangeSchedules } from "../../operations/bulk-schedules.js";
 import * as change from "../../operations/change-schedules.js";
 import { createSchedule, createSchedules } from "../../operations/create-schedules.js";
 import { listHistory } from "../../operations/executions.js";
@@ -61,7 +62,7 @@ export const scheduleRoutes: Route[] = [
     path: "/schedules/bulk",
     body: contract.BulkSchedules,
     answer: BulkResult,
-    handle: (call, { body }) => change.bulkChangeSchedules(call, body),
+    handle: (call, { body }) => bulkChangeSchedules(call, body),
   }),
   route({
     name: "previewSchedule",
