@@ -1,6 +1,7 @@
 import { TicklessError } from "./contract/errors.js";
 import { resolveZone } from "./core/calendar/zone-name.js";
 import { bareHost, parseWebUrl } from "./core/destination.js";
+import { parseUrl } from "./core/url.js";
 import { BUDGETS, type Host } from "./engine/budget.js";
 import type { Settings } from "./engine/settings.js";
 
@@ -152,7 +153,7 @@ function bypassHeaders(read: Reader): Record<string, string> {
 function databaseUrl(read: Reader): string {
   const what = "Neon's connection string, postgresql://user:password@host/database";
   const url = read.required("DATABASE_URL", what);
-  const isValid = /^postgres(ql)?:\/\/[^@]+@[^/]+\/[^?]/.test(url) && URL.canParse(url);
+  const isValid = /^postgres(ql)?:\/\/[^@]+@[^/]+\/[^?]/.test(url) && parseUrl(url);
   read.check(isValid, "DATABASE_URL", `is not a connection string. It is ${what}.`);
   return url;
 }

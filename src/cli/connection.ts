@@ -1,5 +1,6 @@
 import { readdir } from "node:fs/promises";
 import { resolve } from "node:path";
+import { parseUrl } from "../core/url.js";
 import { isPortFree, LOOPBACK } from "../local/loopback.js";
 import { createClient, type TicklessClient } from "../sdk/client.js";
 import { readBypassHeaders } from "../settings.js";
@@ -46,7 +47,7 @@ export function clientFor(context: Context, { url, apiKey }: Connection): Tickle
 
 /** In the form that the deployment gives its own address, which QStash's signature must match exactly. */
 export function readAddress(text: string, name: string): string {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
+  const url = parseUrl(text);
   if (url && /^https?:$/.test(url.protocol) && url.href === url.origin + url.pathname) {
     return url.href.replace(/\/+$/, "");
   }

@@ -1,5 +1,7 @@
 /** `tickless dev --app`. An app syncs on the first request after its code is reloaded, so this keeps sending one. */
+
 import { InvalidArgumentError } from "commander";
+import { parseUrl } from "../core/url.js";
 import { DEFAULT_PATH } from "../sdk/app-settings.js";
 import type { TicklessClient } from "../sdk/client.js";
 import { pauseInRealTime } from "../sdk/pause.js";
@@ -13,7 +15,7 @@ const PATIENCE_MS = 60_000;
 export function readAppUrl(given: string): string {
   const text = given.trim().replace(/^:?(?=\d+$)/, "localhost:");
   const whole = text.includes("://") ? text : `http://${text}`;
-  const url = URL.canParse(whole) ? new URL(whole) : undefined;
+  const url = parseUrl(whole);
   if (url && /^https?:$/.test(url.protocol) && url.href === url.origin + url.pathname) {
     return url.pathname === "/" ? url.origin : url.href;
   }

@@ -1,6 +1,7 @@
 import ipaddr from "ipaddr.js";
 import { quote, TicklessError } from "../contract/errors.js";
 import { LIMITS } from "../contract/limits.js";
+import { parseUrl } from "./url.js";
 
 const PRIVATE_SUFFIX = /\.(localhost|local|localdomain|internal|home\.arpa)$/;
 
@@ -36,7 +37,7 @@ export function checkDestination(text: string, allowedHosts: readonly string[]):
 
 /** Null unless the text is an http or https address. */
 export function parseWebUrl(text: string): URL | null {
-  const url = text.length <= LIMITS.urlCharacters && URL.canParse(text) ? new URL(text) : null;
+  const url = text.length <= LIMITS.urlCharacters ? parseUrl(text) : null;
   return url && /^https?:$/.test(url.protocol) ? url : null;
 }
 

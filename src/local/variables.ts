@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { quote } from "../contract/errors.js";
+import { parseUrl } from "../core/url.js";
 import type { DataFolder } from "./data-folder.js";
 import { StartupError } from "./startup-error.js";
 
@@ -22,7 +23,7 @@ export function readVariables(env: Record<string, string | undefined>): Variable
 
   function serverUrl(name: string, schemes: string[], rival: string): string | undefined {
     const url = given(name);
-    if (url && !(URL.canParse(url) && schemes.includes(new URL(url).protocol))) {
+    if (url && !schemes.includes(parseUrl(url)?.protocol ?? "")) {
       throw new StartupError(`${name} must be a URL that starts with ${schemes[0]}//.`);
     }
     if (url && given(rival)) throw new StartupError(`${name} and ${rival} are both set. Unset one of them.`);

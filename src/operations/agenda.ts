@@ -31,7 +31,7 @@ export async function listOccurrences(call: Call, query: OccurrenceQuery): Promi
   for (const count of [2 * limit + 100, MAX_SCHEDULES_READ]) {
     const schedules = await findPlannedSchedules(call.database, scope, search, { after, to, count: count + 1 });
     // Nothing is known of what comes after the first schedule that was left out.
-    const [unread] = schedules.splice(count);
+    const [unread] = schedules.splice(schedules.at(-1)?.is_over_bytes ? -1 : count);
     const before = unread ? { time: unread.first_at, id: unread.id } : { time: to, id: Infinity };
     const entries = mergeRuns(await withWorkingDays(call, schedules), after, before, limit + 1);
     const page = entries.slice(0, limit);
@@ -42,7 +42,7 @@ export async function listOccurrences(call: Call, query: OccurrenceQuery): Promi
       next_cursor: pageEnd("occurrences", { rows: [], total: 0, last }).next_cursor,
     };
   }
-  const reason = `Over ${MAX_SCHEDULES_READ} recurring schedules would have to be read. Add a filter, such as tenant_id.`;
+  const reason = `Over ${MAX_SCHEDULES_READ} recurring schedules, or 8 MiB of rules, would have to be read. Add a filter, such as tenant_id.`;
   throw new TicklessError("invalid_input", reason);
 }
 

@@ -45,13 +45,15 @@ export function bulkChangeSchedules(call: Call, request: BulkSchedules): Promise
     }
     return withWarnings(result, warnings);
   };
-  return once(call, COUNT, () => untilFresh(attempt));
+  return request.dry_run ? untilFresh(attempt) : once(call, COUNT, () => untilFresh(attempt));
 }
 
 async function planPage(call: Call, { action, filter }: BulkSchedules, now: number): Promise<BulkPlan> {
   const declared = action === "pause" || action === "resume";
   const except: number[] = [];
-  const wanted = { states: BULK_STATES[action], declared, except, count: LIMITS.bulkPageSize + 1 };
+  // The latest call wins, so a pause with no end replaces one that has.
+  const timedPauses = action === "pause";
+  const wanted = { states: BULK_STATES[action], timedPauses, declared, except, count: LIMITS.bulkPageSize + 1 };
   for (let pages = 1; ; pages++) {
     const found = await findSchedulePositions(call.database, now, call.caller.scope, filter, wanted);
     const page = found.slice(0, LIMITS.bulkPageSize);

@@ -1,3 +1,4 @@
+import { parseUrl } from "../core/url.js";
 import type { ClientOptions } from "./client-types.js";
 import { testHost } from "./test-host.js";
 import { type HttpCall, send, type WriteOptions } from "./transport.js";
@@ -17,7 +18,7 @@ export type Ask = <Answer>(
 
 export function connect({ url, apiKey, fetch, ...defaults }: ClientOptions): Ask {
   const base = (url ?? testHost()?.variables.TICKLESS_URL)?.trim().replace(/\/+$/, "") ?? "";
-  if (!/^https?:\/\/[^?#@]+$/i.test(base) || !URL.canParse(base)) {
+  if (!/^https?:\/\/[^?#@]+$/i.test(base) || !parseUrl(base)) {
     throw new TypeError("url: must be the address of Tickless (TICKLESS_URL), such as https://tickless.example.com.");
   }
   const key = (apiKey ?? testHost()?.variables.TICKLESS_API_KEY)?.trim() ?? "";

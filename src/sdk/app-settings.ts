@@ -1,3 +1,4 @@
+import { parseUrl } from "../core/url.js";
 import { type Ask, connect } from "./api.js";
 import { type Platform, readPlatform } from "./platform.js";
 import type { ServeOptions } from "./serve-types.js";
@@ -42,7 +43,7 @@ export class AppSettings {
   /** The handler's public address, if it is configured. */
   address(platform: Platform, given?: string): URL | undefined {
     const text = (given ?? this.options.url)?.trim() || platform.variable("TICKLESS_APP_URL") || platform.origin;
-    if (!text || !/^https?:\/\//i.test(text) || !URL.canParse(text)) return undefined;
+    if (!text || !/^https?:\/\//i.test(text) || !parseUrl(text)) return undefined;
     const url = new URL(text);
     if (url.pathname === "/") url.pathname = this.path(platform);
     return url;
@@ -50,7 +51,7 @@ export class AppSettings {
 
   path(platform: Platform): string {
     const configured = this.options.url?.trim() || platform.variable("TICKLESS_APP_URL") || "";
-    const own = URL.canParse(configured) ? new URL(configured).pathname : "/";
+    const own = parseUrl(configured)?.pathname ?? "/";
     return own.startsWith("/") && own !== "/" ? own : (this.options.path ?? DEFAULT_PATH).replace(/^\/?/, "/");
   }
 

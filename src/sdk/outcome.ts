@@ -3,6 +3,7 @@ import { LIMITS } from "../contract/limits.js";
 import type { CallbackStatus } from "../contract/vocabulary.js";
 import { parseDelay } from "../core/calendar/delay.js";
 import { byteLength } from "../core/json.js";
+import { parseUrl } from "../core/url.js";
 import { currentTime } from "./test-host.js";
 import { parseJson } from "./transport.js";
 
@@ -98,7 +99,7 @@ export function resultJson(result: unknown): string | undefined {
 }
 
 export function runUrlOf({ run_url }: Outcome): string | undefined {
-  return run_url && URL.canParse(run_url) ? new URL(run_url).href : undefined;
+  return parseUrl(run_url ?? "")?.href;
 }
 
 export function toResponse(outcome: Outcome): Response {

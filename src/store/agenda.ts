@@ -12,7 +12,11 @@ export interface PlannedSchedule extends Planned, ScopeFields {
   workflow_id: string;
   /** It sends nothing before this. */
   first_at: number;
+  /** Whether the read ended here because their rules are so large. */
+  is_over_bytes: boolean;
 }
+
+const MAX_BYTES = 8 * 1024 * 1024;
 
 /** The first `count` schedules that may send something in (after, to], by the first time at which they may. */
 export function findPlannedSchedules(
@@ -29,8 +33,11 @@ export function findPlannedSchedules(
   return survey<PlannedSchedule>(
     database,
     sql`
+    select * from (
     select s.id::float8, s.key, s.label, s.workflow_id, s.tenant_id, s.workspace_id, s.user_id, s.calendar, s.skips,
-      s.max_runs - s.run_count as runs_left, first.starts_at, first.snoozed_until, first.first_at
+      s.max_runs - s.run_count as runs_left, first.starts_at, first.snoozed_until, first.first_at,
+      sum(octet_length(s.calendar::text)) over (order by first.first_at, s.id) > ${MAX_BYTES} as is_over_bytes,
+      sum(octet_length(s.calendar::text)) over (order by first.first_at, s.id) - octet_length(s.calendar::text) as bytes_before
     from (
       select id, starts_at, snoozed_until, least(starts_at, snoozed_until) as first_at from (
         select s.id, ${SNOOZE_AHEAD} as snoozed_until,
@@ -42,6 +49,7 @@ export function findPlannedSchedules(
       where least(starts_at, snoozed_until) <= ${to}
         and not (fires_once and (starts_at, id) <= (${after.time}::float8, ${after.id}::bigint))
       order by first_at, id limit ${count}) first
-    join tickless.schedules s on s.id = first.id order by first.first_at, s.id`,
+    join tickless.schedules s on s.id = first.id) sized
+    where bytes_before <= ${MAX_BYTES} order by first_at, id`,
   );
 }

@@ -80,7 +80,7 @@ export async function listEvents(
   const matches = sql`from tickless.events e where ${allOf(
     visible("e", scope, owner),
     schedule_id !== undefined && sql`schedule_id = ${schedule_id}`,
-    schedule_id === undefined && !!owner.workflow_id && raw("schedule_id is null"),
+    withWorkflows && schedule_id === undefined && !!owner.workflow_id && raw("schedule_id is null"),
     !withWorkflows && raw("schedule_id is not null"),
   )}`;
   const [found, [counted]] = await database.batch<[EventRow[], { total: number }[]]>([

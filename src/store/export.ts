@@ -1,7 +1,7 @@
 /** Pages by id rather than by offset, so that what is created or deleted meanwhile hides and repeats nothing. */
 import type { Database } from "./database.js";
 import { firstThatFit } from "./pages.js";
-import { type ScheduleRow, selectSchedules } from "./schedules.js";
+import { ROW_BYTES, type ScheduleRow, selectSchedules } from "./schedules.js";
 import { sql } from "./sql.js";
 import { selectWorkflows, type WorkflowRow } from "./workflows.js";
 
@@ -17,8 +17,8 @@ export async function findLiveSchedulesAfter(
 ): Promise<ScheduleRow[]> {
   const onPage = sql`s.id = any(array(
     select id from (
-      select id, sum(octet_length(content)) over (order by id) - octet_length(content) as bytes_before
-      from (select id, content from tickless.schedules
+      select id, sum(bytes) over (order by id) - bytes as bytes_before
+      from (select id, ${ROW_BYTES} as bytes from tickless.schedules
         where id > ${after} and finished_at is null and not is_alert order by id limit ${count}) page
     ) sized where bytes_before < ${PAGE_BYTES}))`;
   const rows = await database.query<ScheduleRow>(selectSchedules(now, onPage));

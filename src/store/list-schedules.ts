@@ -3,9 +3,12 @@ import { SCOPE_FIELDS } from "../contract/vocabulary.js";
 import { type Database, survey } from "./database.js";
 import { firstThatFit, type Listed, type Page } from "./pages.js";
 import { matchingSchedules, type ScheduleSearch } from "./schedule-filter.js";
-import { type ScheduleRow, selectSchedules } from "./schedules.js";
+import { ROW_BYTES, type ScheduleRow, selectSchedules } from "./schedules.js";
 import { type OwnerFilter, type Scope, visible } from "./scope.js";
 import { allOf, raw, sql } from "./sql.js";
+
+// A snooze or a resume can bring an older holder of a key back to life.
+const LIVE_OR_NEWEST = raw("coalesce(max(s.id) filter (where s.finished_at is null), max(s.id + 0))");
 
 export async function listSchedules(
   database: Database,
@@ -17,7 +20,7 @@ export async function listSchedules(
   const isAhead = after ? sql`id < ${after.id}::bigint` : raw("true");
   const onPage = sql`s.id = any(array(
     select id from (
-      select id, sum(octet_length(content)) over (order by id desc) - octet_length(content) as bytes_before
+      select id, sum(${ROW_BYTES}) over (order by id desc) - ${ROW_BYTES} as bytes_before
       from tickless.schedules
       where id = any(array(select id from matched where ${isAhead} order by id desc limit ${limit} offset ${offset}))
     ) sized where bytes_before < ${LIMITS.pageBytes}))`;
@@ -53,7 +56,7 @@ export function findSchedulesById(
 }
 
 /**
- * The newest schedule with the key in exactly the scope that was asked for. Failing that, the newest in a narrower
+ * The live, or else the newest, schedule with the key in exactly the scope that was asked for. Failing that, the newest in a narrower
  * scope, and a second one if there is more than one such scope.
  */
 export function findSchedulesByKey(
@@ -67,13 +70,13 @@ export function findSchedulesByKey(
   const unnamed = SCOPE_FIELDS.filter((field) => (filter[field] ?? scope[field]) === null);
   const isExact = allOf(...unnamed.map((field) => raw(`s.${field} is null`)));
   const condition = sql`s.id = any(array(
-    with exact as materialized (select max(s.id + 0) as id ${matches} and ${isExact}),
+    with exact as materialized (select ${LIVE_OR_NEWEST} as id ${matches} and ${isExact}),
     one as materialized (select id, tenant_id, workspace_id, user_id ${matches} limit 1),
     rival as materialized (select s.id ${matches} and (select id from exact) is null
       and (s.tenant_id, s.workspace_id, s.user_id) is distinct from
         ((select tenant_id from one), (select workspace_id from one), (select user_id from one))
       limit 1)
-    select coalesce((select id from exact), (select one.id from one, rival), (select max(s.id + 0) ${matches}))
+    select coalesce((select id from exact), (select one.id from one, rival), (select ${LIVE_OR_NEWEST} ${matches}))
     union all select id from rival))`;
   return database.query(selectSchedules(now, condition));
 }

@@ -55,6 +55,11 @@ export interface ScheduleRow extends ScheduleSettings, SchedulePosition, Excepti
 /** Stands in a row for content that was not read. */
 export const UNREAD_CONTENT = "";
 
+/** What makes a row large: its content, a rule's dates, and the working days that come with its calendar. */
+export const ROW_BYTES = raw(
+  "(octet_length(content) + octet_length(timing::text) + octet_length(tickless_v2.calendar_of(calendar)::text))",
+);
+
 const PLAIN_COLUMNS = raw(
   Object.keys(DEFAULT_PLAIN_SETTINGS)
     .map((column) => `s.${column}`)
@@ -109,11 +114,14 @@ export function findSchedulePositions(
   now: number,
   scope: Scope,
   search: ScheduleSearch,
-  wanted: { states: ScheduleState[]; declared: boolean; except: number[]; count: number },
+  wanted: { states: ScheduleState[]; timedPauses?: boolean; declared: boolean; except: number[]; count: number },
 ): Promise<SchedulePosition[]> {
   const condition = allOf(
     matchingSchedules(scope, search),
-    sql`s.state = any(${wanted.states}) and s.id <> all(${wanted.except}::bigint[])`,
+    wanted.timedPauses
+      ? sql`(s.state = any(${wanted.states}) or s.state = 'paused' and s.paused_until is not null)`
+      : sql`s.state = any(${wanted.states})`,
+    sql`s.id <> all(${wanted.except}::bigint[])`,
     !wanted.declared && raw("s.app is null"),
   );
   return database.query(sql`select ${positionColumns(now)} from tickless.schedules s

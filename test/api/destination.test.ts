@@ -2,6 +2,11 @@ import { describe, expect, it } from "vitest";
 import { checkDestination } from "../../src/core/destination.js";
 
 describe("the destination guard", () => {
+  it("takes an international name however often it is asked", () => {
+    for (let count = 0; count < 20_000; count++) checkDestination("https://example.com/", []);
+    expect(checkDestination("https://bücher.example/", [])).toBe("https://xn--bcher-kva.example/");
+  });
+
   it.each([
     "localhost",
     "LOCALHOST.",

@@ -18,6 +18,14 @@ async function withQuota(quota: object, fields: object = { tenant_id: "acme" }) 
 }
 
 describe("a key's quota", () => {
+  it("measures the interval after days off have moved occurrences", async () => {
+    const { ok, post } = await withQuota({ min_interval_secs: 3600 });
+    await ok("PUT", "/calendars/office", {});
+    expect(await post({ every: "3601s", calendar_id: "office", on_day_off: "next" })).toBe("min_interval_secs");
+    expect(await post({ every: "3601s", calendar_id: "office" })).toBe(201);
+    expect(await post({ every: "1h", calendar_id: "office", on_day_off: "next" })).toBe(201);
+  });
+
   it("counts the live schedules of its scope, and lets an upsert pass", async () => {
     const { create, post, outcome, item } = await withQuota({ max_schedules: 2 });
     await create({ run_at: "1h", tenant_id: "other" });

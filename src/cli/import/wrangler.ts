@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { quote, TicklessError } from "../../contract/errors.js";
 import { parseInput } from "../../contract/parse.js";
+import { parseUrl } from "../../core/url.js";
 import { CommandError } from "../context.js";
 import { fromCloudflareCron } from "./cloudflare-cron.js";
 import { emptyPlan, type Plan, refusal, type Source, SWITCH_OVER, stableName } from "./plan.js";
@@ -37,7 +38,7 @@ export function planWrangler({ document, file, to, environment }: Source): Plan 
     );
   }
 
-  const url = URL.canParse(to) ? new URL(to).href : to;
+  const url = parseUrl(to)?.href ?? to;
   const name = chosen.name ?? [top.name ?? "worker", environment].filter(Boolean).join("-");
   const id = stableName(name, url);
   const plan = emptyPlan();

@@ -2,6 +2,7 @@
 import { ruleOf } from "./cron-rule.js";
 import { nextOccurrence, occurrencesBetween } from "./occurrences.js";
 import { firesMoreThanDaily } from "./pattern.js";
+import { isRestricted, zoneOf } from "./restricted.js";
 import { timeAt, timesPerDay } from "./times-of-day.js";
 import type { Calendar, CronCalendar, RruleCalendar, TimesOfDay } from "./types.js";
 import { DAY, HOUR, MINUTE, roundDown, SECOND } from "./units.js";
@@ -9,15 +10,31 @@ import { fromWall, toWall } from "./zone-time.js";
 
 /** Long enough for every length of a month to meet a rule's days, a leap February too. */
 const LOOK_AHEAD = 5 * 366 * DAY;
+const MOVED_OCCURRENCES_WALKED = 500;
 
 /** A gap between two occurrences after `now` that is shorter than `least`, or null if there is none. */
 export function findGapBelow(calendar: Calendar, least: number, now: number): number | null {
   if (calendar.kind === "once") return null;
-  if (calendar.kind === "every") return calendar.intervalMs < least ? calendar.intervalMs : null;
+  if (calendar.kind === "every") {
+    if (calendar.intervalMs < least) return calendar.intervalMs;
+    return isRestricted(calendar) ? gapAfterMoves(calendar, least, now) : null;
+  }
   const times = calendar.kind === "cron" ? ruleOf(calendar) : calendar.rule;
   const withinDay = firesMoreThanDaily(calendar) ? smallestGapWithinDay(times) : Infinity;
   if (withinDay < least) return withinDay;
   return gapAroundAddedDates(calendar, least, now) ?? gapBetweenDays(calendar, times, least, now);
+}
+
+/** An interval drifts through the day, so what is moved off a day can land just beside what was there. */
+function gapAfterMoves(calendar: Calendar, least: number, now: number): number | null {
+  const coming = occurrencesBetween(calendar, now, now + LOOK_AHEAD, MOVED_OCCURRENCES_WALKED);
+  const walls = coming.map((instant) => toWall(instant, zoneOf(calendar)));
+  const gaps = coming
+    .slice(1)
+    .map((instant, index) =>
+      Math.max(instant - (coming[index] as number), (walls[index + 1] as number) - (walls[index] as number)),
+    );
+  return gaps.find((gap) => gap < least) ?? null;
 }
 
 function smallestGapWithinDay({ hours, minutes, seconds }: TimesOfDay): number {

@@ -23,7 +23,11 @@ export interface Undelivered {
 /** For an occurrence that is not to be sent at all. A run that has begun, or that was asked for again, is not looked at. */
 export function findWithdrawal(execution: ClaimedExecution, now: number): Undelivered | null {
   const { trigger, is_snooze, scheduled_for, snoozed_until, calendar } = execution;
-  if (!isFirstAttempt(execution) || execution.replayed) return null;
+  if (!isFirstAttempt(execution)) return null;
+  if (execution.replayed) {
+    const wasSkipped = isLateOneOff(execution) && isSkipped(execution, scheduled_for);
+    return wasSkipped ? skip(execution, "It was skipped on request.") : null;
+  }
   if (is_snooze) return snoozedRun(execution) === null ? skip(execution, "It was skipped on request.") : null;
   if (trigger !== "schedule") return null;
   if (snoozed_until !== null && scheduled_for <= snoozed_until) return replacedBySnooze(execution, snoozed_until, now);
@@ -36,7 +40,7 @@ export function findWait(execution: ClaimedExecution, now: number): Undelivered 
   const { trigger, is_snooze, replayed, calendar } = execution;
   if (!isRestricted(calendar) || (trigger === "manual" && (!is_snooze || isFirstAttempt(execution)))) return null;
   // Whoever asks for a backfill on a day off means that day.
-  if (replayed && !calendar.hours) return null;
+  if (replayed && !calendar.hours && !isLateOneOff(execution)) return null;
   const opening = nextAllowed(calendar, now);
   return opening > now ? putOff(execution, opening) : null;
 }
@@ -45,6 +49,11 @@ export function findWait(execution: ClaimedExecution, now: number): Undelivered 
 export function isFirstAttempt({ attempt, claimed_for, was_heard }: ClaimedExecution): boolean {
   if (claimed_for === "lapsed") return attempt === 1 && !was_heard;
   return attempt === (claimed_for === "deliver" ? 1 : 0);
+}
+
+/** Its time passed during a pause, or before it was set. Unlike a retry or a backfill, nobody asked for it by name. */
+function isLateOneOff({ is_next, replayed, trigger }: ClaimedExecution): boolean {
+  return replayed && is_next && trigger === "schedule";
 }
 
 function replacedBySnooze(execution: ClaimedExecution, until: number, now: number): Undelivered {

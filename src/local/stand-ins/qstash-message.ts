@@ -1,4 +1,5 @@
 import { runInNewContext } from "node:vm";
+import { parseUrl } from "../../core/url.js";
 
 export const DAY_MS = 86_400_000;
 const MAX_DELAY_MS = 365 * DAY_MS;
@@ -36,7 +37,7 @@ export interface Message {
 
 /** Reads a message from the `Upstash-*` headers of its publish, or throws the refusal. */
 export function readMessage(url: string, headers: Headers, body: string, now: number): Message {
-  if (!/^https?:\/\//.test(url) || !URL.canParse(url)) throw new Refusal(400, "invalid destination url");
+  if (!/^https?:\/\//.test(url) || !parseUrl(url)) throw new Refusal(400, "invalid destination url");
   if (Buffer.byteLength(body) > MAX_BODY_BYTES) throw new Refusal(412, "quota maxMessageSize exceeded");
   const deduplicationId = headers.get("upstash-deduplication-id") ?? undefined;
   if (deduplicationId?.includes(":")) throw new Refusal(400, "DeduplicationId cannot contain ':'");

@@ -1,5 +1,6 @@
 import * as workers from "@mastra/core/worker";
 import * as workflows from "@mastra/core/workflows";
+import { parseUrl } from "../../core/url.js";
 import { isWorkflowId } from "../declaration.js";
 import { readPlatform } from "../platform.js";
 import type { TicklessHandler } from "../serve-types.js";
@@ -84,6 +85,6 @@ function checkSetUp(options: TicklessSchedulerOptions | undefined): void {
 function usesOwnLoop({ production, ticklessUrl }: TicklessSchedulerOptions): boolean {
   const { variable, stage } = readPlatform();
   const url = (ticklessUrl ?? variable("TICKLESS_URL"))?.trim() ?? "";
-  const isLocal = URL.canParse(url) && LOCAL_HOSTS.includes(new URL(url).hostname);
+  const isLocal = LOCAL_HOSTS.includes(parseUrl(url)?.hostname ?? "");
   return (variable("MASTRA_DEV") === "true" || stage === "development") && !isLocal && !production;
 }

@@ -4,6 +4,9 @@ create function tickless_v2.resume_schedule(
 ) returns float8[] language plpgsql as $$
 declare
   v_due float8[] := '{}';
+  -- P9: an edit with if_past "skip" has said, during the pause, that it will not fire.
+  v_was_passed_by boolean := s.state = 'paused' and exists (select from tickless.executions
+    where schedule_id = s.id and scheduled_for = s.once_at and trigger <> 'manual' and (status = 'missed') is true);
 begin
   if c.settings is not null then
     perform tickless_v2.save_settings(s, c.settings);
@@ -16,7 +19,7 @@ begin
 
   if c.next is not null then
     v_due := tickless_v2.point_past_history(s.id, c.next);
-  elsif s.once_at is not null and c.if_past is distinct from 'skip' then
+  elsif s.once_at is not null and c.if_past is distinct from 'skip' and not v_was_passed_by then
     v_due := tickless_v2.run_past_one_off(p_now, s);
   end if;
   perform tickless_v2.pass_on_traces(array[s.id]);
