@@ -44,7 +44,7 @@ it.each([
   ["does not bet or count as a helper", { claims: 0, isHelper: true, backlog: due, queue: { width: 5 } }, claim(4)],
   ["claims no more than its budget", { backlog: due, left: { executions: 7 } }, claim(7)],
   ["claims ahead of a quick consumer", { backlog: due, queue: { inFlight: 250, pace: 500 } }, claim(100)],
-  ["takes rows to park in full batches", { backlog: { ...due, neededNoRequests: true }, queue: hanging }, claim(250)],
+  ["doubles its batches of rows to park", { backlog: { ...due, withoutRequest: 60 }, queue: hanging }, claim(120)],
   ["claims nothing while it holds much content", { backlog: due, queue: { ...busy, bytes: 5e6 } }, wait(Infinity)],
   ["waits for what is due soon", { backlog: { lookAt: [NOW + 90] } }, wait(90)],
   ["claims when a destination has room again", { backlog: { passedOver: ["hung"] }, queue: busy }, claim(240)],

@@ -12,7 +12,7 @@ export function unknownBacklog(firstLookAt: number): Backlog {
     isAnyFull: false,
     isAnyDue: false,
     contendedClaims: 0,
-    neededNoRequests: false,
+    withoutRequest: 0,
     rows: 0,
     startable: 0,
     otherDrains: 0,
@@ -49,7 +49,7 @@ export function afterClaim(before: Backlog, request: ClaimRequest, claim: Claim,
     isAnyFull: is_any_full,
     isAnyDue: mayRemain || is_any_full,
     contendedClaims: isContended ? before.contendedClaims + 1 : 0,
-    neededNoRequests: requests * 2 < taken,
+    withoutRequest: taken - requests,
   };
 }
 

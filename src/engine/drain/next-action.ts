@@ -126,10 +126,10 @@ function hasRoomToClaim(queue: QueueState): boolean {
 function claimSize(state: DrainState): number {
   const { backlog, claims, isHelper, left, queue } = state;
   const free = queue.width - queue.inFlight;
-  let wanted = Math.max(free, claimAhead(queue));
-  if (backlog.neededNoRequests) wanted = MAX_CLAIM_ROWS;
+  // Rows that need no request take no room. Doubling gets through many, and hoards little when they end.
+  let wanted = Math.max(free, claimAhead(queue), 2 * backlog.withoutRequest);
   // A narrow drain bets on a prompt consumer. Any other takes what one slow consumer can start at once.
-  else if (claims === 0) wanted = queue.width <= NARROW && !isHelper ? 4 * queue.width : sharedWidth(queue.width);
+  if (claims === 0) wanted = queue.width <= NARROW && !isHelper ? 4 * queue.width : sharedWidth(queue.width);
   return Math.min(Math.max(Math.ceil(wanted), 1), MAX_CLAIM_ROWS, left.executions, spareCalls(state) - 1);
 }
 

@@ -43,8 +43,8 @@ export interface Backlog {
   isAnyDue: boolean;
   /** Claims in a row that found due rows, but could lock none. */
   contendedClaims: number;
-  /** Whether the last claim was mostly of rows that need no request, such as those being parked. */
-  neededNoRequests: boolean;
+  /** How many rows of the last claim needed no request, such as those being parked. */
+  withoutRequest: number;
   /** About how many due rows another drain could claim, and how many it could start. */
   rows: number;
   startable: number;
