@@ -60,7 +60,7 @@ export interface Round extends Received {
 
 const STALLED_AFTER_MS = 70_000;
 const SPARE_MS = 500;
-const FIRST_GUESS_MS_EACH = 0.3;
+const FIRST_GUESS_MS_EACH = 0.7;
 const LOAD_TRIES = 4;
 
 /** How long each contender took to load each work, so that the next due time is just far enough ahead. */

@@ -21,6 +21,7 @@ const resumeAll = (): void => {
   stopped.clear();
 };
 process.on("exit", resumeAll);
+export const isSuspended = (pid: number): boolean => stopped.has(pid);
 
 /** Starts contenders, lets their compilers and connections warm up, and closes them afterwards. */
 export async function withContenders<Name, Doer extends Contender, T>(

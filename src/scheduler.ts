@@ -1,6 +1,7 @@
 import { type Host, Meter } from "./engine/budget.js";
 import { type Clock, systemClock, withTimeout } from "./engine/clock.js";
 import type { Sender } from "./engine/delivery/sender.js";
+import type { Hmac } from "./engine/hmac.js";
 import { HotWheel } from "./engine/hot/hot-wheel.js";
 import type { Invocation } from "./engine/invocation.js";
 import { Keyring, sha256 } from "./engine/keyring.js";
@@ -25,6 +26,7 @@ export interface SchedulerOptions {
   fetch?: Invocation["fetch"];
   /** Calls Neon, Redis and QStash, in place of the global fetch. */
   serviceFetch?: typeof fetch;
+  hmac?: Hmac;
   signatureTime?: Invocation["signatureTime"];
   log?: Log;
   clock?: Clock;
@@ -42,7 +44,7 @@ export interface Scheduler {
 export function createScheduler(options: SchedulerOptions): Scheduler {
   const settings = readSettings(options.env, options.host);
   const { clock = systemClock, random = Math.random, log = logAsJson } = options;
-  const keyring = new Keyring(settings.secret, settings.previousSecrets);
+  const keyring = new Keyring(settings.secret, settings.previousSecrets, options.hmac);
   const deploymentMark = async (): Promise<string> => (await sha256(settings.url)).slice(0, 12);
 
   const directFetch: Sender["fetch"] = (url, request) => (options.fetch ?? fetch)(url, request);

@@ -4,11 +4,13 @@ import { type Deployment, openDeployment } from "../../scripts/rig/deployment.js
 import { compileForNode } from "../../scripts/rig/releases.js";
 import type { Counts } from "../../scripts/rig/stand-ins.js";
 import { iso } from "../../src/core/time.js";
+import { BUDGETS } from "../../src/engine/budget.js";
 import type { LogEntry } from "../../src/engine/log.js";
 import type { Env } from "../../src/local/variables.js";
 import { startChild } from "../child.js";
 import { type Bench, type Conditions, createDatabase, type Database, type TicklessKind } from "../context.js";
 import type { Contender } from "../measure.js";
+import { isSuspended } from "../rounds.js";
 import type { NodeHost } from "./node-host.js";
 
 /** A wake comes two seconds before its slot. */
@@ -29,10 +31,14 @@ export interface Tickless extends Contender {
 
 type Host = Pick<Tickless, "pid" | "inspector" | "close"> & { tick(): Promise<unknown> };
 
+/** Tickless keeps its default ceiling, which counts claimed requests too. The receiver checks how many are in flight. */
 function settingsFor(kind: TicklessKind, { inFlight }: Conditions): Env {
-  // Release 1 has no ceiling but its 70 drains, of five requests each.
-  if (kind === "release-1") return { TICKLESS_MAX_DRAINS: String(Math.min(Math.floor(inFlight / 5), 70)) };
-  return { TICKLESS_MAX_IN_FLIGHT: String(inFlight), TICKLESS_RELAY: kind === "tickless-no-relay" ? "off" : "on" };
+  const drainsOf = (width: number): Env => ({
+    TICKLESS_MAX_DRAINS: String(Math.min(Math.floor(inFlight / width), 70)),
+  });
+  if (kind === "release-1") return drainsOf(5);
+  if (kind === "tickless-node") return drainsOf(BUDGETS.vercel.paid.width);
+  return { TICKLESS_RELAY: kind === "tickless-no-relay" ? "off" : "on" };
 }
 
 async function startNodeHost(bench: Bench, { env }: Deployment): Promise<Host> {
@@ -68,7 +74,9 @@ export async function startTickless(
   const { counts, env, tick } = deployment;
   const host: Host =
     kind === "tickless-node" ? await startNodeHost(bench, deployment) : { ...(await deployment.startRuntime()), tick };
-  const ticks = setInterval(() => host.tick().catch((error) => isClosing || report.progress(`${error}`)), TICK_MS);
+  const ticks = setInterval(() => {
+    if (!isSuspended(host.pid)) host.tick().catch((error) => isClosing || report.progress(`${error}`));
+  }, TICK_MS);
 
   // The API runs here. In the host, loading would fill the heap and the calendar's caches before they are measured.
   const scheduler = release.open(env);

@@ -15,7 +15,7 @@ const YEAR_MS = 365 * 86_400_000;
 
 export async function capScenario(bench: Bench): Promise<void> {
   const title = `A cap of ${CAP}, and a consumer that takes 100 ms`;
-  const work = { offsets: atOnce(bench.size(800)), answerMs: [100, 100] as const };
+  const work = { offsets: atOnce(bench.size(2000)), answerMs: [100, 100] as const };
   const results = await withKinds(bench, ["tickless"], CONDITIONS, async (kinds) => {
     for (const tickless of kinds) await tickless.putWorkflow("job", { max_concurrency: CAP });
     return alternate(bench, title, allDoing(kinds, work), 1);

@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -6,9 +5,9 @@ import { build } from "esbuild";
 import type { Env } from "../../src/local/variables.js";
 import { createScheduler } from "../../src/scheduler.js";
 import { readSchema } from "../../src/schema/index.js";
+import { buildRelease1, importRelease1, RELEASE_1 } from "../upgrade/release-1.js";
 import { bundle } from "./runtime.js";
 
-const RELEASE_1 = "fc3421c";
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
 /** A version of Tickless. */
@@ -29,14 +28,11 @@ export async function currentRelease(minify = true): Promise<Release> {
   };
 }
 
-/** Built from its commit, with today's dependencies. */
 export async function firstRelease(): Promise<Release> {
-  const folder = scratchFolder();
-  const input = execFileSync("git", ["archive", RELEASE_1, "src"], { cwd: ROOT, maxBuffer: 2 ** 26 });
-  execFileSync("tar", ["-x", "-C", folder], { input });
-  const old = await import((await compileForNode(join(folder, "src/scheduler.ts"))).href);
+  buildRelease1();
+  const old = await importRelease1<{ createScheduler(options: object): ReturnType<Release["open"]> }>("scheduler.js");
   return {
-    script: await bundle({ entry: join(folder, "src/hosts/cloudflare.ts") }),
+    script: await bundle({ entry: join(RELEASE_1, "src/hosts/cloudflare.ts") }),
     open: (env) => old.createScheduler({ env, host: "cloudflare" }),
   };
 }

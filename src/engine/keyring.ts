@@ -1,5 +1,6 @@
 import { base64url, CompactEncrypt, compactDecrypt, decodeProtectedHeader } from "jose";
 import { TicklessError } from "../contract/errors.js";
+import { type Hmac, type Sign, webCryptoHmac } from "./hmac.js";
 
 export type Purpose = "callback" | "api-key" | "session" | "relay";
 
@@ -27,25 +28,19 @@ export function isSameSecret(given: string, expected: string): boolean {
   return difference === 0;
 }
 
-export function hmacKey(bytes: Uint8Array): Promise<CryptoKey> {
-  return crypto.subtle.importKey("raw", bytes as BufferSource, { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
-}
-
-export async function hmac(key: CryptoKey, text: string): Promise<Uint8Array> {
-  return new Uint8Array(await crypto.subtle.sign("HMAC", key, encoder.encode(text)));
-}
-
 async function derive(secret: string, purpose: Purpose | "seal" | "key-id"): Promise<Uint8Array> {
-  return hmac(await hmacKey(encoder.encode(secret)), `tickless/v1/${purpose}`);
+  const sign = await webCryptoHmac(encoder.encode(secret));
+  return sign(`tickless/v1/${purpose}`);
 }
 
 /** One key per purpose, derived from the master secret. Earlier secrets still verify and open, but never sign. */
 export class Keyring {
-  private readonly tagKeys = new Map<string, CryptoKey>();
+  private readonly signers = new Map<string, Sign>();
 
   constructor(
     private readonly secret: string,
     private readonly previousSecrets: string[] = [],
+    readonly hmac: Hmac = webCryptoHmac,
   ) {}
 
   tag(purpose: Purpose, text: string): Promise<string> {
@@ -88,9 +83,9 @@ export class Keyring {
 
   private async tagWith(secret: string, purpose: Purpose, text: string): Promise<string> {
     const name = `${purpose}/${secret}`;
-    const key = this.tagKeys.get(name) ?? (await hmacKey(await derive(secret, purpose)));
-    this.tagKeys.set(name, key);
-    return base64url.encode((await hmac(key, text)).subarray(0, TAG_BYTES));
+    const sign = this.signers.get(name) ?? (await this.hmac(await derive(secret, purpose)));
+    this.signers.set(name, sign);
+    return base64url.encode((await sign(text)).subarray(0, TAG_BYTES));
   }
 }
 

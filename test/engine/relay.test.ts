@@ -92,6 +92,20 @@ describe("the relay", () => {
     expect(world.logs.filter(({ event }) => event === "relay_failed")).toHaveLength(1);
   });
 
+  it("is not given up for one lost connection", async () => {
+    const { world, job, createMany, until } = await scenario();
+    const faults = [new Error("Network connection lost.")];
+    world.intercept("webhook", (call, proceed) =>
+      isRelay(call) && faults.length > 0 ? Promise.reject(faults.pop()) : proceed(),
+    );
+    job.respond(answerAfter(world, 10 * SECOND));
+    await createMany(40, { run_at: "5s" });
+    await until(20 * SECOND);
+    expect(faults).toEqual([]);
+    expect(job.arrivals()).toEqual(Array(40).fill(5));
+    expect(world.logs.filter(({ event }) => event === "relay_failed")).toEqual([]);
+  });
+
   it("takes only a fresh pass for the very body, and applies the destination guard", async () => {
     const { world, job } = await scenario();
     const signer = { clock: world.clock, keyring: new Keyring(world.env.TICKLESS_SECRET) };

@@ -1,4 +1,5 @@
-import { hmac, hmacKey, randomBytes } from "../keyring.js";
+import type { Hmac, Sign } from "../hmac.js";
+import { randomBytes } from "../keyring.js";
 
 /** What a workflow stores encrypted. */
 export interface Credentials {
@@ -14,15 +15,15 @@ export function newWebhookSecret(): string {
   return PREFIX + btoa(String.fromCharCode(...randomBytes(32)));
 }
 
-export function signingKeys(credentials: Credentials, now: number): Promise<CryptoKey[]> {
-  const signers = [credentials, ...credentials.retiring.filter(({ until }) => until > now)];
+export function signersOf(credentials: Credentials, now: number, hmac: Hmac): Promise<Sign[]> {
+  const valid = [credentials, ...credentials.retiring.filter(({ until }) => until > now)];
   return Promise.all(
-    signers.map(({ secret }) => hmacKey(Uint8Array.from(atob(secret.slice(PREFIX.length)), (c) => c.charCodeAt(0)))),
+    valid.map(({ secret }) => hmac(Uint8Array.from(atob(secret.slice(PREFIX.length)), (c) => c.charCodeAt(0)))),
   );
 }
 
 /** The `webhook-signature` header of Standard Webhooks. */
-export async function signWebhook(keys: CryptoKey[], id: string, timestamp: string, body: string): Promise<string> {
-  const signatures = await Promise.all(keys.map((key) => hmac(key, `${id}.${timestamp}.${body}`)));
+export async function signWebhook(signers: Sign[], id: string, timestamp: string, body: string): Promise<string> {
+  const signatures = await Promise.all(signers.map((sign) => sign(`${id}.${timestamp}.${body}`)));
   return signatures.map((signature) => `v1,${btoa(String.fromCharCode(...signature))}`).join(" ");
 }

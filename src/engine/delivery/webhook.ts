@@ -2,13 +2,14 @@ import type { Alert, Content, Delivery, ExecutionsAlert } from "../../contract/w
 import { checkDestination } from "../../core/destination.js";
 import { iso } from "../../core/time.js";
 import type { ClaimedExecution, ClaimedWorkflow } from "../../store/claim.js";
+import type { Sign } from "../hmac.js";
 import type { Invocation } from "../invocation.js";
 import { callbackUrl } from "./callback-token.js";
-import { type Credentials, signingKeys, signWebhook } from "./credentials.js";
+import { type Credentials, signersOf, signWebhook } from "./credentials.js";
 
 /** What all of a workflow's requests share. */
 interface Prepared {
-  keys: CryptoKey[];
+  signers: Sign[];
   headers: Record<string, string>;
 }
 
@@ -23,7 +24,7 @@ async function prepare(invocation: Invocation, workflow: ClaimedWorkflow): Promi
   const contentType = workflow.body === "text" ? "text/plain; charset=utf-8" : "application/json";
   if (workflow.method !== "GET") headers["content-type"] = contentType;
   for (const [name, value] of Object.entries(credentials.headers)) headers[name.toLowerCase()] = value;
-  return { headers, keys: await signingKeys(credentials, invocation.clock.now()) };
+  return { headers, signers: await signersOf(credentials, invocation.clock.now(), invocation.keyring.hmac) };
 }
 
 export async function buildWebhook(
@@ -33,7 +34,7 @@ export async function buildWebhook(
 ): Promise<RequestInit> {
   const preparing = prepared.get(workflow) ?? prepare(invocation, workflow);
   prepared.set(workflow, preparing);
-  const { keys, headers: fixedHeaders } = await preparing;
+  const { signers, headers: fixedHeaders } = await preparing;
   const callback = await callbackUrl(invocation, execution);
   const body = workflow.method === "GET" ? undefined : bodyOf(workflow, execution, callback);
   const timestamp = String(Math.floor(invocation.signatureTime() / 1000));
@@ -41,7 +42,7 @@ export async function buildWebhook(
     ...fixedHeaders,
     "webhook-id": execution.id,
     "webhook-timestamp": timestamp,
-    "webhook-signature": await signWebhook(keys, execution.id, timestamp, body ?? ""),
+    "webhook-signature": await signWebhook(signers, execution.id, timestamp, body ?? ""),
   };
   if (body === undefined || workflow.body !== "envelope") headers["tickless-callback-url"] = callback;
   // The parent stays the caller's span, since Tickless exports none of its own.

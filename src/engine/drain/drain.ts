@@ -244,7 +244,7 @@ class Drain {
     const { clock, settings } = this.invocation;
     const { handedBack } = this;
     this.handedBack = 0;
-    const { due, is_any_due } = await writeEntries(this.invocation, this.writer, this.buffer.takeAll());
+    const { due, is_any_due } = await writeEntries(this.invocation, this.writer, this.buffer.takeBatch());
     const hadCompany = this.start.cause === "helper" || this.backlog.otherDrains > 0 || settings.maxDrains === 1;
     const now = clock.now();
     this.backlog = afterSettle(this.backlog, { now, handedBack, isAnyDue: is_any_due, mayHaveTurnedAway: hadCompany });

@@ -27,7 +27,7 @@ const NARROW = 5;
 const SECS_OF_WORK = 3;
 const MAX_SUCCESSOR_DELAY_MS = 5000;
 
-const FULL_AT_OUTCOMES = 250;
+export const FULL_AT_OUTCOMES = 250;
 const FULL_AT_BYTES = 2 * 1024 * 1024;
 /** A touch, a settle and a publish, and the same again for the last write. */
 const CALLS_FOR_TWO_WRITES = 6;

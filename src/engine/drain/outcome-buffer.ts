@@ -1,11 +1,14 @@
 import type { Advance, FencedOutcome } from "../../store/settle.js";
 import type { Clock } from "../clock.js";
+import { FULL_AT_OUTCOMES } from "./next-action.js";
 import type { BufferState } from "./state.js";
 
 /** What is to be written of one execution. */
 export interface Entry {
   outcome?: FencedOutcome;
   advance: Advance | null;
+  /** Whether a batch has been written without it. */
+  wasLeft?: boolean;
 }
 
 /** Gathers a drain's outcomes and advances, so that they are written in batches. */
@@ -32,11 +35,20 @@ export class OutcomeBuffer {
     state.freesPlaces ||= marks.freesPlace ?? false;
   }
 
-  takeAll(): Entry[] {
+  /**
+   * A one-off whose advance is written with its outcome costs one update of its schedule, not two. So a full batch
+   * leaves the last advances of schedules that are still running to the next.
+   */
+  takeBatch(): Entry[] {
     const entries = [...this.entries.values()];
+    const isFull = (this.state?.outcomes ?? 0) >= FULL_AT_OUTCOMES;
     this.entries = new Map();
     this.state = null;
-    return entries;
+    return entries.filter(({ outcome, advance, wasLeft }) => {
+      if (!isFull || outcome || wasLeft || advance?.next !== null) return true;
+      this.add(advance.execution_id, { advance, wasLeft: true });
+      return false;
+    });
   }
 
   private add(id: string, entry: Entry): BufferState {

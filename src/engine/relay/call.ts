@@ -30,8 +30,11 @@ export async function callRelay(caller: RelayCaller, group: Pending[]): Promise<
     group.map(({ url, request: { method, headers, body, deadline } }) => ({ url, method, headers, body, deadline })),
   );
   const headers = { [RELAY_HEADER]: await makePass(caller, body) };
+  const post = (signal: AbortSignal): Promise<Response> =>
+    caller.directFetch(caller.settings.url + RELAY_PATH, { method: "POST", headers, body, redirect: "manual", signal });
+  // An idle connection can close just as it is used again, which says nothing of the relay.
   const response = await withTimeout(caller.clock, 2 * PASS_LIFETIME_MS, (signal) =>
-    caller.directFetch(caller.settings.url + RELAY_PATH, { method: "POST", headers, body, redirect: "manual", signal }),
+    post(signal).catch((error) => (signal.aborted ? Promise.reject(error) : post(signal))),
   );
   if (!response.ok || !response.body || response.headers.get("content-type") !== RELAY_CONTENT_TYPE) {
     await response.body?.cancel();

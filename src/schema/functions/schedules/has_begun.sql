@@ -1,6 +1,8 @@
 -- Whether the last run of a one-off is past mending: on its way, awaiting a callback, or over.
 create function tickless_v2.has_begun(p_id bigint, p_once_at timestamptz, p_state text, p_snooze_id text)
-returns boolean language plpgsql stable as $$
+returns boolean language plpgsql stable
+set enable_seqscan = off set enable_bitmapscan = off set jit = off set plan_cache_mode = force_generic_plan
+as $$
 begin
   if p_once_at is null then
     return false;
