@@ -23,7 +23,7 @@ function state({ queue = {}, backlog = {}, left = {}, helpers = {}, buffer = nul
       ...queue,
     },
     backlog: { ...unknownBacklog(NOW), lookAt: [], ...backlog },
-    buffer: buffer && { oldestAt: NOW, outcomes: 1, bytes: 0, soonestDue: Infinity, ...buffer },
+    buffer: buffer && { oldestAt: NOW, outcomes: 1, bytes: 0, soonestDue: Infinity, freedPlaceAt: null, ...buffer },
     ...rest,
   };
 }
@@ -55,7 +55,13 @@ it.each([
   ["writes hand-backs at once", { buffer: { hasHandBacks: true }, queue: busy }, { do: "settle" }],
   ["writes a full buffer", { buffer: { outcomes: 250 }, queue: busy }, { do: "settle" }],
   ["gathers outcomes", { buffer: {}, queue: busy }, wait(300)],
-  ["gathers hardly at all behind a concurrency", { buffer: { freesPlaces: true }, queue: busy }, wait(1)],
+  ["gathers hardly at all behind a concurrency", { buffer: { freedPlaceAt: NOW }, queue: busy }, wait(4)],
+  [
+    "fills freed places before it frees more",
+    { buffer: { freedPlaceAt: NOW - 9 }, queue: busy, backlog: due },
+    claim(240),
+  ],
+  ["but not for long", { buffer: { freedPlaceAt: NOW - 30 }, queue: busy, backlog: due }, { do: "settle" }],
   ["gathers briefly at a ceiling", { buffer: {}, backlog: { isAnyFull: true }, queue: busy }, wait(100)],
   [
     "gathers for long when short of calls",

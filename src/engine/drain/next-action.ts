@@ -34,7 +34,9 @@ const CALLS_FOR_TWO_WRITES = 6;
 const PLENTY_OF_CALLS = 500;
 /** How long outcomes gather before they are written. */
 const LINGER_MS = {
-  freeingPlaces: 1,
+  freeingPlaces: 4,
+  /** The places that the last write freed are filled first. */
+  freeingPlacesBehindClaim: 30,
   blocked: 100,
   /** Short enough for an every-second schedule to have its next slot armed in time. */
   usual: 300,
@@ -56,7 +58,7 @@ export function nextAction(state: DrainState): Action {
   const successorAt = state.successorAt === null ? NEVER : isIdle(queue) ? now : state.successorAt;
   if (successorAt <= now) return { do: "call_successor" };
 
-  const claimAt = phase === "claiming" && hasRoomToClaim(queue) ? claimTime(state) : NEVER;
+  const claimAt = claimTime(state);
   if (claimAt <= now || helpersAt <= now) {
     const counts = !state.isHelper && (state.claims === 0 || helpersAt <= now);
     return { do: "claim", rows: hasRoomToClaim(queue) ? claimSize(state) : 0, counts };
@@ -100,13 +102,16 @@ function settleTime(state: DrainState): number {
     return buffer.oldestAt + (buffer.hasAdvances ? LINGER_MS.usual : LINGER_MS.shortOfCalls);
   }
   if (buffer.outcomes >= FULL_AT_OUTCOMES || buffer.bytes >= FULL_AT_BYTES) return now;
-  if (left.calls >= PLENTY_OF_CALLS && buffer.freesPlaces) return buffer.oldestAt + LINGER_MS.freeingPlaces;
+  if (left.calls >= PLENTY_OF_CALLS && buffer.freedPlaceAt !== null) {
+    return buffer.freedPlaceAt + LINGER_MS[claimTime(state) <= now ? "freeingPlacesBehindClaim" : "freeingPlaces"];
+  }
   if (left.calls >= PLENTY_OF_CALLS && backlog.isAnyFull) return buffer.oldestAt + LINGER_MS.blocked;
   const canWait = queue.width <= NARROW && backlog.rows > 0 && buffer.soonestDue > buffer.oldestAt + 3000;
   return buffer.oldestAt + (canWait ? LINGER_MS.narrowBacklog : LINGER_MS.usual);
 }
 
-function claimTime({ backlog, now, queue }: DrainState): number {
+function claimTime({ backlog, now, phase, queue }: DrainState): number {
+  if (phase !== "claiming" || !hasRoomToClaim(queue)) return NEVER;
   const hasRoomAgain = backlog.passedOver.some((destination) => !queue.withoutRoom.includes(destination));
   return hasRoomAgain ? now : Math.min(...backlog.lookAt);
 }

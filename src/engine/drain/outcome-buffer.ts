@@ -32,7 +32,7 @@ export class OutcomeBuffer {
     state.outcomes++;
     state.bytes += outcome.result?.length ?? 0;
     state.hasHandBacks ||= marks.isHandBack ?? false;
-    state.freesPlaces ||= marks.freesPlace ?? false;
+    if (marks.freesPlace) state.freedPlaceAt ??= this.clock.now();
   }
 
   /**
@@ -60,7 +60,7 @@ export class OutcomeBuffer {
       bytes: 0,
       hasAdvances: false,
       hasHandBacks: false,
-      freesPlaces: false,
+      freedPlaceAt: null,
       soonestDue: never,
     };
     this.state.hasAdvances ||= entry.advance !== null;

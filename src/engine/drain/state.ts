@@ -25,8 +25,8 @@ export interface BufferState {
   bytes: number;
   hasAdvances: boolean;
   hasHandBacks: boolean;
-  /** Whether a concurrency limit is waiting to hear of some outcome. */
-  freesPlaces: boolean;
+  /** When the first outcome came that a concurrency limit is waiting to hear of. */
+  freedPlaceAt: number | null;
   /** The earliest time at which writing it will make something due. */
   soonestDue: number;
 }
