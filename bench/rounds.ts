@@ -33,7 +33,7 @@ export async function withContenders<Name, Doer extends Contender, T>(
   const contenders: Doer[] = [];
   try {
     for (const name of names) contenders.push(await start(name));
-    const warmUp = { offsets: atOnce(bench.size(WARM_UP)), loadMs: 600 * contenders.length };
+    const warmUp = { offsets: atOnce(bench.size(WARM_UP)), loadMs: 1500 + 600 * contenders.length };
     await Promise.all(contenders.map((contender) => measure(bench, contender, warmUp)));
     return await use(contenders);
   } finally {

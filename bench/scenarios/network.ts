@@ -74,7 +74,7 @@ export function slowScenario(bench: Bench): Promise<void> {
 
 export function backlogScenario(bench: Bench): Promise<void> {
   const count = bench.size(10_000);
-  const work = { offsets: atOnce(count), answerMs: ORDINARY, loadMs: count * 0.4 };
+  const work = { offsets: atOnce(count), answerMs: ORDINARY, loadMs: count * 0.8 };
   const title = `${format(count)} at once to a consumer that takes 0.2 to 2 s`;
   return lastStart(bench, title, ["tickless", ...PEERS], work, 15);
 }

@@ -25,7 +25,6 @@ export async function exchange(
       const response = await invocation.fetch(url, { ...request, signal });
       received.answer = { status: response.status, headers: response.headers, text: "" };
       const decoder = decoderFor(response.headers);
-      // On Workers, reading a stream costs as much CPU as sending the request.
       if (isKnownToFit(response.headers)) received.answer.text = decoder.decode(await response.arrayBuffer());
       else if (response.body) await readBody(response.body, decoder, received.answer, signal);
       return received.answer;
@@ -45,7 +44,8 @@ function decoderFor(headers: Headers): TextDecoder {
   }
 }
 
-function isKnownToFit(headers: Headers): boolean {
+/** Such a body is read whole. On Workers, reading it as a stream costs as much CPU as sending the request. */
+export function isKnownToFit(headers: Headers): boolean {
   const length = Number(headers.get("content-length") ?? Number.NaN);
   return length <= LIMITS.resultBytes && !headers.has("content-encoding") && !headers.has("transfer-encoding");
 }

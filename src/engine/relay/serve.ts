@@ -3,6 +3,7 @@ import { base64url } from "jose";
 import { LIMITS } from "../../contract/limits.js";
 import { checkDestination } from "../../core/destination.js";
 import { withTimeout } from "../clock.js";
+import { isKnownToFit } from "../delivery/answer.js";
 import type { Invocation } from "../invocation.js";
 import { describeError } from "../log.js";
 import { RELAY_CONTENT_TYPE, type RelayEvent, type RelayedRequest } from "./protocol.js";
@@ -61,6 +62,7 @@ async function forward(
       const answer = await directFetch(url, { ...request, redirect: "manual", signal });
       response = answer;
       cancelEarlyEvent = clock.after(WAIT_FOR_BODY_MS, () => emitAnswer(answer, false));
+      if (isKnownToFit(answer.headers)) return void chunks.push(new Uint8Array(await answer.arrayBuffer()));
       let room: number = LIMITS.resultBytes;
       for await (const chunk of answer.body ?? []) {
         chunks.push(chunk.subarray(0, room));

@@ -10,6 +10,7 @@ declare
   v_room jsonb := tickless_v2.find_room(r);
   v_turn integer := r.turn;
   v_picked text[];
+  v_is_exhausted boolean;
   v_candidates tickless_v2.candidate[];
   v_filled jsonb;
   v_claimed tickless_v2.candidate[] := '{}';
@@ -21,7 +22,7 @@ begin
 
   -- P8: when a destination fills up, pick again to reach what was behind it.
   for round in 1..4 loop
-    select * into v_picked, v_turn from tickless_v2.pick_due_executions(
+    select * into v_picked, v_turn, v_is_exhausted from tickless_v2.pick_due_executions(
       tickless.at(r.now), r.max_rows - cardinality(v_claimed), tickless_v2.workflows_without_room(v_room, r), v_turn);
     exit when v_picked = '{}';
     v_candidates := tickless_v2.examine_executions(tickless.at(r.now), v_picked);
@@ -41,5 +42,5 @@ begin
     'has_ended_pause', (
       select min(paused_until) from tickless.schedules where state = 'paused') <= tickless.at(r.now) is true,
     'turn', v_turn,
-    'backlog', tickless_v2.measure_backlog(r, v_room));
+    'backlog', tickless_v2.measure_backlog(r, v_room, v_is_exhausted));
 end $$;

@@ -1,10 +1,11 @@
 -- What the claim left behind, as BacklogReport in store/claim.ts. Rows that another writer has locked count too.
-create function tickless_v2.measure_backlog(r tickless_v2.claim_request, p_room jsonb) returns json
-language plpgsql as $$
+create function tickless_v2.measure_backlog(r tickless_v2.claim_request, p_room jsonb, p_is_exhausted boolean)
+returns json language plpgsql as $$
 declare
   v_now timestamptz := tickless.at(r.now);
   v_passed_over jsonb := tickless_v2.workflows_without_room(p_room, r);
-  v_has_more boolean := (
+  -- This reads all that is passed over, so it is spared if the pick just has.
+  v_has_more boolean := not p_is_exhausted and (
     select true from tickless.executions
     where due_at <= v_now and finished_at is null and not v_passed_over ? workflow_id order by due_at limit 1) is true;
   v_rows bigint := 0;

@@ -1,6 +1,8 @@
 -- Locks up to p_limit due executions: the highest priority first, tenants in turn within it, and each one's oldest first.
+-- `is_exhausted`: nothing is due that is not passed over, locked or not.
 create function tickless_v2.pick_due_executions(
-  p_now timestamptz, p_limit integer, p_passed_over jsonb, out picked text[], inout turn integer
+  p_now timestamptz, p_limit integer, p_passed_over jsonb,
+  out picked text[], inout turn integer, out is_exhausted boolean
 ) language plpgsql as $$
 declare
   v_seconds float8[];
@@ -11,6 +13,7 @@ begin
   picked := '{}';
   select array_agg(slot), array_agg(top_priority), max(top_priority) into v_seconds, v_priorities, v_priority
     from tickless_v2.find_due_seconds(p_now, p_passed_over) where p_limit > 0;
+  is_exhausted := p_limit > 0 and v_priority is null;
   while v_priority is not null loop
     select * into v_found, turn from tickless_v2.pick_in_turns(p_now,
       array(select slot from unnest(v_seconds, v_priorities) due(slot, priority) where priority = v_priority),
