@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LIMITS } from "../../src/contract/limits.js";
+import { MAX_DATES } from "../../src/core/calendar/day-lists.js";
 
 export interface Stage {
   consumerUrl: string;
@@ -145,6 +146,19 @@ export const CASES: Record<string, Case> = {
     const { id } = JSON.parse(await send(201, "POST /schedules", { ...hourly, cron: "* * * * *" }));
     const [from, to] = [LIMITS.backfillSize, 0.5].map((minutes) => new Date(Date.now() - minutes * 60_000));
     await send(202, `POST /schedules/${id}/backfill`, { from, to });
+  },
+
+  async "1,000 schedules on the largest calendar, upserted and changed in bulk"({ send }) {
+    const everyOtherDay = Array.from({ length: MAX_DATES }, (_, n) => new Date(Date.UTC(2030, 0, 1 + 2 * n)));
+    await send(200, "PUT /calendars/largest", { holidays: everyOtherDay.map((day) => day.toISOString().slice(0, 10)) });
+    const fields = { run_at: undefined, cron: "@daily", timezone: "UTC", calendar_id: "largest", user_id: "calendar" };
+    for (const priority of [0, 1]) {
+      await send(201, "POST /schedules/batch", {
+        schedules: schedules(LIMITS.batchSize, { ...fields, priority }, "day"),
+      });
+    }
+    for (const action of ["pause", "resume"])
+      await send(200, "POST /schedules/bulk", { action, filter: { user_id: "calendar" } });
   },
 
   ...Object.fromEntries(Object.entries(SHAPES).flatMap(([name, shape]) => casesOf(name, shape))),

@@ -9,7 +9,7 @@ import { startOfDate } from "../core/calendar/zone-time.js";
 import { pick } from "../core/json.js";
 import { iso } from "../core/time.js";
 import { findPlannedSchedules, type PlannedSchedule } from "../store/agenda.js";
-import { findWorkingDays } from "../store/working-days.js";
+import { withWorkingDays } from "../store/working-days.js";
 import { authorize, type Call } from "./caller.js";
 import { pageEnd, readPage } from "./pages.js";
 import { readRange } from "./time-range.js";
@@ -33,7 +33,7 @@ export async function listOccurrences(call: Call, query: OccurrenceQuery): Promi
     // Nothing is known of what comes after the first schedule that was left out.
     const [unread] = schedules.splice(schedules.at(-1)?.is_over_bytes ? -1 : count);
     const before = unread ? { time: unread.first_at, id: unread.id } : { time: to, id: Infinity };
-    const entries = mergeRuns(await withWorkingDays(call, schedules), after, before, limit + 1);
+    const entries = mergeRuns(await withWorkingDays(call.database, schedules), after, before, limit + 1);
     const page = entries.slice(0, limit);
     if (unread && page.length < (count === MAX_SCHEDULES_READ ? 1 : limit)) continue;
     const last = unread || entries.length > limit ? (page.at(-1) ?? null) : null;
@@ -58,17 +58,6 @@ function readWindow({ clock, settings }: Call, query: OccurrenceQuery): { from: 
     throw new TicklessError("invalid_time", `is over ${MAX_YEARS_AHEAD} years ahead. Give an earlier time.`, "from");
   }
   return { from, to: range.to ?? from + DEFAULT_DAYS * DAY };
-}
-
-async function withWorkingDays({ database }: Call, schedules: PlannedSchedule[]): Promise<PlannedSchedule[]> {
-  const known = await findWorkingDays(
-    database,
-    schedules.map(({ calendar }) => ({ calendar_id: calendar.calendarId })),
-  );
-  return schedules.map((schedule) => {
-    const workingDays = known.find(({ id }) => id === schedule.calendar.calendarId);
-    return { ...schedule, calendar: { ...schedule.calendar, calendarId: workingDays?.id, workingDays } };
-  });
 }
 
 function present({ schedule, time, isSnooze }: AgendaEntry<PlannedSchedule>): Occurrence {

@@ -74,7 +74,7 @@ function change(call: Call, ref: ScheduleRef, action: "skip" | "snooze", plan: P
       ]);
       return { due: planned.due, row: results.at(-1)?.[0] as ScheduleRow };
     });
-    return presentSchedule(row);
+    return presentSchedule({ ...row, calendar: current.calendar });
   };
   return once(call, SCHEDULE, () => untilFresh(attempt));
 }

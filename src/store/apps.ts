@@ -15,6 +15,7 @@ import {
   type WorkflowRow,
   type WorkflowSettings,
 } from "./workflows.js";
+import { withWorkingDays } from "./working-days.js";
 import { type ScheduleChange, type ScheduleCreation, writeSchedules } from "./write-schedules.js";
 
 export interface AppSettings {
@@ -70,7 +71,7 @@ export async function readApp(database: Database, now: number, id: string, workf
     selectWorkflows(sql`app = ${id} or id = any(${workflowIds})`),
     selectSchedules(now, sql`s.app = ${id}`),
   ]);
-  return { app, workflows, schedules };
+  return { app, workflows, schedules: await withWorkingDays(database, schedules) };
 }
 
 export function isEmpty(changes: AppChanges): boolean {

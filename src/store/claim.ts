@@ -4,6 +4,7 @@ import type { WorkingDays } from "../core/calendar/types.js";
 import type { Database } from "./database.js";
 import type { ParkedFor } from "./settle.js";
 import { sql } from "./sql.js";
+import { shareWorkingDays } from "./working-days.js";
 
 /** `lapsed`: its lease or its callback deadline ended. The parking reasons mean that it must wait. */
 export type ClaimedFor = "deliver" | "lapsed" | "expired" | "skipped" | ParkedFor;
@@ -105,10 +106,7 @@ export async function claimDueExecutions(database: Database, request: ClaimReque
   const { claim } = await database.one<{ claim: Claim & { working_days: WorkingDays[] } }>(
     sql`select tickless_v2.claim_due_executions(${JSON.stringify(request)}) as claim`,
   );
-  // Each definition comes once, however many executions share it.
-  for (const { calendar } of claim.working_days.length > 0 ? claim.executions : []) {
-    if (calendar?.calendarId) calendar.workingDays = claim.working_days.find(({ id }) => id === calendar.calendarId);
-  }
+  shareWorkingDays(claim.executions, claim.working_days);
   return claim;
 }
 

@@ -3,6 +3,7 @@ import type { Exceptions } from "../core/calendar/exceptions.js";
 import type { Calendar } from "../core/calendar/types.js";
 import type { Database } from "./database.js";
 import { at, raw, type Sql, sql } from "./sql.js";
+import { withWorkingDays } from "./working-days.js";
 
 export interface ExceptionColumns extends Omit<Exceptions, "calendar"> {
   paused_until: number | null;
@@ -49,13 +50,14 @@ export interface EndedPause extends Read {
   last_occurrence: number | null;
 }
 
-export function findEndedPauses(database: Database, now: number, count: number): Promise<EndedPause[]> {
-  return database.query(sql`
-    select id::float8, revision, tickless_v2.calendar_of(calendar) as calendar, tickless.ms(paused_until) as paused_until,
+export async function findEndedPauses(database: Database, now: number, count: number): Promise<EndedPause[]> {
+  const rows = await database.query<EndedPause>(sql`
+    select id::float8, revision, calendar, tickless.ms(paused_until) as paused_until,
       (select tickless.ms(scheduled_for) from tickless.executions where schedule_id = s.id and trigger <> 'manual'
         order by scheduled_for desc limit 1) as last_occurrence
     from tickless.schedules s where s.paused_until <= ${at(now)} and state = 'paused'
     order by s.paused_until limit ${count}`);
+  return withWorkingDays(database, rows);
 }
 
 /** Takes the end off these schedules' pauses. */

@@ -1,7 +1,7 @@
 /** Pages by id rather than by offset, so that what is created or deleted meanwhile hides and repeats nothing. */
 import type { Database } from "./database.js";
 import { firstThatFit } from "./pages.js";
-import { ROW_BYTES, type ScheduleRow, selectSchedules } from "./schedules.js";
+import { ROW_BYTES, readSchedules, type ScheduleRow } from "./schedules.js";
 import { sql } from "./sql.js";
 import { selectWorkflows, type WorkflowRow } from "./workflows.js";
 
@@ -21,7 +21,7 @@ export async function findLiveSchedulesAfter(
       from (select id, ${ROW_BYTES} as bytes from tickless.schedules
         where id > ${after} and finished_at is null and not is_alert order by id limit ${count}) page
     ) sized where bytes_before < ${PAGE_BYTES}))`;
-  const rows = await database.query<ScheduleRow>(selectSchedules(now, onPage));
+  const rows = await readSchedules(database, now, onPage);
   return firstThatFit(rows.reverse(), ({ content }) => content);
 }
 

@@ -2,6 +2,7 @@ import { LIMITS } from "../contract/limits.js";
 import type { Database } from "./database.js";
 import { rowColumns, type ScheduleName, type ScheduleRow, UNREAD_CONTENT } from "./schedules.js";
 import { expect, raw, type Sql, sql } from "./sql.js";
+import { withWorkingDays } from "./working-days.js";
 
 export interface WantedKey extends ScheduleName {
   /** Failing a live holder, the newest that has completed or failed will do. */
@@ -37,10 +38,10 @@ function wantedKeys(keys: WantedKey[]): Sql {
  * Unscoped, because a key is taken even if the schedule that holds it targets a workflow that the caller cannot see.
  * It reads no more content than the caller sent, and one page more for schedules that are to be kept.
  */
-export function findKeyHolders(database: Database, now: number, keys: WantedKey[]): Promise<ScheduleRow[]> {
+export async function findKeyHolders(database: Database, now: number, keys: WantedKey[]): Promise<ScheduleRow[]> {
   const content = sql`case when octet_length(s.content) = bytes or keep and kept_bytes <= ${LIMITS.pageBytes}
     then s.content else ${UNREAD_CONTENT} end`;
-  return database.query(sql`
+  const rows = await database.query<ScheduleRow>(sql`
     with found as materialized (
       select keep, bytes, coalesce(
         (select id from tickless.schedules held where ${HOLDS_WANTED_KEY} and held.finished_at is null),
@@ -51,6 +52,7 @@ export function findKeyHolders(database: Database, now: number, keys: WantedKey[
       from found, lateral (select octet_length(content) as size from tickless.schedules where id = found.id offset 0) held)
     select holder.* from sized, lateral (
       select ${rowColumns(now, content)} from tickless.schedules s where s.id = sized.id offset 0) holder`);
+  return withWorkingDays(database, rows);
 }
 
 /**

@@ -3,9 +3,10 @@ import { SCOPE_FIELDS } from "../contract/vocabulary.js";
 import { type Database, survey } from "./database.js";
 import { firstThatFit, type Listed, type Page } from "./pages.js";
 import { matchingSchedules, type ScheduleSearch } from "./schedule-filter.js";
-import { ROW_BYTES, type ScheduleRow, selectSchedules } from "./schedules.js";
+import { ROW_BYTES, readSchedules, type ScheduleRow, selectSchedules } from "./schedules.js";
 import { type OwnerFilter, type Scope, visible } from "./scope.js";
 import { allOf, raw, sql } from "./sql.js";
+import { withWorkingDays } from "./working-days.js";
 
 // A snooze or a resume can bring an older holder of a key back to life.
 const LIVE_OR_NEWEST = raw("coalesce(max(s.id) filter (where s.finished_at is null), max(s.id + 0))");
@@ -35,7 +36,10 @@ export async function listSchedules(
   );
   const { total = 0, ahead = 0 } = listed[0] ?? {};
   const found = listed.filter((row) => row.id !== null);
-  const rows = firstThatFit(found, ({ content }) => content);
+  const rows = await withWorkingDays(
+    database,
+    firstThatFit(found, ({ content }) => content),
+  );
   const last = offset + rows.length < ahead ? rows.at(-1) : undefined;
   return { rows, total, last: last ? { time: 0, id: last.id } : null };
 }
@@ -52,7 +56,7 @@ export function findSchedulesById(
       select id, sum(octet_length(content)) over (order by id) as bytes
       from tickless.schedules s where id = any(${ids}::bigint[]) and ${visible("s", scope)}
     ) sized where bytes <= ${LIMITS.requestBytes + LIMITS.pageBytes}))`;
-  return database.query(selectSchedules(now, fits));
+  return readSchedules(database, now, fits);
 }
 
 /**
@@ -78,5 +82,5 @@ export function findSchedulesByKey(
       limit 1)
     select coalesce((select id from exact), (select one.id from one, rival), (select ${LIVE_OR_NEWEST} ${matches}))
     union all select id from rival))`;
-  return database.query(selectSchedules(now, condition));
+  return readSchedules(database, now, condition);
 }

@@ -8,6 +8,7 @@ import { EXECUTION_SUMMARY_COLUMNS, type ExecutionSummaryRow } from "./execution
 import { matchingSchedules, type ScheduleSearch } from "./schedule-filter.js";
 import { type OwnerFilter, type Scope, visible } from "./scope.js";
 import { allOf, at, raw, type Sql, sql } from "./sql.js";
+import { withWorkingDays } from "./working-days.js";
 
 export type ScheduleState = "active" | "paused" | "completed" | "failed" | "cancelled";
 export type Policy = Pick<Schedule, keyof typeof DEFAULT_POLICY>;
@@ -69,7 +70,7 @@ const PLAIN_COLUMNS = raw(
 function positionColumns(now: number): Sql {
   // P10: whatever the two columns hold, the code gets an object.
   return sql`s.id::float8, s.revision, s.state, coalesce(nullif(s.timing, 'null'), '{}') as timing,
-    tickless_v2.calendar_of(coalesce(nullif(s.calendar, 'null'), '{}')) as calendar,
+    coalesce(nullif(s.calendar, 'null'), '{}') as calendar,
     (select tickless.ms(scheduled_for) from tickless.executions where id = s.next_execution_id) as next_occurrence,
     (select tickless.ms(scheduled_for) from tickless.executions
       where schedule_id = s.id and trigger <> 'manual'
@@ -91,10 +92,14 @@ export function rowColumns(now: number, content: Sql): Sql {
       order by e.scheduled_for desc, e.id desc limit 1) latest) as last_execution`;
 }
 
-/** Whole schedules, from the table aliased `s`, newest first. */
+/** Whole schedules, from the table aliased `s`, newest first. They still need `withWorkingDays`. */
 export function selectSchedules(now: number, condition: Sql, withContent = true): Sql {
   const content = withContent ? raw("s.content") : sql`${UNREAD_CONTENT}::text`;
   return sql`select ${rowColumns(now, content)} from tickless.schedules s where ${condition} order by s.id desc`;
+}
+
+export async function readSchedules(database: Database, now: number, condition: Sql): Promise<ScheduleRow[]> {
+  return withWorkingDays(database, await database.query<ScheduleRow>(selectSchedules(now, condition)));
 }
 
 export async function findSchedule(
@@ -105,11 +110,11 @@ export async function findSchedule(
   filter: OwnerFilter,
 ): Promise<ScheduleRow | undefined> {
   const condition = sql`s.id = ${id} and ${visible("s", scope, filter)}`;
-  return (await database.query<ScheduleRow>(selectSchedules(now, condition)))[0];
+  return (await readSchedules(database, now, condition))[0];
 }
 
 /** Matches that are in one of these states. Declared schedules are left out unless asked for. */
-export function findSchedulePositions(
+export async function findSchedulePositions(
   database: Database,
   now: number,
   scope: Scope,
@@ -124,6 +129,7 @@ export function findSchedulePositions(
     sql`s.id <> all(${wanted.except}::bigint[])`,
     !wanted.declared && raw("s.app is null"),
   );
-  return database.query(sql`select ${positionColumns(now)} from tickless.schedules s
+  const rows = await database.query<SchedulePosition>(sql`select ${positionColumns(now)} from tickless.schedules s
     where s.id = any(array(select s.id from tickless.schedules s where ${condition} limit ${wanted.count}))`);
+  return withWorkingDays(database, rows);
 }

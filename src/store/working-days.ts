@@ -1,4 +1,4 @@
-/** What the writers of schedules need of working-day calendars. */
+/** What the readers and writers of schedules need of working-day calendars. */
 import type { Calendar, WorkingDays } from "../core/calendar/types.js";
 import type { Database } from "./database.js";
 import { type Sql, sql } from "./sql.js";
@@ -13,6 +13,29 @@ export async function findWorkingDays(
   const rows = await database.query<{ days: WorkingDays }>(sql`
     select tickless_v2.working_days(id) as days from tickless.calendars where id = any(${ids})`);
   return rows.map(({ days }) => days);
+}
+
+interface HasCalendar {
+  calendar?: Calendar | null;
+}
+
+/** Working days can be large, so they are read apart from the schedules that name them, once each. */
+export async function withWorkingDays<Row extends HasCalendar>(database: Database, rows: Row[]): Promise<Row[]> {
+  const ids = [...new Set(rows.flatMap(({ calendar }) => calendar?.calendarId ?? []))].map(String);
+  if (ids.length === 0) return rows;
+  const { days } = await database.one<{ days: WorkingDays[] }>(selectWorkingDays(sql`${ids}::text[]`));
+  return shareWorkingDays(rows, days);
+}
+
+export function selectWorkingDays(ids: Sql): Sql {
+  return sql`select to_json(array(select tickless_v2.working_days(id) from unnest(${ids}) id where id is not null)) as days`;
+}
+
+export function shareWorkingDays<Row extends HasCalendar>(rows: Row[], known: WorkingDays[]): Row[] {
+  for (const { calendar } of known.length > 0 ? rows : []) {
+    if (calendar?.calendarId) calendar.workingDays = known.find(({ id }) => id === calendar.calendarId);
+  }
+  return rows;
 }
 
 /** Goes first in a batch that stores these calendars, and fails it as stale if their working days have been edited. */

@@ -1,4 +1,5 @@
 import { LIMITS } from "../contract/limits.js";
+import type { WorkingDays } from "../core/calendar/types.js";
 import { storedCalendar } from "../core/calendar/working-days.js";
 import { DEFAULT_PLAIN_SETTINGS } from "../core/defaults.js";
 import { iso } from "../core/time.js";
@@ -8,7 +9,7 @@ import { LargeList } from "./large-list.js";
 import { type PlainSettings, type ScheduleRow, type ScheduleSettings, selectSchedules } from "./schedules.js";
 import type { Written } from "./settle.js";
 import { at, type Sql, sql } from "./sql.js";
-import { expectWorkingDays } from "./working-days.js";
+import { expectWorkingDays, selectWorkingDays, shareWorkingDays } from "./working-days.js";
 
 /** What becomes of a one-off whose time has passed. */
 export type IfPast = "run" | "skip";
@@ -82,15 +83,19 @@ export async function writeSchedules(database: Database, now: number, write: Sch
     changes.map((change) => ({ ...change, traceparent, settings: change.settings && columnsOf(change.settings) })),
   );
   const originJson = origin ? JSON.stringify(origin) : null;
-  const writtenIds = sql`current_setting('tickless.created')::bigint[] || ${changes.map(({ id }) => id)}::bigint[]`;
+  const isWritten = sql`s.id = any(
+    current_setting('tickless.created')::bigint[] || ${changes.map(({ id }) => id)}::bigint[])`;
+  const calendarIds = sql`array(select distinct calendar ->> 'calendarId' from tickless.schedules s where ${isWritten})`;
   const results = await database.batch([
     ...before,
     sql`select tickless_v2.write_schedules(${at(now)}, ${creationsJson}, ${changesJson}, ${originJson}) as written`,
     ...after,
-    ...(readBack ? [selectSchedules(now, sql`s.id = any(${writtenIds})`, readBack === true)] : []),
+    ...(readBack ? [selectSchedules(now, isWritten, readBack === true), selectWorkingDays(calendarIds)] : []),
   ]);
   const written = results[before.length]?.[0]?.written as Omit<WrittenSchedules, "rows">;
-  return { ...written, rows: readBack ? (results.at(-1) as unknown as ScheduleRow[]) : [] };
+  if (!readBack) return { ...written, rows: [] };
+  const [rows, [{ days }]] = results.slice(-2) as unknown as [ScheduleRow[], [{ days: WorkingDays[] }]];
+  return { ...written, rows: shareWorkingDays(rows, days) };
 }
 
 function jsonParameter(items: { settings?: { content?: string } }[]): string | LargeList {

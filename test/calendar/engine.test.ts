@@ -151,6 +151,33 @@ describe("working days", () => {
   });
 });
 
+test.each([
+  ["skip", [at(0, 9)], "skipped"],
+  ["queue", [at(0, 9), at(2, 12)], "running"],
+])("overlap %s judges a run at the time that it was moved to", async (overlap, times, status) => {
+  const { create, until, sent, job, rows, setHolidays, world } = await office({
+    workflow: { execution_timeout_secs: 7 * 86_400 },
+    handler: answer(202, { "tickless-status": "running" }),
+  });
+  await setHolidays(1);
+  await create({
+    rrule: "FREQ=WEEKLY;BYDAY=MO,TU",
+    start_at: `${date(0)} 09:00`,
+    overlap,
+    calendar_id: "office",
+    on_day_off: "next",
+  });
+  await until(at(2, 12) - SECOND);
+  const callback = new URL(job.requests[0].json.data.callback_url).pathname;
+  await world.api("POST", callback, { status: "success" }, { key: null });
+  await until(at(2, 13));
+  expect(sent()).toEqual(times);
+  expect(await rows(1)).toEqual([
+    [at(0, 9), "success"],
+    [at(2, 9), status],
+  ]);
+});
+
 test("outside the allowed hours a run and a retry wait for the next opening, and a manual run does not", async () => {
   const { create, until, sent, job, post, setHolidays, history } = await office({ handler: answer(500) });
   await setHolidays(1);

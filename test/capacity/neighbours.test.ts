@@ -82,3 +82,15 @@ it("sends 150 jobs once each to a service that allows 10 a second", async () => 
   expect(max).toBeLessThan(17 * SECOND);
   expect(busiest).toBeLessThanOrEqual(11);
 });
+
+it("writes each row of a long queue behind a rate once", async () => {
+  const { world, job, createMany, until } = await distantScenario({ workflow: { limits: [{ rate: 1, per: "1m" }] } });
+  const size = sized(100_000, 300);
+  const versions = "select count(*)::int from tickless.executions where parked = 'rate' and xmin::text::bigint <= ";
+  await createMany(size, { run_at: isoAt(60 * SECOND) });
+  await until(150 * SECOND);
+  const [{ last }] = await world.sql("select max(xmin::text::bigint) as last from tickless.executions");
+  await until(750 * SECOND);
+  expect(job.requests).toHaveLength(12);
+  expect(await world.sql(versions + last)).toEqual([{ count: size - 12 }]);
+});
