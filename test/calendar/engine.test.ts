@@ -259,6 +259,18 @@ describe("snooze", () => {
     expect((await read(1)).snoozed_until).toBeNull();
   });
 
+  test.each(["0 * * * *", "*/5 * * * *"])(
+    "overlap does not skip it for the run of %s that it replaces",
+    async (cron) => {
+      const { create, post, until, sent, job } = await office();
+      await create({ cron, overlap: "skip" });
+      await post(1, "snooze", { until: "01:00" });
+      await until(HOUR + MINUTE);
+      expect(sent()).toEqual([HOUR]);
+      expect(job.requests[0].json.data.trigger).toBe("manual");
+    },
+  );
+
   test("it overrides days off, hours and max_runs, and opens a finished one-off again", async () => {
     const { create, post, until, sent, read, setHolidays, refusal } = await office();
     await create({ every: "10s", max_runs: 1, calendar_id: "office", allowed_hours: "00:00-00:01" });

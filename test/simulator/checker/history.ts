@@ -90,6 +90,8 @@ function isJustified(schedule: Case, row: Row, finishedAt: number) {
     }
     case "skipped":
       if (wasPutOff(schedule, row)) return true;
+      // A snooze's run waits its turn.
+      if (row.trigger === "manual" && snoozesOf(schedule).some(({ until }) => until === row.occurrence)) return false;
       return policy.overlap === "skip" && schedule.rows.some((other) => other !== row && wasInTheWay(other));
     default: {
       const isExpired = finishedAt - row.lastOccurrence > (policy.expires_after_secs ?? Infinity) * 1000;

@@ -46,8 +46,9 @@ function waitOf({ evidence }: Case, row: Row, times: Pick<Wait, "from" | "due" |
 
 function firstWait(schedule: Case, row: Row): Wait[] {
   const until = dealtWithAt(schedule, row);
-  const isWithdrawn = row.status === "cancelled" || (row.status === "skipped" && wasPutOff(schedule, row));
-  if (until === null || (isWithdrawn && row.startedAt === null)) return [];
+  // No request is owed for these. A drain that died may have left a start on record for one that was put off.
+  const isPutOff = row.status === "skipped" && wasPutOff(schedule, row) && until === row.finishedAt;
+  if (until === null || isPutOff || (row.status === "cancelled" && row.startedAt === null)) return [];
   const [creation] = schedule.evidence.changesOf(row.id);
   const jittered = Math.min(creation?.dueAt ?? 0, row.occurrence + schedule.jitter);
   const ready = Math.max(row.occurrence, jittered);
