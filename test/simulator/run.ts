@@ -17,6 +17,8 @@ import { workflowFields } from "./workflows.js";
 
 /** What is still open then is stranded. The calendars start again at 60 minutes. */
 const GIVE_UP_AT = 50 * MINUTE;
+/** More would take until the first faults begin. */
+const PUT_ONE_BY_ONE = 100;
 const PAGE = 500;
 const MAX_CONNECTIONS = 6;
 const WEEKDAYS = ["MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN"];
@@ -70,9 +72,10 @@ async function play(stage: Stage) {
 
 async function setUp(world: World, plan: Plan) {
   const timeouts = { timeout_secs: TIMEOUT / SECOND, execution_timeout_secs: CALLBACK_TIMEOUT / SECOND };
-  for (const workflow of plan.workflows) {
-    await demand(world, "PUT", `/workflows/${workflow.id}`, { ...workflowFields(workflow), ...timeouts });
-  }
+  const put = (workflow) =>
+    demand(world, "PUT", `/workflows/${workflow.id}`, { ...workflowFields(workflow), ...timeouts });
+  for (const workflow of plan.workflows.slice(0, PUT_ONE_BY_ONE)) await put(workflow);
+  await Promise.all(plan.workflows.slice(PUT_ONE_BY_ONE).map(put));
   for (const date of new Set(plan.schedules.flatMap(({ calendar }) => calendar?.dayOff?.date ?? []))) {
     await demand(world, "PUT", `/calendars/off-${date}`, { working_days: WEEKDAYS, holidays: [date] });
   }

@@ -7,7 +7,7 @@ import { limitsOf, spacingOf } from "./blocked.js";
 import { type Complain, nameOf, seconds } from "./case.js";
 import { JUST_WRITTEN } from "./excuses.js";
 import { groupBy, type Indexed } from "./index-evidence.js";
-import { findCrowd } from "./limits.js";
+import { findCrowd, wentByBrokenRelay } from "./limits.js";
 
 /** What the network may add to one start and not to another. */
 const UNEVENNESS = 100;
@@ -23,7 +23,11 @@ export function checkFlow(evidence: Indexed, complain: Complain) {
       for (const deliveries of [...new Set(all.map(scopeOf))].map(inScope)) {
         const breach = limit.concurrency
           ? findCrowd(evidence, deliveries, limit.concurrency)
-          : findRush(evidence, deliveries, limit);
+          : findRush(
+              evidence,
+              deliveries.filter((each) => !wentByBrokenRelay(evidence, each)),
+              limit,
+            );
         if (breach) complain(limit.concurrency ? "concurrency" : "rate", breach);
       }
     }

@@ -23,13 +23,17 @@ export function checkHold(evidence: Evidence, complain: Complain) {
   }
 }
 
+/** The drain could not know that such a request was made. */
+export const wentByBrokenRelay = ({ strikes }: Evidence, { relay }: Delivery) =>
+  Boolean(relay) && strikes.some((hit) => hit.relay === relay);
+
 /** A cancel, a deletion or a relay that breaks frees a place, although the request may go on. */
-function holdingAPlace({ calls, strikes }: Evidence, deliveries: Delivery[]) {
-  const withdrawals = calls.filter(({ action }) => action === "cancel-run" || action === "delete");
+function holdingAPlace(evidence: Evidence, deliveries: Delivery[]) {
+  const withdrawals = evidence.calls.filter(({ action }) => action === "cancel-run" || action === "delete");
   return deliveries.filter(
-    ({ id, key, relay }) =>
-      !(relay && strikes.some((hit) => hit.relay === relay)) &&
-      !withdrawals.some((call) => call.key === key && (call.executionId ?? id) === id),
+    (each) =>
+      !wentByBrokenRelay(evidence, each) &&
+      !withdrawals.some(({ key, executionId }) => key === each.key && (executionId ?? each.id) === each.id),
   );
 }
 

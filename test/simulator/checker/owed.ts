@@ -2,6 +2,8 @@ import { type Calendar, occurrencesOf } from "../calendars.js";
 import type { ApiCall } from "../evidence.js";
 import type { Case } from "./case.js";
 
+const CLAIM_LEAD = 100;
+
 interface State {
   mode: "absent" | "active" | "paused" | "ended";
   calendar: Calendar;
@@ -16,7 +18,7 @@ export type Owed = ReturnType<typeof workOutOwed>;
  * What a schedule owes, from its calendar and the API calls alone. While a call is on its way, the states before and
  * after it are both possible. An occurrence is `required` if all possible states have it, and `allowed` if any has.
  */
-export function workOutOwed({ calendar, calls, skew, isCreatedLater, evidence }: Case) {
+export function workOutOwed({ calendar, calls, claims, skew, isCreatedLater, evidence }: Case) {
   const phases: Phase[] = [{ mode: isCreatedLater ? "absent" : "active", calendar, from: 0, until: Infinity }];
   const current = () => phases.filter(({ until }) => until === Infinity);
   const required = new Set<number>();
@@ -45,6 +47,11 @@ export function workOutOwed({ calendar, calls, skew, isCreatedLater, evidence }:
     const firing = possible.filter((phase) => fires.get(phase)?.includes(time));
     if (firing.length > 0) allowed.add(time);
     if (firing.length === possible.length) required.add(time);
+  }
+  // P5 holds from the claim, which may be one round trip ahead of its second.
+  for (const { at, occurrence } of claims.filter((claim) => claim.occurrence - claim.at <= CLAIM_LEAD)) {
+    const wasOwed = (phase: Phase) => phase.from <= at && at <= phase.until && fires.get(phase)?.includes(occurrence);
+    if (at < occurrence && phases.some(wasOwed)) allowed.add(occurrence);
   }
   return { required, allowed, finalStates: current() };
 }
