@@ -27,3 +27,12 @@ it("leaves a running one-off out of one full batch, and no more", () => {
   expect(advancesAfter(buffer, 250)).toEqual(["one-off"]);
   expect(buffer.state).toBeNull();
 });
+
+it("keeps both outcomes of an execution that was claimed twice, for a batch each", () => {
+  const buffer = new OutcomeBuffer({ now: () => 0 });
+  for (const attempt of [2, 1]) buffer.addOutcome({ id: "twice", attempt }, null, {});
+  expect(buffer.takeBatch()).toMatchObject([{ outcome: { attempt: 2 } }]);
+  expect(buffer.state).toMatchObject({ outcomes: 1 });
+  expect(buffer.takeBatch()).toMatchObject([{ outcome: { attempt: 1 } }]);
+  expect(buffer.state).toBeNull();
+});

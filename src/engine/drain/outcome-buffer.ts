@@ -15,11 +15,14 @@ export interface Entry {
 export class OutcomeBuffer {
   state: BufferState | null = null;
   private entries = new Map<string, Entry>();
+  /** A callback can end an attempt early, so a drain may hold two claims of one execution. A batch takes one outcome. */
+  private readonly deferred: (() => void)[] = [];
 
   constructor(private readonly clock: Clock) {}
 
   addAdvance(advance: Advance): void {
-    this.add(advance.execution_id, { advance });
+    if (this.entries.get(advance.execution_id)?.outcome) this.deferred.push(() => this.addAdvance(advance));
+    else this.add(advance.execution_id, { advance });
   }
 
   /** Give the advance again even if it was added before: that batch may have been dropped (P1). */
@@ -28,6 +31,10 @@ export class OutcomeBuffer {
     advance: Advance | null,
     marks: { freesPlace?: boolean; isHandBack?: boolean },
   ): void {
+    if (this.entries.get(outcome.id)?.outcome) {
+      this.deferred.push(() => this.addOutcome(outcome, advance, marks));
+      return;
+    }
     const state = this.add(outcome.id, { outcome, advance });
     state.outcomes++;
     state.bytes += outcome.result?.length ?? 0;
@@ -44,11 +51,13 @@ export class OutcomeBuffer {
     const isFull = (this.state?.outcomes ?? 0) >= FULL_AT_OUTCOMES;
     this.entries = new Map();
     this.state = null;
-    return entries.filter(({ outcome, advance, wasLeft }) => {
+    const batch = entries.filter(({ outcome, advance, wasLeft }) => {
       if (!isFull || outcome || wasLeft || advance?.next !== null) return true;
       this.add(advance.execution_id, { advance, wasLeft: true });
       return false;
     });
+    for (const add of this.deferred.splice(0)) add();
+    return batch;
   }
 
   private add(id: string, entry: Entry): BufferState {

@@ -30,8 +30,8 @@ function spansFull(changes: Change[], most: number) {
   return spans;
 }
 
-/** The spans that block a row, and the writes to the rows that it competes with. */
-export function blockersOf(schedule: Case, row: Row) {
+/** The spans that block a row from some time on, and the writes to the rows that it competes with. */
+export function blockersOf(schedule: Case, row: Row, since: number) {
   const { evidence, calendar, policy, tenant, workflow } = schedule;
   const planned = evidence.workflowOf(workflow);
   const spans: Span[] = [];
@@ -45,7 +45,7 @@ export function blockersOf(schedule: Case, row: Row) {
     else {
       // A claim spends its place in the rate even if nothing is then sent, and may be for a start a second later.
       const claims = evidence.claims.filter(
-        (claim) => claim.workflow === workflow && claim.id !== row.id && shares(claim),
+        (claim) => claim.workflow === workflow && (claim.id !== row.id || claim.at < since) && shares(claim),
       );
       for (const { at } of claims) spans.push({ from: at, until: at + SECOND + spacingOf(limit) });
     }

@@ -33,6 +33,8 @@ export interface Wait {
   written: Change | undefined;
   /** The writes to it while it waited, and to the rows that it waited behind. */
   touches: Change[];
+  /** The wait that this is a later part of, if no claim has seen the row since that began. */
+  unservedSince?: Wait;
 }
 
 type Excuse = Pick<Strike, "at" | "until"> & Bound & { fault: string };
@@ -45,11 +47,12 @@ function slotsBetween(from: number, until: number) {
 }
 
 export function excusesFor(evidence: Indexed, wait: Wait): Excuse[] {
-  const { from, due, until, written, touches } = wait;
+  const { from, due, until, written, touches, unservedSince } = wait;
   const ownSlots = slotsBetween(from, due);
   // A write that leaves a row due arms one of the next slots.
   const rearmed = touches.filter(({ isLeased }) => !isLeased).flatMap(({ at }) => slotsBetween(at, at + JUST_WRITTEN));
-  const slots = new Set([...ownSlots, ...rearmed]);
+  const unserved = unservedSince ? slotsBetween(unservedSince.from, unservedSince.due) : [];
+  const slots = new Set([...ownSlots, ...rearmed, ...unserved]);
   const servers = [...slots].flatMap(evidence.wakesFor).flatMap(({ servedBy }) => servedBy);
   const holders = new Set(touches.filter(({ isLeased }) => isLeased).map(({ invocation }) => invocation));
   const writers = touches.map(({ invocation }) => invocation);

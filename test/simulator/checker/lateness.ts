@@ -88,13 +88,14 @@ function retryWaits(schedule: Case, row: Row): Wait[] {
 }
 
 function unblockedParts(schedule: Case, row: Row, wait: Wait): Wait[] {
-  const { spans, rivals } = blockersOf(schedule, row);
+  const { spans, rivals } = blockersOf(schedule, row, wait.from);
   return uncovered(wait, spans).map(({ from, until }) => {
     // Behind a rate, the drain that made the last start is the one to make the next.
     const since = Math.min(from - JUST_WRITTEN, rivals.findLast(({ at }) => at <= from)?.at ?? from);
     const others = rivals.filter(({ at }) => since <= at && at <= until);
     const due = from > wait.from ? Math.max(wait.due, from + JUST_WRITTEN) : wait.due;
-    return { from, due, until, written: wait.written, touches: [...wait.touches, ...others] };
+    const unservedSince = wait.touches.some(({ at }) => at <= from) ? undefined : wait;
+    return { from, due, until, written: wait.written, touches: [...wait.touches, ...others], unservedSince };
   });
 }
 
