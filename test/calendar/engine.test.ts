@@ -271,6 +271,22 @@ describe("snooze", () => {
     },
   );
 
+  test("one that comes after a crash says that the run which it replaces may have arrived", async () => {
+    const { create, post, until, sent, history, world } = await office({ env: { TICKLESS_TICK_INTERVAL_SECS: "60" } });
+    await create({ cron: "10 * * * * *" });
+    const restore = failQueries(world, isSettle);
+    await until(20 * SECOND);
+    restore();
+    await post(1, "snooze", { until: "3m" });
+    await until(201 * SECOND);
+    expect(sent()).toEqual([10 * SECOND, 200 * SECOND]);
+    expect((await history(1))[0]).toMatchObject({
+      status: "skipped",
+      started_at: expect.any(String),
+      error: expect.stringContaining("may have arrived"),
+    });
+  });
+
   test("it overrides days off, hours and max_runs, and opens a finished one-off again", async () => {
     const { create, post, until, sent, read, setHolidays, refusal } = await office();
     await create({ every: "10s", max_runs: 1, calendar_id: "office", allowed_hours: "00:00-00:01" });

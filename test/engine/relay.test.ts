@@ -92,6 +92,16 @@ describe("the relay", () => {
     expect(world.logs.filter(({ event }) => event === "relay_failed")).toHaveLength(1);
   });
 
+  it("gives back at once what was claimed for it, when it fails", async () => {
+    const { world, job, createMany, until } = await scenario();
+    world.intercept("webhook", (call, proceed) => (isRelay(call) ? answer(403)() : proceed()));
+    job.respond(answerAfter(world, 300));
+    await createMany(200, { run_at: "5s" });
+    await until(30 * SECOND);
+    expect(job.requests).toHaveLength(200);
+    expect(Math.max(...job.arrivals())).toBeLessThan(10);
+  });
+
   it("is not given up for one lost connection", async () => {
     const { world, job, createMany, until } = await scenario();
     const faults = [new Error("Network connection lost.")];

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { beforeQuery, isScheduleWrite } from "../faults/support.js";
 import { answer, HOUR, isoAt, MINUTE, SECOND, scenario } from "../support/scenario.js";
 
 const codesOf = ({ warnings = [] }) => warnings.map(({ code }) => code);
@@ -185,4 +186,21 @@ describe("a row that cannot be read", () => {
     const bulk = await ok("POST", "/schedules/bulk", { action: "resume", filter: { status: "paused" } });
     expect([bulk.count, bulk.more, codesOf(bulk)]).toEqual([2, false, ["unreadable_timing", "timing_read_anew"]]);
   });
+});
+
+it.each([
+  ["POST", "/schedules/1/pause"],
+  ["DELETE", "/schedules/1"],
+])("a stop by %s that a one-off's end overtakes still holds for its manual run", async (method, path) => {
+  const { world, ok, job, create, until, statuses } = await scenario({
+    handler: answer(202, { "tickless-status": "running" }),
+  });
+  await create({ run_at: "5s" });
+  await until(6 * SECOND);
+  await ok("POST", "/schedules/1/trigger");
+  const callback = new URL(job.requests[0].json.data.callback_url).pathname;
+  beforeQuery(world, isScheduleWrite, () => world.api("POST", callback, { status: "success" }, { key: null }));
+  expect(await ok(method, path)).toMatchObject({ status: "completed" });
+  await until(20 * SECOND);
+  expect(await statuses(1)).toEqual(["success", "cancelled"]);
 });

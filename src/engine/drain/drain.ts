@@ -163,6 +163,7 @@ class Drain {
 
   private async claim(rows: number, counts: boolean): Promise<void> {
     const { clock, database, settings } = this.invocation;
+    const width = this.invocation.width();
     await this.writer.touch();
     const sentAt = clock.now();
     const request: ClaimRequest = {
@@ -186,7 +187,7 @@ class Drain {
     const jobs = this.screenAll(claim, request);
     this.backlog = afterClaim(this.backlog, request, claim, jobs.length);
     while (clock.now() < request.now) await sleep(clock, request.now - clock.now());
-    this.queue.add(jobs);
+    this.queue.add(jobs, width);
     if (claim.has_ended_pause) {
       const resumed = await this.writer.tolerate("postgres", endPauses(this.invocation, request.now));
       // The next claim says whether more of them have ended.

@@ -57,9 +57,9 @@ function isLateOneOff({ is_next, replayed, trigger }: ClaimedExecution): boolean
 }
 
 function replacedBySnooze(execution: ClaimedExecution, until: number, now: number): Undelivered {
-  const { calendar, scheduled_for, is_next } = execution;
+  const { calendar, claimed_for, scheduled_for, is_next } = execution;
   const skipped = skip(execution, `A snooze until ${iso(until)} stands in for it.`);
-  const following = is_next ? nextOccurrence(calendar, scheduled_for) : null;
+  const following = is_next && claimed_for !== "lapsed" ? nextOccurrence(calendar, scheduled_for) : null;
   if (following === null || following > until || following - scheduled_for >= SEPARATE_ROWS_FROM_MS) return skipped;
   // Until then, another snooze may still change how many they are.
   if (now < until) return { ...putOff(execution, until), stays: true };
@@ -86,7 +86,9 @@ function afterCalendarEdit(execution: ClaimedExecution, now: number): Undelivere
   return shift > 0 && now < at ? { ...putOff(execution, at), stays: true } : null;
 }
 
-function skip({ claimed_for }: ClaimedExecution, error: string): Undelivered {
+function skip({ claimed_for }: ClaimedExecution, reason: string): Undelivered {
+  const error =
+    claimed_for === "lapsed" ? `${reason} The scheduler was interrupted, and a request may have arrived.` : reason;
   return { outcome: { status: "skipped", error, quiet: true, unstarted: claimed_for === "deliver" } };
 }
 

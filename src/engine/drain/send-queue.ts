@@ -42,6 +42,8 @@ export class SendQueue {
   private bytes = 0;
   private finished = 0;
   private averageMs = 0;
+  /** If the relay then fails, what was claimed for its width would wait here for many seconds. */
+  private widthAtClaim = 0;
 
   constructor(
     private readonly clock: Clock,
@@ -51,8 +53,9 @@ export class SendQueue {
     private readonly onChange: () => void,
   ) {}
 
-  add(jobs: Job[]): void {
+  add(jobs: Job[], widthAtClaim: number): void {
     const now = this.clock.now();
+    this.widthAtClaim = widthAtClaim;
     for (const job of jobs) {
       this.bytes += sizeOf(job);
       const delayMs = (job.execution.send_at ?? now) - now;
@@ -111,6 +114,7 @@ export class SendQueue {
   }
 
   private findStranded(): Job[] {
+    if (this.width() < this.widthAtClaim) return this.waiting;
     const now = this.clock.now();
     const stuck = new Map<ClaimedWorkflow, boolean>();
     return this.waiting.filter((job) => {

@@ -73,7 +73,10 @@ export function excusesFor(evidence: Indexed, wait: Wait): Excuse[] {
   // An isolate whose relay has failed does without it for a while, in all its invocations.
   const failed = evidence.strikes.findLast(({ fault, at }) => fault.startsWith("relay") && at < until);
   if (failed && failed.at + RELAY_REST > from) excuses.push({ ...failed, ...boundOf(failed.fault) });
-  if (isPastWidth(evidence, wait)) excuses.push({ fault: "crowd", at: from, until: from, adds: SHARING_OUT });
+  // With no helper, one invocation works through them a width at a time.
+  const widths = widthsAhead(evidence, wait);
+  const isAlone = evidence.strikes.some(({ hitHelper, at }) => hitHelper && from <= at && at < until);
+  if (widths > 0) excuses.push({ fault: "crowd", at: from, until: from, adds: SHARING_OUT * (isAlone ? widths : 1) });
 
   const isArmed = ownSlots.some(
     (slot) => slot >= (written?.at ?? 0) + TOO_NEAR && evidence.wakesFor(slot).some(({ at }) => at <= slot - TOO_NEAR),
@@ -107,10 +110,10 @@ function drainsIfAllTaken(evidence: Indexed, { from, due }: Wait) {
   return drains.size >= MAX_DRAINS[evidence.plan.host] ? [...drains] : [];
 }
 
-/** P3 past one invocation's capacity: it was full of requests to consumers that take time. */
-function isPastWidth({ plan, deliveries }: Indexed, { from, until }: Wait) {
-  if (plan.answerMs[1] < ON_THE_SECOND) return false;
-  return deliveries.filter(({ at, busyUntil }) => at < until && busyUntil > from).length >= WIDTH[plan.host];
+/** P3 past one invocation's capacity: how many times it was filled with requests to consumers that take time. */
+function widthsAhead({ plan, deliveries }: Indexed, { from, until }: Wait) {
+  if (plan.answerMs[1] < ON_THE_SECOND) return 0;
+  return Math.floor(deliveries.filter(({ at, busyUntil }) => at < until && busyUntil > from).length / WIDTH[plan.host]);
 }
 
 /** The faults that hit these invocations, or the helpers that they called. */

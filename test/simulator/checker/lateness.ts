@@ -94,7 +94,10 @@ function unblockedParts(schedule: Case, row: Row, wait: Wait): Wait[] {
     const since = Math.min(from - JUST_WRITTEN, rivals.findLast(({ at }) => at <= from)?.at ?? from);
     const others = rivals.filter(({ at }) => since <= at && at <= until);
     const due = from > wait.from ? Math.max(wait.due, from + JUST_WRITTEN) : wait.due;
-    const unservedSince = wait.touches.some(({ at }) => at <= from) ? undefined : wait;
+    const wasSeen = schedule.evidence
+      .changesOf(row.id)
+      .some(({ at, isLeased }) => isLeased && wait.from <= at && at <= from);
+    const unservedSince = wasSeen ? undefined : wait;
     return { from, due, until, written: wait.written, touches: [...wait.touches, ...others], unservedSince };
   });
 }

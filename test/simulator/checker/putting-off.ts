@@ -17,8 +17,8 @@ function covers(call: ApiCall, occurrence: number, since: number) {
 /** Whether a call or a day off explains why this row is skipped. */
 export function wasPutOff(schedule: Case, row: Row) {
   const { calls, calendar, skew, deliveries } = schedule;
-  // A snooze also takes the place of an occurrence that is overdue.
-  const isUnsent = !deliveries.some(({ id }) => id === row.id);
+  // A snooze also takes the place of an occurrence that is overdue, or whose outcome was lost.
+  const isUnsent = !deliveries.some((each) => each.id === row.id && !schedule.wentUnheard(each));
   const wasAsked = calls.some(
     (call) => covers(call, row.occurrence, isUnsent ? 0 : call.sentAt - skew) && call.sentAt <= row.finishedAt + skew,
   );

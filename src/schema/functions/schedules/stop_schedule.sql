@@ -9,6 +9,8 @@ declare
     is distinct from (v_state, tickless.at(c.paused_until), v_reason);
 begin
   if s.finished_at is not null then
+    -- P5: it has ended since the caller read it, and may have left a manual run.
+    perform tickless_v2.stop_executions(p_now, s.id, v_state);
     return '{}';
   end if;
   perform tickless_v2.leave_next_execution(p_now, s, c);
