@@ -91,13 +91,17 @@ export class RelaySender implements Sender {
       return;
     }
     const since = clock.now();
-    this.cancelStallCheck ??= clock.after(STALLED_AFTER_MS, () => {
+    const check = (): void => {
       this.cancelStallCheck = null;
       if (this.answeredAt <= since) {
         this.promptOrigins.clear();
         this.sortQueues();
       }
       this.dispatch();
+    };
+    // In two halves, so that answers can come in after a long computation has held up the first.
+    this.cancelStallCheck ??= clock.after(STALLED_AFTER_MS / 2, () => {
+      this.cancelStallCheck = clock.after(STALLED_AFTER_MS / 2, check);
     });
   }
 
