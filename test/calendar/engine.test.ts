@@ -220,7 +220,9 @@ describe("skip", () => {
     await until(205 * SECOND);
     expect(sent()).toEqual([200 * SECOND, 200 * SECOND]);
     expect(await statuses(1)).toEqual(["skipped"]);
-    for (const id of [2, 3]) expect(await statuses(id)).toEqual(["skipped", "success"]);
+    expect(await statuses(2)).toEqual(["skipped", "success"]);
+    // The interrupted run has a row of its own, since a request for it may have arrived.
+    expect(await statuses(3)).toEqual(["skipped", "skipped", "success"]);
   });
 
   test("it takes an occurrence or a date, and nothing else", async () => {
