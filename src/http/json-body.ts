@@ -63,6 +63,8 @@ function findContents(json: string): { start: number; end: number }[] {
   let lastString = { start: 0, end: 0 };
   let depth = 0;
   let values = 0;
+  // The content of a single schedule is parsed in place, so its fields are counted together.
+  let ownValues = 0;
   // Each comma brings a value, and so does each bracket that is not closed at once.
   for (const token of tokensOf(json, /\{\}|\[\]|[{}[\],]/)) {
     const mark = json[token.start];
@@ -70,7 +72,8 @@ function findContents(json: string): { start: number; end: number }[] {
       lastString = token;
     } else if (mark === "}" || mark === "]") {
       if (content?.depth === --depth) {
-        contents.push({ start: content.start, end: token.end });
+        if (depth === 1) ownValues = content.values;
+        else contents.push({ start: content.start, end: token.end });
         content = undefined;
       }
     } else if (token.end === token.start + 1) {
@@ -79,8 +82,9 @@ function findContents(json: string): { start: number; end: number }[] {
         throw tooLarge(`holds over ${LIMITS.requestValues.toLocaleString("en")} values`, "body");
       }
       if (mark === ",") continue;
-      const name = !content && depth > 2 && /^"(\w+)"\s*:\s*$/.exec(json.slice(lastString.start, token.start))?.[1];
-      if (name && CONTENT_NAMES.has(name)) content = { name, start: token.start, depth, values: 0 };
+      const name = !content && depth !== 2 && /^"(\w+)"\s*:\s*$/.exec(json.slice(lastString.start, token.start))?.[1];
+      if (name && CONTENT_NAMES.has(name))
+        content = { name, start: token.start, depth, values: depth === 1 ? ownValues : 0 };
       if (++depth > MAX_REQUEST_DEPTH) throw tooDeep(content?.name ?? "body");
     }
   }

@@ -79,6 +79,13 @@ describe("requests", () => {
     [`{"a": [{"params": [${"0,".repeat(140_000)}0]}]}`, /^params: is over 256 KiB/, 413],
     [`{"a": [{"params": {"text": "${"x".repeat(300_000)}",}}]}`, /^body: is not JSON/, 400],
     [`{"a": [{"params": {"text": "${"x".repeat(300_000)}"`, /^body: is not JSON/, 400],
+    // A schedule's own content is not among the body's values, so this gets as far as its unknown field.
+    [`{"params": [${"0,".repeat(120_000)}0], "x": 0${" ".repeat(30_000)}}`, /^x: /, 400],
+    [
+      `{"params": [${"0,".repeat(120_000)}0], "metadata": [${"0,".repeat(120_000)}0]}`,
+      /^metadata: is over 256 KiB/,
+      413,
+    ],
     ["[]", /^body: must be a JSON object; got an array/, 400],
     ["null", /^body: must be a JSON object; got null/, 400],
     ['{"params": 1e999}', /^params: is too large/, 400],

@@ -164,7 +164,9 @@ describe.concurrent("on Vercel, no fire is lost or doubled by a kill", () => {
     for (const id of ids) site.killBeforeAnswer(id);
     for (const schedule of made) await site.client.createSchedule({ ...schedule, ...soon() });
     for (const id of ids) {
-      expect((await site.ended(id)).attempts.length).toBeGreaterThan(1);
+      const { attempts, run_url } = await site.ended(id);
+      expect(attempts.length).toBeGreaterThan(1);
+      expect(run_url).toContain(site.url);
     }
     expect([site.reached("second step", "ended").length, site.reached("model", "answered").length]).toEqual([1, 1]);
   });

@@ -112,12 +112,13 @@ export class MastraApp {
 
     const stores = await this.stores();
     const fire = await claimFire(stores, this.alarms, alarm);
-    if (!fire) return { run: () => this.runner.pastOutcome(stores, alarm) };
     const ownStudio = new URL(
       this.mastra.getServer()?.studioBase ?? "/",
       this.syncer.settings.address(platform) ?? request.url,
     );
-    const run_url = studioLinkOf(this.options.studioUrl || ownStudio.href, fire);
+    const studioUrl = this.options.studioUrl || ownStudio.href;
+    if (!fire) return { run: () => this.runner.pastOutcome(stores, alarm, studioUrl) };
+    const run_url = studioLinkOf(studioUrl, fire);
     const { isServerless } = platform;
     return {
       runUrl: run_url,

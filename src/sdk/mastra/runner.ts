@@ -5,6 +5,7 @@ import { currentTime } from "../test-host.js";
 import { outcomeOfTrigger, runAgent } from "./agent-run.js";
 import type { Alarm } from "./alarms.js";
 import type { Fire, Stores } from "./fires.js";
+import { studioLinkOf } from "./studio-links.js";
 import type { MastraWorkflow, WholeMastra, WorkflowTarget } from "./types.js";
 import { isFinal, outcomeOf, stillUnderWay, WorkflowRuns } from "./workflow-runs.js";
 
@@ -52,7 +53,11 @@ export class Runner {
   }
 
   /** For an alarm with no fire: it is outdated, or its run has ended and the answer was lost. */
-  async pastOutcome({ schedules, fires }: Stores, { schedule_id: scheduleId, at, run_id }: Alarm): Promise<Outcome> {
+  async pastOutcome(
+    { schedules, fires }: Stores,
+    { schedule_id: scheduleId, at, run_id }: Alarm,
+    studioUrl: string,
+  ): Promise<Outcome> {
     if (run_id === undefined) return { status: "success" };
     const [row, trigger] = await Promise.all([
       schedules.getSchedule(scheduleId),
@@ -61,7 +66,8 @@ export class Runner {
     if (!row || !trigger) return NOTHING_DUE;
     const stored = row.target.type === "workflow" && (await this.runsOf(row.target.workflowId)?.read(run_id));
     const outcome = stored ? outcomeOf(stored) : outcomeOfTrigger(trigger);
-    return isFinal(outcome) ? outcome : { status: "cancelled", result: "Another scheduler has started this run." };
+    if (!isFinal(outcome)) return { status: "cancelled", result: "Another scheduler has started this run." };
+    return { ...outcome, run_url: studioLinkOf(studioUrl, { target: row.target, runId: run_id, scheduleId }) };
   }
 
   private async runWorkflow({ fires }: Stores, fire: Fire, target: WorkflowTarget, attempt: Attempt): Promise<Outcome> {

@@ -1,7 +1,10 @@
 import type { Fire } from "./fires.js";
 
 /** A workflow's run, an agent's thread, or else the schedule's page, which lists its fires. */
-export function studioLinkOf(studioUrl: string, { target, runId, scheduleId }: Fire): string {
+export function studioLinkOf(
+  studioUrl: string,
+  { target, runId, scheduleId }: Pick<Fire, "target" | "runId" | "scheduleId">,
+): string {
   const steps =
     target.type === "workflow"
       ? ["workflows", target.workflowId, "graph", runId]
