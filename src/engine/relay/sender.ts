@@ -35,7 +35,8 @@ export class RelaySender implements Sender {
 
   width(): number {
     const { budget } = this.caller.settings;
-    return this.isResting() ? budget.connections : budget.width;
+    // Requests made during a rest may still hold every connection after it.
+    return this.isResting() || this.directCalls >= budget.connections ? budget.connections : budget.width;
   }
 
   fetch(url: string, request: WebhookRequest): Promise<Response> {
