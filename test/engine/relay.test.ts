@@ -1,6 +1,8 @@
 import { describe, expect, it } from "vitest";
+import { BUDGETS } from "../../src/engine/budget.js";
 import { Keyring } from "../../src/engine/keyring.js";
 import { makePass } from "../../src/engine/relay/protocol.js";
+import { RelaySender } from "../../src/engine/relay/sender.js";
 import { answerAfter } from "../faults/support.js";
 import { answer, MINUTE, SECOND, scenario, verify } from "../support/scenario.js";
 
@@ -100,6 +102,30 @@ describe("the relay", () => {
     await until(30 * SECOND);
     expect(job.requests).toHaveLength(200);
     expect(Math.max(...job.arrivals())).toBeLessThan(10);
+  });
+
+  it("keeps a rate's starts apart behind a burst to the same prompt origin", async () => {
+    const { world, job, addWorkflow, createMany, until } = await scenario();
+    const limits = [{ rate: 10, per: "1s" }];
+    await addWorkflow("paced", { url: job.url, limits });
+    job.respond(answerAfter(world, 15));
+    await createMany(500, { run_at: "5s" });
+    await createMany(8, { workflow_id: "paced", run_at: "5s", priority: 1 });
+    await until(10 * SECOND);
+    const starts = job.requests.filter(({ json }) => json.data.workflow_id === "paced").map(({ at }) => at);
+    expect(starts.map((at) => at - starts[0])).toEqual([0, 100, 200, 300, 400, 500, 600, 700]);
+  });
+
+  it("stays narrow after its rest, until a request from that time frees a connection", async () => {
+    const { world } = await scenario();
+    const settings = { budget: BUDGETS.cloudflare.paid };
+    const directFetch = () => world.sleep(90 * SECOND).then(answer(200));
+    const sender = new RelaySender({ clock: world.clock, directFetch, settings }, { failedAt: world.now() });
+    for (let count = 0; count < 5; count++) void sender.fetch("https://slow.example.com/", {});
+    await world.advance(80 * SECOND);
+    expect(sender.width()).toBe(5);
+    await world.advance(20 * SECOND);
+    expect(sender.width()).toBe(250);
   });
 
   it("is not given up for one lost connection", async () => {

@@ -30,6 +30,7 @@ export async function deliver(
     request = {
       ...(await buildWebhook(invocation, workflow, execution)),
       deadline: invocation.clock.now() + timeoutMs,
+      isPaced: execution.send_at !== null,
     };
     const answer = await exchange(invocation, workflow.url, request, timeoutMs);
     const outcome = judgeAnswer(invocation, answer, execution, workflow);

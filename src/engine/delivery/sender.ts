@@ -1,6 +1,8 @@
 export interface WebhookRequest extends RequestInit {
   /** For a sender that cannot pass `signal` on. */
   deadline?: number;
+  /** A rate has timed it, so it must not wait behind others. */
+  isPaced?: boolean;
 }
 
 /** How an invocation reaches consumers. */

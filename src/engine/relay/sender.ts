@@ -41,11 +41,16 @@ export class RelaySender implements Sender {
 
   fetch(url: string, request: WebhookRequest): Promise<Response> {
     return new Promise((resolve, reject) => {
-      const isPrompt = this.promptOrigins.has(originOf(url));
-      (isPrompt ? this.prompt : this.others).push({ url, request, resolve, reject });
-      if (isPrompt) this.dispatch();
+      const pending = { url, request, resolve, reject };
+      const mayWait = this.mayWait(pending);
+      (mayWait ? this.prompt : this.others).push(pending);
+      if (mayWait) this.dispatch();
       else this.gather();
     });
+  }
+
+  private mayWait({ url, request }: Pending): boolean {
+    return !request.isPaced && this.promptOrigins.has(originOf(url));
   }
 
   private isResting(): boolean {
@@ -128,8 +133,8 @@ export class RelaySender implements Sender {
 
   private sortQueues(): void {
     const all = [...this.prompt, ...this.others];
-    this.prompt = all.filter(({ url }) => this.promptOrigins.has(originOf(url)));
-    this.others = all.filter(({ url }) => !this.promptOrigins.has(originOf(url)));
+    this.prompt = all.filter((pending) => this.mayWait(pending));
+    this.others = all.filter((pending) => !this.mayWait(pending));
   }
 
   private async relay(group: Pending[]): Promise<void> {
