@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { ordinaryConsumer } from "../capacity/network.js";
 import { SECOND, scenario } from "../support/scenario.js";
 
 it("keeps a lane free of two hanging workflows that would fill an invocation between them", async () => {
@@ -10,4 +11,16 @@ it("keeps a lane free of two hanging workflows that would fill an invocation bet
   await create({ run_at: "5s" });
   await until(10 * SECOND);
   expect(job.arrivals()).toEqual([5]);
+});
+
+it("does not hoard the jobs that follow many rows without a request", async () => {
+  const { world, ok, job, addWorkflow, createMany, until } = await scenario({ host: "vercel" });
+  job.respond(ordinaryConsumer(world));
+  await addWorkflow("held");
+  await createMany(300, { workflow_id: "held", run_at: "5s", priority: 1 });
+  await ok("POST", "/workflows/held/pause");
+  await createMany(200, { run_at: "5s" });
+  await until(30 * SECOND);
+  expect(job.requests).toHaveLength(200);
+  expect(Math.max(...job.arrivals())).toBeLessThan(7.5);
 });

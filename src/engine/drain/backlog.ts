@@ -67,6 +67,7 @@ export function afterSettle(
     ...before,
     lookAt: looksAgain ? [...before.lookAt, now] : before.lookAt,
     isAnyDue,
+    withoutRequest: handedBack > 0 ? 0 : before.withoutRequest,
     rows: before.rows + handedBack,
     startable: before.startable + handedBack,
   };

@@ -20,7 +20,7 @@ import { describeError } from "../log.js";
 import { TOO_NEAR_MS, type Writer } from "../writer.js";
 import { afterClaim, afterSettle, hasGivenUp, unknownBacklog } from "./backlog.js";
 import { MemoryShare } from "./memory-share.js";
-import { type Action, hasRoomToSpare, MAX_CLAIM_BYTES, nextAction, successorDelay } from "./next-action.js";
+import { type Action, hasRoomToSpare, jobsWanted, MAX_CLAIM_BYTES, nextAction, successorDelay } from "./next-action.js";
 import { OutcomeBuffer } from "./outcome-buffer.js";
 import { OutcomeCounts } from "./outcome-counts.js";
 import { endPauses } from "./pauses.js";
@@ -164,6 +164,7 @@ class Drain {
   private async claim(rows: number, counts: boolean): Promise<void> {
     const { clock, database, settings } = this.invocation;
     const width = this.invocation.width();
+    const wanted = jobsWanted(this.state());
     await this.writer.touch();
     const sentAt = clock.now();
     const request: ClaimRequest = {
@@ -187,6 +188,7 @@ class Drain {
     const jobs = this.screenAll(claim, request);
     this.backlog = afterClaim(this.backlog, request, claim, jobs.length);
     while (clock.now() < request.now) await sleep(clock, request.now - clock.now());
+    for (const job of jobs.slice(wanted)) job.isSurplus = true;
     this.queue.add(jobs, width);
     if (claim.has_ended_pause) {
       const resumed = await this.writer.tolerate("postgres", endPauses(this.invocation, request.now));

@@ -128,14 +128,17 @@ function hasRoomToClaim(queue: QueueState): boolean {
   return claimAhead(queue) > NARROW && queue.waiting < claimAhead(queue) / 4;
 }
 
-function claimSize(state: DrainState): number {
-  const { backlog, claims, isHelper, left, queue } = state;
-  const free = queue.width - queue.inFlight;
-  // Rows that need no request take no room. Doubling gets through many, and hoards little when they end.
-  let wanted = Math.max(free, claimAhead(queue), 2 * backlog.withoutRequest);
+/** How many jobs the next claim should bring. */
+export function jobsWanted({ claims, isHelper, queue }: DrainState): number {
+  if (claims > 0) return Math.max(Math.ceil(Math.max(queue.width - queue.inFlight, claimAhead(queue))), 1);
   // A narrow drain bets on a prompt consumer. Any other takes what one slow consumer can start at once.
-  if (claims === 0) wanted = queue.width <= NARROW && !isHelper ? 4 * queue.width : sharedWidth(queue.width);
-  return Math.min(Math.max(Math.ceil(wanted), 1), MAX_CLAIM_ROWS, left.executions, spareCalls(state) - 1);
+  return queue.width <= NARROW && !isHelper ? 4 * queue.width : sharedWidth(queue.width);
+}
+
+function claimSize(state: DrainState): number {
+  // Rows that need no request take no room, and doubling gets through many. When they end, it brings surplus jobs.
+  const wanted = Math.max(jobsWanted(state), 2 * state.backlog.withoutRequest);
+  return Math.min(wanted, MAX_CLAIM_ROWS, state.left.executions, spareCalls(state) - 1);
 }
 
 /** P8: the rest of the width is kept for prompt workflows, and for the first request of any other. */

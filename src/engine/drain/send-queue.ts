@@ -11,6 +11,8 @@ export interface Job {
   advance: Advance | null;
   token: string;
   claimedAt: number;
+  /** Its claim brought more jobs than the drain had asked for. */
+  isSurplus?: true;
 }
 
 /** How a workflow, or all those of an origin, are getting on in this drain. */
@@ -201,7 +203,8 @@ function sizeOf({ execution }: Job): number {
   return execution.content?.length ?? 0;
 }
 
-function isTooLate({ claimedAt, execution: { send_at }, workflow }: Job, now: number): boolean {
+function isTooLate({ claimedAt, isSurplus, execution: { send_at }, workflow }: Job, now: number): boolean {
+  if (send_at === null) return now - claimedAt > (isSurplus ? MIN_PATIENCE_MS : MAX_WAIT_MS);
   const toleranceMs = (workflow.shortest_per_secs ?? 1) * 1000 * RATE_TOLERANCE;
-  return now - claimedAt > MAX_WAIT_MS || (send_at !== null && now - send_at > toleranceMs);
+  return now - claimedAt > MAX_WAIT_MS || now - send_at > toleranceMs;
 }
