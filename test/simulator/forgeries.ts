@@ -1,64 +1,31 @@
 // Changes to the evidence of an honest run that the checker must reject or must excuse.
-import type { Evidence, Strike } from "./evidence.js";
-import type { Fault } from "./fault-kinds.js";
+import {
+  all,
+  aStranger,
+  claimedBeforePause,
+  crowded,
+  type Forge,
+  first,
+  firstRunOf,
+  handedBack,
+  heldAfterClaim,
+  heldUp,
+  itsWake,
+  itsWakeDropped,
+  late,
+  pendingPastItsRuns,
+  repeated,
+  retriedAfter,
+  rushedByRelay,
+  STRANGER,
+  servedLast,
+  slot,
+  snoozedAfterSending,
+  struck,
+  tickSkipped,
+  withPolicy,
+} from "./forgery-steps.js";
 import { FIRST_FIRE } from "./honest-plan.js";
-
-type Forge = (evidence: Evidence) => unknown;
-
-const STRANGER = 9999;
-
-const first = <T extends { key: string }>(items: T[], key = "plain") => items.find((item) => item.key === key) as T;
-
-function firstRunOf({ deliveries, changes, claims }: Evidence, key = "plain") {
-  const delivery = first(deliveries, key);
-  const claim = first(claims, key);
-  return { delivery, claim, outcome: changes.findLast(({ id }) => id === delivery.id) };
-}
-
-/** The first run is claimed, sent and settled so much later, by an invocation that did nothing else. */
-const late =
-  (by: number, key = "plain"): Forge =>
-  (evidence) => {
-    const { delivery, claim, outcome } = firstRunOf(evidence, key);
-    for (const event of [delivery, claim, outcome])
-      Object.assign(event, { at: event.at + by, invocation: STRANGER + 1 });
-    delivery.busyUntil += by;
-  };
-
-/** The first run is sent again, some time after its success. */
-const repeated =
-  (whenSettled: "before" | "after", afterMs = 31_000): Forge =>
-  (evidence) => {
-    const { delivery, claim, outcome } = firstRunOf(evidence);
-    const again = { attempt: 2, at: delivery.at + afterMs, invocation: STRANGER + 1 };
-    const [secondClaim, secondOutcome] = [claim, outcome].map((change) => ({ ...change, ...again }));
-    if (whenSettled === "after") evidence.changes.splice(evidence.changes.indexOf(outcome), 1);
-    evidence.claims.push(secondClaim);
-    evidence.changes.push(secondClaim, secondOutcome);
-    evidence.deliveries.push({ ...delivery, ...again, busyUntil: again.at });
-  };
-
-/** The small tenant's run is parked, and claimed only after all of the large one's. */
-const servedLast: Forge = ({ claims, changes }) => {
-  const claim = first(claims, "small");
-  changes.splice(changes.indexOf(claim), 0, { ...claim, status: "pending", attempt: 0, isLeased: false, at: 200_000 });
-  claim.at = 215_000;
-};
-
-const struck =
-  (fault: Fault, at: number, what: (evidence: Evidence) => Partial<Strike>): Forge =>
-  (evidence) =>
-    evidence.strikes.push({ fault, at, until: at, ...what(evidence) });
-const all =
-  (...forges: Forge[]): Forge =>
-  (evidence) =>
-    forges.map((forge) => forge(evidence));
-
-const aStranger = () => ({ invocation: STRANGER });
-const itsWake = ({ wakes }: Evidence) => ({ invocation: wakes.find(({ slot }) => slot === FIRST_FIRE).servedBy[0] });
-const slot = (time: number) => () => ({ slots: [time] });
-const itsWakeDropped = struck("qstash-drops", 88_000, slot(FIRST_FIRE));
-const tickSkipped = struck("tick-skipped", 120_000, () => ({}));
 
 export const BREACHES: [rule: string, Forge][] = [
   ["P1 nothing lost", ({ history }) => history.splice(history.indexOf(first(history)), 1)],
@@ -72,6 +39,11 @@ export const BREACHES: [rule: string, Forge][] = [
   ["P4 lateness", ({ deliveries }) => Object.assign(first(deliveries), { at: 91_001 })],
   ["P4 outcome", (evidence) => Object.assign(firstRunOf(evidence).outcome, { at: 95_000 })],
   ["P5 a stop holds", ({ claims }) => claims.push({ ...first(claims, "paused"), at: 101_000 })],
+  [
+    "P5 a stop holds",
+    ({ claims }) => claims.push({ ...first(claims, "resting"), occurrence: FIRST_FIRE, at: 101_000 }),
+  ],
+  ["P1 next occurrence", pendingPastItsRuns],
   ["P7 cost", ({ wakes }) => wakes.push({ ...wakes[0] })],
   ["overlap", ({ deliveries }) => Object.assign(first(deliveries, "queued"), { busyUntil: 300_000 })],
   [
@@ -168,6 +140,25 @@ export const UNEXCUSED: [rule: string, story: string, Forge][] = [
   ["P4 lateness", "a wait under a cap that was free", late(5000, "queued")],
   ["P4 lateness", "a wait past the tick, when its wake was dropped", all(late(80_000), itsWakeDropped)],
   ["P4 lateness", "a wait for a lease that nobody held", all(struck("crash", 89_000, itsWake), late(80_000))],
+  ["P1 nothing invented", "a run after a pause, claimed more than a round trip early", claimedBeforePause(150)],
+  ["rate", "a rush, when another relay broke", rushedByRelay(STRANGER + 1)],
+  [
+    "P4 lateness",
+    "a wait, when a claim saw it after its wake was dropped",
+    all(late(59_000), itsWakeDropped, heldUp, handedBack),
+  ],
+  ["P4 lateness", "a wait under a rate, behind its own claim", heldAfterClaim(3800)],
+  ["P4 lateness", "a retry under a rate, long after its own first start", retriedAfter(5000)],
+  ["P4 lateness", "a long wait in a crowd, when helpers could be called", all(late(7000), crowded)],
+  ["P1 true reason", "a run that was heard of, and that a later snooze skipped", snoozedAfterSending],
+  [
+    "P1 true reason",
+    "a snooze's run that was skipped for overlap",
+    all(withPolicy("snoozed", { overlap: "skip" }), ({ history }) => {
+      const run = history.find(({ trigger }) => trigger === "manual");
+      Object.assign(run, { status: "skipped", error: "overlap", finishedAt: 271_000 });
+    }),
+  ],
 ];
 
 export const EXCUSED: [story: string, Forge][] = [
@@ -179,5 +170,28 @@ export const EXCUSED: [story: string, Forge][] = [
   [
     "a wait past the tick, when its wake was dropped and the tick skipped",
     all(late(80_000), itsWakeDropped, tickSkipped),
+  ],
+  ["a run after a pause, claimed one round trip early", claimedBeforePause(50)],
+  ["a rush, when its relay broke", rushedByRelay(STRANGER)],
+  ["a wait that went on after a slow request, when its wake was dropped", all(late(59_000), itsWakeDropped, heldUp)],
+  ["a retry under a rate, behind its own first start", retriedAfter(4000)],
+  ["a short wait in a crowd", all(late(3500), crowded)],
+  [
+    "a long wait in a crowd, when no helper could be called",
+    all(
+      late(7000),
+      crowded,
+      struck("qstash-quota", 90_300, () => ({ invocation: STRANGER, slots: [], hitHelper: true })),
+    ),
+  ],
+  [
+    "a run whose outcome was lost, and that a later snooze skipped",
+    all(snoozedAfterSending, struck("crash", 90_100, aStranger)),
+  ],
+  [
+    "a pending schedule whose last run waits for its hours",
+    all(pendingPastItsRuns, ({ history }) =>
+      Object.assign(first(history, "daytime"), { status: "pending", finishedAt: null }),
+    ),
   ],
 ];

@@ -5,7 +5,7 @@ import { isOpen } from "./blocked.js";
 import { type Case, type Complain, nameOf, seconds } from "./case.js";
 import { wasOutcomeLost } from "./excuses.js";
 import type { Owed } from "./owed.js";
-import { snoozesOf, wasPutOff } from "./putting-off.js";
+import { isRunOf, snoozesOf, wasPutOff } from "./putting-off.js";
 
 const covers = (row: Row, time: number) => row.occurrence <= time && time <= row.lastOccurrence;
 const countsAsRun = ({ trigger, status }: Row) => trigger === "schedule" && status !== "skipped" && status !== "missed";
@@ -91,7 +91,7 @@ function isJustified(schedule: Case, row: Row, finishedAt: number) {
     case "skipped":
       if (wasPutOff(schedule, row)) return true;
       // A snooze's run waits its turn.
-      if (row.trigger === "manual" && snoozesOf(schedule).some(({ until }) => until === row.occurrence)) return false;
+      if (snoozesOf(schedule).some((snooze) => isRunOf(snooze, row))) return false;
       return policy.overlap === "skip" && schedule.rows.some((other) => other !== row && wasInTheWay(other));
     default: {
       const isExpired = finishedAt - row.lastOccurrence > (policy.expires_after_secs ?? Infinity) * 1000;
@@ -121,7 +121,9 @@ export function checkFuture(schedule: Case, { finalStates }: Owed, complain: Com
     // A stop that comes just after the last run leaves the schedule as that run ended it.
     const hasRunToEnd = schedule.rows.some((row) => row.lastOccurrence === occurrencesOf(calendar).at(-1));
     const finished = mode === "active" || hasRunToEnd ? ["completed", "failed"] : [];
-    const statuses = { active: finished, paused: ["paused", ...finished], ended: ["cancelled", ...finished] };
+    // Its last run may still wait for its hours.
+    const active = schedule.rows.some((row) => row.finishedAt === null) ? ["pending"] : finished;
+    const statuses = { active, paused: ["paused", ...finished], ended: ["cancelled", ...finished] };
     return listed.nextRunAt === null && statuses[mode].includes(listed.status);
   });
   if (fits) return;

@@ -8,6 +8,9 @@ const ON_ITS_WAY = 1000;
 
 export const snoozesOf = ({ calls }: Case) => calls.filter((call) => call.action === "snooze");
 
+export const isRunOf = (call: ApiCall, { trigger, occurrence }: Row) =>
+  call.action === "snooze" && trigger === "manual" && occurrence === call.until;
+
 /** Whether the call takes this occurrence away, if it was in time. */
 function covers(call: ApiCall, occurrence: number, since: number) {
   if (call.action === "skip") return call.occurrence === occurrence;
@@ -20,7 +23,10 @@ export function wasPutOff(schedule: Case, row: Row) {
   // A snooze also takes the place of an occurrence that is overdue, or whose outcome was lost.
   const isUnsent = !deliveries.some((each) => each.id === row.id && !schedule.wentUnheard(each));
   const wasAsked = calls.some(
-    (call) => covers(call, row.occurrence, isUnsent ? 0 : call.sentAt - skew) && call.sentAt <= row.finishedAt + skew,
+    (call) =>
+      !isRunOf(call, row) &&
+      covers(call, row.occurrence, isUnsent ? 0 : call.sentAt - skew) &&
+      call.sentAt <= row.finishedAt + skew,
   );
   return wasAsked || Boolean(calendar?.dayOff && isClosed(calendar, row.finishedAt));
 }
