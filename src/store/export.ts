@@ -1,7 +1,7 @@
 /** Pages by id rather than by offset, so that what is created or deleted meanwhile hides and repeats nothing. */
 import type { Database } from "./database.js";
 import { firstThatFit } from "./pages.js";
-import { ROW_BYTES, readSchedules, type ScheduleRow } from "./schedules.js";
+import { fillingPage, readSchedules, type ScheduleRow } from "./schedules.js";
 import { sql } from "./sql.js";
 import { selectWorkflows, type WorkflowRow } from "./workflows.js";
 
@@ -15,13 +15,9 @@ export async function findLiveSchedulesAfter(
   after: number,
   count: number,
 ): Promise<ScheduleRow[]> {
-  const onPage = sql`s.id = any(array(
-    select id from (
-      select id, sum(bytes) over (order by id) - bytes as bytes_before
-      from (select id, ${ROW_BYTES} as bytes from tickless.schedules
-        where id > ${after} and finished_at is null and not is_alert order by id limit ${count}) page
-    ) sized where bytes_before < ${PAGE_BYTES}))`;
-  const rows = await readSchedules(database, now, onPage);
+  const ids = sql`select id from tickless.schedules
+    where id > ${after} and finished_at is null and not is_alert order by id limit ${count}`;
+  const rows = await readSchedules(database, now, fillingPage(ids, "asc", PAGE_BYTES));
   return firstThatFit(rows.reverse(), ({ content }) => content);
 }
 

@@ -3,7 +3,7 @@ import { SCOPE_FIELDS } from "../contract/vocabulary.js";
 import { type Database, survey } from "./database.js";
 import { firstThatFit, type Listed, type Page } from "./pages.js";
 import { matchingSchedules, type ScheduleSearch } from "./schedule-filter.js";
-import { ROW_BYTES, readSchedules, type ScheduleRow, selectSchedules } from "./schedules.js";
+import { fillingPage, readSchedules, type ScheduleRow, selectSchedules } from "./schedules.js";
 import { type OwnerFilter, type Scope, visible } from "./scope.js";
 import { allOf, raw, sql } from "./sql.js";
 import { withWorkingDays } from "./working-days.js";
@@ -19,12 +19,8 @@ export async function listSchedules(
   { limit, offset, after }: Page,
 ): Promise<Listed<ScheduleRow>> {
   const isAhead = after ? sql`id < ${after.id}::bigint` : raw("true");
-  const onPage = sql`s.id = any(array(
-    select id from (
-      select id, sum(${ROW_BYTES}) over (order by id desc) - ${ROW_BYTES} as bytes_before
-      from tickless.schedules
-      where id = any(array(select id from matched where ${isAhead} order by id desc limit ${limit} offset ${offset}))
-    ) sized where bytes_before < ${LIMITS.pageBytes}))`;
+  const ids = sql`select id from matched where ${isAhead} order by id desc limit ${limit} offset ${offset}`;
+  const onPage = fillingPage(ids, "desc", LIMITS.pageBytes);
   // One pass over an index serves both the page and the counts.
   const listed = await survey<ScheduleRow & { total: number; ahead: number }>(
     database,

@@ -56,11 +56,6 @@ export interface ScheduleRow extends ScheduleSettings, SchedulePosition, Excepti
 /** Stands in a row for content that was not read. */
 export const UNREAD_CONTENT = "";
 
-/** What makes a row large: its content, a rule's dates, and the working days that come with its calendar. */
-export const ROW_BYTES = raw(
-  "(octet_length(content) + octet_length(timing::text) + octet_length(tickless_v2.calendar_of(calendar)::text))",
-);
-
 const PLAIN_COLUMNS = raw(
   Object.keys(DEFAULT_PLAIN_SETTINGS)
     .map((column) => `s.${column}`)
@@ -96,6 +91,19 @@ export function rowColumns(now: number, content: Sql): Sql {
 export function selectSchedules(now: number, condition: Sql, withContent = true): Sql {
   const content = withContent ? raw("s.content") : sql`${UNREAD_CONTENT}::text`;
   return sql`select ${rowColumns(now, content)} from tickless.schedules s where ${condition} order by s.id desc`;
+}
+
+/** A condition on `s`: the first of these ids, until their content, rules' dates and working days fill so many bytes. */
+export function fillingPage(ids: Sql, order: "asc" | "desc", maxBytes: number): Sql {
+  const byId = raw(`order by id ${order}`);
+  return sql`s.id = any(array(
+    select id from (
+      select id, sum(bytes) over (${byId}) - bytes as bytes_before from (
+        select id, octet_length(content) + octet_length(timing::text) + octet_length(calendar::text) + case
+          when calendar ->> 'calendarId' is not null and row_number() over (partition by calendar ->> 'calendarId' ${byId}) = 1
+          then octet_length(tickless_v2.working_days(calendar ->> 'calendarId')::text) else 0 end as bytes
+        from tickless.schedules where id = any(array(${ids}))) measured
+    ) summed where bytes_before < ${maxBytes}))`;
 }
 
 export async function readSchedules(database: Database, now: number, condition: Sql): Promise<ScheduleRow[]> {

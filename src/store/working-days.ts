@@ -10,9 +10,11 @@ export async function findWorkingDays(
 ): Promise<WorkingDays[]> {
   const ids = [...new Set(inputs.flatMap(({ calendar_id }) => calendar_id?.trim() || []))];
   if (ids.length === 0) return [];
-  const rows = await database.query<{ days: WorkingDays }>(sql`
-    select tickless_v2.working_days(id) as days from tickless.calendars where id = any(${ids})`);
-  return rows.map(({ days }) => days);
+  return readWorkingDays(database, sql`array(select id from tickless.calendars where id = any(${ids}))`);
+}
+
+async function readWorkingDays(database: Database, ids: Sql): Promise<WorkingDays[]> {
+  return (await database.one<{ days: WorkingDays[] }>(selectWorkingDays(ids))).days;
 }
 
 interface HasCalendar {
@@ -23,8 +25,7 @@ interface HasCalendar {
 export async function withWorkingDays<Row extends HasCalendar>(database: Database, rows: Row[]): Promise<Row[]> {
   const ids = [...new Set(rows.flatMap(({ calendar }) => calendar?.calendarId ?? []))].map(String);
   if (ids.length === 0) return rows;
-  const { days } = await database.one<{ days: WorkingDays[] }>(selectWorkingDays(sql`${ids}::text[]`));
-  return shareWorkingDays(rows, days);
+  return shareWorkingDays(rows, await readWorkingDays(database, sql`${ids}::text[]`));
 }
 
 export function selectWorkingDays(ids: Sql): Sql {

@@ -55,6 +55,13 @@ describe("working days", () => {
     expect(await refusal("PUT", "/calendars/x", { holidays: ["03/04/2031"] })).toMatchObject({ field: "holidays[0]" });
   });
 
+  test("a page counts the bytes of a large calendar once, however many of its schedules name it", async () => {
+    const { ok, createMany, setHolidays } = await office();
+    await setHolidays(...Array.from({ length: 3000 }, (_, index) => 2 * index + 1));
+    await createMany(200, payroll(2, "next"));
+    expect((await ok("GET", "/schedules?limit=200")).schedules).toHaveLength(200);
+  });
+
   test("an edit moves what is planned, for rules and for one-offs, paused or not", async () => {
     const { create, read, setHolidays, post, until, sent } = await office();
     const [calendar_id, run_at] = ["office", `${date(1)} 10:00`];
