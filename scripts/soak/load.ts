@@ -14,7 +14,7 @@ export interface Run {
 }
 
 /** A crash counts as an attempt, and nothing here should run out of them, or be given up for being late. */
-export const PERSISTENT = { max_retries: 100, retry_delay_secs: 1, catch_up: "all" };
+const PERSISTENT = { max_retries: 100, retry_delay_secs: 1, catch_up: "all" };
 
 const PER_TENANT = 2;
 const ONE_OFFS_PER_SECOND = 40;

@@ -2,7 +2,7 @@ import * as z from "zod";
 import * as f from "./fields.js";
 import { DOORS } from "./vocabulary.js";
 
-export const EVENT_ACTIONS = [
+const EVENT_ACTIONS = [
   "create",
   "update",
   "pause",

@@ -2,7 +2,7 @@ import * as z from "zod";
 import * as f from "./fields.js";
 import { SCHEDULE_STATUSES } from "./vocabulary.js";
 
-export const OUTCOMES = ["success", "failed", "cancelled", "skipped", "missed"] as const;
+const OUTCOMES = ["success", "failed", "cancelled", "skipped", "missed"] as const;
 
 const outcomes = z.record(z.enum(OUTCOMES), z.int());
 const milliseconds = z.int().nullable();

@@ -1,7 +1,6 @@
 import { unreachable } from "../../src/testing/network.js";
 import type { Call, World } from "../support/world.js";
 
-export const isClaim = (call: Call) => call.body.includes("claim_due_executions");
 export const isSettle = (call: Call) => call.body.includes("settle_executions");
 export const isScheduleWrite = (call: Call) => call.body.includes("write_schedules");
 

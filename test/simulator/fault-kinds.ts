@@ -2,7 +2,7 @@ import { SECOND } from "./calendars.js";
 
 export const TICK = 60 * SECOND;
 export const TIMEOUT = 10 * SECOND;
-export const LEASE = TIMEOUT + 15 * SECOND;
+const LEASE = TIMEOUT + 15 * SECOND;
 export const CALLBACK_TIMEOUT = 30 * SECOND;
 export const IDLE_SWEEP = 600 * SECOND;
 export const STALE_THRESHOLD = 2 * TICK;
@@ -29,7 +29,7 @@ const LOST_WAKE: Bound = { afterDue: TICK };
 const LOST_LEASE: Bound = { afterFault: LEASE + TICK, repeats: true };
 const BUSY_LANES: Bound = { adds: 2 * SECOND };
 
-export const BOUNDS = {
+const BOUNDS = {
   crash: LOST_LEASE,
   "postgres-down": LOST_LEASE,
   "postgres-flaky": LOST_LEASE,

@@ -7,7 +7,6 @@ import { DatabasePool } from "../../src/testing/database-pool.js";
 
 const { TEST_POSTGRES_URL, TEST_REDIS_URL, TEST_DATABASE_PREFIX } = process.env;
 export const hasRealPostgres = Boolean(TEST_POSTGRES_URL);
-export const hasRealRedis = Boolean(TEST_REDIS_URL);
 
 const uniqueName = (prefix = "tickless_test_") => prefix + randomBytes(8).toString("hex");
 

@@ -19,7 +19,7 @@ export interface AgendaEntry<Schedule> extends Place {
   isSnooze: boolean;
 }
 
-export function comparePlaces(a: Place, b: Place): number {
+function comparePlaces(a: Place, b: Place): number {
   return a.time - b.time || a.id - b.id;
 }
 

@@ -3,7 +3,7 @@ import { closest } from "fastest-levenshtein";
 import { quote, TicklessError } from "../../contract/errors.js";
 import type { Rrule } from "./types.js";
 
-export const MAX_COUNT = 10_000;
+const MAX_COUNT = 10_000;
 const MAX_INTERVAL = 1000;
 const FREQUENCIES = ["DAILY", "WEEKLY", "MONTHLY", "YEARLY"] as const;
 const WEEKDAY_CODES = ["SU", "MO", "TU", "WE", "TH", "FR", "SA"];
