@@ -30,7 +30,7 @@ export class Totals {
     return `seeds: ${seeds}, failed: ${this.failedSeeds.length}, occurrences: ${occurrences}`;
   }
 
-  /** In Markdown, as docs/reliability.md shows it. */
+  /** In Markdown. docs/simulator.md has a summary of it. */
   get table() {
     const injected = [...this.#kinds.values()].reduce((sum, kind) => sum + kind.injected, 0);
     return [
