@@ -1,5 +1,9 @@
+import { warmUp } from "../http/warm-up.js";
 import type { Tickless } from "./types.js";
 import { createTickless } from "./workers.js";
+
+// Not in `createTickless`: an app that mounts Tickless keeps its start-up to itself.
+warmUp();
 
 const { fetch, tick } = createTickless();
 

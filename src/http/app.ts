@@ -21,7 +21,7 @@ function createRouter(settings: Settings): Hono<AppEnv> {
   return router;
 }
 
-/** The other doors load on first use, so that a wake or a tick never pays for schemas or pages. */
+/** The other doors load on first use, so that no wake or tick spends its own CPU time on schemas or pages. */
 export function createApp(settings: Settings): Hono<AppEnv> {
   const app = createRouter(settings);
   function door(paths: string, load: () => Promise<{ routes(router: Hono<AppEnv>): void }>): void {
