@@ -34,8 +34,6 @@ async function bundle(folder: string): Promise<string[]> {
     format: "esm",
     target: "es2023",
     external: [PEERS],
-    // cron-parser requires luxon, which would bring in a second build of it.
-    alias: { luxon: "./node_modules/luxon/build/es6/luxon.mjs" },
     metafile: true,
   });
   // The agent tool is mostly libraries. The other entries stay readable, for the sake of stack traces.

@@ -24,7 +24,8 @@ export function presentExceptions(row: Row): ExceptionFields & { next_run_at: st
 
 /** The skips that cover something at or after an instant. */
 export function skipsFrom({ calendar, skips }: Exceptions, from: number): string[] {
-  return (skips ?? []).filter((skip) => spanOfSkip(calendar, skip)[1] >= from);
+  if (skips === null || !isReadable(calendar)) return skips ?? [];
+  return skips.filter((skip) => spanOfSkip(calendar, skip)[1] >= from);
 }
 
 function nextRunAt(row: Row): number | null {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { createScheduleTool } from "../../src/sdk/agent.js";
-import { answer, DAY, HOUR, isoAt, MINUTE, scenario } from "../support/scenario.js";
+import { answer, DAY, HOUR, isoAt, MINUTE, moveToUnknownZone, scenario } from "../support/scenario.js";
 import { accessTo, BERLIN, DOORS, errorOf, NOW, toolScenario } from "./support.js";
 
 const create = (fields) => ({ action: "create_task", ...fields });
@@ -227,4 +227,14 @@ test("manual mode may override the zone, and an update that names none keeps the
     name: "ScheduleToolError",
     code: "invalid_timezone",
   });
+});
+
+test("a task in a zone that this runtime does not know is listed, in the tool's zone", async () => {
+  const { world, create, tool } = await toolScenario("tickless/agent");
+  const { id } = await create({ cron: "0 9 * * *", timezone: "Europe/Berlin" });
+  await world.sql(moveToUnknownZone(id));
+  const call = await tool();
+  const { tasks } = await call({ action: "list_tasks" });
+  expect(tasks).toMatchObject([{ next_run: "Mon 2027-03-01 09:00:00 (Europe/Berlin)" }]);
+  expect(JSON.stringify(await call({ action: "get_task", task_id: id }))).toContain("09:00:00 (Europe/Berlin)");
 });

@@ -1,5 +1,7 @@
+import { IANAZone } from "luxon";
 import { expect, test } from "vitest";
 import { formatInZone, resolveZone } from "../../src/core/calendar/index.js";
+import { toWall } from "../../src/core/calendar/zone-time.js";
 import { thrownBy } from "./support.js";
 
 const NAMES = `UTC GMT Etc/UTC Etc/GMT+8 Etc/GMT-14 Asia/Kolkata Asia/Calcutta Europe/Kyiv Asia/Ho_Chi_Minh US/Eastern
@@ -37,4 +39,13 @@ test.each([
 
 test("an instant is shown as the zone's clock shows it", () => {
   expect(formatInZone(Date.parse("2027-02-28T18:15:00.900Z"), "Asia/Kathmandu")).toBe("Mon 2027-03-01 00:00:00");
+});
+
+test("every zone's offset agrees with luxon's, from 1970 to 9999", () => {
+  const instants = [1970, 1971, 1985, 2011, 2031, 9999].flatMap((year) => [Date.UTC(year, 0), Date.UTC(year, 6)]);
+  for (const zone of Intl.supportedValuesOf("timeZone")) {
+    const expected = instants.map((at) => at + Math.round(IANAZone.create(zone).offset(at) * 60_000));
+    expect([zone, ...instants.map((at) => toWall(at, zone))]).toEqual([zone, ...expected]);
+  }
+  expect(formatInZone(0, "Africa/Monrovia")).toBe("Wed 1969-12-31 23:15:30");
 });

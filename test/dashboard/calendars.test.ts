@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { HOUR, isoAt, MINUTE, SECOND } from "../support/scenario.js";
+import { HOUR, isoAt, MINUTE, moveToUnknownZone, SECOND } from "../support/scenario.js";
 import { dashboard, errorBeside, formOf } from "./support.js";
 
 const FEED = [
@@ -183,4 +183,16 @@ test("a schedule whose timing cannot be read can still be shown, mended and resu
   await root.fill(`/schedules/${id}/edit`, { cron: "0 10 * * *" });
   await root.post(`/schedules/${id}/resume`);
   expect((await read(id)).next_run_at).toBe(isoAt(10 * HOUR));
+});
+
+test.each([{ cron: "0 9 * * *" }, { run_at: "3h" }])("%j in an unknown zone is shown, and mended", async (timing) => {
+  const { world, root, create, read } = await dashboard();
+  const { id } = await create({ ...timing, timezone: "Europe/Berlin" });
+  await world.sql(moveToUnknownZone(id));
+  for (const path of ["", "/schedules", "/agenda", `/schedules/${id}`, `/schedules/${id}/edit`]) {
+    const { status, text } = await root.get(path);
+    expect([path, status, text.includes("NaN")]).toEqual([path, 200, false]);
+  }
+  await root.fill(`/schedules/${id}/edit`, { timezone: "Europe/Paris" });
+  expect((await read(id)).description).toContain("(Europe/Paris)");
 });

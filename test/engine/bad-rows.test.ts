@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { isoAt, MINUTE, SECOND, scenario } from "../support/scenario.js";
+import { isoAt, MINUTE, moveToUnknownZone, SECOND, scenario } from "../support/scenario.js";
 
 describe("a bad row harms only itself", () => {
   async function beside(spoil: string) {
@@ -24,6 +24,12 @@ describe("a bad row harms only itself", () => {
     expect(job.requests).toEqual([]);
     expect(state).toBe("paused");
     expect(rows).toEqual([{ status: "failed", error: expect.stringMatching(/paused.*timing cannot be read/) }]);
+  });
+
+  it("with a zone that this runtime does not know, and pauses", async () => {
+    const { state, rows } = await beside(moveToUnknownZone("$id"));
+    expect(state).toBe("paused");
+    expect(rows).toEqual([{ status: "failed", error: expect.stringMatching(/paused.*Mars\/Olympus/) }]);
   });
 
   it("with content that is not JSON, and goes on", async () => {

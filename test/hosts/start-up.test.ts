@@ -29,8 +29,8 @@ it.each([
 it("the Worker has read a zone's rules before its first request", async () => {
   // A bundle, since other tests in this process may have imported the module already.
   const { outputFiles } = await build({ ...WORKER_BUNDLE, format: "iife", write: false });
-  const formatToParts = vi.spyOn(Intl.DateTimeFormat.prototype, "formatToParts");
-  onTestFinished(() => formatToParts.mockRestore());
+  const format = vi.spyOn(Intl.DateTimeFormat.prototype, "format", "get");
+  onTestFinished(() => format.mockRestore());
   runInThisContext(outputFiles[0].text);
-  expect(formatToParts).toHaveBeenCalled();
+  expect(format).toHaveBeenCalled();
 });

@@ -76,3 +76,8 @@ export async function scenario({ workflow, handler, ...options }: ScenarioOption
     },
   };
 }
+
+/** SQL that leaves a schedule as a host with newer zone rules might have stored it. */
+export const moveToUnknownZone = (id: number | string) =>
+  `update tickless.schedules set calendar = calendar || '{"timezone": "Mars/Olympus"}',
+    timing = timing || '{"timezone": "Mars/Olympus"}' where id = ${id}`;

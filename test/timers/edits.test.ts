@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { beforeQuery, isScheduleWrite } from "../faults/support.js";
-import { answer, HOUR, isoAt, MINUTE, SECOND, scenario } from "../support/scenario.js";
+import { answer, HOUR, isoAt, MINUTE, moveToUnknownZone, SECOND, scenario } from "../support/scenario.js";
 
 const codesOf = ({ warnings = [] }) => warnings.map(({ code }) => code);
 
@@ -172,6 +172,28 @@ describe("a row that cannot be read", () => {
     await until(14 * SECOND);
     expect(job.requests.at(-1).json.data).toMatchObject({ schedule_id: 1, params: "mended" });
     expect(await read(1)).toMatchObject({ label: "Still here", next_run_at: isoAt(16 * SECOND) });
+  });
+
+  it.each([
+    { cron: "0 9 * * *" },
+    { rrule: "FREQ=DAILY" },
+    { every: "1h" },
+    { every: "1h", allowed_hours: "08:00-10:00" },
+    { run_at: "3d" },
+  ])("%j in a zone that this runtime does not know fails no other call, and is mended by a zone", async (timing) => {
+    const { world, ok, createMany, read } = await scenario({ ticks: false });
+    await createMany(2, { ...timing, timezone: "Europe/Berlin" });
+    await ok("POST", "/schedules/1/skip");
+    await world.sql(moveToUnknownZone(1));
+    expect((await ok("GET", "/schedules")).total).toBe(2);
+    expect((await ok("GET", "/export/schedules")).schedules).toHaveLength(2);
+    expect((await ok("GET", "/occurrences")).occurrences.map(({ schedule_id }) => schedule_id)).toContain(2);
+    await ok("PATCH", "/schedules/1", { label: "Still here" });
+    for (const action of ["skip", "pause", "resume"]) {
+      expect((await world.api("POST", `/schedules/1/${action}`)).status).toBeLessThan(500);
+    }
+    await ok("PATCH", "/schedules/1", { ...timing, timezone: "Europe/Paris" });
+    expect((await read(1)).description).toContain("(Europe/Paris)");
   });
 
   it("resumes if its typed timing can be read anew, and otherwise names the fix", async () => {

@@ -1,4 +1,4 @@
-import { formatInZone } from "../calendar/index.js";
+import { formatInZone, knowsZone } from "../calendar/index.js";
 import { shorten } from "./label.js";
 
 /** Such as "Mon 2027-03-01 08:00:00 (Europe/Berlin)". */
@@ -9,7 +9,7 @@ export function showTime(instant: number, zone: string): string {
 /** In the tool's zone, and also in the task's own if its clocks differ, since the task's rule speaks of those. */
 export function showInBothZones(instant: number, zone: string, ownZone: string | null): string {
   const other = ownZone ?? "UTC";
-  const agree = formatInZone(instant, zone) === formatInZone(instant, other);
+  const agree = !knowsZone(other) || formatInZone(instant, zone) === formatInZone(instant, other);
   return agree ? showTime(instant, zone) : `${showTime(instant, zone)} = ${showTime(instant, other)}`;
 }
 

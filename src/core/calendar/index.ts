@@ -8,5 +8,5 @@ export { reviseCalendar } from "./revise.js";
 export { patchTiming, timingFrom, withoutOtherDialect, zoneNamedBy } from "./timing-input.js";
 export type { Calendar, Timing } from "./types.js";
 export { timingWarnings } from "./warnings.js";
-export { formatInZone } from "./zone-time.js";
+export { formatInZone, knowsZone } from "./zone-time.js";
 export { resolveZone } from "./zone-windows.js";

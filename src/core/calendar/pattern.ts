@@ -5,7 +5,7 @@ import { firstRruleMatch } from "./rrule-wall.js";
 import { followsRealTime, timesPerDay } from "./times-of-day.js";
 import type { Calendar, CronCalendar, EveryCalendar, RruleCalendar } from "./types.js";
 import { DAY, LAST_INSTANT, roundUp, SECOND } from "./units.js";
-import { localDate, startOfDate } from "./zone-time.js";
+import { knowsZone, localDate, startOfDate } from "./zone-time.js";
 import { countCronOccurrences, firstZonedMatch } from "./zoned.js";
 
 /** The first time in [from, to], or Infinity. `from` is a whole second. */
@@ -83,7 +83,7 @@ export function firesMoreThanDaily(calendar: Calendar): boolean {
 export function isReadable(calendar: Calendar): boolean {
   try {
     firstOfPattern(calendar, 0);
-    return calendar.kind !== "once" || Number.isFinite(calendar.at);
+    return knowsZone(calendar.timezone ?? "UTC") && (calendar.kind !== "once" || Number.isFinite(calendar.at));
   } catch {
     return false;
   }

@@ -1,7 +1,7 @@
-// luxon is asked only for the offset at an instant: its choice between two passes of a wall time depends on today's date.
-import { IANAZone } from "luxon";
+// Intl is asked only for the offset at an instant. luxon takes five times as long over that, answers NaN for a zone that
+// the runtime lacks, and chooses between two passes of a wall time by today's date.
 import { BoundedCache } from "./cache.js";
-import { DAY, dateOf, MINUTE, roundDown, SECOND } from "./units.js";
+import { DAY, dateOf, HOUR, MINUTE, roundDown, SECOND } from "./units.js";
 
 /** A zone's offsets from the day before an instant until `knownUntil`. No zone changes twice in so short a time. */
 export interface Offsets {
@@ -12,6 +12,8 @@ export interface Offsets {
   knownUntil: number;
 }
 
+const OFFSET = /GMT([+-])(\d\d):(\d\d)(?::(\d\d))?/;
+const offsetFormats = new BoundedCache<string, Intl.DateTimeFormat>(1000);
 const offsetsByDay = new BoundedCache<string, Offsets>(4000);
 
 export function offsetsNear(zone: string, instant: number): Offsets {
@@ -32,9 +34,28 @@ function findOffsets(zone: string, from: number, knownUntil: number): Offsets {
   return { before, after, changeAt: high, knownUntil };
 }
 
+/** Throws for a zone that this runtime does not know. */
 function readOffset(zone: string, instant: number): number {
-  // The commonest zone needs no call to Intl.
-  return zone === "UTC" ? 0 : Math.round(IANAZone.create(zone).offset(instant) * MINUTE);
+  // The commonest zone needs no call to Intl, and a search that finds nothing gives Infinity.
+  if (zone === "UTC" || !Number.isFinite(instant)) return 0;
+  const format = offsetFormats.get(
+    zone,
+    () => new Intl.DateTimeFormat("en-US", { timeZone: zone, year: "numeric", timeZoneName: "longOffset" }),
+  );
+  // Such as "2027, GMT+05:30", or a bare "GMT" for no offset.
+  const [, sign, hours = 0, minutes = 0, seconds = 0] = OFFSET.exec(format.format(instant)) ?? [];
+  const size = Number(hours) * HOUR + Number(minutes) * MINUTE + Number(seconds) * SECOND;
+  return sign === "-" ? -size : size;
+}
+
+/** A stored zone may be newer than this runtime's rules. */
+export function knowsZone(zone: string): boolean {
+  try {
+    offsetsNear(zone, 0);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 /** What a clock in the zone shows, as the instant at which a clock in UTC shows the same. */

@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import { toWall } from "../../core/calendar/zone-time.js";
+import { knowsZone, toWall } from "../../core/calendar/zone-time.js";
 import { iso } from "../../core/time.js";
 import type { Arrival, Content, Html } from "../visit.js";
 import { duration } from "./words.js";
@@ -30,7 +30,7 @@ export function time({ now }: Arrival, instant: Instant | null, format: Format =
 
 /** The same instant on the schedule's own clock. The script hides it where the viewer's clock shows the same. */
 export function zoneTime({ now }: Arrival, instant: Instant | null, zone: string | null | undefined): Content {
-  if (instant === null || !zone) return null;
+  if (instant === null || !zone || !knowsZone(zone)) return null;
   const at = epoch(instant);
   const wall = toWall(at, zone);
   const place = zone.replace(/^(?!Etc).*\//, "").replaceAll("_", " ");
@@ -48,7 +48,7 @@ export function relative({ now }: Arrival, instant: Instant): string {
 
 /** Such as "2027-03-01 09:00:00+01:00", which a form reads back as the same instant. */
 export function withOffset(at: number, zone: string | null): string {
-  const wall = toWall(at, zone ?? "UTC");
+  const wall = zone && knowsZone(zone) ? toWall(at, zone) : at;
   const offset = `${wall < at ? "-" : "+"}${iso(Math.abs(wall - at)).slice(11, 16)}`;
   return iso(wall).slice(0, 19).replace("T", " ") + offset;
 }
