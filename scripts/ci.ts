@@ -1,6 +1,8 @@
 // The steps of .ci/run, one a line. A failed step does not stop the later ones.
+import { inspect } from "node:util";
 import pg from "pg";
-import { check, sideBySide, tests, totals } from "./ci-steps.js";
+import { check, results, sideBySide, tests } from "./ci-steps.js";
+import { resultOfCheck, summaryOf } from "./ci-summary.js";
 import { startPostgres, startRedis } from "./servers.js";
 
 /** The address of a role that is no superuser, as on Neon. */
@@ -38,9 +40,8 @@ try {
 
   await Promise.all([postgres.stop(), redis.stop()]);
 } catch (error) {
-  console.error(error);
-  totals.failed += 1;
+  results.push(resultOfCheck({ name: "The servers", ok: false, seconds: 0, output: inspect(error) }));
 }
 
-console.log(`\n${totals.passed} passed, ${totals.failed} failed`);
-process.exit(totals.failed > 0 ? 1 : 0);
+console.log(summaryOf(results));
+process.exit(results.some(({ failures }) => failures.length > 0) ? 1 : 0);
