@@ -4,7 +4,9 @@ import { cronAt, deploySite, secondsAhead } from "./site.js";
 
 const NEVER = "0 9 29 2 *";
 const declaring = (crons) => ({ DECLARED_CRONS: JSON.stringify(crons) });
-const soon = (seconds = 4) => ({ cron: cronAt(secondsAhead(seconds)), timezone: "UTC" });
+/** Time for a few calls on a busy machine. A cron that reached Mastra after its second would wait for a year. */
+const LEAD_SECS = 12;
+const soon = () => ({ cron: cronAt(secondsAhead(LEAD_SECS)), timezone: "UTC" });
 const twoSteps = (name) => ({ id: name, workflowId: "two-steps", inputData: { name } });
 const asking = (name) => ({ id: name, agentId: "assistant", prompt: `About ${name}.` });
 
@@ -30,7 +32,7 @@ describe.each([
     const deploySecs = Math.ceil((Date.now() - began) / 1000);
     await site.client.pauseSchedule("wf_declared__paused");
 
-    const at = secondsAhead(3 * deploySecs);
+    const at = secondsAhead(3 * deploySecs + LEAD_SECS);
     const cron = cronAt(at);
     await site.deploy({ ...declaring({ moved: cron, paused: cron }), GREETER_CRON: cron });
     const made = [twoSteps("made"), asking("alone"), await inThread(site, "threaded")];
@@ -66,12 +68,12 @@ describe.each([
     const site = await deploySite(runtime, test);
     await site.deploy();
     const { id } = await site.client.createSchedule({ ...twoSteps("held"), cron: NEVER });
-    await site.client.updateSchedule(id, soon(6));
+    await site.client.updateSchedule(id, soon());
     await site.client.pauseSchedule(id);
     await site.ended(id, "cancelled");
     expect(site.reached("first step", "held")).toEqual([]);
 
-    await site.client.updateSchedule(id, { ...soon(6), status: "paused" });
+    await site.client.updateSchedule(id, { ...soon(), status: "paused" });
     await site.client.resumeSchedule(id);
     await site.ended(id);
     expect(site.reached("second step", "held")).toHaveLength(1);
@@ -114,7 +116,7 @@ it("on Cloudflare, one isolate runs several fires in the same second", async (te
   await site.deploy();
   site.keepsWarm = true;
   const made = [twoSteps("a"), twoSteps("b"), await inThread(site, "c"), await inThread(site, "d")];
-  const timing = soon(8);
+  const timing = soon();
   const ids = [];
   for (const schedule of made) {
     ids.push((await site.client.createSchedule({ ...schedule, ...timing })).id);

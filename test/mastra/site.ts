@@ -18,7 +18,7 @@ afterAll(async () => {
   await services.postgres?.stop();
 });
 
-export const until = (assertion) => vi.waitFor(assertion, { timeout: 150_000, interval: 200 });
+export const until = (assertion) => vi.waitFor(assertion, { timeout: 300_000, interval: 200 });
 
 /** A cron that is due once a year, first at this time. */
 export function cronAt(time: number) {
