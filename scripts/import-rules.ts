@@ -13,7 +13,8 @@ const LAYERS = [
   ["engine"],
   ["store"],
   ["sdk"],
-  ["core"],
+  ["agent"],
+  ["core", "calendar"],
   ["contract"],
 ];
 

@@ -1,14 +1,14 @@
 import { type Host, Meter } from "./engine/budget.js";
 import { type Clock, systemClock, withTimeout } from "./engine/clock.js";
+import { RelaySender } from "./engine/delivery/relay/sender.js";
 import type { Sender } from "./engine/delivery/sender.js";
 import type { Hmac } from "./engine/hmac.js";
-import { HotWheel } from "./engine/hot/hot-wheel.js";
 import type { Invocation } from "./engine/invocation.js";
 import { Keyring, sha256 } from "./engine/keyring.js";
 import type { Log, LogEntry } from "./engine/log.js";
-import { RelaySender } from "./engine/relay/sender.js";
-import { type TickReport, tick } from "./engine/warm/tick.js";
-import { WarmWindow } from "./engine/warm/warm-window.js";
+import { HotWheel } from "./engine/wakeups/hot-wheel.js";
+import { type TickReport, tick } from "./engine/wakeups/tick.js";
+import { WarmWindow } from "./engine/wakeups/warm-window.js";
 import { createApp } from "./http/app.js";
 import { type Environment, readSettings } from "./settings.js";
 import { connect, type OutsideCall } from "./store/database.js";

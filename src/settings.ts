@@ -1,5 +1,5 @@
+import { resolveZone } from "./calendar/zones/name.js";
 import { TicklessError } from "./contract/errors.js";
-import { resolveZone } from "./core/calendar/zone-name.js";
 import { bareHost, parseWebUrl } from "./core/destination.js";
 import { parseUrl } from "./core/url.js";
 import { BUDGETS, type Host } from "./engine/budget.js";

@@ -2,7 +2,7 @@
 import { format, range } from "../../scripts/rig/numbers.js";
 import { cpuSeconds } from "../../scripts/rig/processes.js";
 import { iso } from "../../src/core/time.js";
-import { WarmWindow } from "../../src/engine/warm/warm-window.js";
+import { WarmWindow } from "../../src/engine/wakeups/warm-window.js";
 import { readSettings } from "../../src/settings.js";
 import { withWorker } from "../contenders/index.js";
 import type { Tickless } from "../contenders/tickless.js";

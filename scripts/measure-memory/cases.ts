@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { MAX_DATES } from "../../src/calendar/working-time/day-lists.js";
 import { LIMITS } from "../../src/contract/limits.js";
-import { MAX_DATES } from "../../src/core/calendar/day-lists.js";
 
 export interface Stage {
   consumerUrl: string;

@@ -2,10 +2,10 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { TicklessError } from "../contract/errors.js";
 import { TicklessApiError } from "../sdk/api-error.js";
-import { defineCommands } from "./commands.js";
+import { defineCommands } from "./commands/index.js";
 import { type Action, CommandError, EXIT, type ExitCode, type Terminal } from "./context.js";
-import { devCommand } from "./dev.js";
-import { initCommand } from "./init.js";
+import { devCommand } from "./dev/index.js";
+import { initCommand } from "./init/index.js";
 import { Output, printable } from "./output.js";
 
 const { description, version } = createRequire(import.meta.url)("../../package.json");

@@ -1,5 +1,5 @@
-import { countOccurrences, nextOccurrence } from "./calendar/occurrences.js";
-import type { Calendar } from "./calendar/types.js";
+import { countOccurrences, nextOccurrence } from "../calendar/occurrences.js";
+import type { Calendar } from "../calendar/types.js";
 
 export interface LateOccurrence {
   calendar: Calendar;

@@ -2,11 +2,11 @@ import type { Database } from "../store/database.js";
 import type { Meter } from "./budget.js";
 import type { Clock } from "./clock.js";
 import type { Sender } from "./delivery/sender.js";
-import type { HotWheel } from "./hot/hot-wheel.js";
 import type { Keyring } from "./keyring.js";
 import type { Log } from "./log.js";
 import type { Settings } from "./settings.js";
-import type { WarmWindow } from "./warm/warm-window.js";
+import type { HotWheel } from "./wakeups/hot-wheel.js";
+import type { WarmWindow } from "./wakeups/warm-window.js";
 
 /** All that one request or tick works with. Workers forbid sharing I/O between requests, so each gets its own. */
 export interface Invocation {

@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import type { Settings } from "../engine/settings.js";
-import { checkHealth } from "../operations/health.js";
+import { checkHealth } from "../operations/monitoring/health.js";
 import { engineRoutes } from "./engine-routes.js";
 import type { AppEnv } from "./env.js";
 import { problemResponse } from "./problem.js";

@@ -1,12 +1,12 @@
 import type { Context, Hono } from "hono";
 import { TicklessError } from "../contract/errors.js";
-import { TICK_PATH, WAKE_PATH, type Wake } from "../engine/hot/hot-wheel.js";
-import { wake } from "../engine/hot/wake.js";
+import { MAX_GROUP_BYTES, RELAY_HEADER, RELAY_PATH, readWithPass } from "../engine/delivery/relay/protocol.js";
+import { serveRelay } from "../engine/delivery/relay/serve.js";
+import { HOLD_PATH, hold } from "../engine/delivery/relay/trial.js";
 import { isSameSecret } from "../engine/keyring.js";
-import { MAX_GROUP_BYTES, RELAY_HEADER, RELAY_PATH, readWithPass } from "../engine/relay/protocol.js";
-import { serveRelay } from "../engine/relay/serve.js";
-import { HOLD_PATH, hold } from "../engine/relay/trial.js";
-import { tick } from "../engine/warm/tick.js";
+import { TICK_PATH, WAKE_PATH, type Wake } from "../engine/wakeups/hot-wheel.js";
+import { tick } from "../engine/wakeups/tick.js";
+import { wake } from "../engine/wakeups/wake.js";
 import type { AppEnv } from "./env.js";
 import { bearerToken, readText } from "./request.js";
 

@@ -1,16 +1,16 @@
+import type { Backend } from "../agent/index.js";
 import { OccurrenceQuery, Skip, Snooze } from "../contract/occurrences.js";
 import { parseInput } from "../contract/parse.js";
 import * as contract from "../contract/schedules.js";
-import type { Backend } from "../core/agent-tool/index.js";
-import { listOccurrences } from "../operations/agenda.js";
 import { listCalendars } from "../operations/calendars.js";
 import type { Call } from "../operations/caller.js";
-import * as change from "../operations/change-schedules.js";
-import { createSchedule } from "../operations/create-schedules.js";
-import { getExecution } from "../operations/executions.js";
+import { getExecution } from "../operations/executions/executions.js";
 import { withIdempotencyKey } from "../operations/idempotency.js";
-import { getSchedule, listSchedules, previewSchedule, type ScheduleRef } from "../operations/read-schedules.js";
-import { skipSchedule, snoozeSchedule } from "../operations/skip-snooze.js";
+import { listOccurrences } from "../operations/schedules/agenda.js";
+import * as change from "../operations/schedules/change.js";
+import { createSchedule } from "../operations/schedules/create.js";
+import { getSchedule, listSchedules, previewSchedule, type ScheduleRef } from "../operations/schedules/read.js";
+import { skipSchedule, snoozeSchedule } from "../operations/schedules/skip-snooze.js";
 
 /** The operations, behind the same schemas as on REST. */
 export function operationsBackend(call: Call): Backend {

@@ -1,11 +1,11 @@
 import { type CallToolResult, createMcpHandler, McpServer } from "@modelcontextprotocol/server";
+import { createExecute, readPins } from "../agent/index.js";
 import { describeTool, TOOL_NAME, type ToolSetup, toolStandardSchema } from "../contract/agent-tool.js";
 import type { ScheduleToolError } from "../contract/agent-tool-answers.js";
 import { pinFields } from "../contract/agent-tool-input.js";
 import { quote, TicklessError } from "../contract/errors.js";
 import { fields, flagInQuery } from "../contract/fields.js";
 import { parseInput } from "../contract/parse.js";
-import { createExecute, readPins } from "../core/agent-tool/index.js";
 import type { Call } from "../operations/caller.js";
 import { operationsBackend } from "./mcp-backend.js";
 import { toRefusal } from "./problem.js";

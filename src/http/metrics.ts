@@ -1,8 +1,8 @@
 /** `GET /metrics`, in Prometheus's text format. */
 import type { Hono } from "hono";
 import { TicklessError } from "../contract/errors.js";
-import { countByStatus, LATENESS_BOUNDS_MS, type Snapshot } from "../engine/warm/metrics-snapshot.js";
-import { readVitals, type Vitals } from "../operations/monitor.js";
+import { countByStatus, LATENESS_BOUNDS_MS, type Snapshot } from "../engine/wakeups/metrics-snapshot.js";
+import { readVitals, type Vitals } from "../operations/monitoring/vitals.js";
 import type { AppEnv } from "./env.js";
 import { bearerToken } from "./request.js";
 

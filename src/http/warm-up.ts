@@ -1,8 +1,8 @@
 import "./rest.js";
+import { describeCalendar, resolveCalendar, timingFrom, timingWarnings } from "../calendar/index.js";
 import { parseInput } from "../contract/parse.js";
 import { CreateSchedule } from "../contract/schedules.js";
 import { tidy } from "../contract/tidy.js";
-import { describeCalendar, resolveCalendar, timingFrom, timingWarnings } from "../core/calendar/index.js";
 
 /** A Worker has no time of day while it starts. */
 const NOW = Date.UTC(2030, 0, 1);

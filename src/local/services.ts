@@ -1,6 +1,6 @@
 import { Redis } from "@upstash/redis";
 import type { Settings } from "../engine/settings.js";
-import { redisKey } from "../engine/warm/warm-window.js";
+import { redisKey } from "../engine/wakeups/warm-window.js";
 import type { DataFolder } from "./data-folder.js";
 import { type Handler, LOOPBACK } from "./loopback.js";
 import { createNeonStandIn } from "./stand-ins/neon.js";

@@ -1,12 +1,12 @@
+import { dateOf, formatDate } from "../calendar/units.js";
+import { type Days, readDays, showDays } from "../calendar/working-time/day-lists.js";
 import type { CalendarPage, PutCalendar, WorkingDayCalendar } from "../contract/calendars.js";
 import { quote, TicklessError } from "../contract/errors.js";
 import { type Warning, withWarnings } from "../contract/warnings.js";
-import { type Days, readDays, showDays } from "../core/calendar/day-lists.js";
-import { dateOf, formatDate } from "../core/calendar/units.js";
 import { iso } from "../core/time.js";
 import { replanCalendars } from "../engine/chores/replan-calendars.js";
-import { Writer } from "../engine/writer.js";
-import * as store from "../store/calendars.js";
+import { Writer } from "../engine/wakeups/writer.js";
+import * as store from "../store/calendars/calendars.js";
 import { authorize, type Call, notFound } from "./caller.js";
 import { type PageRequest, pageEnd, readPage } from "./pages.js";
 
@@ -19,7 +19,7 @@ export async function putCalendar(call: Call, id: string, input: PutCalendar): P
   // The parser is loaded only for a feed.
   const feed =
     typeof input.ics === "string" && (input.ics.trim() || !input.holidays)
-      ? (await import("../core/calendar/holiday-feed.js")).readFeed(input.ics, now)
+      ? (await import("../calendar/working-time/holiday-feed.js")).readFeed(input.ics, now)
       : undefined;
   const days = readDays(input, feed);
   const writer = new Writer(call);

@@ -4,7 +4,7 @@ import { isSameJson, pick } from "../core/json.js";
 import { iso } from "../core/time.js";
 import type { Credentials } from "../engine/delivery/credentials.js";
 import * as store from "../store/events.js";
-import type { WorkflowSettings } from "../store/workflows.js";
+import type { WorkflowSettings } from "../store/workflows/workflows.js";
 import { authorize, type Call, canReadWorkflows } from "./caller.js";
 import { pageEnd, readPage } from "./pages.js";
 

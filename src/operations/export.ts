@@ -1,15 +1,15 @@
+import { pinTiming } from "../calendar/input/pin.js";
+import type { Timing } from "../calendar/types.js";
 import type * as contract from "../contract/export.js";
-import { pinTiming } from "../core/calendar/pin.js";
-import type { Timing } from "../core/calendar/types.js";
 import { iso } from "../core/time.js";
 import type { Credentials } from "../engine/delivery/credentials.js";
 import { findLiveSchedulesAfter, findWorkflowsAfter } from "../store/export.js";
-import type { ScheduleRow } from "../store/schedules.js";
+import type { ScheduleRow } from "../store/schedules/read.js";
 import { authorize, type Call } from "./caller.js";
 import { readPage } from "./pages.js";
-import { presentSchedule } from "./present.js";
-import { presentWorkflow } from "./present-workflow.js";
-import { hasReadableTiming } from "./schedule-timing.js";
+import { presentSchedule } from "./schedules/present.js";
+import { hasReadableTiming } from "./schedules/timing.js";
+import { presentWorkflow } from "./workflows/present.js";
 
 export async function exportSchedules(
   call: Call,

@@ -1,7 +1,7 @@
+import { dueSecondOf, readMoment } from "../calendar/input/moment.js";
+import { showTime } from "../calendar/input/resolve.js";
+import type { Calendar } from "../calendar/types.js";
 import { TicklessError } from "../contract/errors.js";
-import { dueSecondOf, readMoment } from "../core/calendar/moment.js";
-import { showTime } from "../core/calendar/resolve.js";
-import type { Calendar } from "../core/calendar/types.js";
 import type { Call } from "./caller.js";
 
 /** The end of a pause or of a snooze: a whole second ahead. A time with no offset is in the schedule's zone. */

@@ -4,16 +4,16 @@ import type { BulkResult, Execution } from "../contract/executions.js";
 import type { Schedule } from "../contract/schedules.js";
 import { UnparsedJson } from "../contract/unparsed-json.js";
 import { withWarnings } from "../contract/warnings.js";
-import { Writer } from "../engine/writer.js";
-import { findExecutionsById } from "../store/executions.js";
+import { Writer } from "../engine/wakeups/writer.js";
+import { findExecutionsById } from "../store/executions/read.js";
 import type { Receipt } from "../store/idempotency.js";
-import { findSchedulesById } from "../store/list-schedules.js";
-import type { ScheduleRow } from "../store/schedules.js";
+import { findSchedulesById } from "../store/schedules/list.js";
+import type { ScheduleRow } from "../store/schedules/read.js";
 import type { Call } from "./caller.js";
+import { presentExecution } from "./executions/present.js";
 import type { Repeatable } from "./idempotency.js";
-import { presentSchedule, presentWithContent } from "./present.js";
-import { presentExecution } from "./present-execution.js";
-import { contentOf } from "./schedule-settings.js";
+import { presentSchedule, presentWithContent } from "./schedules/present.js";
+import { contentOf } from "./schedules/settings.js";
 
 type Saved = { schedule: Schedule; created: boolean };
 

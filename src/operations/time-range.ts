@@ -1,5 +1,5 @@
+import { parseInstant } from "../calendar/index.js";
 import { TicklessError } from "../contract/errors.js";
-import { parseInstant } from "../core/calendar/index.js";
 
 /** Both ends are inclusive. */
 export function readRange(

@@ -1,5 +1,5 @@
+import type { Backend } from "../agent/index.js";
 import { ERROR_STATUS, type ErrorCode, TicklessError } from "../contract/errors.js";
-import type { Backend } from "../core/agent-tool/index.js";
 import { TicklessApiError, type TicklessClient } from "./client.js";
 
 export function restBackend(client: TicklessClient): Backend {

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { createExecute, readPins } from "../agent/index.js";
 import {
   describeTool,
   type StandardSchema,
@@ -12,7 +13,6 @@ import { pinFields, type ToolInput } from "../contract/agent-tool-input.js";
 import { TicklessError } from "../contract/errors.js";
 import { fields, oneOf } from "../contract/fields.js";
 import { parseInput } from "../contract/parse.js";
-import { createExecute, readPins } from "../core/agent-tool/index.js";
 import { restBackend } from "./agent-backend.js";
 import { type ClientOptions, createClient } from "./client.js";
 

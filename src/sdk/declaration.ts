@@ -1,8 +1,9 @@
 /** Checks that cost no library, so that a mistake throws where it is written. The sync checks the rest. */
+
+import { checkCron, looksLikeCron } from "../calendar/cron/syntax.js";
+import { looksLikeWindowsZone, resolveZone } from "../calendar/zones/name.js";
 import type { DeclaredSchedule } from "../contract/apps.js";
 import { quote, TicklessError } from "../contract/errors.js";
-import { checkCron, looksLikeCron } from "../core/calendar/cron-syntax.js";
-import { looksLikeWindowsZone, resolveZone } from "../core/calendar/zone-name.js";
 import { Refusal } from "./outcome.js";
 
 /** The part of standardschema.dev's interface that is used here. Zod, Valibot and ArkType have it. */

@@ -1,7 +1,7 @@
+import { parseDelay } from "../calendar/input/delay.js";
 import { quote } from "../contract/errors.js";
 import { LIMITS } from "../contract/limits.js";
 import type { CallbackStatus } from "../contract/vocabulary.js";
-import { parseDelay } from "../core/calendar/delay.js";
 import { byteLength } from "../core/json.js";
 import { parseUrl } from "../core/url.js";
 import { currentTime } from "./test-host.js";

@@ -1,8 +1,10 @@
+import { withWorkingDays } from "./calendars/working-days.js";
 import type { Database } from "./database.js";
 import { type Origin, recordWorkflowEvent, recordWorkflowRemovals } from "./events.js";
+import type { Written } from "./executions/settle.js";
 import { type Listed, listByAge, type Page } from "./pages.js";
-import { type ScheduleRow, selectSchedules } from "./schedules.js";
-import type { Written } from "./settle.js";
+import { type ScheduleRow, selectSchedules } from "./schedules/read.js";
+import { type ScheduleChange, type ScheduleCreation, writeSchedules } from "./schedules/write.js";
 import { at, expect, type Sql, sql } from "./sql.js";
 import {
   deleteUnusedWorkflows,
@@ -14,9 +16,7 @@ import {
   updateWorkflow,
   type WorkflowRow,
   type WorkflowSettings,
-} from "./workflows.js";
-import { withWorkingDays } from "./working-days.js";
-import { type ScheduleChange, type ScheduleCreation, writeSchedules } from "./write-schedules.js";
+} from "./workflows/workflows.js";
 
 export interface AppSettings {
   id: string;

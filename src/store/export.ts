@@ -1,9 +1,9 @@
 /** Pages by id rather than by offset, so that what is created or deleted meanwhile hides and repeats nothing. */
 import type { Database } from "./database.js";
 import { firstThatFit } from "./pages.js";
-import { fillingPage, readSchedules, type ScheduleRow } from "./schedules.js";
+import { fillingPage, readSchedules, type ScheduleRow } from "./schedules/read.js";
 import { sql } from "./sql.js";
-import { selectWorkflows, type WorkflowRow } from "./workflows.js";
+import { selectWorkflows, type WorkflowRow } from "./workflows/workflows.js";
 
 /** Well inside the 4.5 MB that a Vercel function may answer. */
 const PAGE_BYTES = 2 * 1024 * 1024;

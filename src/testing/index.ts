@@ -1,5 +1,5 @@
 // `tickless/testing`: the real engine and SQL in this process, on a virtual clock.
-import { parseDelay, parseInstant } from "../core/calendar/index.js";
+import { parseDelay, parseInstant } from "../calendar/index.js";
 import { sleep } from "../engine/clock.js";
 import type { LogEntry } from "../engine/log.js";
 import { openEmbeddedRedis } from "../local/stand-ins/redis-backends.js";

@@ -1,6 +1,6 @@
 import type { Settings } from "../engine/settings.js";
 import type { Database } from "../store/database.js";
-import { sweepSlots } from "../store/sweep.js";
+import { sweepSlots } from "../store/executions/sweep.js";
 import type { VirtualClock } from "./virtual-clock.js";
 
 /** The cron trigger, less the ticks that would find nothing to do. A quiet month has 43,200 of those. */

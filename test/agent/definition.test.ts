@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { deriveLabel } from "../../src/core/agent-tool/label.js";
+import { deriveLabel } from "../../src/agent/label.js";
 import { createScheduleTool } from "../../src/sdk/agent.js";
 import { errorOf } from "./support.js";
 

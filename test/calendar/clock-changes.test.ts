@@ -1,7 +1,7 @@
 // The oracle reads a clock through Intl every quarter of an hour, and shares no code with the calendar.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { countOccurrences, nextOccurrence, resolveCalendar } from "../../src/core/calendar/index.js";
+import { countOccurrences, nextOccurrence, resolveCalendar } from "../../src/calendar/index.js";
 
 const QUARTER = 900_000;
 const DAY = 86_400_000;

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { occurrencesBetween, resolveCalendar } from "../../src/core/calendar/index.js";
+import { occurrencesBetween, resolveCalendar } from "../../src/calendar/index.js";
 import { refusal } from "./support.js";
 
 const cases = JSON.parse(readFileSync(new URL("../fixtures/cron-cases.json", import.meta.url), "utf8"));

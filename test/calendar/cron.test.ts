@@ -1,7 +1,7 @@
 import { CronExpressionParser } from "cron-parser";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { checkCron, cronOf, describeCalendar, resolveCalendar } from "../../src/core/calendar/index.js";
+import { checkCron, cronOf, describeCalendar, resolveCalendar } from "../../src/calendar/index.js";
 import { iso, NOW, preview, refusal, thrownBy } from "./support.js";
 
 const inUtc = (cron, count = 40) => preview({ cron, timezone: "UTC" }, count);

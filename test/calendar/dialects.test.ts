@@ -7,8 +7,8 @@ import {
   reviseCalendar,
   timingFrom,
   timingWarnings,
-} from "../../src/core/calendar/index.js";
-import { pinTiming } from "../../src/core/calendar/pin.js";
+} from "../../src/calendar/index.js";
+import { pinTiming } from "../../src/calendar/input/pin.js";
 import { NOW, preview, refusal, thrownBy, upcoming } from "./support.js";
 
 const timezone = "UTC";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { readDays, showDays } from "../../src/core/calendar/day-lists.js";
-import { readFeed } from "../../src/core/calendar/holiday-feed.js";
+import { readDays, showDays } from "../../src/calendar/working-time/day-lists.js";
+import { readFeed } from "../../src/calendar/working-time/holiday-feed.js";
 import { NOW, thrownBy } from "./support.js";
 
 const sample = readFileSync(new URL("../fixtures/holidays.ics", import.meta.url), "utf8");

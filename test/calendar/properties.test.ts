@@ -1,6 +1,5 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { TicklessError } from "../../src/contract/errors.js";
 import {
   countOccurrences,
   describeCalendar,
@@ -10,7 +9,8 @@ import {
   parseInstant,
   resolveCalendar,
   reviseCalendar,
-} from "../../src/core/calendar/index.js";
+} from "../../src/calendar/index.js";
+import { TicklessError } from "../../src/contract/errors.js";
 import { NOW } from "./support.js";
 
 const pick = (words) => fc.constantFrom(...words.split("|"));

@@ -7,8 +7,8 @@ import {
   nextOccurrence,
   occurrencesBetween,
   resolveCalendar,
-} from "../../src/core/calendar/index.js";
-import { fromWall } from "../../src/core/calendar/zone-time.js";
+} from "../../src/calendar/index.js";
+import { fromWall } from "../../src/calendar/zones/time.js";
 import { NOW, refusal, upcoming } from "./support.js";
 
 const DAY = 86_400_000;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { countOccurrences, resolveCalendar, reviseCalendar } from "../../src/core/calendar/index.js";
+import { countOccurrences, resolveCalendar, reviseCalendar } from "../../src/calendar/index.js";
 import { iso, NOW, thrownBy, upcoming } from "./support.js";
 
 /** A Friday. */

@@ -8,8 +8,8 @@ import {
   occurrencesBetween,
   resolveCalendar,
   reviseCalendar,
-} from "../../src/core/calendar/index.js";
-import { pinTiming } from "../../src/core/calendar/pin.js";
+} from "../../src/calendar/index.js";
+import { pinTiming } from "../../src/calendar/input/pin.js";
 import { iso, NOW, preview, refusal, upcoming } from "./support.js";
 
 const cases = JSON.parse(readFileSync(new URL("../fixtures/rrule-cases.json", import.meta.url), "utf8"));

@@ -1,5 +1,5 @@
+import { occurrencesBetween, resolveCalendar } from "../../src/calendar/index.js";
 import { TicklessError } from "../../src/contract/errors.js";
-import { occurrencesBetween, resolveCalendar } from "../../src/core/calendar/index.js";
 
 /** A Wednesday. */
 export const NOW = Date.parse("2027-01-13T10:20:30.400Z");

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { cronOf, parseDelay, parseInstant, resolveCalendar } from "../../src/core/calendar/index.js";
+import { cronOf, parseDelay, parseInstant, resolveCalendar } from "../../src/calendar/index.js";
 import { iso, NOW, preview, refusal, thrownBy } from "./support.js";
 
 const timezone = "America/New_York";

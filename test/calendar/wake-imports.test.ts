@@ -2,7 +2,7 @@ import { build } from "esbuild";
 import { expect, test } from "vitest";
 
 test("a wake and a tick load no parser of feeds, table of Windows zones or describer", async () => {
-  const entryPoints = ["src/engine/hot/wake.ts", "src/engine/warm/tick.ts", "src/settings.ts"];
+  const entryPoints = ["src/engine/wakeups/wake.ts", "src/engine/wakeups/tick.ts", "src/settings.ts"];
   const { metafile } = await build({
     entryPoints,
     bundle: true,
@@ -12,6 +12,6 @@ test("a wake and a tick load no parser of feeds, table of Windows zones or descr
     metafile: true,
   });
   const imported = Object.values(metafile.inputs).flatMap(({ imports }) => imports.map(({ path }) => path));
-  expect(imported).toContain("src/core/calendar/rrule-wall.ts");
+  expect(imported).toContain("src/calendar/rrule/wall.ts");
   expect(imported.filter((path) => /ical\.js|windows-iana|cronstrue|rrule-lines/.test(path))).toEqual([]);
 });

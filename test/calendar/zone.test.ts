@@ -1,7 +1,7 @@
 import { IANAZone } from "luxon";
 import { expect, test } from "vitest";
-import { formatInZone, resolveZone } from "../../src/core/calendar/index.js";
-import { toWall } from "../../src/core/calendar/zone-time.js";
+import { formatInZone, resolveZone } from "../../src/calendar/index.js";
+import { toWall } from "../../src/calendar/zones/time.js";
 import { thrownBy } from "./support.js";
 
 const NAMES = `UTC GMT Etc/UTC Etc/GMT+8 Etc/GMT-14 Asia/Kolkata Asia/Calcutta Europe/Kyiv Asia/Ho_Chi_Minh US/Eastern

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { expect, it } from "vitest";
-import { readAppUrl } from "../../src/cli/dev-app.js";
-import { giveVariables } from "../../src/cli/dev-app-variables.js";
+import { readAppUrl } from "../../src/cli/dev/app.js";
+import { giveVariables } from "../../src/cli/dev/app-variables.js";
 import { readSecrets } from "../../src/sdk/verify.js";
 import { folderWith } from "./support.js";
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
+import { checkCron } from "../../src/calendar/index.js";
 import { fromCloudflareCron } from "../../src/cli/import/cloudflare-cron.js";
-import { checkCron } from "../../src/core/calendar/index.js";
 import { DAY, HOUR, scenario, verify } from "../support/scenario.js";
 import { commandLine } from "./support.js";
 

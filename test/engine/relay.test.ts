@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { BUDGETS } from "../../src/engine/budget.js";
+import { makePass } from "../../src/engine/delivery/relay/protocol.js";
+import { RelaySender } from "../../src/engine/delivery/relay/sender.js";
 import { Keyring } from "../../src/engine/keyring.js";
-import { makePass } from "../../src/engine/relay/protocol.js";
-import { RelaySender } from "../../src/engine/relay/sender.js";
 import { answerAfter } from "../faults/support.js";
 import { answer, MINUTE, SECOND, scenario, verify } from "../support/scenario.js";
 

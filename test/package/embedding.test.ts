@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { transform } from "esbuild";
 import { afterAll, describe, inject } from "vitest";
-import { projectFiles } from "../../src/cli/init-templates.js";
+import { projectFiles } from "../../src/cli/init/templates.js";
 import { deliveryTests } from "../e2e/delivery-suite.js";
 import { closeDatabases } from "../support/databases.js";
 import { emptyFolder, writeFiles } from "./run.js";

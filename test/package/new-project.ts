@@ -1,7 +1,7 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
-import { SETTINGS_FILE } from "../../src/cli/init-templates.js";
+import { SETTINGS_FILE } from "../../src/cli/init/templates.js";
 import { emptyFolder, run, writeFiles } from "./run.js";
 
 /** Runs the first commands of a host's guide as they stand there, but for the one that needs an account. */

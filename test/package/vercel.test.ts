@@ -1,7 +1,7 @@
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, inject, test } from "vitest";
-import { VERCEL_MAX_DURATION_SECS } from "../../src/cli/init-templates.js";
+import { VERCEL_MAX_DURATION_SECS } from "../../src/cli/init/templates.js";
 import { deliveryTests } from "../e2e/delivery-suite.js";
 import { closeDatabases } from "../support/databases.js";
 import { nextSteps } from "./new-project.js";

@@ -1,7 +1,7 @@
 import pg from "pg";
-import { claimDueExecutions } from "../../src/store/claim.js";
-import { settleAndAdvance } from "../../src/store/settle.js";
-import { writeSchedules } from "../../src/store/write-schedules.js";
+import { claimDueExecutions } from "../../src/store/executions/claim.js";
+import { settleAndAdvance } from "../../src/store/executions/settle.js";
+import { writeSchedules } from "../../src/store/schedules/write.js";
 
 let connections = 0;
 

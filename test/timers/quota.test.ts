@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { findGapBelow } from "../../src/core/calendar/gaps.js";
-import { resolveCalendar } from "../../src/core/calendar/index.js";
+import { findGapBelow } from "../../src/calendar/gaps.js";
+import { resolveCalendar } from "../../src/calendar/index.js";
 import { DAY, HOUR, isoAt, MINUTE, SECOND, START, scenario } from "../support/scenario.js";
 
 async function withQuota(quota: object, fields: object = { tenant_id: "acme" }) {

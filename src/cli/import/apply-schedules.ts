@@ -1,6 +1,6 @@
+import { describeCalendar, resolveCalendar, timingFrom } from "../../calendar/index.js";
 import { quote, TicklessError } from "../../contract/errors.js";
 import { SCOPE_FIELDS, type ScopeFields } from "../../contract/vocabulary.js";
-import { describeCalendar, resolveCalendar, timingFrom } from "../../core/calendar/index.js";
 import { TicklessApiError, type TicklessClient } from "../../sdk/client.js";
 import type { Context } from "../context.js";
 import { applyHolds, isUntouched } from "./apply-holds.js";

@@ -1,5 +1,5 @@
+import { weekdaysCountedFromSunday } from "../../calendar/cron/eventbridge.js";
 import { quote, TicklessError } from "../../contract/errors.js";
-import { weekdaysCountedFromSunday } from "../../core/calendar/eventbridge.js";
 
 /** Cloudflare counts weekdays from 1 = Sunday, and Tickless from 0. Names mean the same to both. */
 export function fromCloudflareCron(expression: string): string {

@@ -1,5 +1,6 @@
 /** The stored format of `tickless export`. Every later release reads version 1, so members are only ever added. */
 import * as z from "zod";
+import { nextOccurrence, resolveCalendar, timingFrom, withoutOtherDialect } from "../../calendar/index.js";
 import type { DeclaredSchedule } from "../../contract/apps.js";
 import { PutCalendar } from "../../contract/calendars.js";
 import { TicklessError } from "../../contract/errors.js";
@@ -8,7 +9,6 @@ import { parseInput } from "../../contract/parse.js";
 import { CreateSchedule } from "../../contract/schedules.js";
 import { TIMING_FIELDS } from "../../contract/vocabulary.js";
 import { PutWorkflow } from "../../contract/workflows.js";
-import { nextOccurrence, resolveCalendar, timingFrom, withoutOtherDialect } from "../../core/calendar/index.js";
 import { CommandError } from "../context.js";
 import { emptyPlan, type Holds, type Plan, type PlannedSchedule, type Source } from "./plan.js";
 

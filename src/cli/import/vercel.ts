@@ -1,9 +1,9 @@
 import * as z from "zod";
+import { resolveCalendar } from "../../calendar/index.js";
 import { quote, TicklessError } from "../../contract/errors.js";
 import { oneOf } from "../../contract/fields.js";
 import { parseInput } from "../../contract/parse.js";
 import { METHODS, type Method } from "../../contract/vocabulary.js";
-import { resolveCalendar } from "../../core/calendar/index.js";
 import { readBypassHeaders } from "../../settings.js";
 import { readAddress } from "../connection.js";
 import { CommandError, type Context, variable } from "../context.js";

@@ -1,13 +1,14 @@
 /** What the controls of the schedule's form hold, and how that maps to the API's fields. */
+
+import { parseDelay } from "../../calendar/index.js";
 import { TicklessError } from "../../contract/errors.js";
 import { parseInput } from "../../contract/parse.js";
 import { policyFields, type Schedule, UpdateSchedule } from "../../contract/schedules.js";
 import { CONTENT_FIELDS, SCOPE_FIELDS } from "../../contract/vocabulary.js";
 import type { Warning } from "../../contract/warnings.js";
-import { parseDelay } from "../../core/calendar/index.js";
 import { iso, slotOf } from "../../core/time.js";
 import { checkNumbers, parseBody } from "../../http/json-body.js";
-import type { Instants } from "../../operations/foresee.js";
+import type { Instants } from "../../operations/schedules/preview-changes.js";
 import { jsonText } from "../ui/blocks.js";
 import { cronOf } from "../ui/schedule-parts.js";
 import { withOffset } from "../ui/time.js";

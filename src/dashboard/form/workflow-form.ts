@@ -3,7 +3,7 @@ import { parseInput } from "../../contract/parse.js";
 import { METHODS, SCOPE_FIELDS } from "../../contract/vocabulary.js";
 import { PutWorkflow, type UpdateWorkflow } from "../../contract/workflows.js";
 import { DEFAULT_WORKFLOW } from "../../core/defaults.js";
-import { getWorkflow, putWorkflow, updateWorkflow } from "../../operations/workflows.js";
+import { getWorkflow, putWorkflow, updateWorkflow } from "../../operations/workflows/workflows.js";
 import { card } from "../ui/blocks.js";
 import { workflowPath } from "../ui/links.js";
 import { finish, finishSaving } from "../ui/toast.js";

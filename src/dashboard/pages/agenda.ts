@@ -1,17 +1,17 @@
 /** What will fire: a month at a glance, or with `day` the runs of one day. */
 import { html } from "hono/html";
+import { resolveZone } from "../../calendar/index.js";
+import { toWall } from "../../calendar/zones/time.js";
 import type { WorkingDayCalendar } from "../../contract/calendars.js";
 import { TicklessError } from "../../contract/errors.js";
 import { type Occurrence, OccurrenceQuery } from "../../contract/occurrences.js";
-import { resolveZone } from "../../core/calendar/index.js";
-import { toWall } from "../../core/calendar/zone-time.js";
 import { iso } from "../../core/time.js";
-import { listOccurrences } from "../../operations/agenda.js";
 import { getCalendar } from "../../operations/calendars.js";
-import { listDays } from "../../operations/month.js";
-import { suggestCalendars } from "../../operations/overview.js";
-import { getSchedule } from "../../operations/read-schedules.js";
-import { suggestWorkflows } from "../../operations/workflow-overview.js";
+import { suggestCalendars } from "../../operations/monitoring/overview.js";
+import { listOccurrences } from "../../operations/schedules/agenda.js";
+import { listDays } from "../../operations/schedules/month.js";
+import { getSchedule } from "../../operations/schedules/read.js";
+import { suggestWorkflows } from "../../operations/workflows/overview.js";
 import { filterValue, readFilter } from "../filters.js";
 import { card, empty, heading } from "../ui/blocks.js";
 import { linkButton } from "../ui/controls.js";

@@ -1,9 +1,9 @@
 import { html } from "hono/html";
 import { LIMITS } from "../../contract/limits.js";
 import type { Metrics } from "../../contract/status.js";
-import { readTick, type Tick } from "../../operations/health.js";
-import { getMetrics } from "../../operations/metrics.js";
-import * as overview from "../../operations/overview.js";
+import { readTick, type Tick } from "../../operations/monitoring/health.js";
+import { getMetrics } from "../../operations/monitoring/metrics.js";
+import * as overview from "../../operations/monitoring/overview.js";
 import { card, empty, facts, heading, notice } from "../ui/blocks.js";
 import { hoursTable, latenessChart, outcomesChart } from "../ui/charts.js";
 import { newScheduleButton } from "../ui/controls.js";

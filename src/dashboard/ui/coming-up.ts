@@ -2,7 +2,7 @@ import { html } from "hono/html";
 import { TicklessError } from "../../contract/errors.js";
 import type { Occurrence } from "../../contract/occurrences.js";
 import type { Schedule } from "../../contract/schedules.js";
-import { listOccurrences } from "../../operations/agenda.js";
+import { listOccurrences } from "../../operations/schedules/agenda.js";
 import { type Content, type Html, href, mayWrite, orRefusal, type Visit } from "../visit.js";
 import { card, notice } from "./blocks.js";
 import { confirmButton, linkButton } from "./controls.js";

@@ -2,7 +2,7 @@ import { html } from "hono/html";
 import type { Execution, ExecutionPage } from "../../contract/executions.js";
 import { LIMITS } from "../../contract/limits.js";
 import { storable } from "../../core/json.js";
-import type { ScheduleName } from "../../operations/overview.js";
+import type { ScheduleName } from "../../operations/monitoring/overview.js";
 import { type Content, type Html, href, type Visit } from "../visit.js";
 import { runLink } from "./blocks.js";
 import { scheduleLink, workflowLink } from "./links.js";

@@ -2,7 +2,7 @@ import { html } from "hono/html";
 import type { Schedule } from "../../contract/schedules.js";
 import type { ScopeFields } from "../../contract/vocabulary.js";
 import { canReadWorkflows } from "../../operations/caller.js";
-import type { Target } from "../../operations/workflow-overview.js";
+import type { Target } from "../../operations/workflows/overview.js";
 import { type Content, type Html, href, type Query, type Visit } from "../visit.js";
 import type { Fact } from "./blocks.js";
 import { nameOf } from "./words.js";

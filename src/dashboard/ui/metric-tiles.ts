@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import { LIMITS } from "../../contract/limits.js";
 import type { Metrics } from "../../contract/status.js";
-import type { Trouble } from "../../operations/overview.js";
+import type { Trouble } from "../../operations/monitoring/overview.js";
 import type { Content, Html } from "../visit.js";
 import type { Fact } from "./blocks.js";
 import { NOTHING } from "./time.js";

@@ -1,12 +1,12 @@
 /** A month is written as 2027-03, and a date counts days since 1970-01-01. */
 import { html } from "hono/html";
+import { DAY, dateOf, formatDate, weekdayOf } from "../../calendar/units.js";
+import { isDayOff } from "../../calendar/working-time/day-lists.js";
+import { toWall } from "../../calendar/zones/time.js";
 import type { WorkingDayCalendar } from "../../contract/calendars.js";
 import type { Occurrence } from "../../contract/occurrences.js";
-import { isDayOff } from "../../core/calendar/day-lists.js";
-import { DAY, dateOf, formatDate, weekdayOf } from "../../core/calendar/units.js";
-import { toWall } from "../../core/calendar/zone-time.js";
 import { iso } from "../../core/time.js";
-import type { Day } from "../../operations/month.js";
+import type { Day } from "../../operations/schedules/month.js";
 import { type Content, type Html, here, href, type Visit } from "../visit.js";
 import { nameOf, number } from "./words.js";
 

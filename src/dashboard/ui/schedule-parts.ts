@@ -1,8 +1,8 @@
 /** What a schedule's row in the list, its page and its form share. */
 import { html } from "hono/html";
+import { checkCron } from "../../calendar/index.js";
 import type { Schedule } from "../../contract/schedules.js";
-import { checkCron } from "../../core/calendar/index.js";
-import type { Target } from "../../operations/workflow-overview.js";
+import type { Target } from "../../operations/workflows/overview.js";
 import { type Content, type Html, href, mayWrite, type Visit } from "../visit.js";
 import { empty, notice } from "./blocks.js";
 import { newScheduleButton } from "./controls.js";

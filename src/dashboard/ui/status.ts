@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import type { ExecutionSummary } from "../../contract/executions.js";
 import type { ExecutionStatus, ScheduleStatus } from "../../contract/vocabulary.js";
-import { RECENT_RUNS, type RecentRun } from "../../operations/overview.js";
+import { RECENT_RUNS, type RecentRun } from "../../operations/monitoring/overview.js";
 import type { Arrival, Content, Html } from "../visit.js";
 import { type IconName, icon } from "./icons.js";
 import { relative } from "./time.js";

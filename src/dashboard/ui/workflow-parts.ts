@@ -2,8 +2,8 @@
 import { html } from "hono/html";
 import type { Workflow } from "../../contract/workflows.js";
 import { can } from "../../operations/caller.js";
-import type { Trouble } from "../../operations/overview.js";
-import { USAGE_CAP, type WorkflowUsage } from "../../operations/workflow-overview.js";
+import type { Trouble } from "../../operations/monitoring/overview.js";
+import { USAGE_CAP, type WorkflowUsage } from "../../operations/workflows/overview.js";
 import { type Content, type Html, href, mayWrite, type Query, type Visit } from "../visit.js";
 import { confirmButton, linkButton, postButton } from "./controls.js";
 import { workflowPath } from "./links.js";

@@ -1,5 +1,5 @@
 import type { Alert, AlertCounts } from "../../contract/webhook.js";
-import type { Incident } from "../../store/alerts.js";
+import type { Incident } from "../../store/monitoring/alerts.js";
 
 const MAX_SCHEDULES_LISTED = 100;
 const MAX_SCHEDULES_IN_TEXT = 5;

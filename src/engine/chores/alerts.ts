@@ -1,10 +1,10 @@
 import { DEFAULT_POLICY, EMPTY_CONTENT } from "../../core/defaults.js";
 import { iso, slotOf } from "../../core/time.js";
-import { findUnreported, markReported } from "../../store/alerts.js";
-import { findWorkflow } from "../../store/workflows.js";
-import { type ScheduleCreation, writeSchedules } from "../../store/write-schedules.js";
+import { findUnreported, markReported } from "../../store/monitoring/alerts.js";
+import { type ScheduleCreation, writeSchedules } from "../../store/schedules/write.js";
+import { findWorkflow } from "../../store/workflows/workflows.js";
 import type { Invocation } from "../invocation.js";
-import type { Writer } from "../writer.js";
+import type { Writer } from "../wakeups/writer.js";
 import { summarise } from "./alert-summary.js";
 
 const MAX_INCIDENTS = 2000;

@@ -1,7 +1,7 @@
-import { pruneGates } from "../../store/gates.js";
+import { pruneGates } from "../../store/executions/gates.js";
 import type { Invocation } from "../invocation.js";
 import { describeError } from "../log.js";
-import type { Writer } from "../writer.js";
+import type { Writer } from "../wakeups/writer.js";
 import { raiseAlert } from "./alerts.js";
 import { recordMetrics } from "./metrics.js";
 import { replanCalendars } from "./replan-calendars.js";

@@ -1,7 +1,7 @@
 import type { ExecutionStatus } from "../../contract/vocabulary.js";
-import { measureProgress } from "../../store/metrics.js";
+import { measureProgress } from "../../store/monitoring/metrics.js";
 import type { Invocation } from "../invocation.js";
-import { LATENESS_BOUNDS_MS, readSnapshot, storeSnapshot } from "../warm/metrics-snapshot.js";
+import { LATENESS_BOUNDS_MS, readSnapshot, storeSnapshot } from "../wakeups/metrics-snapshot.js";
 
 /**
  * An outcome is dated before it is committed, so the newest are left for the next pass. There always is one: the

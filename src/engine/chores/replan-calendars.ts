@@ -1,19 +1,19 @@
 // Carries the edit of a working-day calendar to the next execution of each schedule that uses it, a page at a time.
 // Until the pass gets there, the drain keeps a schedule from firing on a day that is now off.
-import { replan } from "../../core/calendar/replan.js";
-import { storedCalendar } from "../../core/calendar/working-days.js";
+import { replan } from "../../calendar/working-time/replan.js";
+import { storedCalendar } from "../../calendar/working-time/working-days.js";
 import { isSameJson } from "../../core/json.js";
-import { StaleReadError } from "../../store/database.js";
 import {
   findReplanPage,
   type ReplanPage,
   type SchedulePlan,
   type ScheduleToReplan,
   writeReplans,
-} from "../../store/replan.js";
+} from "../../store/calendars/replan.js";
+import { StaleReadError } from "../../store/database.js";
 import type { Invocation } from "../invocation.js";
 import { describeError } from "../log.js";
-import type { Writer } from "../writer.js";
+import type { Writer } from "../wakeups/writer.js";
 
 const MAX_PAGE_SIZE = 1000;
 const MAX_PAGES = 10;

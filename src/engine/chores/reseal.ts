@@ -1,4 +1,4 @@
-import { findSealedUnder, replaceSeals } from "../../store/workflows.js";
+import { findSealedUnder, replaceSeals } from "../../store/workflows/workflows.js";
 import type { Invocation } from "../invocation.js";
 
 const PER_PASS = 200;

@@ -1,7 +1,7 @@
 import { parseWebUrl } from "../../core/destination.js";
 import { storable } from "../../core/json.js";
-import type { ClaimedExecution, ClaimedWorkflow } from "../../store/claim.js";
-import type { AttemptReport, Outcome } from "../../store/settle.js";
+import type { ClaimedExecution, ClaimedWorkflow } from "../../store/executions/claim.js";
+import type { AttemptReport, Outcome } from "../../store/executions/settle.js";
 import type { Invocation } from "../invocation.js";
 import { describeError } from "../log.js";
 import { exchange } from "./answer.js";

@@ -1,7 +1,7 @@
 import { storable } from "../../core/json.js";
 import { readRetryAfter } from "../../core/retry.js";
-import type { ClaimedExecution, ClaimedWorkflow } from "../../store/claim.js";
-import type { Outcome } from "../../store/settle.js";
+import type { ClaimedExecution, ClaimedWorkflow } from "../../store/executions/claim.js";
+import type { Outcome } from "../../store/executions/settle.js";
 import type { Invocation } from "../invocation.js";
 import { type Answer, resultOf } from "./answer.js";
 import { afterFailure, awaitingCallback, MAX_SNOOZE_MS, snoozedFor } from "./outcomes.js";

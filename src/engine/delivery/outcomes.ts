@@ -1,7 +1,7 @@
 // The outcomes that a consumer's word leads to, whether it comes as an answer or as a callback.
 import { hasRetriesLeft, type RetryState, retryTime } from "../../core/retry.js";
 import { slotOf } from "../../core/time.js";
-import type { Outcome } from "../../store/settle.js";
+import type { Outcome } from "../../store/executions/settle.js";
 import type { Invocation } from "../invocation.js";
 
 export const MAX_SNOOZE_MS = 30 * 86_400_000;

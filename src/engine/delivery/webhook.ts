@@ -1,7 +1,7 @@
 import type { Alert, Content, Delivery, ExecutionsAlert } from "../../contract/webhook.js";
 import { checkDestination } from "../../core/destination.js";
 import { iso } from "../../core/time.js";
-import type { ClaimedExecution, ClaimedWorkflow } from "../../store/claim.js";
+import type { ClaimedExecution, ClaimedWorkflow } from "../../store/executions/claim.js";
 import type { Sign } from "../hmac.js";
 import type { Invocation } from "../invocation.js";
 import { callbackUrl } from "./callback-token.js";

@@ -1,6 +1,6 @@
-import { nextToPlan } from "../../core/calendar/occurrences.js";
-import type { ClaimedExecution } from "../../store/claim.js";
-import type { Advance } from "../../store/settle.js";
+import { nextToPlan } from "../../calendar/occurrences.js";
+import type { ClaimedExecution } from "../../store/executions/claim.js";
+import type { Advance } from "../../store/executions/settle.js";
 import { describeError } from "../log.js";
 
 type Occurrence = Pick<ClaimedExecution, "id" | "schedule_id" | "calendar" | "scheduled_for">;

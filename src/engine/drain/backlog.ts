@@ -1,5 +1,5 @@
 // How a claim and a settle change what a drain knows of unclaimed work.
-import type { Claim, ClaimRequest } from "../../store/claim.js";
+import type { Claim, ClaimRequest } from "../../store/executions/claim.js";
 import type { Backlog } from "./state.js";
 
 /** Waits between claims that found due rows but could lock none. After the last, a wake takes over. */

@@ -9,15 +9,15 @@
  * - Work that the drain leaves behind gets a wake. If that is lost, the touch makes the next tick find it.
  */
 import { slotOf } from "../../core/time.js";
-import { type Claim, type ClaimRequest, claimDueExecutions } from "../../store/claim.js";
-import type { FencedOutcome, Outcome } from "../../store/settle.js";
+import { type Claim, type ClaimRequest, claimDueExecutions } from "../../store/executions/claim.js";
+import type { FencedOutcome, Outcome } from "../../store/executions/settle.js";
 import { sleep } from "../clock.js";
 import { deliver } from "../delivery/deliver.js";
-import type { Wake } from "../hot/hot-wheel.js";
 import type { Invocation } from "../invocation.js";
 import { hex, randomBytes } from "../keyring.js";
 import { describeError } from "../log.js";
-import { TOO_NEAR_MS, type Writer } from "../writer.js";
+import type { Wake } from "../wakeups/hot-wheel.js";
+import { TOO_NEAR_MS, type Writer } from "../wakeups/writer.js";
 import { afterClaim, afterSettle, hasGivenUp, unknownBacklog } from "./backlog.js";
 import { MemoryShare } from "./memory-share.js";
 import { type Action, hasRoomToSpare, jobsWanted, MAX_CLAIM_BYTES, nextAction, successorDelay } from "./next-action.js";

@@ -1,4 +1,4 @@
-import type { Advance, FencedOutcome } from "../../store/settle.js";
+import type { Advance, FencedOutcome } from "../../store/executions/settle.js";
 import type { Clock } from "../clock.js";
 import { FULL_AT_OUTCOMES } from "./next-action.js";
 import type { BufferState } from "./state.js";

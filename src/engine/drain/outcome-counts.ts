@@ -1,4 +1,4 @@
-import type { FencedOutcome } from "../../store/settle.js";
+import type { FencedOutcome } from "../../store/executions/settle.js";
 import type { Log } from "../log.js";
 
 /** Counts what becomes of a drain's executions, for its line in the log, and logs each failed attempt. */

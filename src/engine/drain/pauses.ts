@@ -1,9 +1,9 @@
 // Ends the pauses that were given an `until`. The sweep arms those times, and the claim says when one has come.
-import { nextOccurrence } from "../../core/calendar/occurrences.js";
+import { nextOccurrence } from "../../calendar/occurrences.js";
 import { untilFresh } from "../../store/database.js";
-import { type EndedPause, findEndedPauses, keepPaused } from "../../store/exceptions.js";
-import type { Written } from "../../store/settle.js";
-import { type ScheduleChange, writeSchedules } from "../../store/write-schedules.js";
+import type { Written } from "../../store/executions/settle.js";
+import { type EndedPause, findEndedPauses, keepPaused } from "../../store/schedules/exceptions.js";
+import { type ScheduleChange, writeSchedules } from "../../store/schedules/write.js";
 import type { Invocation } from "../invocation.js";
 import { describeError } from "../log.js";
 

@@ -1,12 +1,12 @@
 // What skips, snoozes, days off and allowed hours make of a claimed execution.
-import { isSkipped, snoozedRun } from "../../core/calendar/exceptions.js";
-import { countOccurrences, nextOccurrence } from "../../core/calendar/occurrences.js";
-import { isTimeOfPattern, movedIntoPast, withOneOffMoved } from "../../core/calendar/replan.js";
-import { firingOf, isRestricted, nextAllowed, zoneOf } from "../../core/calendar/restricted.js";
-import { localDate } from "../../core/calendar/zone-time.js";
+import { isSkipped, snoozedRun } from "../../calendar/exceptions.js";
+import { countOccurrences, nextOccurrence } from "../../calendar/occurrences.js";
+import { isTimeOfPattern, movedIntoPast, withOneOffMoved } from "../../calendar/working-time/replan.js";
+import { firingOf, isRestricted, nextAllowed, zoneOf } from "../../calendar/working-time/restricted.js";
+import { localDate } from "../../calendar/zones/time.js";
 import { iso } from "../../core/time.js";
-import type { ClaimedExecution } from "../../store/claim.js";
-import type { Outcome } from "../../store/settle.js";
+import type { ClaimedExecution } from "../../store/executions/claim.js";
+import type { Outcome } from "../../store/executions/settle.js";
 
 /** P6: a row for each occurrence that a snooze replaces would keep Neon awake if they were any closer than this. */
 const SEPARATE_ROWS_FROM_MS = 15 * 60_000;

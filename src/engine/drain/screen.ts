@@ -2,8 +2,8 @@
 import { expiredRun, type MissedRun, supersededRun } from "../../core/catch-up.js";
 import { storable } from "../../core/json.js";
 import { hasRetriesLeft } from "../../core/retry.js";
-import type { ClaimedExecution, ClaimedWorkflow } from "../../store/claim.js";
-import type { Advance, Outcome } from "../../store/settle.js";
+import type { ClaimedExecution, ClaimedWorkflow } from "../../store/executions/claim.js";
+import type { Advance, Outcome } from "../../store/executions/settle.js";
 import { afterFailure } from "../delivery/outcomes.js";
 import type { Invocation } from "../invocation.js";
 import { describeError } from "../log.js";

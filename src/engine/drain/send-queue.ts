@@ -1,5 +1,5 @@
-import type { ClaimedExecution, ClaimedWorkflow } from "../../store/claim.js";
-import type { Advance } from "../../store/settle.js";
+import type { ClaimedExecution, ClaimedWorkflow } from "../../store/executions/claim.js";
+import type { Advance } from "../../store/executions/settle.js";
 import type { Clock } from "../clock.js";
 import { sharedWidth } from "./next-action.js";
 import type { QueueState } from "./state.js";

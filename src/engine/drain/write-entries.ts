@@ -1,11 +1,11 @@
 import { TicklessError } from "../../contract/errors.js";
 import { pick, storable } from "../../core/json.js";
 import { untilFresh } from "../../store/database.js";
-import { type FencedOutcome, type Settled, settleAndAdvance } from "../../store/settle.js";
+import { type FencedOutcome, type Settled, settleAndAdvance } from "../../store/executions/settle.js";
 import { sleep } from "../clock.js";
 import type { Invocation } from "../invocation.js";
 import { describeError } from "../log.js";
-import type { Writer } from "../writer.js";
+import type { Writer } from "../wakeups/writer.js";
 import type { Entry } from "./outcome-buffer.js";
 
 /** Outlasts a restart of Neon's compute, and ends inside the lease's margin. */

@@ -1,7 +1,7 @@
 import * as contract from "../../contract/apps.js";
 import { parseInput } from "../../contract/parse.js";
 import { PageQuery } from "../../contract/workflows.js";
-import * as operations from "../../operations/apps.js";
+import * as operations from "../../operations/apps/apps.js";
 import { type Route, route } from "../route.js";
 
 export const appRoutes: Route[] = [

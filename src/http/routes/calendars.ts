@@ -3,9 +3,9 @@ import { OccurrencePage, OccurrenceQuery, Skip, Snooze } from "../../contract/oc
 import { parseInput } from "../../contract/parse.js";
 import { Schedule, ScopeQuery } from "../../contract/schedules.js";
 import { PageQuery } from "../../contract/workflows.js";
-import { listOccurrences } from "../../operations/agenda.js";
 import * as operations from "../../operations/calendars.js";
-import { skipSchedule, snoozeSchedule } from "../../operations/skip-snooze.js";
+import { listOccurrences } from "../../operations/schedules/agenda.js";
+import { skipSchedule, snoozeSchedule } from "../../operations/schedules/skip-snooze.js";
 import { type Route, route } from "../route.js";
 
 export const calendarRoutes: Route[] = [

@@ -1,6 +1,6 @@
 import { Diagnosis, Probe } from "../../contract/doctor.js";
-import { diagnose } from "../../operations/diagnose.js";
-import { getProbe, sendProbe } from "../../operations/probe.js";
+import { diagnose } from "../../operations/doctor/diagnose.js";
+import { getProbe, sendProbe } from "../../operations/doctor/probe.js";
 import { type Route, route } from "../route.js";
 
 export const doctorRoutes: Route[] = [

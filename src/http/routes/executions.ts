@@ -1,5 +1,5 @@
 import * as contract from "../../contract/executions.js";
-import * as operations from "../../operations/executions.js";
+import * as operations from "../../operations/executions/executions.js";
 import { type Route, route } from "../route.js";
 
 export const executionRoutes: Route[] = [

@@ -2,13 +2,13 @@ import { BulkResult, Execution, ExecutionPage, HistoryQuery } from "../../contra
 import * as contract from "../../contract/schedules.js";
 import { Metrics, MetricsQuery } from "../../contract/status.js";
 import { Pause } from "../../contract/timing.js";
-import { bulkChangeSchedules } from "../../operations/bulk-schedules.js";
-import * as change from "../../operations/change-schedules.js";
-import { createSchedule, createSchedules } from "../../operations/create-schedules.js";
-import { listHistory } from "../../operations/executions.js";
-import { getMetrics } from "../../operations/metrics.js";
-import { getSchedule, listSchedules, previewSchedule } from "../../operations/read-schedules.js";
-import { backfillSchedule, triggerSchedule } from "../../operations/run-schedules.js";
+import { listHistory } from "../../operations/executions/executions.js";
+import { getMetrics } from "../../operations/monitoring/metrics.js";
+import { bulkChangeSchedules } from "../../operations/schedules/bulk.js";
+import * as change from "../../operations/schedules/change.js";
+import { createSchedule, createSchedules } from "../../operations/schedules/create.js";
+import { getSchedule, listSchedules, previewSchedule } from "../../operations/schedules/read.js";
+import { backfillSchedule, triggerSchedule } from "../../operations/schedules/run.js";
 import { type Route, route } from "../route.js";
 
 /** Fixed words come before `{id}`, which would match them too. */

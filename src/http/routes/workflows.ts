@@ -1,6 +1,6 @@
 import { parseInput } from "../../contract/parse.js";
 import * as contract from "../../contract/workflows.js";
-import * as operations from "../../operations/workflows.js";
+import * as operations from "../../operations/workflows/workflows.js";
 import { type Route, route } from "../route.js";
 
 export const workflowRoutes: Route[] = [

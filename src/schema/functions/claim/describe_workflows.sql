@@ -1,4 +1,4 @@
--- As ClaimedWorkflow in store/claim.ts.
+-- As ClaimedWorkflow in store/executions/claim.ts.
 create function tickless_v2.describe_workflows(p_ids text[]) returns json language plpgsql as $$
 begin
   return (

@@ -1,4 +1,4 @@
--- Leases the candidates under the claim's token, and describes them as ClaimedExecution in store/claim.ts.
+-- Leases the candidates under the claim's token, and describes them as ClaimedExecution in store/executions/claim.ts.
 create function tickless_v2.lease_executions(r tickless_v2.claim_request, p_candidates tickless_v2.candidate[])
 returns json[] language plpgsql as $$
 declare

@@ -1,4 +1,4 @@
--- What the claim left behind, as BacklogReport in store/claim.ts. Rows that another writer has locked count too.
+-- What the claim left behind, as BacklogReport in store/executions/claim.ts. Rows that another writer has locked count too.
 create function tickless_v2.measure_backlog(r tickless_v2.claim_request, p_room jsonb, p_is_exhausted boolean)
 returns json language plpgsql as $$
 declare

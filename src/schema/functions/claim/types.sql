@@ -1,4 +1,4 @@
--- The members are those of ClaimRequest in store/claim.ts.
+-- The members are those of ClaimRequest in store/executions/claim.ts.
 create type tickless_v2.claim_request as (
   now float8, token text, drain_id text, max_rows integer, max_bytes integer, turn integer, is_early boolean,
   travel_ms float8, passed_over text[], max_drains integer, max_in_flight integer, count_up_to integer

@@ -1,0 +1,59 @@
+/** The actions that speak of days: what is coming, and which run to skip. */
+
+import { instantOf, readMoment } from "../calendar/input/moment.js";
+import { DAY, formatDate } from "../calendar/units.js";
+import { localDate } from "../calendar/zones/time.js";
+import type { ToolAnswer } from "../contract/agent-tool-answers.js";
+import type { ToolFields } from "../contract/agent-tool-input.js";
+import type { Schedule } from "../contract/schedules.js";
+import { iso } from "../core/time.js";
+import type { Context } from "./context.js";
+import { pinnedScope, withoutAbsent } from "./pins.js";
+import { showInBothZones, showTime } from "./show.js";
+import { localTime, withoutAdornment } from "./timing.js";
+
+const DEFAULT_DAYS = 7;
+
+export async function agenda(fields: ToolFields, context: Context): Promise<Pick<ToolAnswer, "message" | "runs">> {
+  const { zone, now, pins, backend } = context;
+  const start = fields.run_at
+    ? instantOf(readMoment(dayOrTime(fields.run_at, context), "run_at"), "run_at", now(), zone)
+    : now();
+  const { occurrences, next_cursor } = await backend.listOccurrences(
+    withoutAbsent({
+      ...pinnedScope(context),
+      workflow_id: pins.workflow_id ?? fields.workflow_id,
+      schedule_id: fields.task_id || undefined,
+      from: iso(start),
+      to: fields.end_at ? dayOrTime(fields.end_at, context) : iso(Math.max(start, now()) + DEFAULT_DAYS * DAY),
+      timezone: zone,
+      limit: fields.limit,
+    }),
+  );
+  const runs = occurrences.map(({ scheduled_for, schedule_id, label, timezone }) =>
+    withoutAbsent({
+      at: showInBothZones(Date.parse(scheduled_for), zone, timezone ?? zone),
+      task_id: schedule_id,
+      label,
+    }),
+  );
+  const last = occurrences.at(-1);
+  if (!last) return { message: "Nothing runs in that time.", runs };
+  const more = next_cursor ? ` There are more: send run_at ${showTime(Date.parse(last.scheduled_for), zone)}.` : "";
+  return { message: `${runs.length} ${runs.length === 1 ? "run" : "runs"}, soonest first.${more}`, runs };
+}
+
+/** REST's `at`. A delay, as in "1d" for tomorrow's, names a date and not a second. */
+export function skipTarget(runAt: string, task: Schedule, context: Context): string {
+  const text = dayOrTime(runAt, context);
+  const { form, value } = readMoment(text, "run_at");
+  if (form === "date") return text;
+  return form === "delay"
+    ? formatDate(localDate(context.now() + value, task.timezone ?? "UTC"))
+    : localTime(text, context);
+}
+
+function dayOrTime(text: string, { zone, now }: Context): string {
+  const daysAhead = ["today", "tomorrow"].indexOf(text.trim().toLowerCase());
+  return daysAhead < 0 ? withoutAdornment(text, zone) : formatDate(localDate(now(), zone) + daysAhead);
+}

@@ -1,0 +1,70 @@
+// Matches a rule against wall times: what a clock shows, held as the instant at which a clock in UTC shows it.
+// Stepping over the fields here, not with cron-parser's iterator, is what lets thousands advance in one invocation.
+
+import { timeAt, timesBefore, timesPerDay } from "../times-of-day.js";
+import { DAY, daysInMonth, roundDown } from "../units.js";
+import type { CronRule } from "./rule.js";
+
+/** The rarest day, a fifth given weekday in February, comes at most 40 years after the last. */
+const LONGEST_WAIT_YEARS = 40;
+
+/** The first match at or after the whole second `from`, or Infinity. */
+export function firstWallMatch(rule: CronRule, from: number): number {
+  const today = roundDown(from, DAY);
+  const passed = timesBefore(rule, from - today);
+  const day = firstDay(rule, passed < timesPerDay(rule) ? today : today + DAY);
+  return day + timeAt(rule, day === today ? passed : 0);
+}
+
+/** The number of matches in [from, to). */
+export function countWallMatches(rule: CronRule, from: number, to: number): number {
+  let count = 0;
+  for (let day = roundDown(from, DAY); day < to && from < to; day += DAY) {
+    const date = new Date(day);
+    if (!matchesMonth(rule, date) || !matchesDay(rule, date)) continue;
+    count += timesBefore(rule, Math.min(to - day, DAY)) - timesBefore(rule, Math.max(from - day, 0));
+  }
+  return count;
+}
+
+function firstDay(rule: CronRule, from: number): number {
+  const date = new Date(from);
+  const lastYear = rule.years?.at(-1) ?? date.getUTCFullYear() + LONGEST_WAIT_YEARS;
+  while (date.getUTCFullYear() <= lastYear) {
+    if (!matchesMonth(rule, date)) date.setUTCMonth(date.getUTCMonth() + 1, 1);
+    else if (!matchesDay(rule, date)) date.setTime(date.getTime() + DAY);
+    else return date.getTime();
+  }
+  return Infinity;
+}
+
+function matchesMonth({ months, years }: CronRule, date: Date): boolean {
+  return months.includes(date.getUTCMonth() + 1) && (years?.includes(date.getUTCFullYear()) ?? true);
+}
+
+function matchesDay({ days, weekdays }: CronRule, date: Date): boolean {
+  if (!days && !weekdays) return true;
+  const day = date.getUTCDate();
+  const weekday = date.getUTCDay();
+  if (days?.numbers.includes(day) || weekdays?.numbers.includes(weekday)) return true;
+  if (!days?.clamp && !days?.beforeLast.length && !days?.nearest.length && !weekdays?.nth.length) return false;
+
+  const lastDay = daysInMonth(date.getUTCFullYear(), date.getUTCMonth() + 1);
+  if (days?.beforeLast.includes(lastDay - day)) return true;
+  if (days?.clamp && day === lastDay && days.numbers.some((wanted) => wanted > day)) return true;
+  if (days?.nearest.some((wanted) => nearestWeekday(wanted > 0 ? wanted : lastDay + wanted, date, lastDay) === day)) {
+    return true;
+  }
+  if (!weekdays) return false;
+  const { nth } = weekdays;
+  return nth.includes(`${weekday}#${Math.ceil(day / 7)}`) || (day + 7 > lastDay && nth.includes(`${weekday}#last`));
+}
+
+/** The day from Monday to Friday that is nearest to `day` without leaving the month of `date`. */
+function nearestWeekday(day: number, date: Date, lastDay: number): number | null {
+  if (day < 1 || day > lastDay) return null;
+  const weekday = (date.getUTCDay() + day - date.getUTCDate() + 35) % 7;
+  if (weekday === 6) return day === 1 ? 3 : day - 1;
+  if (weekday === 0) return day === lastDay ? day - 2 : day + 1;
+  return day;
+}

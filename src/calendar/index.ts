@@ -1,0 +1,12 @@
+export { checkCron } from "./cron/syntax.js";
+export { cronOf, describeCalendar } from "./describe.js";
+export { parseDelay } from "./input/delay.js";
+export { parseInstant } from "./input/moment.js";
+export { resolveCalendar } from "./input/resolve.js";
+export { reviseCalendar } from "./input/revise.js";
+export { patchTiming, timingFrom, withoutOtherDialect, zoneNamedBy } from "./input/timing.js";
+export { timingWarnings } from "./input/warnings.js";
+export { countOccurrences, nextOccurrence, occurrencesBetween } from "./occurrences.js";
+export type { Calendar, Timing } from "./types.js";
+export { formatInZone, knowsZone } from "./zones/time.js";
+export { resolveZone } from "./zones/windows.js";

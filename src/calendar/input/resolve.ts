@@ -1,0 +1,159 @@
+import { quote, TicklessError } from "../../contract/errors.js";
+import { eventBridgeHint } from "../cron/eventbridge.js";
+import { frequencyRule } from "../cron/frequency.js";
+import { ruleOf } from "../cron/rule.js";
+import { firstWallMatch } from "../cron/wall.js";
+import { nextOccurrence } from "../occurrences.js";
+import { buildRrule, type KeptStart } from "../rrule/build.js";
+import type { Bounds, Calendar, CronCalendar, ResolveOptions, Timing } from "../types.js";
+import { DAY, LAST_INSTANT, MINUTE, roundDown, roundUp, SECOND } from "../units.js";
+import { firingOf, isRestricted } from "../working-time/restricted.js";
+import { restrict } from "../working-time/restrictions.js";
+import { requireZone } from "../zones/name.js";
+import { formatInZone, fromWall, toWall } from "../zones/time.js";
+import { resolveZone } from "../zones/windows.js";
+import { type Choice, readChoice } from "./choice.js";
+import { dueSecondOf, instantOf, type Moment } from "./moment.js";
+
+/** Values that an edit carries over, where a new schedule would work them out from the present. */
+export interface Kept extends KeptStart {
+  runAt?: number;
+  rule?: Pick<CronCalendar, "cron" | "clampDay">;
+  /** A wall-clock midnight on the weekday or day of month that a frequency repeats. */
+  day?: number;
+  firstAt?: number;
+  startAt?: number | null;
+  endAt?: number | null;
+}
+
+/** Checks a timing and fixes its meaning as of `now`. Unless `allowPast` is set, the result has an occurrence ahead. */
+export function resolveCalendar(timing: Timing, options: ResolveOptions): Calendar {
+  const choice = readChoice(timing);
+  refuseOtherDialect(choice);
+  const calendar = buildCalendar(choice, choice.timezone ?? defaultZone(options), options, {});
+  if (!options.allowPast) refuseIfOver(calendar, choice, options.now);
+  return calendar;
+}
+
+export function defaultZone({ defaultTimezone }: ResolveOptions): string | null {
+  return defaultTimezone ? resolveZone(defaultTimezone, "timezone") : null;
+}
+
+/** Not in the cron reader, because such an expression that is already stored goes on as it is. */
+export function refuseOtherDialect({ pattern }: Choice): void {
+  const hint = pattern.kind === "cron" && eventBridgeHint(pattern.cron);
+  if (hint) throw new TicklessError("invalid_cron", `${quote(pattern.cron)} is ambiguous.${hint}`, pattern.field);
+}
+
+export function buildCalendar(choice: Choice, timezone: string | null, options: ResolveOptions, kept: Kept): Calendar {
+  return restrict(buildPattern(choice, timezone, options.now, kept), choice.restrictions, options.workingDays);
+}
+
+function buildPattern(choice: Choice, timezone: string | null, now: number, kept: Kept): Calendar {
+  const { pattern } = choice;
+  if (pattern.kind === "once") {
+    return { kind: "once", timezone, at: kept.runAt ?? dueSecondOf(pattern.runAt, "run_at", now, timezone) };
+  }
+  if (pattern.kind === "rrule") {
+    const zone = requireZone(timezone, "an rrule");
+    // Without DTSTART, start_at stands for it. That is no bound: the first run may be moved to the day before.
+    const [start, startAt] = pattern.recurrence.start
+      ? [pattern.recurrence.start, choice.startAt]
+      : [choice.startAt, null];
+    const bounds = buildBounds({ ...choice, startAt }, zone, now, kept);
+    return { ...buildRrule(pattern.recurrence, start, zone, now, kept), ...bounds };
+  }
+  const bounds = buildBounds(choice, timezone, now, kept);
+  if (pattern.kind === "every") {
+    const { intervalMs } = pattern;
+    const firstAt = bounds.startAt ?? kept.firstAt ?? roundUp(now, SECOND) + intervalMs;
+    return { kind: "every", timezone, firstAt, intervalMs, ...bounds };
+  }
+  if (pattern.kind === "cron") {
+    if (firstWallMatch(ruleOf(pattern), 0) === Infinity) {
+      const reason = `${quote(pattern.cron)} never fires: none of its months has such a day. For a month's last day, use L.`;
+      throw new TicklessError("invalid_cron", reason, pattern.field);
+    }
+    return { kind: "cron", timezone: requireZone(timezone, "a cron expression"), cron: pattern.cron, ...bounds };
+  }
+
+  const { frequency, runAt } = pattern;
+  const zone = requireZone(timezone, `the frequency ${frequency}`);
+  const repeat = (wall: number): CronCalendar => ({
+    kind: "cron",
+    timezone: zone,
+    ...(kept.rule ?? frequencyRule(frequency, roundUp(wall, SECOND))),
+    ...bounds,
+  });
+  if (!runAt) return repeat(roundDown(toWall(now, zone), MINUTE));
+  if (runAt.form === "timeOfDay") return repeat((kept.day ?? roundDown(toWall(now, zone), DAY)) + runAt.value);
+  const firstAt = kept.runAt ?? dueSecondOf(runAt, "run_at", now, zone);
+  // A wall time is repeated as it was written, even if a gap shifts its first run.
+  return { ...repeat(runAt.form === "wall" || runAt.form === "date" ? runAt.value : toWall(firstAt, zone)), firstAt };
+}
+
+function buildBounds(choice: Choice, timezone: string | null, now: number, kept: Kept): Bounds {
+  const startAt = choice.startAt && (kept.startAt ?? dueSecondOf(choice.startAt, "start_at", now, timezone));
+  const endAt = kept.endAt ?? (choice.endAt && lastSecondOf(choice.endAt, now, timezone));
+  if (startAt !== null && endAt !== null && endAt < startAt) {
+    const reason = `${showTime(endAt, timezone)} is before start_at, ${showTime(startAt, timezone)}. Give a later end.`;
+    throw new TicklessError("invalid_time", reason, "end_at");
+  }
+  return { startAt, endAt };
+}
+
+function lastSecondOf(end: Moment, now: number, timezone: string | null): number {
+  // Rounded up as the anchor of `every` is, so that every 10m with an end of 1h fires six times.
+  if (end.form === "delay") return dueSecondOf(end, "end_at", now, timezone);
+  if (end.form === "date" && timezone) return Math.min(fromWall(end.value + DAY, timezone) - SECOND, LAST_INSTANT);
+  return roundDown(instantOf(end, "end_at", now, timezone), SECOND);
+}
+
+export function refuseIfOver(calendar: Calendar, { pattern }: Choice, now: number): void {
+  const show = (instant: number): string => showTime(instant, calendar.timezone);
+  if (calendar.kind === "once" && firingOf(calendar, calendar.at) === null) {
+    const reason = `${show(calendar.at)} is on a day off, so it would never fire. Set on_day_off to next or previous.`;
+    throw new TicklessError("invalid_time", reason, "run_at");
+  }
+  if (nextOccurrence(calendar, now) !== null) return;
+  const present = `It is now ${show(now)}.`;
+  if (calendar.kind === "once") {
+    const moved = calendar.askedAt === undefined ? "" : `, to which ${show(calendar.askedAt)} is moved,`;
+    const reason = `${show(calendar.at)}${moved} is in the past. ${present} Give a later time, or a delay like 30m.`;
+    throw new TicklessError("time_in_past", reason, "run_at");
+  }
+  const endless = nextOccurrence({ ...calendar, endAt: null }, now);
+  if (endless !== null && calendar.endAt !== null) {
+    const past = calendar.endAt <= now;
+    const cause = past ? "is in the past" : `comes before the next occurrence, ${show(endless)}`;
+    const reason = `${show(calendar.endAt)} ${cause}, so nothing would fire. ${present} Give a later end.`;
+    throw new TicklessError(past ? "time_in_past" : "invalid_time", reason, "end_at");
+  }
+  if (isRestricted(calendar)) refuseIfAllDropped(calendar, now);
+  if (calendar.kind === "rrule" && nextOccurrence({ ...calendar, startAt: null, endAt: null }, now) === null) {
+    const reason = `never fires again: its UNTIL, COUNT or EXDATE leaves no occurrence ahead. ${present}`;
+    throw new TicklessError("time_in_past", reason, "rrule");
+  }
+  if (pattern.kind === "cron" && nextOccurrence({ ...calendar, startAt: null, endAt: null }, now) === null) {
+    const reason = `${quote(pattern.cron)} never fires again: its years hold no later match. ${present} Give a later year.`;
+    throw new TicklessError("invalid_cron", reason, pattern.field);
+  }
+  const field = calendar.startAt === null ? "run_at" : "start_at";
+  throw new TicklessError("invalid_time", "comes after the last occurrence. Give an earlier time.", field);
+}
+
+function refuseIfAllDropped({ hours, ...withoutHours }: Calendar, now: number): void {
+  if (hours && nextOccurrence(withoutHours, now) !== null) {
+    const reason = "holds none of this timing's occurrences, so nothing would fire. Change the hours or the timing.";
+    throw new TicklessError("invalid_time", reason, "allowed_hours");
+  }
+  if (nextOccurrence({ ...withoutHours, calendarId: undefined, workingDays: undefined }, now) === null) return;
+  const reason =
+    "has a day off on every occurrence of this timing, so nothing would fire. Change on_day_off or the timing.";
+  throw new TicklessError("invalid_time", reason, "calendar_id");
+}
+
+export function showTime(instant: number, timezone: string | null): string {
+  const utc = new Date(roundDown(instant, SECOND)).toISOString().replace(".000", "");
+  return timezone && timezone !== "UTC" ? `${utc} (${formatInZone(instant, timezone)} in ${timezone})` : utc;
+}

@@ -1,0 +1,92 @@
+// What an edit of working days means for one schedule. The earlier definition is gone by now, so what was planned
+// under it is read from the schedule's rows: each stands for one time of the pattern, its source.
+import { countOccurrences, nextOccurrence } from "../occurrences.js";
+import { firesMoreThanDaily, firstOfPattern } from "../pattern.js";
+import type { Calendar, OnceCalendar } from "../types.js";
+import { DAY, SECOND } from "../units.js";
+import { localDate, toWall } from "../zones/time.js";
+import { firingOf, zoneOf } from "./restricted.js";
+
+/** How many times of a pattern are looked through for one that was moved. */
+const MAX_TIMES_SEARCHED = 48;
+
+export interface Position {
+  /** The occurrence that was planned, if the schedule is active. */
+  planned: number | null;
+  /** The latest occurrence that was sent, or is being sent. */
+  lastSent: number | null;
+  /** Nothing up to this instant may be planned. */
+  after: number;
+}
+
+export interface Replan {
+  calendar: Calendar;
+  next: number | null;
+  /** Where the edit has moved occurrences that were still to come, at or before `after`. */
+  missed: number[];
+}
+
+export function replan(edited: Calendar, position: Position): Replan {
+  const calendar = edited.kind === "once" ? movedOneOff(edited, position) : withSpent(edited, position);
+  const { planned, after } = position;
+  const missed = planned === null ? [] : movedIntoPast(calendar, planned, after);
+  return { calendar, next: nextOccurrence(calendar, after), missed };
+}
+
+function movedOneOff(calendar: OnceCalendar, { lastSent }: Position): Calendar {
+  const moved = withOneOffMoved(calendar);
+  const staysOnItsDate = localDate(moved.at, zoneOf(calendar)) === localDate(calendar.at, zoneOf(calendar));
+  return staysOnItsDate || (lastSent !== null && lastSent >= calendar.at) ? calendar : moved;
+}
+
+/** A one-off's `at` is when it fires, because SQL finds its run by that. One that is dropped keeps the time asked for. */
+export function withOneOffMoved(calendar: OnceCalendar): OnceCalendar {
+  const { askedAt = calendar.at, ...rest } = calendar;
+  const at = firingOf(calendar, askedAt) ?? askedAt;
+  return at === askedAt ? { ...rest, at } : { ...rest, at, askedAt };
+}
+
+/** P2: a payroll that went out on the 14th must not go out again because the 15th is no holiday after all. */
+function withSpent(calendar: Calendar, { planned, lastSent, after }: Position): Calendar {
+  if (lastSent === null || firesMoreThanDaily(calendar)) return calendar;
+  const source = sourceOf(calendar, lastSent);
+  if (source === null || calendar.spent?.includes(source) || (firingOf(calendar, source) ?? 0) <= after)
+    return calendar;
+  // Otherwise that run belongs to an earlier timing.
+  const isOfPattern = source === lastSent || (planned !== null && source < (sourceOf(calendar, planned) ?? 0));
+  return isOfPattern ? { ...calendar, spent: [...(calendar.spent?.slice(-3) ?? []), source] } : calendar;
+}
+
+/** The instants up to `after` at which the source of `planned` and the times that follow it now fire. */
+export function movedIntoPast(calendar: Calendar, planned: number, after: number): number[] {
+  if (calendar.kind === "once") return calendar.at <= after && calendar.at !== planned ? [calendar.at] : [];
+  const zone = zoneOf(calendar);
+  const moved = new Set<number>();
+  let time = sourceOf(calendar, planned) ?? Infinity;
+  for (let searched = 0; time !== Infinity && searched < MAX_TIMES_SEARCHED; searched++) {
+    const firing = calendar.spent?.includes(time) ? null : firingOf(calendar, time);
+    if (localDate(firing ?? time, zone) > localDate(after, zone)) break;
+    if (firing !== null && firing <= after && firing >= (calendar.startAt ?? 0)) moved.add(firing);
+    time = firstOfPattern(calendar, time + SECOND);
+  }
+  return [...moved];
+}
+
+export function isTimeOfPattern(calendar: Calendar, instant: number): boolean {
+  return firstOfPattern(calendar, instant, instant) === instant;
+}
+
+/** The time of the pattern that an occurrence stands for, whichever days were off when it was planned. */
+function sourceOf(calendar: Calendar, occurrence: number): number | null {
+  if (isTimeOfPattern(calendar, occurrence)) return occurrence;
+  if (calendar.onDayOff === "previous") {
+    const timeOfDay = (instant: number): number => toWall(instant, zoneOf(calendar)) % DAY;
+    let time = firstOfPattern(calendar, occurrence);
+    for (let searched = 0; time !== Infinity && searched < MAX_TIMES_SEARCHED; searched++) {
+      if (timeOfDay(time) === timeOfDay(occurrence)) return time;
+      time = firstOfPattern(calendar, time + SECOND);
+    }
+  }
+  const pattern = { ...calendar, hours: undefined, calendarId: undefined };
+  return countOccurrences(pattern, occurrence - 31 * DAY, occurrence).last;
+}

@@ -1,0 +1,37 @@
+import { TicklessError } from "../../contract/errors.js";
+import { withTimeout } from "../../engine/clock.js";
+import { describeError } from "../../engine/log.js";
+import { readSchema } from "../../schema/index.js";
+import { readDatabaseUrl } from "../../settings.js";
+import { connect } from "../../store/database.js";
+import { migrate } from "../../store/migrate.js";
+import { type Action, CommandError, EXIT } from "../context.js";
+
+const TIMEOUT_MS = 600_000;
+
+export const runMigrate: Action = async ({ env, clock, output }) => {
+  const url = readDatabaseUrl(env);
+  const { host, pathname } = new URL(url);
+  const database = host + pathname;
+  output.progress(`Migrating ${database}`);
+  const connection = connect(url, (work) => withTimeout(clock, TIMEOUT_MS, work));
+  const report = await migrate(connection, readSchema()).catch((error) => {
+    throw explain(error, database);
+  });
+  const { applied, version, installed_functions } = report;
+  const otherwise = installed_functions ? `Installed the functions of ${installed_functions}` : "Nothing to apply";
+  const done = applied.length > 0 ? `Applied migration ${applied.join(", ")}` : otherwise;
+  output.result({ ...report, database }, [`${done}. ${database} is at version ${version}.`]);
+};
+
+/** The store words its errors for callers of the API. Whoever migrates needs the database's own words. */
+function explain(error: unknown, database: string): CommandError {
+  const isTranslated = error instanceof TicklessError;
+  const failure = `Cannot migrate ${database}: ${describeError(isTranslated ? error.cause : error)}`;
+  if (isTranslated && error.code === "database_unavailable") {
+    const remedy = "Check DATABASE_URL. It must be a Neon database, since Tickless reaches it over HTTP.";
+    return new CommandError(`${failure}\n${remedy}`, error.code, EXIT.unavailable);
+  }
+  const remedy = "A migration is applied whole or not at all, so it is safe to run this again.";
+  return new CommandError(`${failure}\n${remedy}`, "migration_failed", EXIT.failed);
+}

@@ -1,0 +1,95 @@
+import { randomBytes } from "node:crypto";
+import type { Host, Plan } from "../../engine/budget.js";
+import { COMPATIBILITY } from "../../local/compatibility.js";
+
+/** Vercel's CLI never uploads a `.env.*.local`, and no framework loads this one by itself. */
+export const SETTINGS_FILE = ".env.tickless.local";
+
+/** The most that Vercel Hobby allows. It holds a drain's claiming and its longest webhook: see engine/budget.ts. */
+export const VERCEL_MAX_DURATION_SECS = 300;
+
+/** 288 of QStash's 1,000 free messages a day. */
+export const HOBBY_TICK_MINUTES = 5;
+
+/** Neon and Upstash both offer it, and it is where Vercel runs functions unless told otherwise. */
+export const DEFAULT_REGION = "aws:us-east-1";
+
+/** The entry and the host's configuration, by file name. `.mjs` works whatever the `type` in package.json. */
+export function projectFiles(host: Host, plan: Plan, region: string = DEFAULT_REGION): Record<string, string> {
+  if (host === "cloudflare") {
+    return { "wrangler.toml": wranglerToml(region), "worker.mjs": 'export { default } from "tickless/cloudflare";\n' };
+  }
+  const config = {
+    $schema: "https://openapi.vercel.sh/vercel.json",
+    framework: "hono",
+    fluid: true,
+    // On Hobby, a cron that runs more than once a day fails the deploy.
+    crons: plan === "paid" ? [{ path: "/engine/tick", schedule: "* * * * *" }] : undefined,
+  };
+  return { "vercel.json": `${JSON.stringify(config, null, 2)}\n`, "app.mjs": VERCEL_ENTRY };
+}
+
+const wranglerToml = (region: string): string => `name = "tickless"
+main = "worker.mjs"
+minify = true
+keep_names = false
+
+compatibility_date = "${COMPATIBILITY.compatibilityDate}"
+# Without this flag a webhook to your own zone would skip its Workers and its security rules.
+compatibility_flags = ${JSON.stringify(COMPATIBILITY.compatibilityFlags)}
+
+# The tick. Keep TICKLESS_TICK_INTERVAL_SECS (60 unless set) in step with it.
+[triggers]
+crons = ["* * * * *"]
+
+# Runs wakes and API calls beside Neon and Redis, so name their region. Cloudflare runs the tick where it likes.
+[placement]
+region = "${region}"
+
+[observability]
+enabled = true
+`;
+
+const VERCEL_ENTRY = `// Vercel finds the entry by this import.
+import "hono";
+
+export { default } from "tickless/vercel";
+
+export const config = { maxDuration: ${VERCEL_MAX_DURATION_SECS} };
+`;
+
+const newSecret = (): string => randomBytes(32).toString("hex");
+
+export function settingsFile(host: Host, plan: Plan): string {
+  const example = host === "cloudflare" ? "tickless.YOUR-SUBDOMAIN.workers.dev" : "YOUR-PROJECT.vercel.app";
+  const hobbyTick = `
+# The tick comes from a QStash schedule, because Hobby's cron runs only daily.
+TICKLESS_TICK_INTERVAL_SECS=${HOBBY_TICK_MINUTES * 60}
+TICKLESS_WARM_WINDOW_SECS=${(HOBBY_TICK_MINUTES + 1) * 60}
+`;
+  return `# Production settings of Tickless. Keep this file out of git, and keep a copy somewhere safe.
+
+# The public address, such as https://${example}
+TICKLESS_URL=
+
+# From the Neon console: the connection string.
+DATABASE_URL=
+
+# From the Upstash console: the REST values of a Redis database.
+UPSTASH_REDIS_REST_URL=
+UPSTASH_REDIS_REST_TOKEN=
+
+# From the Upstash console: QStash. All four must be of one region.
+QSTASH_URL=
+QSTASH_TOKEN=
+QSTASH_CURRENT_SIGNING_KEY=
+QSTASH_NEXT_SIGNING_KEY=
+
+# Generated. Without TICKLESS_SECRET, the stored webhook secrets cannot be read.
+TICKLESS_API_KEY=${newSecret()}
+TICKLESS_SECRET=${newSecret()}
+${host === "vercel" ? `CRON_SECRET=${newSecret()}\n` : ""}
+# free or paid: which plan's limits to stay within.
+TICKLESS_PLAN=${plan}
+${host === "vercel" && plan === "free" ? hobbyTick : ""}`;
+}

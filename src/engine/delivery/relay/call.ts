@@ -1,0 +1,101 @@
+// The caller's side of one group. See protocol.ts.
+import { base64url } from "jose";
+import { withTimeout } from "../../clock.js";
+import type { Invocation } from "../../invocation.js";
+import type { WebhookRequest } from "../sender.js";
+import {
+  makePass,
+  PASS_LIFETIME_MS,
+  RELAY_CONTENT_TYPE,
+  RELAY_HEADER,
+  RELAY_PATH,
+  type RelayEvent,
+} from "./protocol.js";
+
+export type RelayCaller = Pick<Invocation, "clock" | "directFetch" | "keyring" | "log" | "settings">;
+
+/** A request, and the promise that its caller waits on. */
+export interface Pending {
+  url: string;
+  request: WebhookRequest;
+  resolve(response: Response): void;
+  reject(error: unknown): void;
+}
+
+const BODILESS_STATUSES = [204, 205, 304];
+
+/** Resolves once the relay has taken the group, which frees the connection, and settles each request later. */
+export async function callRelay(caller: RelayCaller, group: Pending[]): Promise<void> {
+  const body = JSON.stringify(
+    group.map(({ url, request: { method, headers, body, deadline } }) => ({ url, method, headers, body, deadline })),
+  );
+  const headers = { [RELAY_HEADER]: await makePass(caller, body) };
+  const post = (signal: AbortSignal): Promise<Response> =>
+    caller.directFetch(caller.settings.url + RELAY_PATH, { method: "POST", headers, body, redirect: "manual", signal });
+  // An idle connection can close just as it is used again, which says nothing of the relay.
+  const response = await withTimeout(caller.clock, 2 * PASS_LIFETIME_MS, (signal) =>
+    post(signal).catch((error) => (signal.aborted ? Promise.reject(error) : post(signal))),
+  );
+  if (!response.ok || !response.body || response.headers.get("content-type") !== RELAY_CONTENT_TYPE) {
+    await response.body?.cancel();
+    throw new Error(`${RELAY_PATH} answered HTTP ${response.status}`);
+  }
+  void readEvents(response.body, group);
+}
+
+async function readEvents(stream: ReadableStream<Uint8Array>, group: Pending[]): Promise<void> {
+  const slowBodies = new Map<number, ReadableStreamDefaultController<Uint8Array>>();
+  const decoder = new TextDecoder();
+  let unread = "";
+  let cause: unknown;
+  try {
+    for await (const chunk of stream) {
+      const messages = (unread + decoder.decode(chunk, { stream: true })).split("\n\n");
+      unread = messages.pop() ?? "";
+      for (const message of messages) {
+        if (message.startsWith("data: ")) take(JSON.parse(message.slice(6)), group, slowBodies);
+      }
+    }
+  } catch (error) {
+    cause = error;
+  }
+  for (const body of slowBodies.values()) body.close();
+  // Those that have their answer ignore this.
+  const broken = new Error("the relay ended before the answer came, and the request may have arrived", { cause });
+  for (const { reject } of group) reject(broken);
+}
+
+function take(
+  event: RelayEvent,
+  group: Pending[],
+  slowBodies: Map<number, ReadableStreamDefaultController<Uint8Array>>,
+): void {
+  const { index } = event;
+  const { resolve, reject } = group[index] as Pending;
+  if ("error" in event) {
+    reject(new Error(event.error));
+    return;
+  }
+  const bytes = base64url.decode(event.base64) as Uint8Array<ArrayBuffer>;
+  const slowBody = slowBodies.get(index);
+  if (slowBody) {
+    slowBody.enqueue(bytes);
+    slowBody.close();
+    slowBodies.delete(index);
+    return;
+  }
+  try {
+    const headers = new Headers(event.headers);
+    for (const name of ["content-encoding", "content-length", "transfer-encoding"]) headers.delete(name);
+    if (event.isLast) headers.set("content-length", String(bytes.length));
+    const start = (controller: ReadableStreamDefaultController<Uint8Array>): void => {
+      controller.enqueue(bytes);
+      slowBodies.set(index, controller);
+    };
+    const body = event.isLast ? bytes : new ReadableStream({ start, cancel: () => void slowBodies.delete(index) });
+    resolve(new Response(BODILESS_STATUSES.includes(event.status) ? null : body, { status: event.status, headers }));
+  } catch (error) {
+    // A status or a header that `Response` refuses fails this request alone.
+    reject(error);
+  }
+}

@@ -1,0 +1,87 @@
+// The invocation that makes a group's requests. See protocol.ts.
+import { base64url } from "jose";
+import { LIMITS } from "../../../contract/limits.js";
+import { checkDestination } from "../../../core/destination.js";
+import { withTimeout } from "../../clock.js";
+import type { Invocation } from "../../invocation.js";
+import { describeError } from "../../log.js";
+import { isKnownToFit } from "../answer.js";
+import { RELAY_CONTENT_TYPE, type RelayEvent, type RelayedRequest } from "./protocol.js";
+
+/** A status line counts even if its body then drips, so it is not held back for longer than this. */
+const WAIT_FOR_BODY_MS = 50;
+/** Proxies end a stream that stays silent. */
+const KEEP_ALIVE_MS = 20_000;
+const encoder = new TextEncoder();
+
+export function serveRelay(invocation: Invocation, requests: RelayedRequest[]): Response {
+  let isOpen = true;
+  let cancelKeepAlive = (): void => {};
+  const stream = new ReadableStream<Uint8Array>({
+    start(controller): void {
+      const write = (text: string): void => void (isOpen && controller.enqueue(encoder.encode(`${text}\n\n`)));
+      // The first goes out at once, as Cloudflare may hold the headers until there is a byte.
+      const keepAlive = (): void => {
+        write(":");
+        cancelKeepAlive = invocation.clock.after(KEEP_ALIVE_MS, keepAlive);
+      };
+      keepAlive();
+      const emit = (event: RelayEvent): void => write(`data: ${JSON.stringify(event)}`);
+      void Promise.all(requests.map((request, index) => forward(invocation, request, index, emit))).then(() => {
+        cancelKeepAlive();
+        if (isOpen) controller.close();
+        isOpen = false;
+      });
+    },
+    cancel(): void {
+      isOpen = false;
+    },
+  });
+  return new Response(stream, { headers: { "content-type": RELAY_CONTENT_TYPE, "cache-control": "no-store" } });
+}
+
+async function forward(
+  { clock, directFetch, settings }: Invocation,
+  { url, deadline, ...request }: RelayedRequest,
+  index: number,
+  emit: (event: RelayEvent) => void,
+): Promise<void> {
+  const chunks: Uint8Array[] = [];
+  let response: Response | undefined;
+  let cancelEarlyEvent = (): void => {};
+  function emitAnswer({ status, headers }: Response, isLast: boolean): void {
+    const base64 = base64url.encode(concat(chunks.splice(0)));
+    emit({ index, status, headers: [...headers], base64, isLast });
+  }
+  try {
+    // The deployment's own address is where the doctor sends its trial.
+    if (!url.startsWith(`${settings.url}/engine/`)) checkDestination(url, settings.allowedPrivateHosts);
+    if (deadline <= clock.now()) throw new Error("its time was up before it could be sent");
+    // The caller's abort does not reach this far.
+    await withTimeout(clock, deadline - clock.now(), async (signal) => {
+      const answer = await directFetch(url, { ...request, redirect: "manual", signal });
+      response = answer;
+      cancelEarlyEvent = clock.after(WAIT_FOR_BODY_MS, () => emitAnswer(answer, false));
+      if (isKnownToFit(answer.headers)) return void chunks.push(new Uint8Array(await answer.arrayBuffer()));
+      let room: number = LIMITS.resultBytes;
+      for await (const chunk of answer.body ?? []) {
+        chunks.push(chunk.subarray(0, room));
+        room -= chunk.length;
+        if (room <= 0) break;
+      }
+    });
+  } catch (error) {
+    if (!response) emit({ index, error: describeError(error) });
+  }
+  cancelEarlyEvent();
+  if (response) emitAnswer(response, true);
+}
+
+function concat(chunks: Uint8Array[]): Uint8Array {
+  const bytes = new Uint8Array(chunks.reduce((sum, { length }) => sum + length, 0));
+  chunks.reduce((offset, chunk) => {
+    bytes.set(chunk, offset);
+    return offset + chunk.length;
+  }, 0);
+  return bytes;
+}

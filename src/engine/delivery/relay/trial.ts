@@ -1,0 +1,53 @@
+/**
+ * The relay rests on two things that Cloudflare does not promise: that an invocation called at its public address has six
+ * connections of its own, and that the limits on Workers calling Workers count depth and not breadth. This tries both.
+ */
+import { sleep, withTimeout } from "../../clock.js";
+import type { Invocation } from "../../invocation.js";
+import { callRelay, type Pending } from "./call.js";
+import { GROUP_SIZE, makePass, RELAY_HEADER } from "./protocol.js";
+
+/** Answers slowly, in place of a consumer. */
+export const HOLD_PATH = "/engine/hold";
+const HOLD_MS = 2000;
+/** A request may invoke 32 Workers through bindings. */
+const GROUPS = 34;
+
+export interface Trial {
+  sent: number;
+  /** How many were open at the same time. */
+  atOnce: number;
+}
+
+export async function hold({ clock }: Invocation): Promise<Response> {
+  const began = clock.now();
+  await sleep(clock, HOLD_MS);
+  return new Response(String(began));
+}
+
+/** Throws if the relay cannot be called at all. */
+export async function tryRelay(invocation: Invocation): Promise<Trial> {
+  const { budget, url } = invocation.settings;
+  const starts: Promise<number>[] = [];
+  let groupsLeft = GROUPS;
+  async function sendGroups(): Promise<void> {
+    while (groupsLeft-- > 0) {
+      const headers = { [RELAY_HEADER]: await makePass(invocation, "") };
+      const request = { method: "POST", headers, deadline: invocation.clock.now() + 3 * HOLD_MS };
+      const group: Pending[] = [];
+      while (group.length < GROUP_SIZE) {
+        const answer = new Promise<Response>((resolve, reject) => {
+          group.push({ url: url + HOLD_PATH, request, resolve, reject });
+        });
+        starts.push(answer.then(async (response) => Number(await response.text())).catch(() => Number.NaN));
+      }
+      await callRelay(invocation, group);
+    }
+  }
+  await Promise.all(Array.from({ length: budget.connections }, sendGroups));
+  const began = (await withTimeout(invocation.clock, 5 * HOLD_MS, () => Promise.all(starts))).filter(
+    (time) => time > 0,
+  );
+  const openAt = (time: number): number => began.filter((other) => other <= time && time < other + HOLD_MS).length;
+  return { sent: starts.length, atOnce: Math.max(0, ...began.map(openAt)) };
+}

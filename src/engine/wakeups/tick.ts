@@ -1,0 +1,88 @@
+import { sweepSlots } from "../../store/executions/sweep.js";
+import { doChores } from "../chores/index.js";
+import { drain } from "../drain/drain.js";
+import type { Invocation } from "../invocation.js";
+import { describeError } from "../log.js";
+import type { Settings } from "../settings.js";
+import type { WarmState, Window } from "./warm-window.js";
+import { Writer } from "./writer.js";
+
+export interface TickReport {
+  /** `idle` and `armed` leave Postgres asleep. A `follower` found another tick at work. */
+  path: "idle" | "follower" | "armed" | "swept";
+  armed: number;
+  found_due: boolean;
+}
+
+/** What the platform's cron trigger runs. It is the safety net under every other part. */
+export async function tick(invocation: Invocation): Promise<TickReport> {
+  const { clock, log } = invocation;
+  const began = clock.now();
+  const writer = new Writer(invocation);
+  invocation.warmWindow.allowDistance();
+  let report: TickReport;
+  try {
+    report = await sweepAndArm(invocation, writer);
+  } catch (error) {
+    log({ level: "error", event: "tick_failed", error: describeError(error) });
+    throw error;
+  }
+  log({ level: "info", event: "tick", ...report, duration_ms: clock.now() - began });
+  try {
+    if (report.found_due) await drain(invocation, writer, { cause: "tick", notBefore: began });
+  } finally {
+    // Alerts and metrics matter most when the drain fails.
+    if (report.path === "swept") await doChores(invocation, writer);
+  }
+  return report;
+}
+
+async function sweepAndArm(invocation: Invocation, writer: Writer): Promise<TickReport> {
+  const { clock, settings, warmWindow } = invocation;
+  const state = await writer.tolerate("redis", warmWindow.read());
+  // Redis was wiped, perhaps between some writer's touch and its commit.
+  if (state?.dirtyUntil === null) await writer.touch();
+
+  const now = clock.now();
+  const clean = state && cleanWindow(state, now, settings);
+  if (clean && !clean.slots.some((slot) => slot * 1000 <= now + settings.horizonSecs * 1000)) {
+    await writer.tolerate("redis", warmWindow.beat(now));
+    return { path: "idle", armed: 0, found_due: false };
+  }
+
+  // Without Redis there may be two leaders, which wastes work and breaks nothing.
+  const leads = !state || (await writer.tolerate("redis", warmWindow.lead(settings.tickIntervalSecs * 500)));
+  if (leads === false) return { path: "follower", armed: 0, found_due: false };
+
+  const window =
+    clean ||
+    (await sweep(invocation).catch(async (error) => {
+      // Or the tick after a late one would find the lock, and do nothing.
+      await writer.tolerate("redis", warmWindow.unlockLeader());
+      throw error;
+    }));
+  const armed = await writer.arm(window.slots.map((slot) => slot * 1000));
+  await writer.tolerate("redis", warmWindow.stepDown(clock.now(), clean ? null : window));
+  return { path: clean ? "armed" : "swept", armed, found_due: window.lookAt === window.sweptAt };
+}
+
+/** The stored window, if it can be trusted to list all that is due before the next tick has armed its slots. */
+function cleanWindow({ heartbeat, dirtyUntil, window }: WarmState, now: number, settings: Settings): Window | null {
+  if (heartbeat === null || dirtyUntil === null || window === null) return null;
+  const isClean =
+    window.sweptAt > dirtyUntil &&
+    window.reach >= now + settings.horizonSecs * 1000 &&
+    window.slots.every((slot) => slot * 1000 > now) &&
+    (window.lookAt === null || window.lookAt > now) &&
+    now - heartbeat <= settings.nodeStaleThresholdSecs * 1000 &&
+    now - window.sweptAt < (settings.idleSweepSecs - settings.tickIntervalSecs / 2) * 1000;
+  return isClean ? window : null;
+}
+
+async function sweep({ clock, database, settings }: Invocation): Promise<Window> {
+  const sweptAt = clock.now();
+  const until = sweptAt + (settings.idleSweepSecs + settings.horizonSecs) * 1000;
+  const { is_due, slots, first_lease_end } = await sweepSlots(database, sweptAt, until, settings.warmWindowSecs);
+  const reach = (slots[settings.warmWindowSecs - 1] ?? until / 1000) * 1000;
+  return { sweptAt, reach, slots, lookAt: is_due ? sweptAt : first_lease_end };
+}

@@ -1,0 +1,142 @@
+import { Redis } from "@upstash/redis/cloudflare";
+import type { OutsideCall } from "../../store/database.js";
+import type { Settings } from "../settings.js";
+import { requestsThrough } from "./upstash-requests.js";
+
+/** Keys hold the public address, because staging and production often share one database and must not share hints. */
+export function redisKey(settings: Pick<Settings, "url">, name: string): string {
+  return `tickless:v1:${settings.url}:${name}`;
+}
+
+/** QStash first retries after 12 s, and that retry must find the lock gone. */
+const WAKE_LOCK_MS = 10_000;
+/** Short, because Redis holds only hints: two calls fit inside a wake's lead. */
+const TIMEOUT_MS = 900;
+const DISTANT_TIMEOUT_MS = 2500;
+const PROBE_KEPT_MS = 600_000;
+
+/** What a sweep saw. Times are in milliseconds. */
+export interface Window {
+  sweptAt: number;
+  /** No slot up to this time is missing. */
+  reach: number;
+  slots: number[];
+  /** When to sweep again although no slot says so: work was already due, or a lease ends. */
+  lookAt: number | null;
+}
+
+export interface WarmState {
+  heartbeat: number | null;
+  dirtyUntil: number | null;
+  window: Window | null;
+}
+
+/** All use of Redis. It holds only hints, so every caller has a way to go on when a call fails. */
+export class WarmWindow {
+  private timeoutMs = TIMEOUT_MS;
+
+  constructor(
+    private readonly settings: Pick<Settings, "url" | "redis">,
+    private readonly within: (timeoutMs: number) => OutsideCall,
+    private readonly serviceFetch?: typeof fetch,
+  ) {}
+
+  /**
+   * For a caller that no fire waits for. A cron trigger may run a continent away from Redis, and a tick that gave up on
+   * it would read Postgres each time (P6). It holds until a call fails.
+   */
+  allowDistance(): void {
+    this.timeoutMs = DISTANT_TIMEOUT_MS;
+  }
+
+  async read(): Promise<WarmState> {
+    const values = await this.send((redis) =>
+      redis.mget<(string | null)[]>(this.key("heartbeat"), this.key("dirty-until"), this.key("window")),
+    );
+    const [heartbeat, dirtyUntil, window] = values.map((value) => JSON.parse(value ?? "null"));
+    return { heartbeat, dirtyUntil, window };
+  }
+
+  async readHeartbeat(): Promise<number | null> {
+    return JSON.parse((await this.send((redis) => redis.get<string>(this.key("heartbeat")))) ?? "null");
+  }
+
+  async beat(now: number): Promise<void> {
+    await this.send((redis) => redis.set(this.key("heartbeat"), now));
+  }
+
+  async markDirty(until: number): Promise<void> {
+    await this.send((redis) => redis.set(this.key("dirty-until"), until));
+  }
+
+  lead(forMs: number): Promise<boolean> {
+    return this.lock(this.key("leader"), forMs);
+  }
+
+  async unlockLeader(): Promise<void> {
+    await this.send((redis) => redis.del(this.key("leader")));
+  }
+
+  /** Ends a leader's turn: stores its sweep, if it made one, and writes the heartbeat last. */
+  async stepDown(now: number, window: Window | null): Promise<void> {
+    await this.send((redis) => {
+      const pipeline = redis.pipeline();
+      if (window)
+        pipeline
+          .set(this.key("window"), JSON.stringify(window))
+          .zremrangebyscore(this.key("armed"), 0, Math.floor(now / 1000));
+      return pipeline.del(this.key("leader")).set(this.key("heartbeat"), now).exec();
+    });
+  }
+
+  lockWake(wakeId: string): Promise<boolean> {
+    return this.lock(this.key(`wake:${wakeId}`), WAKE_LOCK_MS);
+  }
+
+  async armedBetween(firstSlot: number, lastSlot: number): Promise<number[]> {
+    return (
+      await this.send((redis) => redis.zrange<string[]>(this.key("armed"), firstSlot, lastSlot, { byScore: true }))
+    ).map(Number);
+  }
+
+  async markArmed(slots: number[]): Promise<void> {
+    const [first, ...rest] = slots.map((slot) => ({ score: slot, member: String(slot) }));
+    if (first) await this.send((redis) => redis.zadd(this.key("armed"), first, ...rest));
+  }
+
+  async markProbed(probe: string, now: number): Promise<void> {
+    await this.send((redis) => redis.set(this.key(`probe:${probe}`), now, { px: PROBE_KEPT_MS }));
+  }
+
+  async readProbed(probe: string): Promise<number | null> {
+    return JSON.parse((await this.send((redis) => redis.get<string>(this.key(`probe:${probe}`)))) ?? "null");
+  }
+
+  private key(name: string): string {
+    return redisKey(this.settings, name);
+  }
+
+  private async lock(key: string, forMs: number): Promise<boolean> {
+    return (await this.send((redis) => redis.set(key, 1, { nx: true, px: forMs }))) !== null;
+  }
+
+  send<T>(command: (redis: Redis) => Promise<T>): Promise<T> {
+    const sent = this.within(this.timeoutMs)((signal) => {
+      const redis = new Redis({
+        ...this.settings.redis,
+        // Given a plain signal, the SDK turns an abort into a null result, which reads as "lock taken".
+        signal: () => signal,
+        retry: false,
+        automaticDeserialization: false,
+        enableAutoPipelining: false,
+        enableTelemetry: false,
+      });
+      if (this.serviceFetch) redis.use(requestsThrough(this.serviceFetch, this.settings.redis));
+      return command(redis);
+    });
+    return sent.catch((error) => {
+      this.timeoutMs = TIMEOUT_MS;
+      throw error;
+    });
+  }
+}

@@ -1,0 +1,90 @@
+import { slotOf } from "../../core/time.js";
+import type { Written } from "../../store/executions/settle.js";
+import { RESERVED_CALLS } from "../budget.js";
+import type { Invocation } from "../invocation.js";
+import { describeError } from "../log.js";
+import { MAX_WAKES_PER_CALL, type Wake } from "./hot-wheel.js";
+
+/** Well under the usual tick, so that a touch made by one tick costs one more sweep and not two (P6). */
+const DIRTY_FOR_MS = 50_000;
+/** Leaves every commit far longer than the database timeout to land while the window is still dirty. */
+const RENEW_TOUCH_AFTER_MS = 20_000;
+/** A nearer slot may have been served already by the time the commit is visible to it. */
+export const TOO_NEAR_MS = 250;
+
+/**
+ * Every write that can make something due goes touch, commit, arm. The touch makes the next tick sweep, so it comes
+ * first: a crash after the commit is then still found. Neither Redis nor QStash can fail the write.
+ */
+export class Writer {
+  private touchedAt = Number.NEGATIVE_INFINITY;
+  private touchFailed = false;
+  private readonly armed = new Set<number>();
+
+  constructor(private readonly invocation: Invocation) {}
+
+  async write<T extends Written>(commit: () => Promise<T>): Promise<T> {
+    await this.touch();
+    const written = await commit();
+    await this.arm(written.due);
+    return written;
+  }
+
+  async touch(): Promise<void> {
+    const now = this.invocation.clock.now();
+    if (now - this.touchedAt < RENEW_TOUCH_AFTER_MS) return;
+    this.touchedAt = now;
+    const touched = this.invocation.warmWindow.markDirty(now + DIRTY_FOR_MS).then(() => true);
+    this.touchFailed = !(await this.tolerate("redis", touched));
+  }
+
+  /** Arms the slots of those times that the tick might reach too late. Returns how many messages that took. */
+  async arm(dueTimes: number[]): Promise<number> {
+    const { clock, meter, settings, warmWindow } = this.invocation;
+    const now = clock.now();
+    // After a failed touch, Redis may return with an old window that looks clean until the next idle sweep.
+    const reach = now + (settings.horizonSecs + (this.touchFailed ? settings.idleSweepSecs : 0)) * 1000;
+    const earliest = slotOf(now + TOO_NEAR_MS);
+    const wanted = new Set(dueTimes.filter((time) => time <= reach).map((time) => Math.max(slotOf(time), earliest)));
+    let slots = [...wanted].filter((slot) => !this.armed.has(slot)).sort((a, b) => a - b);
+    const usesMarks = !this.touchFailed && meter.remaining > RESERVED_CALLS;
+    if (slots.length > 0 && usesMarks) {
+      // QStash would drop the duplicates, but may count them against the quota.
+      const marked = new Set(await this.tolerate("redis", warmWindow.armedBetween(earliest, slotOf(reach))));
+      for (const slot of marked) this.armed.add(slot);
+      slots = slots.filter((slot) => !marked.has(slot));
+    }
+    const accepted = (await this.publish(slots.map((slot) => ({ v: 1, slot })))).map((wake) => wake.slot);
+    for (const slot of accepted) this.armed.add(slot);
+    if (usesMarks) await this.tolerate("redis", warmWindow.markArmed(accepted));
+    return accepted.length;
+  }
+
+  /** Returns the wakes that QStash accepted. */
+  async publish(wakes: Wake[]): Promise<Wake[]> {
+    const { clock, hotWheel } = this.invocation;
+    const accepted: Wake[] = [];
+    for (let start = 0; start < wakes.length; start += MAX_WAKES_PER_CALL) {
+      const batch = wakes.slice(start, start + MAX_WAKES_PER_CALL);
+      const taken = await this.tolerate("qstash", hotWheel.publish(batch, clock.now()));
+      if (!taken) break;
+      if (taken.length < batch.length) this.warn("qstash", `refused ${batch.length - taken.length} of a batch`);
+      accepted.push(...taken);
+    }
+    return accepted;
+  }
+
+  /** For a call whose failure costs only time or work. */
+  async tolerate<T>(service: "redis" | "qstash" | "postgres", call: Promise<T>): Promise<T | undefined> {
+    try {
+      return await call;
+    } catch (error) {
+      this.warn(service, describeError(error));
+      return undefined;
+    }
+  }
+
+  private warn(service: string, error: string): void {
+    this.invocation.log({ level: "warn", event: "service_failed", service, error });
+  }
+}

@@ -1,0 +1,122 @@
+import { parseInstant } from "../../calendar/index.js";
+import type { App, AppPage, SyncApp, SyncQuery, SyncResult } from "../../contract/apps.js";
+import { quote, TicklessError } from "../../contract/errors.js";
+import { withWarnings } from "../../contract/warnings.js";
+import type { PageQuery } from "../../contract/workflows.js";
+import { checkDestination } from "../../core/destination.js";
+import { pick } from "../../core/json.js";
+import { iso } from "../../core/time.js";
+import { Writer } from "../../engine/wakeups/writer.js";
+import * as store from "../../store/apps.js";
+import { untilFresh } from "../../store/database.js";
+import { findKeyHolders } from "../../store/schedules/by-key.js";
+import { authorize, type Call, canReadWorkflows, notFound } from "../caller.js";
+import { originOf } from "../events.js";
+import { pageEnd, readPage } from "../pages.js";
+import { guardScheduleCount } from "../schedules/quota.js";
+import { entriesOf, planSchedules, planWorkflows } from "./plan.js";
+
+const CLOCK_SKEW_MS = 300_000;
+
+export function syncApp(call: Call, id: string, input: SyncApp, { dry_run, force }: SyncQuery): Promise<SyncResult> {
+  authorize(call, "workflows:write");
+  const { clock, database, settings } = call;
+  const url = checkDestination(input.url, settings.allowedPrivateHosts);
+  const app = { id, url, deployed_at: readDeployedAt(input.deployed_at, clock.now()) };
+  const entries = entriesOf(input.workflows);
+  const workflowIds = input.workflows.map((workflow) => workflow.id);
+  const writer = new Writer(call);
+
+  return untilFresh(async () => {
+    const now = clock.now();
+    const state = await store.readApp(database, now, id, workflowIds);
+    if (state.app && app.deployed_at < state.app.deployed_at && !force) {
+      const reason = `is before the last sync's, ${iso(state.app.deployed_at)}. For a rollback, add force=true.`;
+      throw new TicklessError("stale_deployment", reason, "deployed_at");
+    }
+    const { warnings: ofWorkflows, ...workflows } = await planWorkflows(call, id, input, state);
+    const { result, warnings, growth, ...schedules } = await planSchedules(call, now, id, entries, state);
+    const answer = withWarnings(result, [...ofWorkflows, ...warnings]);
+    const changes = { ...workflows, ...schedules };
+    await requireFreeKeys(call, id, changes);
+    const quota = await guardScheduleCount(call, growth);
+    if (dry_run) return answer;
+
+    const appRow = store.saveAppRow(now, app, state.app, changes);
+    if (!store.isEmpty(changes))
+      await writer.write(() => store.writeApp(database, now, [...quota, appRow], state, changes, originOf(call)));
+    else if (state.app?.deployed_at !== app.deployed_at || state.app.url !== url) await database.query(appRow);
+    return answer;
+  });
+}
+
+export async function listApps(call: Call, query: PageQuery): Promise<AppPage> {
+  authorizeReading(call);
+  const listed = await store.listApps(call.database, readPage("apps", query));
+  return { apps: listed.rows.map(presentApp), ...pageEnd("apps", listed) };
+}
+
+export async function getApp(call: Call, id: string): Promise<App> {
+  authorizeReading(call);
+  const app = await store.findApp(call.database, id);
+  if (!app) throw notFound("app", id);
+  return presentApp(app);
+}
+
+export async function deleteApp(call: Call, id: string): Promise<void> {
+  authorize(call, "workflows:write");
+  const writer = new Writer(call);
+  await untilFresh(async () => {
+    const now = call.clock.now();
+    const state = await store.readApp(call.database, now, id, []);
+    if (!state.app) throw notFound("app", id);
+    const appRow = store.deleteAppRow(state.app);
+    await writer.write(() =>
+      store.writeApp(
+        call.database,
+        now,
+        [appRow],
+        state,
+        {
+          newWorkflows: [],
+          changedWorkflows: [],
+          removedWorkflowIds: state.workflows.map((workflow) => workflow.id),
+          creations: [],
+          changes: state.schedules.map((schedule) => ({ id: schedule.id, action: "delete" })),
+        },
+        originOf(call),
+      ),
+    );
+  });
+}
+
+function readDeployedAt(text: string | null | undefined, now: number): number {
+  const deployedAt = typeof text === "string" ? parseInstant(text, "deployed_at", { now }) : now;
+  if (deployedAt <= now + CLOCK_SKEW_MS) return deployedAt;
+  const reason = `is in the future, and would shut out every deploy until then. It is now ${iso(now)}.`;
+  throw new TicklessError("invalid_time", reason, "deployed_at");
+}
+
+/** One app's workflow `a__b` gives the same key as the entry `b` of another app's workflow `a`. */
+async function requireFreeKeys({ clock, database }: Call, app: string, { creations }: store.AppChanges): Promise<void> {
+  if (creations.length === 0) return;
+  const names = creations.map(({ settings }) => pick(settings, ["key", "tenant_id", "workspace_id", "user_id"]));
+  const holder = (await findKeyHolders(database, clock.now(), names)).find((row) => row.app !== app);
+  if (!holder) return;
+  const reason = `give the key ${quote(holder.key ?? "")}, which the app ${quote(holder.app ?? "")} has. Rename one.`;
+  throw new TicklessError("conflict", reason, "workflows");
+}
+
+function authorizeReading({ caller }: Call): void {
+  if (canReadWorkflows(caller)) return;
+  throw new TicklessError("forbidden", "Apps belong to the whole deployment. Use an unscoped key that may read.");
+}
+
+function presentApp(row: store.AppRow): App {
+  return {
+    ...pick(row, ["id", "url", "workflows", "schedules"]),
+    deployed_at: iso(row.deployed_at),
+    created_at: iso(row.created_at),
+    updated_at: iso(row.updated_at),
+  };
+}

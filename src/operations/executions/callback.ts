@@ -1,0 +1,77 @@
+import { TicklessError } from "../../contract/errors.js";
+import type { Callback, CallbackReceipt } from "../../contract/executions.js";
+import { LIMITS } from "../../contract/limits.js";
+import { tooDeep } from "../../contract/parse.js";
+import { DEFAULT_WORKFLOW } from "../../core/defaults.js";
+import { parseWebUrl } from "../../core/destination.js";
+import { byteLength, isDeeperThan, storable } from "../../core/json.js";
+import { type CallbackSubject, callbackUrl } from "../../engine/delivery/callback-token.js";
+import { afterFailure, awaitingCallback, snoozedFor } from "../../engine/delivery/outcomes.js";
+import type { Invocation } from "../../engine/invocation.js";
+import { Writer } from "../../engine/wakeups/writer.js";
+import { untilFresh } from "../../store/database.js";
+import { type ExecutionInContext, findExecution } from "../../store/executions/read.js";
+import type { Outcome } from "../../store/executions/settle.js";
+import { EVERYTHING } from "../../store/scope.js";
+import { intervene } from "./executions.js";
+
+const MAX_ERROR_LENGTH = 2000;
+
+/** The token, already verified, is the caller's whole authority: one attempt of one execution. */
+export function receiveCallback(
+  invocation: Invocation,
+  subject: CallbackSubject,
+  input: Callback,
+): Promise<CallbackReceipt> {
+  const details = detailsOf(input);
+  const writer = new Writer(invocation);
+  return untilFresh(async () => {
+    const execution = await findExecution(invocation.database, EVERYTHING, subject.id);
+    if (!execution) throw new TicklessError("not_found", "The execution has been deleted. Stop the work.");
+    if (execution.attempt !== subject.attempt) {
+      throw new TicklessError("superseded", `Attempt ${execution.attempt} has replaced this one. Stop the work.`);
+    }
+    let { status } = execution;
+    if (status === "running" || status === "suspended") {
+      const outcome = outcomeOf(invocation, execution, input);
+      await intervene(invocation, writer, execution, {
+        ...outcome,
+        ...details,
+        report: { ...outcome.report, error: outcome.error },
+      });
+      status = outcome.status;
+    } else if (!(status === "pending" ? ["failed", "snoozed"] : [status]).includes(input.status)) {
+      // The same final word again is a repeat after a lost answer, and passes.
+      throw new TicklessError("superseded", `This attempt has ended, and the execution is ${status}. Stop the work.`);
+    }
+    return { id: subject.id, status, callback_url: await callbackUrl(invocation, subject) };
+  });
+}
+
+function outcomeOf(invocation: Invocation, execution: ExecutionInContext, input: Callback): Outcome {
+  const { status, error, retry, retry_after_secs } = input;
+  if (status === "snoozed") return snoozedFor(invocation, (retry_after_secs ?? 0) * 1000);
+  const given = error ? storable(error, MAX_ERROR_LENGTH) : undefined;
+  if (status === "failed") {
+    const reason = given ?? "The consumer reported a failure.";
+    return retry === false ? { status, error: reason } : afterFailure(invocation, execution, reason);
+  }
+  if (status !== "running") return { status, error: given };
+  return awaitingCallback(invocation, execution.execution_timeout_secs ?? DEFAULT_WORKFLOW.execution_timeout_secs);
+}
+
+function detailsOf(input: Callback): Pick<Outcome, "publish_status" | "result" | "run_url"> {
+  if ((input.status === "snoozed") !== (typeof input.retry_after_secs === "number")) {
+    throw new TicklessError("invalid_input", "is needed with the status snoozed, and only there.", "retry_after_secs");
+  }
+  if (isDeeperThan(input.result, LIMITS.contentDepth)) throw tooDeep("result");
+  const result = input.result === undefined || input.result === null ? undefined : JSON.stringify(input.result);
+  if (result && byteLength(result) > LIMITS.resultBytes) {
+    throw new TicklessError("too_large", "is over 64 KiB. Store it elsewhere, and send a run_url.", "result");
+  }
+  const run_url = input.run_url ? parseWebUrl(input.run_url)?.href : undefined;
+  if (input.run_url && !run_url) {
+    throw new TicklessError("invalid_input", "must be a full http or https address.", "run_url");
+  }
+  return { publish_status: "published", result, run_url };
+}

@@ -1,0 +1,86 @@
+/** Reads that only the dashboard needs. Instants are epoch milliseconds unless a contract type says otherwise. */
+
+import { nextUnskipped, snoozedRun } from "../../calendar/exceptions.js";
+import { isReadable } from "../../calendar/pattern.js";
+import type { Content } from "../../contract/webhook.js";
+import type { Trouble as TroubleRow } from "../../store/monitoring/outcomes.js";
+import * as store from "../../store/monitoring/overview.js";
+import { findUpcoming, type UpcomingRow } from "../../store/schedules/upcoming.js";
+import { authorize, type Call } from "../caller.js";
+import { readContent } from "../schedules/settings.js";
+import { firstHour } from "./metrics.js";
+
+export type ScheduleName = store.ScheduleName;
+export type Upcoming = UpcomingRow;
+export type Failure = store.FailureRow;
+export type RecentRun = store.RecentRunRow;
+export type Trouble = TroubleRow;
+
+export const RECENT_RUNS = 12;
+const CALENDAR_CHOICES = 500;
+const LISTED = 6;
+const UPCOMING_READ = 50;
+const TROUBLED_WORKFLOWS = 1000;
+
+export async function listUpcoming(call: Call): Promise<Upcoming[]> {
+  const rows = await findUpcoming(call.database, authorize(call, "schedules:read"), call.clock.now(), UPCOMING_READ);
+  const sent = rows.flatMap((row) => {
+    const at = sentAt(row);
+    return at === null ? [] : [{ ...row, at }];
+  });
+  return sent.sort((a, b) => a.at - b.at).slice(0, LISTED);
+}
+
+/** A run that is to be skipped is pending until its time, and gives way to the next that will be sent. */
+function sentAt({ kind, exceptions, scheduled_for, at }: Upcoming): number | null {
+  if (!exceptions || kind === "retry" || kind === "other") return at;
+  if (kind === "snooze") return snoozedRun(exceptions);
+  if (!isReadable(exceptions.calendar)) return null;
+  // A one-off whose time has passed runs when it is resumed.
+  if (exceptions.calendar.kind === "once" && exceptions.calendar.at < scheduled_for) return at;
+  const next = nextUnskipped(exceptions, scheduled_for - 1);
+  return next && next + (at - scheduled_for);
+}
+
+export function listLatestFailures(call: Call): Promise<Failure[]> {
+  return store.findLatestFailures(call.database, authorize(call, "schedules:read"), lately(call, LISTED));
+}
+
+/** The worst first. */
+export function listTrouble(call: Call, workflow_id?: string): Promise<Trouble[]> {
+  const scope = authorize(call, "schedules:read");
+  return store.findTrouble(call.database, scope, { workflow_id }, lately(call, TROUBLED_WORKFLOWS));
+}
+
+/** The hours of the metrics, so that lists agree with the charts. */
+function lately({ clock }: Call, count: number): store.Lately {
+  const now = clock.now();
+  return { since: firstHour(now), now, count };
+}
+
+export async function listRecentRuns(call: Call, scheduleIds: number[]): Promise<RecentRun[]> {
+  const scope = authorize(call, "schedules:read");
+  if (scheduleIds.length === 0) return [];
+  return store.findRecentRuns(call.database, scope, call.clock.now(), scheduleIds, RECENT_RUNS);
+}
+
+export async function nameSchedules(call: Call, ids: number[]): Promise<ScheduleName[]> {
+  const scope = authorize(call, "schedules:read");
+  return ids.length === 0 ? [] : store.findScheduleNames(call.database, scope, ids);
+}
+
+export interface RunContent {
+  /** What the run sends, if it has kept content of its own. */
+  content: Content | undefined;
+  /** Whether its schedule's content has been edited since it began. */
+  isEditedSince: boolean;
+}
+
+export async function getRunContent(call: Call, id: string): Promise<RunContent> {
+  const row = await store.findRunContent(call.database, authorize(call, "schedules:read"), id);
+  return { content: readContent(row?.content ?? ""), isEditedSince: row?.is_edited_since === true };
+}
+
+export function suggestCalendars(call: Call): Promise<string[]> {
+  return store.findCalendarIds(call.database, CALENDAR_CHOICES);
+}

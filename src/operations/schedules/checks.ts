@@ -1,0 +1,39 @@
+/** The refusals that several writes of schedules share. */
+import { quote, TicklessError } from "../../contract/errors.js";
+import { SCOPE_FIELDS } from "../../contract/vocabulary.js";
+import { pick } from "../../core/json.js";
+import { findKeyHolders } from "../../store/schedules/by-key.js";
+import type { ScheduleName, ScheduleRow } from "../../store/schedules/read.js";
+import type { Call } from "../caller.js";
+
+export const NAME_FIELDS = ["key", ...SCOPE_FIELDS] as const;
+
+/** The fields by which a write found its schedule, and was allowed to change it. */
+export function fixedFields({ caller }: Call): string[] {
+  return caller.scope.workflow_ids ? [...NAME_FIELDS, "workflow_id"] : [...NAME_FIELDS];
+}
+
+export function keyTaken(): TicklessError {
+  return new TicklessError("conflict", "another live schedule has it. Choose another, or cancel that one.", "key");
+}
+
+export async function requireFreeKey({ clock, database }: Call, name: ScheduleName): Promise<void> {
+  if (name.key === null) return;
+  if ((await findKeyHolders(database, clock.now(), [pick(name, NAME_FIELDS)])).length > 0) throw keyTaken();
+}
+
+export function refuseDeclared({ app }: ScheduleRow): void {
+  if (!app) return;
+  const reason = `The app ${quote(app)} declares this schedule. Change it in that app's code, or pause it here.`;
+  throw new TicklessError("declared_schedule", reason);
+}
+
+export function refuseFinished({ state }: ScheduleRow, done: string): void {
+  if (state === "active" || state === "paused") return;
+  throw new TicklessError("wrong_state", `The schedule is ${state}, so it cannot be ${done}. Create a new one.`);
+}
+
+export function unreadableTiming(done: string): TicklessError {
+  const reason = `This release cannot read the schedule's timing, so it cannot be ${done}. Give it a new timing with PATCH /schedules/:id.`;
+  return new TicklessError("wrong_state", reason);
+}

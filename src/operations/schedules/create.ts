@@ -1,0 +1,178 @@
+import type { ResolveOptions } from "../../calendar/types.js";
+import { TicklessError } from "../../contract/errors.js";
+import { LIMITS } from "../../contract/limits.js";
+import type { CreateSchedule, Schedule } from "../../contract/schedules.js";
+import { SCOPE_FIELDS } from "../../contract/vocabulary.js";
+import { type Warning, withWarnings } from "../../contract/warnings.js";
+import { byteLength } from "../../core/json.js";
+import { Writer } from "../../engine/wakeups/writer.js";
+import { findWorkingDays } from "../../store/calendars/working-days.js";
+import { untilFresh } from "../../store/database.js";
+import { firstThatFit } from "../../store/pages.js";
+import { expectNoFinishedHolders, findKeyHolders, type WantedKey } from "../../store/schedules/by-key.js";
+import { type ScheduleName, type ScheduleRow, UNREAD_CONTENT } from "../../store/schedules/read.js";
+import { type ScheduleChange, type ScheduleCreation, writeSchedules } from "../../store/schedules/write.js";
+import { authorize, type Call, mayUseWorkflow, scopeWithin } from "../caller.js";
+import { originOf } from "../events.js";
+import { once, recording } from "../idempotency.js";
+import { SAVED } from "../repeats.js";
+import { fixedFields, keyTaken } from "./checks.js";
+import { planCreation, planEdit } from "./plans.js";
+import { presentSchedule, presentWithContent } from "./present.js";
+import { checkQuota, countTowardsQuota, guardScheduleCount } from "./quota.js";
+import { contentOf, ifPastOf, settingsFrom } from "./settings.js";
+import { checkTarget, type ResolvedTargets, resolveTargets, type Target } from "./targets.js";
+import { keyWarnings, pauseWarnings, settingsWarnings, statusWarnings } from "./warnings.js";
+
+export interface Saved {
+  schedule: Schedule;
+  /** False if a schedule had the key. */
+  created: boolean;
+}
+
+/** One schedule of a request, checked as far as it can be without the database. */
+interface Item {
+  input: CreateSchedule;
+  name: ScheduleName;
+  target: Target;
+}
+
+interface PlannedItem extends Item {
+  /** The schedule that has its key. */
+  holder: ScheduleRow | undefined;
+  creation?: ScheduleCreation;
+  change?: ScheduleChange | null;
+  warnings: Warning[];
+}
+
+/** Maps the items of a request, and says in a refusal which one is at fault. */
+type MapItems = <From, To>(items: From[], step: (item: From) => To) => To[];
+
+export async function createSchedule(call: Call, input: CreateSchedule): Promise<Saved> {
+  return (await saveAll(call, [input], (items, step) => items.map(step)))[0] as Saved;
+}
+
+export async function createSchedules(call: Call, inputs: CreateSchedule[]): Promise<Schedule[]> {
+  const saved = await saveAll(call, inputs, (items, step) =>
+    items.map((item, index) => {
+      try {
+        return step(item);
+      } catch (error) {
+        throw error instanceof TicklessError ? error.within(`schedules[${index}]`) : error;
+      }
+    }),
+  );
+  return saved.map(({ schedule }) => schedule);
+}
+
+function saveAll(call: Call, inputs: CreateSchedule[], mapItems: MapItems): Promise<Saved[]> {
+  const scope = authorize(call, "schedules:write");
+  const writer = new Writer(call);
+  return once(call, SAVED, async () => {
+    const keysSeen = new Set<string>();
+    const items = mapItems(inputs, (input): Item => {
+      const name = { key: input.key ?? null, ...scopeWithin(scope, input) };
+      if (name.key && keysSeen.has(nameText(name))) {
+        throw new TicklessError("invalid_input", "is used twice in this batch. Keep one of the two.", "key");
+      }
+      keysSeen.add(nameText(name));
+      return { input, name, target: checkTarget(call, input) };
+    });
+    return untilFresh(() => save(call, writer, items, mapItems));
+  });
+}
+
+async function save(call: Call, writer: Writer, items: Item[], mapItems: MapItems): Promise<Saved[]> {
+  const { clock, database, settings, traceparent } = call;
+  // Before the holders, or a rival's creation of the same key could fill the quota and not be seen as the holder.
+  const counted = await countTowardsQuota(call);
+  const now = clock.now();
+  const [targets, holders, workingDays] = await Promise.all([
+    resolveTargets(
+      call,
+      items.map(({ target }) => target),
+    ),
+    findHolders(call, now, items),
+    findWorkingDays(
+      database,
+      items.map(({ input }) => input),
+    ),
+  ]);
+  const options = { now, workingDays, defaultTimezone: settings.defaultTimezone };
+  const planned = mapItems(items, (item) => planItem(call, item, holders.get(nameText(item.name)), targets, options));
+  const creations = planned.flatMap(({ creation }) => creation ?? []);
+  const changes = planned.flatMap(({ change }) => change ?? []);
+  if (creations.length + changes.length === 0) return planned.map((item) => answer(item, item.holder as ScheduleRow));
+
+  const firstOfTheirKeys = planned.filter((item) => item.creation && isKeep(item)).map(({ name }) => name);
+  const before = [...(await guardScheduleCount(call, creations.length, counted)), ...targets.statements];
+  const after = firstOfTheirKeys.length > 0 ? [expectNoFinishedHolders(firstOfTheirKeys)] : [];
+  const write = { before, creations, changes, after, traceparent, origin: originOf(call) };
+  const receipt = { schedules: planned.map(({ holder, warnings }) => ({ id: holder?.id ?? null, warnings })) };
+  const { created, rows } = await writer.write(() =>
+    writeSchedules(recording(call, receipt), now, { ...write, readBack: "without content" }),
+  );
+  const written = new Map(rows.map((row) => [row.id, row]));
+  return planned.map((item) => {
+    const row = written.get(item.holder?.id ?? (created.shift() as number)) ?? item.holder;
+    return answer(item, row as ScheduleRow);
+  });
+}
+
+async function findHolders({ database }: Call, now: number, items: Item[]): Promise<Map<string, ScheduleRow>> {
+  const wanted = items
+    .filter(({ name }) => name.key)
+    .map(
+      (item): WantedKey => ({
+        ...item.name,
+        keep: isKeep(item),
+        bytes: byteLength(JSON.stringify(contentOf(item.input))),
+      }),
+    );
+  const rows = wanted.length > 0 ? await findKeyHolders(database, now, wanted) : [];
+  const holders = new Map(rows.map((row) => [nameText(row), row]));
+  const contents = wanted.filter(({ keep }) => keep).flatMap((key) => holders.get(nameText(key))?.content ?? []);
+  if (contents.includes(UNREAD_CONTENT) || firstThatFit(contents, (text) => text).length < contents.length) {
+    const reason = `keep more content than one answer holds (${LIMITS.pageBytes / 2 ** 20} MiB). Send fewer in one batch.`;
+    throw new TicklessError("too_large", reason, "schedules");
+  }
+  return holders;
+}
+
+function planItem(
+  call: Call,
+  item: Item,
+  holder: ScheduleRow | undefined,
+  targets: ResolvedTargets,
+  options: ResolveOptions,
+): PlannedItem {
+  const { input, name, target } = item;
+  const { now } = options;
+  if (holder && !mayUseWorkflow(call.caller.scope, holder.workflow_id)) throw keyTaken();
+  const isPaused = holder ? holder.state === "paused" : input.paused === true;
+  const warnings = [
+    ...statusWarnings(input, isPaused),
+    ...(holder ? pauseWarnings(input, holder) : keyWarnings(input)),
+  ];
+  if (holder && isKeep(item)) return { ...item, holder, warnings };
+
+  const wanted = settingsFrom({ ...name, workflow_id: targets.workflowIdOf(target) }, input, options, holder);
+  checkQuota(call, now, wanted, holder);
+  warnings.push(...settingsWarnings(input, wanted, now, holder), ...targets.warningsOf(target, input.params));
+  const ifPast = ifPastOf(input);
+  if (!holder) return { ...item, holder, warnings, creation: planCreation(wanted, now, isPaused, ifPast) };
+  return { ...item, holder, warnings, change: planEdit(holder, wanted, now, { ifPast, reliesOn: fixedFields(call) }) };
+}
+
+function answer(item: PlannedItem, row: ScheduleRow): Saved {
+  const schedule = item.holder && isKeep(item) ? presentSchedule(row) : presentWithContent(row, contentOf(item.input));
+  return { schedule: withWarnings(schedule, item.warnings), created: !item.holder };
+}
+
+function isKeep({ input, name }: Item): boolean {
+  return input.if_exists === "keep" && name.key !== null;
+}
+
+function nameText(name: ScheduleName): string {
+  return JSON.stringify([name.key, ...SCOPE_FIELDS.map((field) => name[field])]);
+}

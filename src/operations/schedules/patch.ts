@@ -1,0 +1,117 @@
+/** What a PATCH of a schedule writes. */
+import { TicklessError } from "../../contract/errors.js";
+import { parseInput } from "../../contract/parse.js";
+import { NewKey, type UpdateSchedule } from "../../contract/schedules.js";
+import { CONTENT_FIELDS, TIMING_FIELDS } from "../../contract/vocabulary.js";
+import type { Warning } from "../../contract/warnings.js";
+import { DEFAULT_PLAIN_SETTINGS } from "../../core/defaults.js";
+import { isSameJson, pick } from "../../core/json.js";
+import { findWorkingDays } from "../../store/calendars/working-days.js";
+import type { ScheduleName, ScheduleRow, ScheduleSettings } from "../../store/schedules/read.js";
+import type { ScheduleChange, ScheduleWrite } from "../../store/schedules/write.js";
+import { type Call, scopeWithin } from "../caller.js";
+import {
+  fixedFields,
+  NAME_FIELDS,
+  refuseDeclared,
+  refuseFinished,
+  requireFreeKey,
+  unreadableTiming,
+} from "./checks.js";
+import { planEdit, planStop } from "./plans.js";
+import { statusOf } from "./present.js";
+import { checkQuota } from "./quota.js";
+import { planResumes } from "./resume.js";
+import { contentOf, ifPastOf, settingsFrom } from "./settings.js";
+import { checkTarget, resolveTargets } from "./targets.js";
+import { settingsWarnings, statusRemedy, statusWarnings } from "./warnings.js";
+
+export interface PlannedWrite extends ScheduleWrite {
+  warnings?: Warning[];
+}
+
+const SETTING_FIELDS = ["workflow_id", ...Object.keys(DEFAULT_PLAIN_SETTINGS), ...TIMING_FIELDS, ...CONTENT_FIELDS];
+const EFFECTIVE_FIELDS = [...SETTING_FIELDS, ...NAME_FIELDS, "url", "paused", "if_exists"];
+
+export function givenFields(input: UpdateSchedule): string[] {
+  return Object.entries(input).flatMap(([field, value]) => (value === undefined ? [] : field));
+}
+
+export async function planPatch(
+  call: Call,
+  current: ScheduleRow,
+  input: UpdateSchedule,
+  now: number,
+): Promise<PlannedWrite> {
+  const given = givenFields(input);
+  const remedy = given.join() === "status" && statusRemedy(input, statusOf(current));
+  if (remedy) throw new TicklessError("invalid_input", `is read-only. ${remedy}`, "status");
+  refuseDeclared(current);
+  refuseFinished(current, "changed");
+  const name = await nameFrom(call, current, input);
+
+  // A schedule that was read and sent back with a url added still carries its old workflow_id.
+  const workflow_id = input.workflow_id === current.workflow_id ? undefined : input.workflow_id;
+  const movesOn = typeof input.url === "string" || workflow_id !== undefined;
+  const target = movesOn ? checkTarget(call, { workflow_id, url: input.url }) : pick(current, ["workflow_id"]);
+  const [targets, workingDays] = await Promise.all([
+    movesOn || input.params !== undefined ? resolveTargets(call, [target]) : undefined,
+    findWorkingDays(call.database, [{ calendar_id: input.calendar_id ?? current.timing.calendar_id }]),
+  ]);
+  const identity = { ...name, workflow_id: targets?.workflowIdOf(target) ?? current.workflow_id };
+  const options = { now, workingDays, defaultTimezone: call.settings.defaultTimezone };
+  const wanted = settingsFrom(identity, input, options, current, "patch");
+  checkQuota(call, now, wanted, current);
+
+  const { changes, warnings = [] } = await planChanges(call, current, wanted, input, now);
+  warnings.push(
+    ...settingsWarnings(input, wanted, now, current),
+    ...statusWarnings(input, input.paused ?? current.state === "paused"),
+    ...(targets?.warningsOf(target, contentOf(input, current).params) ?? []),
+  );
+  if (given.some((field) => field !== "status") && !given.some((field) => EFFECTIVE_FIELDS.includes(field))) {
+    const detail = `Nothing changed: ${given.join(", ")} cannot be set. To move a run, give a timing such as run_at.`;
+    warnings.push({ code: "read_only", detail });
+  }
+  return { before: targets?.statements, changes, warnings };
+}
+
+async function nameFrom(call: Call, current: ScheduleRow, input: UpdateSchedule): Promise<ScheduleName> {
+  const entries = NAME_FIELDS.map((field) => [field, input[field] === undefined ? current[field] : input[field]]);
+  const given = Object.fromEntries(entries) as ScheduleName;
+  const key = given.key === null || given.key === current.key ? given.key : parseInput(NewKey, { key: given.key }).key;
+  const name = { key, ...scopeWithin(call.caller.scope, given) };
+  if (!isSameJson(name, pick(current, NAME_FIELDS))) await requireFreeKey(call, name);
+  return name;
+}
+
+/** A pause comes before the edit and a resume after it, so that the settings in between never fire. */
+async function planChanges(
+  call: Call,
+  current: ScheduleRow,
+  wanted: ScheduleSettings,
+  input: UpdateSchedule,
+  now: number,
+): Promise<{ changes: ScheduleChange[]; warnings?: Warning[] }> {
+  const { revision } = current;
+  const ifPast = ifPastOf(input);
+  if (input.paused === true && (current.state === "active" || current.paused_until !== null)) {
+    const paused: ScheduleRow = { ...current, state: "paused", revision: revision + 1, next_occurrence: null };
+    const edit = planEdit(paused, wanted, now, { ifPast });
+    return { changes: [{ ...planStop(current, "pause", now), revision }, ...(edit ? [edit] : [])] };
+  }
+  if (input.paused === false && current.state === "paused") {
+    const edit = planEdit(current, wanted, now, { ifPast });
+    const resume = await planResumes(call, [{ ...current, ...wanted, revision: revision + (edit ? 1 : 0) }], now);
+    if (resume.unreadable.length > 0) throw unreadableTiming("resumed");
+    const resumes = resume.changes.map((change) => ({ ...change, if_past: edit?.if_past }));
+    return { changes: [...(edit ? [edit] : []), ...resumes], warnings: resume.warnings };
+  }
+  const set = [...givenFields(input), ...(input.url ? ["workflow_id"] : [])];
+  const reliesOn = [...fixedFields(call), ...SETTING_FIELDS.filter((field) => !set.includes(field))];
+  const edit = planEdit(current, wanted, now, {
+    ifPast,
+    reliesOn: typeof input.paused === "boolean" ? undefined : reliesOn,
+  });
+  return { changes: edit ? [edit] : [] };
+}

@@ -1,0 +1,39 @@
+import { type Exceptions, nextUnskipped, snoozedRun, spanOfSkip } from "../../calendar/exceptions.js";
+import { isReadable } from "../../calendar/pattern.js";
+import type { ExceptionFields } from "../../contract/timing.js";
+import { iso } from "../../core/time.js";
+import type { ExceptionColumns } from "../../store/schedules/exceptions.js";
+
+interface Row extends Exceptions, ExceptionColumns {
+  next_run_at: number | null;
+  next_occurrence: number | null;
+  last_occurrence: number | null;
+}
+
+/** What skips, a snooze and a pause add to a schedule. `next_run_at` becomes the next run that will be sent. */
+export function presentExceptions(row: Row): ExceptionFields & { next_run_at: string | null } {
+  const reached = Math.min(row.next_occurrence ?? (row.last_occurrence ?? 0) + 1, row.snoozed_until ?? Infinity);
+  return {
+    next_run_at: iso(snoozedRun(row) ?? nextRunAt(row)),
+    skips: skipsFrom(row, reached),
+    snoozed_until: iso(row.snoozed_until),
+    paused_until: iso(row.paused_until),
+    pause_reason: row.pause_reason,
+  };
+}
+
+/** The skips that cover something at or after an instant. */
+export function skipsFrom({ calendar, skips }: Exceptions, from: number): string[] {
+  if (skips === null || !isReadable(calendar)) return skips ?? [];
+  return skips.filter((skip) => spanOfSkip(calendar, skip)[1] >= from);
+}
+
+function nextRunAt(row: Row): number | null {
+  const { next_run_at, next_occurrence, skips, snoozed_until } = row;
+  const hasExceptions = skips !== null || snoozed_until !== null;
+  if (next_run_at === null || next_occurrence === null || !hasExceptions || !isReadable(row.calendar))
+    return next_run_at;
+  const next = nextUnskipped(row, next_occurrence - 1);
+  const jitter = next_run_at - next_occurrence;
+  return next === null ? null : next + jitter;
+}

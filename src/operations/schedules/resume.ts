@@ -1,0 +1,52 @@
+/** P10: a schedule whose calendar cannot be read resumes if the timing that was typed for it still can. */
+
+import { type Calendar, resolveCalendar } from "../../calendar/index.js";
+import type { ResolveOptions } from "../../calendar/types.js";
+import { TicklessError } from "../../contract/errors.js";
+import { TIMING_FIELDS } from "../../contract/vocabulary.js";
+import type { Warning } from "../../contract/warnings.js";
+import { findWorkingDays } from "../../store/calendars/working-days.js";
+import type { SchedulePosition } from "../../store/schedules/read.js";
+import type { ScheduleChange } from "../../store/schedules/write.js";
+import type { Call } from "../caller.js";
+import { planResume } from "./plans.js";
+import { hasReadableTiming } from "./timing.js";
+
+export interface Resumes {
+  changes: ScheduleChange[];
+  /** The ids of those that cannot be resumed. */
+  unreadable: number[];
+  warnings: Warning[];
+}
+
+export async function planResumes(call: Call, positions: SchedulePosition[], now: number): Promise<Resumes> {
+  const broken = new Set(positions.filter((position) => !hasReadableTiming(position)));
+  const workingDays = await findWorkingDays(
+    call.database,
+    [...broken].map(({ timing }) => timing),
+  );
+  const options = { now, workingDays, defaultTimezone: call.settings.defaultTimezone, allowPast: true };
+  const resumes: Resumes = { changes: [], unreadable: [], warnings: [] };
+  for (const position of positions) {
+    const reread = broken.has(position) ? readAnew(position, options) : undefined;
+    if (reread === null) resumes.unreadable.push(position.id);
+    else resumes.changes.push(planResume(position, now, reread));
+    if (!reread) continue;
+    const detail = `The timing of schedule ${position.id} was read anew, so any delay or interval in it counts from now.`;
+    resumes.warnings.push({ code: "timing_read_anew", detail });
+  }
+  return resumes;
+}
+
+function readAnew({ timing }: SchedulePosition, options: ResolveOptions): Calendar | null {
+  // Without a later release's field, the rest would fire at other times than were asked for.
+  const isKnown = ([field, text]: [string, unknown]): boolean =>
+    TIMING_FIELDS.some((known) => known === field) && typeof text === "string";
+  if (!Object.entries(timing).every(isKnown)) return null;
+  try {
+    return resolveCalendar(timing, options);
+  } catch (error) {
+    if (error instanceof TicklessError) return null;
+    throw error;
+  }
+}

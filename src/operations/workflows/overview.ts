@@ -1,0 +1,63 @@
+/** What the dashboard shows of workflows, beyond their settings. */
+import type { Schedule } from "../../contract/schedules.js";
+import type { Workflow } from "../../contract/workflows.js";
+import type { Trouble } from "../../store/monitoring/outcomes.js";
+import type { Page } from "../../store/pages.js";
+import * as store from "../../store/workflows/overview.js";
+import { authorize, type Call, can, canReadWorkflows } from "../caller.js";
+import { firstHour } from "../monitoring/metrics.js";
+import { addressFor, presentWorkflow } from "./present.js";
+import { authorizeReading } from "./workflows.js";
+
+export type WorkflowUsage = store.WorkflowUsage;
+export type WorkflowSummary = Workflow & WorkflowUsage & { trouble: Trouble | null };
+
+/** Where a schedule sends. */
+export interface Target {
+  id: string;
+  paused: boolean;
+  /** Null for a key that may not read workflows. */
+  url: string | null;
+}
+
+export const USAGE_CAP = 1000;
+const WORKFLOW_CHOICES = 500;
+
+/** Those in trouble first. `q` is part of an id, an address or a description. */
+export async function searchWorkflows(
+  call: Call,
+  query: Page & { q: string | undefined },
+): Promise<{ workflows: WorkflowSummary[]; total: number }> {
+  authorizeReading(call);
+  const now = call.clock.now();
+  const concealedId = can(call.caller, "workflows:write") ? undefined : call.settings.alertWorkflow;
+  const rows = await store.rankWorkflows(call.database, { ...query, concealedId, since: firstHour(now), now });
+  const ids = rows.map(({ id }) => id);
+  const usage = await store.findWorkflowUsage(call.database, ids, USAGE_CAP);
+  const workflows = rows.map((row) => ({
+    ...presentWorkflow(call, row),
+    ...(usage.find(({ id }) => id === row.id) as WorkflowUsage),
+    trouble: row.trouble,
+  }));
+  return { workflows, total: rows[0]?.total ?? 0 };
+}
+
+export async function getWorkflowUsage(call: Call, id: string): Promise<WorkflowUsage> {
+  authorizeReading(call);
+  return (await store.findWorkflowUsage(call.database, [id], USAGE_CAP))[0] as WorkflowUsage;
+}
+
+/** By workflow id, for schedules that the caller has read. A deleted workflow has none. */
+export async function findTargets(call: Call, schedules: Schedule[]): Promise<Map<string, Target>> {
+  authorize(call, "schedules:read");
+  const rows = await store.findWorkflowStates(call.database, [...new Set(schedules.map((each) => each.workflow_id))]);
+  const mayRead = canReadWorkflows(call.caller);
+  return new Map(rows.map((row) => [row.id, { ...row, url: mayRead ? addressFor(call, row) : null }]));
+}
+
+/** Ids to suggest. A scoped key learns only those that it names, or that its own schedules use. */
+export async function suggestWorkflows(call: Call): Promise<string[]> {
+  const scope = authorize(call, "schedules:read");
+  if (canReadWorkflows(call.caller)) return store.findWorkflowIds(call.database, WORKFLOW_CHOICES);
+  return scope.workflow_ids ?? store.findWorkflowIdsInUse(call.database, scope, WORKFLOW_CHOICES);
+}

@@ -1,0 +1,138 @@
+import { quote, TicklessError } from "../../contract/errors.js";
+import { withWarnings } from "../../contract/warnings.js";
+import type {
+  PageQuery,
+  PutWorkflow,
+  SavedWorkflow,
+  UpdateWorkflow,
+  Workflow,
+  WorkflowPage,
+  WorkflowWithSecret,
+} from "../../contract/workflows.js";
+import { type Credentials, newWebhookSecret } from "../../engine/delivery/credentials.js";
+import { Writer } from "../../engine/wakeups/writer.js";
+import { untilFresh } from "../../store/database.js";
+import { recordWorkflowEvent, recordWorkflowRemovals } from "../../store/events.js";
+import type { Sql } from "../../store/sql.js";
+import * as store from "../../store/workflows/workflows.js";
+import { authorize, type Call, canReadWorkflows, notFound } from "../caller.js";
+import { originOf } from "../events.js";
+import { once, type Repeatable, recording } from "../idempotency.js";
+import { pageEnd, readPage } from "../pages.js";
+import { presentWorkflow } from "./present.js";
+import { planWorkflow, type WorkflowPlan } from "./settings.js";
+
+export async function listWorkflows(call: Call, query: PageQuery): Promise<WorkflowPage> {
+  authorizeReading(call);
+  const listed = await store.listWorkflows(call.database, readPage("workflows", query));
+  return { workflows: listed.rows.map((row) => presentWorkflow(call, row)), ...pageEnd("workflows", listed) };
+}
+
+export async function getWorkflow(call: Call, id: string): Promise<Workflow> {
+  authorizeReading(call);
+  return presentWorkflow(call, await load(call, id));
+}
+
+export async function getWorkflowSecret(call: Call, id: string): Promise<{ secret: string }> {
+  authorize(call, "workflows:write");
+  return { secret: (await call.keyring.open<Credentials>(id, (await load(call, id)).sealed)).secret };
+}
+
+export function putWorkflow(call: Call, id: string, input: PutWorkflow): Promise<WorkflowWithSecret> {
+  authorize(call, "workflows:write");
+  return untilFresh(async () => {
+    const current = await store.findWorkflow(call.database, id);
+    refuseDeclared(current);
+    const plan = await planWorkflow(call, id, input, current, "replace");
+    return { ...(await savePlan(call, plan, current)), secret: plan.credentials.secret };
+  });
+}
+
+export function updateWorkflow(call: Call, id: string, input: UpdateWorkflow): Promise<SavedWorkflow> {
+  authorize(call, "workflows:write");
+  return untilFresh(async () => {
+    const current = await load(call, id);
+    refuseDeclared(current);
+    return savePlan(call, await planWorkflow(call, id, input, current, "patch"), current);
+  });
+}
+
+export function rotateWorkflowSecret(call: Call, id: string, given?: string | null): Promise<{ secret: string }> {
+  const secret = given ?? newWebhookSecret();
+  const kind: Repeatable<{ secret: string }> = { receiptOf: () => ({}), recall: () => getWorkflowSecret(call, id) };
+  return once(call, kind, () => updateWorkflow(call, id, { secret }).then(() => ({ secret })));
+}
+
+export function setWorkflowPaused(call: Call, id: string, paused: boolean, reason?: string | null): Promise<Workflow> {
+  authorize(call, "workflows:write");
+  const read = async (): Promise<Workflow> => presentWorkflow(call, await load(call, id));
+  return once(call, { receiptOf: () => ({}), recall: read }, () =>
+    untilFresh(async () => {
+      const current = await load(call, id);
+      if (current.paused === paused) return presentWorkflow(call, current);
+      const event = recordWorkflowEvent(call.clock.now(), id, paused ? "pause" : "resume", originOf(call, reason));
+      return save(call, { ...current, paused }, current, [event]);
+    }),
+  );
+}
+
+export async function deleteWorkflow(call: Call, id: string): Promise<void> {
+  authorize(call, "workflows:write");
+  refuseDeclared(await load(call, id));
+  await new Writer(call).touch();
+  const now = call.clock.now();
+  const event = recordWorkflowRemovals(now, [id], originOf(call));
+  if (await store.deleteWorkflowIfUnused(call.database, now, id, event)) return;
+  const reason = `Live schedules use ${quote(id)}. Cancel them first: POST /schedules/bulk with this workflow_id.`;
+  throw new TicklessError("workflow_in_use", reason);
+}
+
+export function authorizeReading({ caller }: Call): void {
+  if (canReadWorkflows(caller)) return;
+  throw new TicklessError("forbidden", "Workflows belong to the whole deployment. Use an unscoped key that may read.");
+}
+
+async function load(call: Call, id: string): Promise<store.WorkflowRow> {
+  const workflow = await store.findWorkflow(call.database, id);
+  if (!workflow) throw notFound("workflow", id);
+  return workflow;
+}
+
+function refuseDeclared(workflow: store.WorkflowRow | undefined): void {
+  if (!workflow?.app) return;
+  const reason = `The app ${quote(workflow.app)} declares this workflow. Change it in that app's code, and deploy.`;
+  throw new TicklessError("conflict", reason);
+}
+
+async function savePlan(
+  call: Call,
+  { workflow, changed, warnings }: WorkflowPlan,
+  current: store.WorkflowRow | undefined,
+): Promise<SavedWorkflow> {
+  const becomesText = changed.includes("body") && workflow.body === "text";
+  if (becomesText && (await store.hasParamsThatAreNotText(call.database, workflow.id))) {
+    const detail = "Some of its schedules have params that are not a string, which will be sent as JSON. Edit them.";
+    warnings.push({ code: "params_not_text", detail });
+  }
+  const event = recordWorkflowEvent(
+    call.clock.now(),
+    workflow.id,
+    current ? "update" : "create",
+    originOf(call),
+    changed,
+  );
+  return withWarnings(await save(call, workflow, current, current && changed.length === 0 ? [] : [event]), warnings);
+}
+
+async function save(
+  call: Call,
+  workflow: store.WorkflowSettings,
+  current: store.WorkflowRow | undefined,
+  events: Sql[],
+): Promise<Workflow> {
+  const now = call.clock.now();
+  const commit = (): ReturnType<typeof store.saveWorkflow> =>
+    store.saveWorkflow(recording(call, {}), now, workflow, current, events);
+  await (store.mayReleaseWaiting(current, workflow) ? new Writer(call).write(commit) : commit());
+  return presentWorkflow(call, { ...workflow, created_at: current?.created_at ?? now, updated_at: now });
+}

@@ -1,0 +1,74 @@
+/** The pass of a calendar's edit over the schedules that use it. */
+import type { Calendar, WorkingDays } from "../../calendar/types.js";
+import { type Database, survey } from "../database.js";
+import type { Written } from "../executions/settle.js";
+import { at, sql } from "../sql.js";
+
+export interface ScheduleToReplan {
+  id: number;
+  revision: number;
+  state: "active" | "paused";
+  calendar: Calendar;
+  updated_at: number;
+  execution_id: string | null;
+  /** The occurrence of its next execution. */
+  planned: number | null;
+  is_claimed: boolean;
+  /** The latest occurrence on record before that, and the latest one that was not withdrawn. */
+  last_recorded: number | null;
+  last_sent: number | null;
+}
+
+export interface ReplanPage {
+  working_days: WorkingDays;
+  edited_at: number;
+  from: number;
+  schedules: ScheduleToReplan[];
+}
+
+export interface SchedulePlan extends Pick<ScheduleToReplan, "id" | "revision" | "execution_id"> {
+  calendar: Calendar | null;
+  /** Whether `next` takes the place of its next execution. */
+  moves: boolean;
+  next: number | null;
+  missed: number[];
+}
+
+/** The next page of the oldest unfinished pass, or of one calendar's. */
+export async function findReplanPage(database: Database, size: number, id?: string): Promise<ReplanPage | undefined> {
+  const earlier = sql`from tickless.executions
+    where schedule_id = s.id and trigger <> 'manual' and id is distinct from s.next_execution_id`;
+  const [page] = await survey<ReplanPage>(
+    database,
+    sql`
+    select tickless_v2.working_days(c.id) as working_days, tickless.ms(c.updated_at) as edited_at,
+      c.replanned_to::float8 as from, (
+      select coalesce(json_agg(listed order by listed.id), '[]') from (
+        select s.id, s.revision, s.state, s.calendar, tickless.ms(s.updated_at) as updated_at,
+          e.id as execution_id, tickless.ms(e.scheduled_for) as planned, e.claim_token is not null as is_claimed,
+          (select tickless.ms(scheduled_for) ${earlier} order by scheduled_for desc limit 1) as last_recorded,
+          (select tickless.ms(scheduled_for) from (
+            select scheduled_for, attempt, finished_at ${earlier} order by scheduled_for desc limit 10) recent
+          where attempt > 0 or finished_at is null order by scheduled_for desc limit 1) as last_sent
+        from tickless.schedules s
+        left join lateral (select * from tickless.executions where id = s.next_execution_id limit 1) e on true
+        where s.calendar ->> 'calendarId' = c.id collate "default" and s.finished_at is null and s.id > c.replanned_to
+        order by s.id limit ${size}) listed) as schedules
+    from (select * from tickless.calendars
+      where replanned_to is not null and id = coalesce(${id ?? null}, id) order by updated_at limit 1) c`,
+  );
+  return page;
+}
+
+/** `to` is the page's last schedule, or null if no page follows. `busy` is the first one to come back to. */
+export async function writeReplans(
+  database: Database,
+  now: number,
+  { working_days, from }: ReplanPage,
+  { to, busy, plans }: { to: number | null; busy: number | null; plans: SchedulePlan[] },
+): Promise<Written & { is_done: boolean }> {
+  const { written } = await database.one<{ written: Written & { is_done: boolean } }>(sql`
+    select tickless_v2.replan_schedules(${at(now)}, ${working_days.id}, ${working_days.revision}, ${from}, ${to}, ${busy},
+      ${JSON.stringify(plans)}) as written`);
+  return written;
+}

@@ -1,0 +1,36 @@
+import type { ExecutionStatus, PublishStatus, ScopeFields, Trigger } from "../../contract/vocabulary.js";
+import { raw } from "../sql.js";
+import type { AttemptReport, ParkedFor } from "./settle.js";
+
+export interface ExecutionSummaryRow extends ScopeFields {
+  id: string;
+  schedule_id: number;
+  workflow_id: string;
+  trigger: Trigger;
+  status: ExecutionStatus;
+  publish_status: PublishStatus;
+  parked: ParkedFor | null;
+  attempt: number;
+  scheduled_for: number;
+  due_at: number | null;
+  started_at: number | null;
+  finished_at: number | null;
+  missed_count: number | null;
+  missed_until: number | null;
+  error: string | null;
+  run_url: string | null;
+}
+
+export interface ExecutionRow extends ExecutionSummaryRow {
+  /** By attempt number. */
+  attempts: Record<string, AttemptReport>;
+  result: string | null;
+}
+
+const summary = `e.id, e.schedule_id::float8, e.workflow_id, e.tenant_id, e.workspace_id, e.user_id, e.trigger, e.status,
+  e.publish_status, e.parked, e.attempt, tickless.ms(e.scheduled_for) as scheduled_for, tickless.ms(e.due_at) as due_at,
+  tickless.ms(e.started_at) as started_at, tickless.ms(e.finished_at) as finished_at, e.missed_count,
+  tickless.ms(e.missed_until) as missed_until, e.error, e.run_url`;
+
+export const EXECUTION_SUMMARY_COLUMNS = raw(summary);
+export const EXECUTION_COLUMNS = raw(`${summary}, e.attempts, e.result`);

@@ -1,0 +1,112 @@
+import { LIMITS } from "../../contract/limits.js";
+import { EXECUTION_STATUSES, type ExecutionStatus } from "../../contract/vocabulary.js";
+import { type Database, survey } from "../database.js";
+import type { ScheduleState } from "../schedules/read.js";
+import { EVERYTHING, type OwnerFilter, type Scope, visible } from "../scope.js";
+import { at, type Sql, sql } from "../sql.js";
+import { HAS_FAILED_ATTEMPT, selectEnded, selectTrouble, type Trouble } from "./outcomes.js";
+
+const FINAL_STATUSES = EXECUTION_STATUSES.filter((status) => !["pending", "running", "suspended"].includes(status));
+const ENDED_PER_PASS = 100_000;
+
+export interface Present {
+  now: number;
+  overdueBefore: number;
+}
+
+/** Each count of executions is capped, so the cost does not grow with the history. */
+export interface Counts {
+  states: Partial<Record<ScheduleState, number>>;
+  /** Schedules. The counts after it are of executions. */
+  running: number;
+  overdue: number;
+  waiting: number;
+  retrying: number;
+}
+
+export interface Measurements extends Counts {
+  outcomes: { hour: number; status: ExecutionStatus; rows: number; runs: number }[];
+  /** p50, p95, p99 and the maximum, in milliseconds. A null hour is all of them together. */
+  lateness: { hour: number | null; ranks: number[] | null }[];
+}
+
+export interface Progress extends Counts {
+  outcomes: Partial<Record<ExecutionStatus, number>>;
+  /** `band` is how many of the bounds lie below the lateness. */
+  lateness: { band: number; count: number; sum_ms: number }[];
+  trouble: Trouble[];
+}
+
+function countColumns(scope: Scope, filter: OwnerFilter, { now, overdueBefore }: Present): Sql {
+  const schedules = sql`from tickless.schedules s where ${visible("s", scope, filter)} and not s.is_alert`;
+  const executions = sql`from tickless.executions e where ${visible("e", scope, filter)}`;
+  const countUpToCap = (condition: Sql): Sql =>
+    sql`(select count(*)::float8 from (select ${executions} and ${condition} limit ${LIMITS.countedExecutions}) capped)`;
+  const isPast = sql`e.status = 'pending' and e.scheduled_for <= ${at(now)}`;
+  return sql`
+    (select coalesce(json_object_agg(state, count), '{}') from (select state, count(*) ${schedules} group by state) states)
+      as states,
+    (select count(*)::float8 ${schedules} and s.state = 'active'
+      and s.id = any(array(select e.schedule_id ${executions} and e.status = 'running'))) as running,
+    ${countUpToCap(sql`${isPast} and e.due_at < ${at(overdueBefore)} and e.finished_at is null`)} as overdue,
+    ${countUpToCap(sql`${isPast} and e.parked is not null`)} as waiting,
+    ${countUpToCap(sql`${HAS_FAILED_ATTEMPT} and (e.status = 'pending') is true`)} as retrying`;
+}
+
+function rowsAsJson(select: Sql): Sql {
+  return sql`(select coalesce(json_agg(each), '[]') from (${select}) each)`;
+}
+
+/** `hours` are the starts of those to count outcomes for. */
+export async function measure(
+  database: Database,
+  scope: Scope,
+  filter: OwnerFilter,
+  { hours, ...present }: Present & { hours: number[] },
+): Promise<Measurements> {
+  const period = {
+    from: sql`tickless.at(hour)`,
+    until: sql`tickless.at(hour + 3600000)`,
+    cap: LIMITS.countedExecutions,
+  };
+  const [measurements] = await survey<Measurements>(
+    database,
+    sql`with ended as materialized (
+      select hour, status, runs, lateness_ms from unnest(${hours}::float8[]) hour,
+        lateral (${selectEnded(visible("e", scope, filter), FINAL_STATUSES, period)}) ended)
+    select ${countColumns(scope, filter, present)},
+      ${rowsAsJson(sql`select hour, status, count(*) as rows, sum(runs) as runs from ended group by hour, status`)} as outcomes,
+      ${rowsAsJson(sql`select hour, percentile_disc('{0.5, 0.95, 0.99, 1}'::float8[]) within group (order by lateness_ms) as ranks
+        from ended group by rollup (hour)`)} as lateness`,
+  );
+  return measurements as Measurements;
+}
+
+export interface ProgressQuery extends Present {
+  /** Executions that ended from this time on, and before `until`, are counted. */
+  from: number;
+  until: number;
+  latenessBoundsMs: readonly number[];
+  troubleSince: number;
+  maxWorkflows: number;
+}
+
+/** The whole deployment's state, and what has ended since the last look. */
+export async function measureProgress(database: Database, query: ProgressQuery): Promise<Progress> {
+  const everything = visible("e", EVERYTHING);
+  const period = { from: at(query.from), until: at(query.until), cap: ENDED_PER_PASS };
+  const [progress] = await survey<Progress>(
+    database,
+    sql`with ended as materialized (
+      select status, runs, greatest(lateness_ms, 0) as ms, lateness_ms is not null as is_timed
+      from (${selectEnded(everything, FINAL_STATUSES, period)}) ended)
+    select ${countColumns(EVERYTHING, {}, query)},
+      (select coalesce(json_object_agg(status, sum), '{}') from (select status, sum(runs) from ended group by status) sums)
+        as outcomes,
+      ${rowsAsJson(sql`select width_bucket(ms - 0.5, ${query.latenessBoundsMs}::float8[]) as band, count(*), sum(ms) as sum_ms
+        from ended where is_timed group by band`)} as lateness,
+      ${rowsAsJson(sql`${selectTrouble(everything, query.troubleSince, query.now)} order by place limit ${query.maxWorkflows}`)}
+        as trouble`,
+  );
+  return progress as Progress;
+}

@@ -1,0 +1,70 @@
+/** Skips, snoozes and the ends of pauses. */
+import type { Exceptions } from "../../calendar/exceptions.js";
+import type { Calendar } from "../../calendar/types.js";
+import { withWorkingDays } from "../calendars/working-days.js";
+import type { Database } from "../database.js";
+import { at, raw, type Sql, sql } from "../sql.js";
+
+export interface ExceptionColumns extends Omit<Exceptions, "calendar"> {
+  paused_until: number | null;
+  pause_reason: string | null;
+}
+
+/** Of the schedule aliased `s`. Its snooze is shown until that run begins. */
+export const SNOOZE_AHEAD = raw(`case when s.snooze_execution_id is not null then (
+  select tickless.ms(scheduled_for) from tickless.executions
+  where id = s.snooze_execution_id and status = 'pending' and attempt = 0) end`);
+
+// The previous release resumes a schedule without clearing these.
+export const EXCEPTION_COLUMNS = sql`s.skips, ${SNOOZE_AHEAD} as snoozed_until,
+  case when s.state = 'paused' then tickless.ms(s.paused_until) end as paused_until,
+  case when s.state = 'paused' then s.pause_reason end as pause_reason`;
+
+type Read = { id: number; revision: number };
+
+export function skipOccurrence(now: number, { id, revision }: Read, occurrence: number, skips: string[]): Sql {
+  return sql`select tickless_v2.skip_occurrence(${at(now)}, ${id}, ${revision}, ${at(occurrence)}, ${asJson(skips)})`;
+}
+
+export function snoozeSchedule(now: number, { id, revision }: Read, until: number, skips: string[]): Sql {
+  return sql`select tickless_v2.snooze_schedule(${at(now)}, ${id}, ${revision}, ${at(until)}, ${asJson(skips)})`;
+}
+
+/** What a skip or a snooze has kept from firing in a range. One row may reach into it from before. */
+export function findSkippedSpans(
+  database: Database,
+  scheduleId: number,
+  from: number,
+  to: number,
+): Promise<{ first: number; last: number }[]> {
+  const ofSchedule = sql`from tickless.executions where schedule_id = ${scheduleId} and trigger <> 'manual'`;
+  return database.query(sql`
+    select tickless.ms(scheduled_for) as first, tickless.ms(coalesce(missed_until, scheduled_for)) as last
+    ${ofSchedule} and intended and scheduled_for <= ${at(to)}
+      and scheduled_for >= coalesce((select max(scheduled_for) ${ofSchedule} and scheduled_for < ${at(from)}), ${at(from)})`);
+}
+
+export interface EndedPause extends Read {
+  calendar: Calendar;
+  paused_until: number;
+  last_occurrence: number | null;
+}
+
+export async function findEndedPauses(database: Database, now: number, count: number): Promise<EndedPause[]> {
+  const rows = await database.query<EndedPause>(sql`
+    select id::float8, revision, calendar, tickless.ms(paused_until) as paused_until,
+      (select tickless.ms(scheduled_for) from tickless.executions where schedule_id = s.id and trigger <> 'manual'
+        order by scheduled_for desc limit 1) as last_occurrence
+    from tickless.schedules s where s.paused_until <= ${at(now)} and state = 'paused'
+    order by s.paused_until limit ${count}`);
+  return withWorkingDays(database, rows);
+}
+
+/** Takes the end off these schedules' pauses. */
+export function keepPaused(ids: number[]): Sql {
+  return sql`update tickless.schedules set paused_until = null where id = any(${ids}::bigint[])`;
+}
+
+function asJson(skips: string[]): string | null {
+  return skips.length > 0 ? JSON.stringify(skips) : null;
+}

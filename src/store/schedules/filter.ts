@@ -1,0 +1,43 @@
+import type { ScheduleStatus } from "../../contract/vocabulary.js";
+import { type OwnerFilter, type Scope, visible } from "../scope.js";
+import { allOf, raw, type Sql, sql } from "../sql.js";
+
+/** Filters on what a schedule is called. They also select its executions. */
+export interface NameFilter {
+  q?: string | null;
+  tag?: string | null;
+}
+
+export interface ScheduleSearch extends OwnerFilter, NameFilter {
+  status?: ScheduleStatus | null;
+}
+
+const RUNNING_IDS = raw("(select schedule_id from tickless.executions where status = 'running')");
+
+/** A condition on the schedules aliased `s`. */
+export function matchingSchedules(scope: Scope, { status, q, tag, ...owner }: ScheduleSearch): Sql {
+  const isActive = status === "pending" || status === "running";
+  const executionId = executionIdIn(q);
+  return allOf(
+    visible("s", scope, owner),
+    raw("not s.is_alert"),
+    status && sql`s.state = ${isActive ? "active" : status}`,
+    status === "running" && sql`s.id in ${RUNNING_IDS}`,
+    status === "pending" && sql`not exists (select from ${RUNNING_IDS} running where schedule_id = s.id)`,
+    !!executionId && sql`s.id = (select schedule_id from tickless.executions where id = ${executionId})`,
+    matchesNames({ q: executionId ? null : q, tag }),
+  );
+}
+
+/** The text is never a pattern. */
+export function matchesNames({ q, tag }: NameFilter): Sql {
+  return allOf(
+    !!q && sql`s.search_text <> chr(10) and strpos(s.search_text, lower(${q})) > 0`,
+    !!tag && sql`s.tags <> '{}' and s.tags @> array[${tag}]::text[]`,
+  );
+}
+
+/** A search for a whole `webhook-id`, as copied from a consumer's log, means that execution. */
+export function executionIdIn(q: string | null | undefined): string | undefined {
+  return /^exe_[0-9a-f]{28}$/.exec(q?.toLowerCase() ?? "")?.[0];
+}

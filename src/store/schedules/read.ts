@@ -1,0 +1,143 @@
+import type { Calendar, Timing } from "../../calendar/index.js";
+import type { Schedule } from "../../contract/schedules.js";
+import type { ScopeFields } from "../../contract/vocabulary.js";
+import { DEFAULT_PLAIN_SETTINGS, type DEFAULT_POLICY } from "../../core/defaults.js";
+import { withWorkingDays } from "../calendars/working-days.js";
+import type { Database } from "../database.js";
+import { EXECUTION_SUMMARY_COLUMNS, type ExecutionSummaryRow } from "../executions/rows.js";
+import { type OwnerFilter, type Scope, visible } from "../scope.js";
+import { allOf, at, raw, type Sql, sql } from "../sql.js";
+import { EXCEPTION_COLUMNS, type ExceptionColumns } from "./exceptions.js";
+import { matchingSchedules, type ScheduleSearch } from "./filter.js";
+
+export type ScheduleState = "active" | "paused" | "completed" | "failed" | "cancelled";
+export type Policy = Pick<Schedule, keyof typeof DEFAULT_POLICY>;
+export type PlainSettings = Pick<Schedule, keyof typeof DEFAULT_PLAIN_SETTINGS>;
+
+/** A key is unique among the live schedules of one scope. */
+export interface ScheduleName extends ScopeFields {
+  key: string | null;
+}
+
+/** All of a schedule that its caller decides. Each member is a column. */
+export interface ScheduleSettings extends PlainSettings, ScheduleName {
+  workflow_id: string;
+  timing: Timing;
+  calendar: Calendar;
+  /** A JSON object. */
+  content: string;
+}
+
+/** Enough to stop or resume a schedule. */
+export interface SchedulePosition {
+  id: number;
+  revision: number;
+  state: ScheduleState;
+  timing: Timing;
+  calendar: Calendar;
+  /** The occurrence of its next execution. */
+  next_occurrence: number | null;
+  /** The latest occurrence on record, apart from the one still to come. */
+  last_occurrence: number | null;
+}
+
+export interface ScheduleRow extends ScheduleSettings, SchedulePosition, ExceptionColumns {
+  app: string | null;
+  is_running: boolean;
+  /** It is a one-off whose run is on its way, awaits a callback, or is over. */
+  has_begun: boolean;
+  next_run_at: number | null;
+  run_count: number;
+  last_execution: ExecutionSummaryRow | null;
+  created_at: number;
+  updated_at: number;
+}
+
+/** Stands in a row for content that was not read. */
+export const UNREAD_CONTENT = "";
+
+const PLAIN_COLUMNS = raw(
+  Object.keys(DEFAULT_PLAIN_SETTINGS)
+    .map((column) => `s.${column}`)
+    .join(", "),
+);
+
+function positionColumns(now: number): Sql {
+  // P10: whatever the two columns hold, the code gets an object.
+  return sql`s.id::float8, s.revision, s.state, coalesce(nullif(s.timing, 'null'), '{}') as timing,
+    coalesce(nullif(s.calendar, 'null'), '{}') as calendar,
+    (select tickless.ms(scheduled_for) from tickless.executions where id = s.next_execution_id) as next_occurrence,
+    (select tickless.ms(scheduled_for) from tickless.executions
+      where schedule_id = s.id and trigger <> 'manual'
+        and not (id is not distinct from s.next_execution_id and attempt = 0 and scheduled_for > ${at(now)})
+      order by scheduled_for desc limit 1) as last_occurrence`;
+}
+
+export function rowColumns(now: number, content: Sql): Sql {
+  return sql`${positionColumns(now)}, s.app, s.workflow_id, s.key, s.tenant_id, s.workspace_id, s.user_id,
+    ${PLAIN_COLUMNS}, ${content} as content, s.run_count, tickless.ms(s.next_run_at) as next_run_at,
+    tickless.ms(s.created_at) as created_at, tickless.ms(s.updated_at) as updated_at,
+    ${EXCEPTION_COLUMNS},
+    tickless_v2.has_begun(s.id, s.once_at, s.state, s.snooze_execution_id) as has_begun,
+    (select true from tickless.executions
+      where schedule_id = s.id and finished_at is null and (status = 'running') is true limit 1) is true as is_running,
+    (select to_json(latest) from (
+      select ${EXECUTION_SUMMARY_COLUMNS} from tickless.executions e
+      where e.schedule_id = s.id and (e.scheduled_for <= ${at(now)} or e.attempt > 0)
+      order by e.scheduled_for desc, e.id desc limit 1) latest) as last_execution`;
+}
+
+/** Whole schedules, from the table aliased `s`, newest first. They still need `withWorkingDays`. */
+export function selectSchedules(now: number, condition: Sql, withContent = true): Sql {
+  const content = withContent ? raw("s.content") : sql`${UNREAD_CONTENT}::text`;
+  return sql`select ${rowColumns(now, content)} from tickless.schedules s where ${condition} order by s.id desc`;
+}
+
+/** A condition on `s`: the first of these ids, until their content, rules' dates and working days fill so many bytes. */
+export function fillingPage(ids: Sql, order: "asc" | "desc", maxBytes: number): Sql {
+  const byId = raw(`order by id ${order}`);
+  return sql`s.id = any(array(
+    select id from (
+      select id, sum(bytes) over (${byId}) - bytes as bytes_before from (
+        select id, octet_length(content) + octet_length(timing::text) + octet_length(calendar::text) + case
+          when calendar ->> 'calendarId' is not null and row_number() over (partition by calendar ->> 'calendarId' ${byId}) = 1
+          then octet_length(tickless_v2.working_days(calendar ->> 'calendarId')::text) else 0 end as bytes
+        from tickless.schedules where id = any(array(${ids}))) measured
+    ) summed where bytes_before < ${maxBytes}))`;
+}
+
+export async function readSchedules(database: Database, now: number, condition: Sql): Promise<ScheduleRow[]> {
+  return withWorkingDays(database, await database.query<ScheduleRow>(selectSchedules(now, condition)));
+}
+
+export async function findSchedule(
+  database: Database,
+  now: number,
+  scope: Scope,
+  id: number,
+  filter: OwnerFilter,
+): Promise<ScheduleRow | undefined> {
+  const condition = sql`s.id = ${id} and ${visible("s", scope, filter)}`;
+  return (await readSchedules(database, now, condition))[0];
+}
+
+/** Matches that are in one of these states. Declared schedules are left out unless asked for. */
+export async function findSchedulePositions(
+  database: Database,
+  now: number,
+  scope: Scope,
+  search: ScheduleSearch,
+  wanted: { states: ScheduleState[]; timedPauses?: boolean; declared: boolean; except: number[]; count: number },
+): Promise<SchedulePosition[]> {
+  const condition = allOf(
+    matchingSchedules(scope, search),
+    wanted.timedPauses
+      ? sql`(s.state = any(${wanted.states}) or s.state = 'paused' and s.paused_until is not null)`
+      : sql`s.state = any(${wanted.states})`,
+    sql`s.id <> all(${wanted.except}::bigint[])`,
+    !wanted.declared && raw("s.app is null"),
+  );
+  const rows = await database.query<SchedulePosition>(sql`select ${positionColumns(now)} from tickless.schedules s
+    where s.id = any(array(select s.id from tickless.schedules s where ${condition} limit ${wanted.count}))`);
+  return withWorkingDays(database, rows);
+}

@@ -1,0 +1,116 @@
+import type { WorkingDays } from "../../calendar/types.js";
+import { storedCalendar } from "../../calendar/working-time/working-days.js";
+import { LIMITS } from "../../contract/limits.js";
+import { DEFAULT_PLAIN_SETTINGS } from "../../core/defaults.js";
+import { iso } from "../../core/time.js";
+import { expectWorkingDays, selectWorkingDays, shareWorkingDays } from "../calendars/working-days.js";
+import type { Database } from "../database.js";
+import type { Origin } from "../events.js";
+import type { Written } from "../executions/settle.js";
+import { LargeList } from "../large-list.js";
+import { at, type Sql, sql } from "../sql.js";
+import { type PlainSettings, type ScheduleRow, type ScheduleSettings, selectSchedules } from "./read.js";
+
+/** What becomes of a one-off whose time has passed. */
+export type IfPast = "run" | "skip";
+
+export interface ScheduleCreation {
+  settings: Omit<ScheduleSettings, keyof PlainSettings> & Partial<PlainSettings>;
+  state: "active" | "paused";
+  /** Its first occurrence. */
+  next: number | null;
+  if_past?: IfPast;
+  app?: string;
+  is_alert?: boolean;
+}
+
+export interface ScheduleChange {
+  id: number;
+  action: "edit" | "pause" | "resume" | "cancel" | "delete";
+  /** If given, the whole write fails as stale unless the schedule is still as it was read. */
+  revision?: number;
+  /** Relaxes that for an edit: only these fields of the API must be as they were. */
+  relies_on?: string[];
+  /** The write is also stale if the one-off's run has begun. */
+  expects_unbegun?: boolean;
+  settings?: Partial<ScheduleSettings>;
+  /** Takes the schedule off its next execution, and points it at `next`. A stop always does. */
+  replan?: boolean;
+  /** The edit gives it other occurrences. */
+  retimed?: boolean;
+  next?: number | null;
+  if_past?: IfPast;
+  paused_until?: number | null;
+  /** The first occurrences that fell due after the next execution's without being written; their number; the last. */
+  owed?: number[];
+  owed_count?: number;
+  owed_until?: number | null;
+}
+
+export interface ScheduleWrite {
+  creations?: ScheduleCreation[];
+  changes?: ScheduleChange[];
+  /** Without one, no event is recorded. */
+  origin?: Origin;
+  /** For the one-offs that get a time. */
+  traceparent?: string;
+  /** Statements that share the transaction. */
+  before?: Sql[];
+  after?: Sql[];
+  /** Whether to read back the schedules that were created or changed. */
+  readBack?: boolean | "without content";
+}
+
+export interface WrittenSchedules extends Written {
+  /** The new ids, in the order of the creations. */
+  created: number[];
+  rows: ScheduleRow[];
+}
+
+/** All or none, in one round trip. */
+export async function writeSchedules(database: Database, now: number, write: ScheduleWrite): Promise<WrittenSchedules> {
+  const { creations = [], changes = [], after = [], origin, traceparent, readBack } = write;
+  const calendars = [...creations, ...changes].map(({ settings }) => settings?.calendar);
+  const before = [...expectWorkingDays(calendars), ...(write.before ?? [])];
+  const creationsJson = jsonParameter(
+    creations.map(({ settings, state, app = null, is_alert = false, ...start }) => ({
+      ...start,
+      // The first creation's members name the columns for all, so each has them all.
+      settings: { ...DEFAULT_PLAIN_SETTINGS, ...columnsOf(settings), state, app, is_alert, traceparent },
+    })),
+  );
+  const changesJson = jsonParameter(
+    changes.map((change) => ({ ...change, traceparent, settings: change.settings && columnsOf(change.settings) })),
+  );
+  const originJson = origin ? JSON.stringify(origin) : null;
+  const isWritten = sql`s.id = any(
+    current_setting('tickless.created')::bigint[] || ${changes.map(({ id }) => id)}::bigint[])`;
+  const calendarIds = sql`array(select distinct calendar ->> 'calendarId' from tickless.schedules s where ${isWritten})`;
+  const results = await database.batch([
+    ...before,
+    sql`select tickless_v2.write_schedules(${at(now)}, ${creationsJson}, ${changesJson}, ${originJson}) as written`,
+    ...after,
+    ...(readBack ? [selectSchedules(now, isWritten, readBack === true), selectWorkingDays(calendarIds)] : []),
+  ]);
+  const written = results[before.length]?.[0]?.written as Omit<WrittenSchedules, "rows">;
+  if (!readBack) return { ...written, rows: [] };
+  const [rows, [{ days }]] = results.slice(-2) as unknown as [ScheduleRow[], [{ days: WorkingDays[] }]];
+  return { ...written, rows: shareWorkingDays(rows, days) };
+}
+
+function jsonParameter(items: { settings?: { content?: string } }[]): string | LargeList {
+  const size = items.reduce((sum, { settings }) => sum + (settings?.content?.length ?? 0), 0);
+  return size > LIMITS.largeBytes ? new LargeList(items) : JSON.stringify(items);
+}
+
+function columnsOf({
+  calendar,
+  ...columns
+}: Partial<ScheduleSettings>): Record<string, unknown> & { content?: string } {
+  if (!calendar) return columns;
+  return {
+    ...columns,
+    calendar: storedCalendar(calendar),
+    once_at: calendar.kind === "once" ? iso(calendar.at) : null,
+  };
+}

@@ -1,0 +1,77 @@
+import { type Database, survey } from "../database.js";
+import { selectTrouble, type Trouble } from "../monitoring/outcomes.js";
+import type { Page } from "../pages.js";
+import { EVERYTHING, type Scope, visible } from "../scope.js";
+import { allOf, sql } from "../sql.js";
+import { selectWorkflows, type WorkflowRow } from "./workflows.js";
+
+export interface WorkflowUsage {
+  id: string;
+  schedules: number;
+  /** The only one, if `schedules` is 1. */
+  schedule_id: number | null;
+  /** The failed executions that a retry of them all would take. */
+  retryable: number;
+}
+
+export interface WorkflowSearch extends Page {
+  q: string | undefined;
+  /** A workflow whose address the caller may not learn, not even by searching. */
+  concealedId: string | undefined;
+  since: number;
+  now: number;
+}
+
+export type RankedWorkflow = WorkflowRow & { trouble: Trouble | null; total: number };
+
+/** Those in trouble first, and then the newest. */
+export function rankWorkflows(database: Database, search: WorkflowSearch): Promise<RankedWorkflow[]> {
+  const text = sql`concat_ws(chr(10), w.id collate "default", w.description,
+    case when w.id <> ${search.concealedId ?? ""} then w.url end)`;
+  const matches = allOf(!!search.q && sql`strpos(lower(${text}), lower(${search.q})) > 0`);
+  return survey(
+    database,
+    sql`with trouble as materialized (${selectTrouble(visible("e", EVERYTHING), search.since, search.now)})
+    select listed.*, to_json(trouble) as trouble, count(*) over ()::float8 as total
+    from (${selectWorkflows(matches)}) listed left join trouble on trouble.workflow_id = listed.id
+    order by trouble.place, listed.created_at desc, listed.id desc limit ${search.limit} offset ${search.offset}`,
+  );
+}
+
+export function findWorkflowStates(
+  database: Database,
+  ids: string[],
+): Promise<Pick<WorkflowRow, "id" | "url" | "paused">[]> {
+  return database.query(sql`select id, url, paused from tickless.workflows where id = any(${ids})`);
+}
+
+/** Counts stop at `cap`. Each is ordered as its index is, or the limit would tempt the planner to scan the table. */
+export function findWorkflowUsage(database: Database, ids: string[], cap: number): Promise<WorkflowUsage[]> {
+  return survey(
+    database,
+    sql`
+    select wanted.id, used.schedules, used.schedule_id,
+      (select count(*)::float8 from (select from tickless.executions e
+        where e.workflow_id = wanted.id collate "C" and e.status = 'failed'
+          and (select state <> 'cancelled' from tickless.schedules where id = e.schedule_id)
+        order by e.scheduled_for desc limit ${cap}) capped) as retryable
+    from unnest(${ids}::text[]) wanted(id), lateral (
+      select count(*)::float8 as schedules, min(id)::float8 as schedule_id from (select s.id from tickless.schedules s
+        where s.workflow_id = wanted.id collate "C" and not s.is_alert
+        order by s.state, s.id limit ${cap}) capped) used`,
+  );
+}
+
+export async function findWorkflowIds(database: Database, count: number): Promise<string[]> {
+  const rows = await database.query<{ id: string }>(sql`select id from tickless.workflows order by id limit ${count}`);
+  return rows.map(({ id }) => id);
+}
+
+/** The workflows of the first `sample` schedules in the scope. */
+export async function findWorkflowIdsInUse(database: Database, scope: Scope, sample: number): Promise<string[]> {
+  const rows = await database.query<{ id: string }>(sql`
+    select distinct workflow_id as id from (
+      select s.workflow_id from tickless.schedules s where ${visible("s", scope)} and not s.is_alert limit ${sample}
+    ) sampled order by id`);
+  return rows.map(({ id }) => id);
+}

@@ -1,0 +1,185 @@
+import type { BodyKind, Method, ScopeFields } from "../../contract/vocabulary.js";
+import { isSameJson, pick } from "../../core/json.js";
+import type { Database } from "../database.js";
+import type { Written } from "../executions/settle.js";
+import { type Listed, listByAge, type Page } from "../pages.js";
+import { at, expect, raw, type Sql, sql } from "../sql.js";
+
+export type StoredLimit = ({ rate: number; per: string; per_secs: number } | { concurrency: number }) & {
+  by?: keyof ScopeFields;
+};
+
+export interface WorkflowSettings {
+  id: string;
+  app: string | null;
+  url: string;
+  description: string | null;
+  method: Method;
+  body: BodyKind;
+  header_names: string[];
+  sealed: string;
+  timeout_secs: number;
+  execution_timeout_secs: number;
+  max_concurrency: number | null;
+  limits: StoredLimit[] | null;
+  paused: boolean;
+}
+
+export interface WorkflowRow extends WorkflowSettings {
+  revision: number;
+  created_at: number;
+  updated_at: number;
+}
+
+const COLUMNS = [
+  "id",
+  "app",
+  "url",
+  "description",
+  "method",
+  "body",
+  "header_names",
+  "sealed",
+  "timeout_secs",
+  "execution_timeout_secs",
+  "max_concurrency",
+  "limits",
+  "paused",
+] as const;
+const SETTINGS = raw(COLUMNS.join(", "));
+
+export function selectWorkflows(condition: Sql): Sql {
+  return sql`select ${SETTINGS}, revision, tickless.ms(created_at) as created_at, tickless.ms(updated_at) as updated_at
+    from tickless.workflows w where ${condition}`;
+}
+
+export async function findWorkflow(database: Database, id: string): Promise<WorkflowRow | undefined> {
+  return (await database.query<WorkflowRow>(selectWorkflows(sql`id = ${id}`)))[0];
+}
+
+/** Workflows with one of the ids or addresses, oldest first. */
+export function findTargets(
+  database: Database,
+  ids: string[],
+  urls: string[],
+): Promise<Pick<WorkflowRow, "id" | "url" | "app" | "body">[]> {
+  return database.query(sql`
+    select id, url, app, body from tickless.workflows
+    where id = any(${ids}) or url = any(${urls}) order by created_at, id`);
+}
+
+export function listWorkflows(database: Database, page: Page): Promise<Listed<WorkflowRow>> {
+  return listByAge(database, "tickless.workflows", selectWorkflows, page);
+}
+
+/** Fails as stale if an id has been taken meanwhile. */
+export function insertWorkflows(now: number, workflows: WorkflowSettings[]): Sql {
+  return sql`insert into tickless.workflows (${SETTINGS}, created_at, updated_at)
+    select ${SETTINGS}, ${at(now)}, ${at(now)}
+    from jsonb_populate_recordset(null::tickless.workflows, ${JSON.stringify(workflows)}) order by id`;
+}
+
+/** Waits for every writer of these workflows' executions, and keeps further ones out. */
+export function lockWorkflows(ids: string[]): Sql {
+  return sql`select 1 from tickless.workflows where id = any(${ids}) order by id for update`;
+}
+
+/** Needs `lockWorkflows` before it, and fails as stale if the workflow has changed since it was read. */
+export function updateWorkflow(now: number, workflow: WorkflowSettings, revision: number): Sql {
+  const settings = JSON.stringify(pick(workflow, COLUMNS));
+  return sql`with updated as (
+      update tickless.workflows set
+        (${SETTINGS}) = (
+          select ${SETTINGS} from jsonb_populate_record(null::tickless.workflows, ${settings})),
+        revision = revision + 1, updated_at = ${at(now)}
+      where id = ${workflow.id} and revision = ${revision} returning id)
+    ${expect(sql`exists (select from updated)`, "the workflow")}`;
+}
+
+/** Whether an edit may let executions start that were waiting. */
+export function mayReleaseWaiting(before: WorkflowSettings | undefined, after: WorkflowSettings): boolean {
+  const holds = ["paused", "max_concurrency", "limits"] as const;
+  return before !== undefined && !isSameJson(pick(before, holds), pick(after, holds));
+}
+
+/** Releases what a pause or a tighter limit had parked. Needs `lockWorkflows` before it. */
+export function unparkWorkflows(ids: string[]): Sql {
+  return sql`select tickless_v2.release_after_edit(${ids}) as released`;
+}
+
+/** `events` share the transaction. */
+export async function saveWorkflow(
+  database: Database,
+  now: number,
+  workflow: WorkflowSettings,
+  asRead: WorkflowRow | undefined,
+  events: Sql[],
+): Promise<Written> {
+  if (!asRead) {
+    await database.batch([insertWorkflows(now, [workflow]), ...events]);
+    return { due: [] };
+  }
+  const [, , unparked] = await database.batch([
+    lockWorkflows([workflow.id]),
+    updateWorkflow(now, workflow, asRead.revision),
+    unparkWorkflows([workflow.id]),
+    ...events,
+  ]);
+  return { due: unparked?.[0]?.released ? [now] : [] };
+}
+
+/**
+ * Deletes those of the workflows that no live schedule uses, and answers their ids. Needs `lockWorkflows` before it.
+ * What they had parked becomes due, so that it ends in the history instead of waiting for ever.
+ */
+export function deleteUnusedWorkflows(now: number, ids: string[]): Sql {
+  return sql`with deleted as (
+      delete from tickless.workflows w where id = any(${ids}) and not exists (
+        select from tickless.schedules where workflow_id = w.id and state in ('active', 'paused') and not is_alert)
+      returning id
+    ), released as (
+      update tickless.executions set parked = null, due_at = ${at(now)}
+      where workflow_id in (select id from deleted) and parked <> 'overlap')
+    select id from deleted`;
+}
+
+export async function deleteWorkflowIfUnused(
+  database: Database,
+  now: number,
+  id: string,
+  event: Sql,
+): Promise<boolean> {
+  const [, deleted] = await database.batch([lockWorkflows([id]), deleteUnusedWorkflows(now, [id]), event]);
+  return deleted?.length === 1;
+}
+
+/** Whether a live schedule of the workflow has `params` that are not a string. They come first in its content. */
+export async function hasParamsThatAreNotText(database: Database, id: string): Promise<boolean> {
+  const found = await database.query(sql`select from tickless.schedules
+    where workflow_id = ${id} and state in ('active', 'paused') and not is_alert and left(content, 11) <> '{"params":"'
+    limit 1`);
+  return found.length > 0;
+}
+
+export function findSealedUnder(
+  database: Database,
+  otherThanPrefix: string,
+  after: string,
+  count: number,
+): Promise<WorkflowRow[]> {
+  const condition = sql`id > ${after} and not starts_with(sealed, ${otherThanPrefix})`;
+  return database.query(sql`${selectWorkflows(condition)} order by id limit ${count}`);
+}
+
+/** Leaves alone any workflow that has been edited, and so sealed anew, since it was read. */
+export async function replaceSeals(
+  database: Database,
+  seals: { id: string; was: string; sealed: string }[],
+): Promise<void> {
+  await database.batch([
+    lockWorkflows(seals.map(({ id }) => id)),
+    sql`update tickless.workflows w set sealed = fresh.sealed, revision = revision + 1
+      from json_to_recordset(${JSON.stringify(seals)}) fresh(id text, was text, sealed text)
+      where w.id = fresh.id and w.sealed = fresh.was`,
+  ]);
+}
