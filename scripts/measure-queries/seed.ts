@@ -1,6 +1,6 @@
 // A large deployment, written straight into a migrated database.
 import pg from "pg";
-import { FUNCTION_SET } from "../../src/store/migrate.js";
+import { FUNCTION_SET } from "../../src/store/function-set.js";
 
 export const SEEDED = { schedules: 200_000, executions: 1_000_000 };
 

@@ -3,12 +3,13 @@ import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { FUNCTION_SET } from "../store/function-set.js";
 import type { Migration, Schema } from "../store/migrate.js";
 
 const ROOT = fileURLToPath(new URL(".", import.meta.url));
 
 export function readSchema(): Schema {
-  const texts = readSqlFiles("functions").map(({ text }) => text);
+  const texts = readSqlFiles("functions").map(({ text }) => text.replaceAll("FUNCTION_SET.", `${FUNCTION_SET}.`));
   // A function's signature may name a type or a view.
   const isType = (text: string): boolean => /^create (type|view) /m.test(text);
   const statements = [...texts.filter(isType), ...texts.filter((text) => !isType(text))];

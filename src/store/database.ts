@@ -86,7 +86,7 @@ function translate(cause: unknown): never {
 }
 
 /** Runs a read that may span many rows. Its estimated cost would have Postgres compile it, which takes far longer. */
-export async function survey<T>(database: Database, statement: Sql): Promise<T[]> {
+export async function queryWithoutJit<T>(database: Database, statement: Sql): Promise<T[]> {
   return (await database.batch<[Row[], T[]]>([sql`set local jit = off`, statement]))[1];
 }
 

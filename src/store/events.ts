@@ -2,6 +2,7 @@ import type { EventAction } from "../contract/events.js";
 import { LIMITS } from "../contract/limits.js";
 import type { Door } from "../contract/vocabulary.js";
 import type { Database } from "./database.js";
+import { FUNCTIONS } from "./function-set.js";
 import type { Listed, Page } from "./pages.js";
 import { type OwnerFilter, type Scope, visible } from "./scope.js";
 import { allOf, at, raw, type Sql, sql } from "./sql.js";
@@ -37,7 +38,7 @@ export function recordScheduleEvent(
   origin: Origin,
   fields: string[] = [],
 ): Sql {
-  return sql`select tickless_v2.record_events(${at(now)}, ${[id]}, ${action}, ${JSON.stringify(origin)}, ${fields})`;
+  return sql`select ${FUNCTIONS}.record_events(${at(now)}, ${[id]}, ${action}, ${JSON.stringify(origin)}, ${fields})`;
 }
 
 /** For those of the workflows that exist by then. */

@@ -1,5 +1,6 @@
 import type { Warning } from "../contract/warnings.js";
 import type { Database } from "./database.js";
+import { FUNCTIONS } from "./function-set.js";
 import { at, type Sql, sql } from "./sql.js";
 
 export interface IdempotencyKey {
@@ -22,7 +23,7 @@ export interface Receipt {
 
 /** Fails its transaction if the key has been used. */
 export function recordReceipt(now: number, key: IdempotencyKey, receipt: Receipt): Sql {
-  return sql`select tickless_v2.record_receipt(${at(now)}, ${key.apiKeyId}, ${key.keyHash}, ${key.requestHash},
+  return sql`select ${FUNCTIONS}.record_receipt(${at(now)}, ${key.apiKeyId}, ${key.keyHash}, ${key.requestHash},
     ${JSON.stringify(receipt)}, ${at(now + key.keepForMs)})`;
 }
 

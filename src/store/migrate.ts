@@ -1,11 +1,10 @@
 import { TicklessError } from "../contract/errors.js";
 import { type Database, StaleReadError } from "./database.js";
+import { FUNCTION_SET, FUNCTION_SET_NUMBER, nameOfFunctionSet } from "./function-set.js";
 import { raw, type Sql, sql } from "./sql.js";
 
 /** The last migration of this release. */
-export const SCHEMA_VERSION = 3;
-/** The Postgres schema of this release's functions. Each release that changes one takes the next number. */
-export const FUNCTION_SET = "tickless_v2";
+export const SCHEMA_VERSION = 4;
 
 /** Forward only. The previous release must keep running on the result: see docs/architecture.md. */
 export interface Migration {
@@ -125,10 +124,12 @@ async function untilDone(database: Database, codes: string[], step: () => Promis
 }
 
 async function installFunctions(database: Database, { statements, checksum }: Schema["functions"]): Promise<void> {
+  // The previous release's set stays, because that release may still be running, or be deployed again.
+  const outdated = Array.from({ length: FUNCTION_SET_NUMBER - 2 }, (_, index) => nameOfFunctionSet(index + 1));
   await database.batch([
     takeTurn,
     script([
-      `drop schema if exists ${FUNCTION_SET} cascade`,
+      `drop schema if exists ${[...outdated, FUNCTION_SET].join(", ")} cascade`,
       `create schema ${FUNCTION_SET}`,
       `comment on schema ${FUNCTION_SET} is '${checksum}'`,
       // Functions call each other in any order.

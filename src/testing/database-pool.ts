@@ -2,7 +2,8 @@ import { createNeonStandIn } from "../local/stand-ins/neon.js";
 import type { SqlBackend } from "../local/stand-ins/sql-backends.js";
 import { readSchema } from "../schema/index.js";
 import { connect, type Database } from "../store/database.js";
-import { FUNCTION_SET, migrate } from "../store/migrate.js";
+import { FUNCTION_SET } from "../store/function-set.js";
+import { migrate } from "../store/migrate.js";
 import { DATABASE_PASSWORD, SERVICE_ENV } from "./services.js";
 import { TextResponse } from "./text-response.js";
 

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { readSchema } from "../../src/schema/index.js";
 import { connect } from "../../src/store/database.js";
+import { FUNCTION_SET, FUNCTION_SET_NUMBER, nameOfFunctionSet } from "../../src/store/function-set.js";
 import { migrate } from "../../src/store/migrate.js";
 import { MINUTE, scenario } from "../support/scenario.js";
 import { createWorld } from "../support/world.js";
@@ -97,16 +98,26 @@ test("before any migration the API names the command", async () => {
   expect(body.detail).toContain("npx tickless migrate");
 });
 
-test("changed functions are installed with no migration, and release 1's stay", async () => {
+test("changed functions are installed with no migration, and only the previous release's stay", async () => {
   const world = await emptyWorld();
   await run(world);
-  const added = "create function tickless_v2.added() returns integer language sql return 7";
+  const [older, previous, later] = [-2, -1, 1].map((step) => nameOfFunctionSet(FUNCTION_SET_NUMBER + step));
+  for (const name of [older, previous, later]) await world.sql(`create schema ${name}`);
+  const added = `create function ${FUNCTION_SET}.added() returns integer language sql return 7`;
   const functions = { statements: [...SCHEMA.functions.statements, added], checksum: "changed" };
   const database = connect(world.env.DATABASE_URL, (work) => work(new AbortController().signal));
-  expect(await migrate(database, { ...SCHEMA, functions })).toMatchObject({ installed_functions: "tickless_v2" });
-  expect(
-    await world.sql("select tickless_v2.added(), to_regproc('tickless.claim_due_executions') is not null as kept"),
-  ).toEqual([{ added: 7, kept: true }]);
+  expect(await migrate(database, { ...SCHEMA, functions })).toMatchObject({ installed_functions: FUNCTION_SET });
+  expect(await world.sql(`select ${FUNCTION_SET}.added()`)).toEqual([{ added: 7 }]);
+  const sets = await world.sql("select nspname from pg_namespace where nspname ~ '^tickless_v' order by 1");
+  expect(sets.map(({ nspname }) => nspname)).toEqual([previous, FUNCTION_SET, later]);
+});
+
+test("the functions beside the tables are only those that columns, indexes and every release share", async () => {
+  const world = await createWorld({ ticks: false });
+  const rows = await world.sql("select proname from pg_proc where pronamespace = 'tickless'::regnamespace order by 1");
+  expect(rows.map(({ proname }) => proname).join(" ")).toBe(
+    "at due_second expect jitter ms new_execution_id origin_of queue_of turn_of",
+  );
 });
 
 test("an index is built beside writes, and one that a failed build left invalid is built again", async () => {

@@ -1,11 +1,18 @@
 import { expect, test } from "vitest";
 import { checksumOf, readSchema } from "../../src/schema/index.js";
-import { FUNCTION_SET, SCHEMA_VERSION } from "../../src/store/migrate.js";
+import { FUNCTION_SET, FUNCTION_SET_NUMBER } from "../../src/store/function-set.js";
+import { SCHEMA_VERSION } from "../../src/store/migrate.js";
 import { createWorld } from "../support/world.js";
 
 /** Add a migration here when it is released, and the set of functions that was released with it. */
-const RELEASED_MIGRATIONS = { 1: "b83399af2f8777809f9233c82522d4c626aaa74d1ca690455a9d23ed70b09839" };
-const RELEASED_FUNCTION_SETS = {};
+const RELEASED_MIGRATIONS = {
+  1: "b83399af2f8777809f9233c82522d4c626aaa74d1ca690455a9d23ed70b09839",
+  2: "d337093c4d4260e168c58e79a8e82212492dc73a6334f50f9e4e6bc85f25e2a9",
+  3: "7259f2646806e8c087e420e86b13ffc889eda69c630ae8d3a87b88f1ac83775b",
+};
+const RELEASED_FUNCTION_SETS = {
+  2: "21201aa4f6801d3e205a8d4d32c695a064275c371a2686c00b147b8520fc04fc",
+};
 
 const { migrations, functions } = readSchema();
 
@@ -22,7 +29,11 @@ test("a released migration never changes", () => {
 test("the functions live in their own set, and a released set never changes", () => {
   const names = functions.statements.flatMap((text) => text.match(/(?<=^create (function|type|view) )\w+/gm));
   expect(new Set(names)).toEqual(new Set([FUNCTION_SET]));
-  expect([undefined, functions.checksum]).toContain(RELEASED_FUNCTION_SETS[FUNCTION_SET]);
+  const [lastNumber, lastChecksum] = Object.entries(RELEASED_FUNCTION_SETS).at(-1);
+  const isReleased = functions.checksum === lastChecksum;
+  expect(FUNCTION_SET_NUMBER, "Changed functions take the number after the last release's.").toBe(
+    Number(lastNumber) + (isReleased ? 0 : 1),
+  );
 });
 
 test("the doctor asks for the last migration", () => {

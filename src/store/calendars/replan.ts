@@ -1,7 +1,9 @@
 /** The pass of a calendar's edit over the schedules that use it. */
+
 import type { Calendar, WorkingDays } from "../../calendar/types.js";
-import { type Database, survey } from "../database.js";
+import { type Database, queryWithoutJit } from "../database.js";
 import type { Written } from "../executions/settle.js";
+import { FUNCTIONS } from "../function-set.js";
 import { at, sql } from "../sql.js";
 
 export interface ScheduleToReplan {
@@ -38,10 +40,10 @@ export interface SchedulePlan extends Pick<ScheduleToReplan, "id" | "revision" |
 export async function findReplanPage(database: Database, size: number, id?: string): Promise<ReplanPage | undefined> {
   const earlier = sql`from tickless.executions
     where schedule_id = s.id and trigger <> 'manual' and id is distinct from s.next_execution_id`;
-  const [page] = await survey<ReplanPage>(
+  const [page] = await queryWithoutJit<ReplanPage>(
     database,
     sql`
-    select tickless_v2.working_days(c.id) as working_days, tickless.ms(c.updated_at) as edited_at,
+    select ${FUNCTIONS}.working_days(c.id) as working_days, tickless.ms(c.updated_at) as edited_at,
       c.replanned_to::float8 as from, (
       select coalesce(json_agg(listed order by listed.id), '[]') from (
         select s.id, s.revision, s.state, s.calendar, tickless.ms(s.updated_at) as updated_at,
@@ -68,7 +70,7 @@ export async function writeReplans(
   { to, busy, plans }: { to: number | null; busy: number | null; plans: SchedulePlan[] },
 ): Promise<Written & { is_done: boolean }> {
   const { written } = await database.one<{ written: Written & { is_done: boolean } }>(sql`
-    select tickless_v2.replan_schedules(${at(now)}, ${working_days.id}, ${working_days.revision}, ${from}, ${to}, ${busy},
+    select ${FUNCTIONS}.replan_schedules(${at(now)}, ${working_days.id}, ${working_days.revision}, ${from}, ${to}, ${busy},
       ${JSON.stringify(plans)}) as written`);
   return written;
 }

@@ -1,6 +1,8 @@
 /** What the readers and writers of schedules need of working-day calendars. */
+
 import type { Calendar, WorkingDays } from "../../calendar/types.js";
 import type { Database } from "../database.js";
+import { FUNCTIONS } from "../function-set.js";
 import { type Sql, sql } from "../sql.js";
 
 /** The calendars that these inputs name and that exist. It makes no query if they name none. */
@@ -29,7 +31,7 @@ export async function withWorkingDays<Row extends HasCalendar>(database: Databas
 }
 
 export function selectWorkingDays(ids: Sql): Sql {
-  return sql`select to_json(array(select tickless_v2.working_days(id) from unnest(${ids}) id where id is not null)) as days`;
+  return sql`select to_json(array(select ${FUNCTIONS}.working_days(id) from unnest(${ids}) id where id is not null)) as days`;
 }
 
 export function shareWorkingDays<Row extends HasCalendar>(rows: Row[], known: WorkingDays[]): Row[] {
@@ -43,5 +45,5 @@ export function shareWorkingDays<Row extends HasCalendar>(rows: Row[], known: Wo
 export function expectWorkingDays(calendars: (Calendar | undefined)[]): Sql[] {
   const used = calendars.flatMap((calendar) => calendar?.workingDays ?? []);
   const revisions = JSON.stringify(Object.fromEntries(used.map(({ id, revision }) => [id, revision])));
-  return used.length > 0 ? [sql`select tickless_v2.expect_working_days(${revisions})`] : [];
+  return used.length > 0 ? [sql`select ${FUNCTIONS}.expect_working_days(${revisions})`] : [];
 }

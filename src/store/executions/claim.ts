@@ -3,6 +3,7 @@ import type { WorkingDays } from "../../calendar/types.js";
 import type { BodyKind, Method, ScopeFields, Trigger } from "../../contract/vocabulary.js";
 import { shareWorkingDays } from "../calendars/working-days.js";
 import type { Database } from "../database.js";
+import { FUNCTIONS } from "../function-set.js";
 import { sql } from "../sql.js";
 import type { ParkedFor } from "./settle.js";
 
@@ -104,7 +105,7 @@ export interface ClaimRequest {
 
 export async function claimDueExecutions(database: Database, request: ClaimRequest): Promise<Claim> {
   const { claim } = await database.one<{ claim: Claim & { working_days: WorkingDays[] } }>(
-    sql`select tickless_v2.claim_due_executions(${JSON.stringify(request)}) as claim`,
+    sql`select ${FUNCTIONS}.claim_due_executions(${JSON.stringify(request)}) as claim`,
   );
   shareWorkingDays(claim.executions, claim.working_days);
   return claim;

@@ -1,4 +1,5 @@
 import type { Database } from "../database.js";
+import { FUNCTIONS } from "../function-set.js";
 import { sql } from "../sql.js";
 
 const LONGEST_PER_MS = 86_400_000;
@@ -10,6 +11,6 @@ export async function pruneGates(database: Database, now: number): Promise<void>
     delete from tickless.gates where (workflow_id, name) in (
       select workflow_id, name from tickless.gates
       where due_at is null and last_start < ${now - LONGEST_PER_MS}
-        and not tickless_v2.is_anyone_waiting(workflow_id, name)
+        and not ${FUNCTIONS}.is_anyone_waiting(workflow_id, name)
       limit ${GATES_PER_PASS} for update skip locked)`);
 }

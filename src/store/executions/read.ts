@@ -2,7 +2,8 @@ import type { Calendar } from "../../calendar/index.js";
 import { LIMITS } from "../../contract/limits.js";
 import { EXECUTION_STATUSES, type ExecutionStatus, type Trigger } from "../../contract/vocabulary.js";
 import type { RetryState } from "../../core/retry.js";
-import { type Database, survey } from "../database.js";
+import { type Database, queryWithoutJit } from "../database.js";
+import { FUNCTIONS } from "../function-set.js";
 import { firstThatFit, type Listed, type Page } from "../pages.js";
 import { executionIdIn, matchesNames, type NameFilter } from "../schedules/filter.js";
 import { type OwnerFilter, type Scope, visible } from "../scope.js";
@@ -37,7 +38,7 @@ export async function findExecution(
 ): Promise<ExecutionInContext | undefined> {
   const [row] = await database.query<ExecutionInContext>(sql`
     select ${EXECUTION_COLUMNS}, e.earlier_attempts + e.snoozes as earlier_attempts, s.max_retries, s.retry_delay_secs,
-      tickless_v2.calendar_of(s.calendar) as calendar,
+      ${FUNCTIONS}.calendar_of(s.calendar) as calendar,
       s.next_execution_id is not distinct from e.id as is_next, s.state = 'cancelled' as is_schedule_cancelled,
       s.workflow_id as schedule_workflow_id, w.execution_timeout_secs
     from tickless.executions e
@@ -128,7 +129,7 @@ export async function listExecutions(
     ? newest(limit + 1, sql`(e.scheduled_for, e.id) < (${at(after.time)}, ${after.id})`)
     : newest(counted + 1);
   const counting = after ? sql`(select count(*)::integer from (${newest(counted)}) matches)` : raw("cardinality(ids)");
-  const listed = await survey<ExecutionRow & { total: number; ahead: number }>(
+  const listed = await queryWithoutJit<ExecutionRow & { total: number; ahead: number }>(
     database,
     sql`
     with matched as materialized (select array(${ahead}) as ids)
@@ -158,5 +159,5 @@ export async function findRetryableIds(
   const retryable = sql`coalesce(e.missed_count, 1) = 1
     and (select state <> 'cancelled' and ${visible("s", scope)} from tickless.schedules s where id = e.schedule_id)`;
   const newest = await prepareSearch(database, scope, search);
-  return (await survey<{ id: string }>(database, newest(count, retryable))).map((row) => row.id);
+  return (await queryWithoutJit<{ id: string }>(database, newest(count, retryable))).map((row) => row.id);
 }

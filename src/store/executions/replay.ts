@@ -1,5 +1,6 @@
 import type { Database } from "../database.js";
 import { type Origin, recordScheduleEvent } from "../events.js";
+import { FUNCTIONS } from "../function-set.js";
 import type { ScheduleRow } from "../schedules/read.js";
 import { at, type Sql, sql } from "../sql.js";
 import { selectExecutionsById } from "./read.js";
@@ -16,7 +17,7 @@ export function triggerSchedule(
   origin: Origin,
   traceparent?: string,
 ): Promise<Requested> {
-  const ids = sql`tickless_v2.trigger_schedule(${at(now)}, ${id}, ${revision}, ${traceparent ?? null})`;
+  const ids = sql`${FUNCTIONS}.trigger_schedule(${at(now)}, ${id}, ${revision}, ${traceparent ?? null})`;
   return request(database, now, ids, recordScheduleEvent(now, id, "trigger", origin));
 }
 
@@ -51,7 +52,7 @@ export function backfillSchedule(
   { occurrences, following, head }: BackfillPlan,
   origin: Origin,
 ): Promise<Requested> {
-  const ids = sql`tickless_v2.backfill_schedule(
+  const ids = sql`${FUNCTIONS}.backfill_schedule(
     ${at(now)}, ${schedule.id}, ${schedule.revision}, ${occurrences}, ${at(following)}, ${JSON.stringify(head ?? {})})`;
   return request(
     database,
@@ -62,7 +63,7 @@ export function backfillSchedule(
 }
 
 export function reopenExecution(database: Database, now: number, id: string): Promise<Requested> {
-  return request(database, now, sql`tickless_v2.retry_executions(${at(now)}, ${[id]})`);
+  return request(database, now, sql`${FUNCTIONS}.retry_executions(${at(now)}, ${[id]})`);
 }
 
 export async function reopenExecutions(
@@ -70,7 +71,7 @@ export async function reopenExecutions(
   now: number,
   ids: string[],
 ): Promise<Written & { count: number }> {
-  const reopened = sql`select cardinality(tickless_v2.retry_executions(${at(now)}, ${ids})) as count`;
+  const reopened = sql`select cardinality(${FUNCTIONS}.retry_executions(${at(now)}, ${ids})) as count`;
   return { ...(await database.one<{ count: number }>(reopened)), due: [now] };
 }
 

@@ -1,5 +1,6 @@
 import type { ExecutionStatus, PublishStatus } from "../../contract/vocabulary.js";
 import type { Database } from "../database.js";
+import { FUNCTIONS } from "../function-set.js";
 import { at, sql } from "../sql.js";
 
 /** `held`: its workflow is paused. `capacity` and `scope` both wait for a concurrency, the second at a gate. */
@@ -81,6 +82,6 @@ export async function settleAndAdvance(
   advances: Advance[],
 ): Promise<Settled> {
   const { written } = await database.one<{ written: Settled }>(sql`
-    select tickless_v2.settle_executions(${at(now)}, ${JSON.stringify(outcomes)}, ${JSON.stringify(advances)}) as written`);
+    select ${FUNCTIONS}.settle_executions(${at(now)}, ${JSON.stringify(outcomes)}, ${JSON.stringify(advances)}) as written`);
   return written;
 }

@@ -1,6 +1,6 @@
 import { LIMITS } from "../../contract/limits.js";
 import { EXECUTION_STATUSES, type ExecutionStatus } from "../../contract/vocabulary.js";
-import { type Database, survey } from "../database.js";
+import { type Database, queryWithoutJit } from "../database.js";
 import type { ScheduleState } from "../schedules/read.js";
 import { EVERYTHING, type OwnerFilter, type Scope, visible } from "../scope.js";
 import { at, type Sql, sql } from "../sql.js";
@@ -69,7 +69,7 @@ export async function measure(
     until: sql`tickless.at(hour + 3600000)`,
     cap: LIMITS.countedExecutions,
   };
-  const [measurements] = await survey<Measurements>(
+  const [measurements] = await queryWithoutJit<Measurements>(
     database,
     sql`with ended as materialized (
       select hour, status, runs, lateness_ms from unnest(${hours}::float8[]) hour,
@@ -95,7 +95,7 @@ export interface ProgressQuery extends Present {
 export async function measureProgress(database: Database, query: ProgressQuery): Promise<Progress> {
   const everything = visible("e", EVERYTHING);
   const period = { from: at(query.from), until: at(query.until), cap: ENDED_PER_PASS };
-  const [progress] = await survey<Progress>(
+  const [progress] = await queryWithoutJit<Progress>(
     database,
     sql`with ended as materialized (
       select status, runs, greatest(lateness_ms, 0) as ms, lateness_ms is not null as is_timed

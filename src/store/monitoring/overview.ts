@@ -1,6 +1,6 @@
 import type { Calendar } from "../../calendar/index.js";
 import { CONTENT_FIELDS, type ExecutionStatus } from "../../contract/vocabulary.js";
-import { type Database, survey } from "../database.js";
+import { type Database, queryWithoutJit } from "../database.js";
 import { type OwnerFilter, type Scope, visible } from "../scope.js";
 import { at, raw, type Sql, sql } from "../sql.js";
 import { selectEndedBadly, selectTrouble, type Trouble } from "./outcomes.js";
@@ -47,7 +47,7 @@ export interface Lately {
 
 /** One row for each schedule, so that a noisy one hides no other. */
 export function findLatestFailures(database: Database, scope: Scope, lately: Lately): Promise<FailureRow[]> {
-  return survey(
+  return queryWithoutJit(
     database,
     sql`
     select e.id, e.schedule_id::float8, ${nameOfExecution(scope)} as schedule, e.workflow_id, e.status,
@@ -66,7 +66,10 @@ export function findTrouble(
   filter: OwnerFilter,
   { since, now, count }: Lately,
 ): Promise<Trouble[]> {
-  return survey(database, sql`${selectTrouble(visible("e", scope, filter), since, now)} order by place limit ${count}`);
+  return queryWithoutJit(
+    database,
+    sql`${selectTrouble(visible("e", scope, filter), since, now)} order by place limit ${count}`,
+  );
 }
 
 /** The last `count` executions of each schedule, oldest first. */
@@ -77,7 +80,7 @@ export function findRecentRuns(
   scheduleIds: number[],
   count: number,
 ): Promise<RecentRunRow[]> {
-  return survey(
+  return queryWithoutJit(
     database,
     sql`
     select e.schedule_id::float8, e.status, tickless.ms(e.scheduled_for) as at

@@ -1,6 +1,6 @@
 import type { Place, Planned } from "../../calendar/agenda.js";
 import type { ScopeFields } from "../../contract/vocabulary.js";
-import { type Database, survey } from "../database.js";
+import { type Database, queryWithoutJit } from "../database.js";
 import type { Scope } from "../scope.js";
 import { allOf, raw, sql } from "../sql.js";
 import { SNOOZE_AHEAD } from "./exceptions.js";
@@ -30,7 +30,7 @@ export function findPlannedSchedules(
     schedule_id !== undefined && sql`s.id = ${schedule_id}`,
     raw("s.finished_at is null and s.workflow_id not in (select id from tickless.workflows where paused)"),
   );
-  return survey<PlannedSchedule>(
+  return queryWithoutJit<PlannedSchedule>(
     database,
     sql`
     select * from (

@@ -5,7 +5,7 @@ import { expect, raw, type Sql, sql } from "../sql.js";
 import { rowColumns, type ScheduleName, type ScheduleRow, UNREAD_CONTENT } from "./read.js";
 
 export interface WantedKey extends ScheduleName {
-  /** Failing a live holder, the newest that has completed or failed will do. */
+  /** If no live schedule has the key, the newest that has completed or failed will do. */
   keep?: boolean;
   /** The size of the caller's content. Content of another size cannot be the same, so it need not be read. */
   bytes?: number;
@@ -17,7 +17,7 @@ const HOLDS_WANTED_KEY = raw(`held.key = wanted.key collate "C"
   and coalesce(held.user_id, '') = coalesce(wanted.user_id, '') collate "C"`);
 
 // The index on keys serves a tenant and a user only when they are compared as they are, and thousands may share a key.
-const FINISHED_HOLDER = sql`(select max(id) from (
+const NEWEST_FINISHED = sql`(select max(id) from (
     select * from tickless.schedules where key = wanted.key collate "C"
       and tenant_id = wanted.tenant_id collate "C" and user_id = wanted.user_id collate "C"
     union all select * from tickless.schedules where key = wanted.key collate "C"
@@ -38,20 +38,20 @@ function wantedKeys(keys: WantedKey[]): Sql {
  * Unscoped, because a key is taken even if the schedule that holds it targets a workflow that the caller cannot see.
  * It reads no more content than the caller sent, and one page more for schedules that are to be kept.
  */
-export async function findKeyHolders(database: Database, now: number, keys: WantedKey[]): Promise<ScheduleRow[]> {
+export async function findByKeys(database: Database, now: number, keys: WantedKey[]): Promise<ScheduleRow[]> {
   const content = sql`case when octet_length(s.content) = bytes or keep and kept_bytes <= ${LIMITS.pageBytes}
     then s.content else ${UNREAD_CONTENT} end`;
   const rows = await database.query<ScheduleRow>(sql`
     with found as materialized (
       select keep, bytes, coalesce(
         (select id from tickless.schedules held where ${HOLDS_WANTED_KEY} and held.finished_at is null),
-        case when keep then ${FINISHED_HOLDER} end) as id
+        case when keep then ${NEWEST_FINISHED} end) as id
       from ${wantedKeys(keys)}
     ), sized as materialized (
       select found.*, sum(nullif(size, bytes)) filter (where keep) over (order by found.id) as kept_bytes
       from found, lateral (select octet_length(content) as size from tickless.schedules where id = found.id offset 0) held)
-    select holder.* from sized, lateral (
-      select ${rowColumns(now, content)} from tickless.schedules s where s.id = sized.id offset 0) holder`);
+    select existing.* from sized, lateral (
+      select ${rowColumns(now, content)} from tickless.schedules s where s.id = sized.id offset 0) existing`);
   return withWorkingDays(database, rows);
 }
 
@@ -59,6 +59,6 @@ export async function findKeyHolders(database: Database, now: number, keys: Want
  * Follows the creation of schedules with these keys. The unique index has made it wait for a rival's creation, but
  * lets it pass if that schedule has finished already.
  */
-export function expectNoFinishedHolders(keys: ScheduleName[]): Sql {
-  return expect(sql`not exists (select from ${wantedKeys(keys)} where ${FINISHED_HOLDER} is not null)`, "a key");
+export function expectNoneFinishedUnder(keys: ScheduleName[]): Sql {
+  return expect(sql`not exists (select from ${wantedKeys(keys)} where ${NEWEST_FINISHED} is not null)`, "a key");
 }

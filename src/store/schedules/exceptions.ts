@@ -1,8 +1,10 @@
 /** Skips, snoozes and the ends of pauses. */
+
 import type { Exceptions } from "../../calendar/exceptions.js";
 import type { Calendar } from "../../calendar/types.js";
 import { withWorkingDays } from "../calendars/working-days.js";
 import type { Database } from "../database.js";
+import { FUNCTIONS } from "../function-set.js";
 import { at, raw, type Sql, sql } from "../sql.js";
 
 export interface ExceptionColumns extends Omit<Exceptions, "calendar"> {
@@ -23,11 +25,11 @@ export const EXCEPTION_COLUMNS = sql`s.skips, ${SNOOZE_AHEAD} as snoozed_until,
 type Read = { id: number; revision: number };
 
 export function skipOccurrence(now: number, { id, revision }: Read, occurrence: number, skips: string[]): Sql {
-  return sql`select tickless_v2.skip_occurrence(${at(now)}, ${id}, ${revision}, ${at(occurrence)}, ${asJson(skips)})`;
+  return sql`select ${FUNCTIONS}.skip_occurrence(${at(now)}, ${id}, ${revision}, ${at(occurrence)}, ${asJson(skips)})`;
 }
 
 export function snoozeSchedule(now: number, { id, revision }: Read, until: number, skips: string[]): Sql {
-  return sql`select tickless_v2.snooze_schedule(${at(now)}, ${id}, ${revision}, ${at(until)}, ${asJson(skips)})`;
+  return sql`select ${FUNCTIONS}.snooze_schedule(${at(now)}, ${id}, ${revision}, ${at(until)}, ${asJson(skips)})`;
 }
 
 /** What a skip or a snooze has kept from firing in a range. One row may reach into it from before. */

@@ -1,7 +1,7 @@
 import { LIMITS } from "../../contract/limits.js";
 import { SCOPE_FIELDS } from "../../contract/vocabulary.js";
 import { withWorkingDays } from "../calendars/working-days.js";
-import { type Database, survey } from "../database.js";
+import { type Database, queryWithoutJit } from "../database.js";
 import { firstThatFit, type Listed, type Page } from "../pages.js";
 import { type OwnerFilter, type Scope, visible } from "../scope.js";
 import { allOf, raw, sql } from "../sql.js";
@@ -22,7 +22,7 @@ export async function listSchedules(
   const ids = sql`select id from matched where ${isAhead} order by id desc limit ${limit} offset ${offset}`;
   const onPage = fillingPage(ids, "desc", LIMITS.pageBytes);
   // One pass over an index serves both the page and the counts.
-  const listed = await survey<ScheduleRow & { total: number; ahead: number }>(
+  const listed = await queryWithoutJit<ScheduleRow & { total: number; ahead: number }>(
     database,
     sql`
     with matched as materialized (select id from tickless.schedules s where ${matchingSchedules(scope, search)})

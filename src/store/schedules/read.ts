@@ -5,6 +5,7 @@ import { DEFAULT_PLAIN_SETTINGS, type DEFAULT_POLICY } from "../../core/defaults
 import { withWorkingDays } from "../calendars/working-days.js";
 import type { Database } from "../database.js";
 import { EXECUTION_SUMMARY_COLUMNS, type ExecutionSummaryRow } from "../executions/rows.js";
+import { FUNCTIONS } from "../function-set.js";
 import { type OwnerFilter, type Scope, visible } from "../scope.js";
 import { allOf, at, raw, type Sql, sql } from "../sql.js";
 import { EXCEPTION_COLUMNS, type ExceptionColumns } from "./exceptions.js";
@@ -78,7 +79,7 @@ export function rowColumns(now: number, content: Sql): Sql {
     ${PLAIN_COLUMNS}, ${content} as content, s.run_count, tickless.ms(s.next_run_at) as next_run_at,
     tickless.ms(s.created_at) as created_at, tickless.ms(s.updated_at) as updated_at,
     ${EXCEPTION_COLUMNS},
-    tickless_v2.has_begun(s.id, s.once_at, s.state, s.snooze_execution_id) as has_begun,
+    ${FUNCTIONS}.has_begun(s.id, s.once_at, s.state, s.snooze_execution_id) as has_begun,
     (select true from tickless.executions
       where schedule_id = s.id and finished_at is null and (status = 'running') is true limit 1) is true as is_running,
     (select to_json(latest) from (
@@ -101,7 +102,7 @@ export function fillingPage(ids: Sql, order: "asc" | "desc", maxBytes: number): 
       select id, sum(bytes) over (${byId}) - bytes as bytes_before from (
         select id, octet_length(content) + octet_length(timing::text) + octet_length(calendar::text) + case
           when calendar ->> 'calendarId' is not null and row_number() over (partition by calendar ->> 'calendarId' ${byId}) = 1
-          then octet_length(tickless_v2.working_days(calendar ->> 'calendarId')::text) else 0 end as bytes
+          then octet_length(${FUNCTIONS}.working_days(calendar ->> 'calendarId')::text) else 0 end as bytes
         from tickless.schedules where id = any(array(${ids}))) measured
     ) summed where bytes_before < ${maxBytes}))`;
 }

@@ -1,5 +1,6 @@
 import type { Exceptions } from "../../calendar/exceptions.js";
-import { type Database, survey } from "../database.js";
+import { type Database, queryWithoutJit } from "../database.js";
+import { FUNCTIONS } from "../function-set.js";
 import { SCHEDULE_NAME, type ScheduleName } from "../monitoring/overview.js";
 import { type Scope, visible } from "../scope.js";
 import { at, sql } from "../sql.js";
@@ -24,7 +25,7 @@ const SAMPLE = 1000;
 export function findUpcoming(database: Database, scope: Scope, now: number, count: number): Promise<UpcomingRow[]> {
   const pending = sql`select e.id, e.schedule_id, e.scheduled_for, e.due_at, e.error from tickless.executions e
     where ${visible("e", scope)} and e.status = 'pending'`;
-  return survey(
+  return queryWithoutJit(
     database,
     sql`
     select ${SCHEDULE_NAME} as schedule, s.workflow_id,
@@ -34,7 +35,7 @@ export function findUpcoming(database: Database, scope: Scope, now: number, coun
         else 'other' end as kind,
       (select paused from tickless.workflows where id = s.workflow_id) is true as is_held,
       case when soon.id is null or s.skips is not null or s.snooze_execution_id is not null then json_build_object(
-        'calendar', tickless_v2.calendar_of(s.calendar), 'skips', s.skips, 'snoozed_until', ${SNOOZE_AHEAD}) end as exceptions
+        'calendar', ${FUNCTIONS}.calendar_of(s.calendar), 'skips', s.skips, 'snoozed_until', ${SNOOZE_AHEAD}) end as exceptions
     from (
       select * from (
         (${pending} and e.scheduled_for > ${at(now)} order by e.scheduled_for limit ${SAMPLE})

@@ -7,6 +7,7 @@ import { expectWorkingDays, selectWorkingDays, shareWorkingDays } from "../calen
 import type { Database } from "../database.js";
 import type { Origin } from "../events.js";
 import type { Written } from "../executions/settle.js";
+import { FUNCTIONS } from "../function-set.js";
 import { LargeList } from "../large-list.js";
 import { at, type Sql, sql } from "../sql.js";
 import { type PlainSettings, type ScheduleRow, type ScheduleSettings, selectSchedules } from "./read.js";
@@ -88,7 +89,7 @@ export async function writeSchedules(database: Database, now: number, write: Sch
   const calendarIds = sql`array(select distinct calendar ->> 'calendarId' from tickless.schedules s where ${isWritten})`;
   const results = await database.batch([
     ...before,
-    sql`select tickless_v2.write_schedules(${at(now)}, ${creationsJson}, ${changesJson}, ${originJson}) as written`,
+    sql`select ${FUNCTIONS}.write_schedules(${at(now)}, ${creationsJson}, ${changesJson}, ${originJson}) as written`,
     ...after,
     ...(readBack ? [selectSchedules(now, isWritten, readBack === true), selectWorkingDays(calendarIds)] : []),
   ]);

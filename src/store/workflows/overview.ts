@@ -1,4 +1,4 @@
-import { type Database, survey } from "../database.js";
+import { type Database, queryWithoutJit } from "../database.js";
 import { selectTrouble, type Trouble } from "../monitoring/outcomes.js";
 import type { Page } from "../pages.js";
 import { EVERYTHING, type Scope, visible } from "../scope.js";
@@ -29,7 +29,7 @@ export function rankWorkflows(database: Database, search: WorkflowSearch): Promi
   const text = sql`concat_ws(chr(10), w.id collate "default", w.description,
     case when w.id <> ${search.concealedId ?? ""} then w.url end)`;
   const matches = allOf(!!search.q && sql`strpos(lower(${text}), lower(${search.q})) > 0`);
-  return survey(
+  return queryWithoutJit(
     database,
     sql`with trouble as materialized (${selectTrouble(visible("e", EVERYTHING), search.since, search.now)})
     select listed.*, to_json(trouble) as trouble, count(*) over ()::float8 as total
@@ -47,7 +47,7 @@ export function findWorkflowStates(
 
 /** Counts stop at `cap`. Each is ordered as its index is, or the limit would tempt the planner to scan the table. */
 export function findWorkflowUsage(database: Database, ids: string[], cap: number): Promise<WorkflowUsage[]> {
-  return survey(
+  return queryWithoutJit(
     database,
     sql`
     select wanted.id, used.schedules, used.schedule_id,

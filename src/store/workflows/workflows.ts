@@ -2,6 +2,7 @@ import type { BodyKind, Method, ScopeFields } from "../../contract/vocabulary.js
 import { isSameJson, pick } from "../../core/json.js";
 import type { Database } from "../database.js";
 import type { Written } from "../executions/settle.js";
+import { FUNCTIONS } from "../function-set.js";
 import { type Listed, listByAge, type Page } from "../pages.js";
 import { at, expect, raw, type Sql, sql } from "../sql.js";
 
@@ -104,7 +105,7 @@ export function mayReleaseWaiting(before: WorkflowSettings | undefined, after: W
 
 /** Releases what a pause or a tighter limit had parked. Needs `lockWorkflows` before it. */
 export function unparkWorkflows(ids: string[]): Sql {
-  return sql`select tickless_v2.release_after_edit(${ids}) as released`;
+  return sql`select ${FUNCTIONS}.release_after_edit(${ids}) as released`;
 }
 
 /** `events` share the transaction. */

@@ -1,0 +1,392 @@
+-- The members are those of ClaimRequest in store/executions/claim.ts.
+create type FUNCTION_SET.claim_request as (
+  now float8, token text, drain_id text, max_rows integer, max_bytes integer, turn integer, is_early boolean,
+  travel_ms float8, passed_over text[], max_drains integer, max_in_flight integer, count_up_to integer
+);
+
+-- A due execution that the claim has locked, with what it takes to decide on it.
+create type FUNCTION_SET.candidate as (
+  id text collate "C", schedule_id bigint, workflow_id text collate "C", claimed_for text, timeout_secs integer,
+  overlap text, has_limits boolean, has_ceiling boolean, url text, bytes integer, calendar_id text, gate text,
+  send_at float8
+);
+
+-- Leases a batch of due executions, and says of each what it was claimed for. Only 'deliver' spends an attempt; the
+-- drain's settle carries out the others. It locks executions first, against the lock order, and so never waits.
+create function FUNCTION_SET.claim_due_executions(p_request json) returns json
+language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
+set jit = off set plan_cache_mode = force_generic_plan
+as $$
+declare
+  r FUNCTION_SET.claim_request := json_populate_record(null::FUNCTION_SET.claim_request, p_request);
+  v_room jsonb := FUNCTION_SET.find_room(r);
+  v_turn integer := r.turn;
+  v_picked text[];
+  v_is_exhausted boolean;
+  v_candidates FUNCTION_SET.candidate[];
+  v_filled jsonb;
+  v_claimed FUNCTION_SET.candidate[] := '{}';
+  v_rows json[] := '{}';
+begin
+  if not r.is_early then
+    perform FUNCTION_SET.open_due_gates(r);
+  end if;
+
+  -- P8: when a destination fills up, pick again to reach what was behind it.
+  for round in 1..4 loop
+    select * into v_picked, v_turn, v_is_exhausted from FUNCTION_SET.pick_due_executions(
+      tickless.at(r.now), r.max_rows - cardinality(v_claimed), FUNCTION_SET.workflows_without_room(v_room, r), v_turn);
+    exit when v_picked = '{}';
+    v_candidates := FUNCTION_SET.examine_executions(tickless.at(r.now), v_picked);
+    select * into v_candidates, v_filled from FUNCTION_SET.trim_to_room(r, v_room, v_candidates);
+    v_candidates := FUNCTION_SET.apply_limits(r, v_candidates);
+    v_rows := v_rows || FUNCTION_SET.lease_executions(r, v_candidates);
+    v_claimed := v_claimed || v_candidates;
+    exit when v_filled = '{}';
+    v_room := FUNCTION_SET.find_room(r) || v_filled;
+  end loop;
+
+  return json_build_object(
+    'executions', v_rows,
+    'workflows', FUNCTION_SET.describe_workflows(array(select distinct workflow_id from unnest(v_claimed))),
+    'working_days', array(select FUNCTION_SET.working_days(calendar_id) from unnest(v_claimed)
+      where calendar_id is not null group by calendar_id),
+    'has_ended_pause', (
+      select min(paused_until) from tickless.schedules where state = 'paused') <= tickless.at(r.now) is true,
+    'turn', v_turn,
+    'backlog', FUNCTION_SET.measure_backlog(r, v_room, v_is_exhausted));
+end $$;
+
+-- How many more requests each busy destination may have in flight, by workflow id and by origin. One that is not
+-- listed has its whole ceiling. -1 closes it, also to workflows with a concurrency of their own, which have no ceiling.
+create function FUNCTION_SET.find_room(r FUNCTION_SET.claim_request) returns jsonb language plpgsql as $$
+begin
+  return (
+    with leases as materialized (
+      select held.*, tickless.origin_of(w.url) as origin, FUNCTION_SET.cap_of(w) is null as has_ceiling
+      from (
+        select claimed_by as drain, workflow_id, count(*) as requests from tickless.executions
+        where claim_token is not null and (due_at > tickless.at(r.now) and status = 'running') is true
+        group by claimed_by, workflow_id) held
+      join tickless.workflows w on w.id = held.workflow_id
+    ), older as (
+      -- Only older drains count, or each could step back in favour of the rest.
+      select count(distinct drain) as drains,
+        case when count(distinct workflow_id) = 1 then min(workflow_id) else origin end as destination
+      from leases where drain < r.drain_id collate "C" group by origin
+    ), rooms(destination, room) as (
+      select workflow_id, greatest(r.max_in_flight - sum(requests), 0) from leases where has_ceiling group by 1
+      -- Twice a workflow's, so that one which hangs leaves room for the others of its app.
+      union all select origin, greatest(2 * r.max_in_flight - sum(requests), 0) from leases where has_ceiling group by 1
+      -- P8: each drain holds one of QStash's deliveries. Once max_drains are at work, a destination that has its
+      -- share of them gets no more, and later wakes serve the others.
+      union all select destination, -1 from older
+      where (select count(distinct drain) from leases where drain < r.drain_id collate "C") >= r.max_drains
+        and drains * (select count(*) from older) >= r.max_drains)
+    select coalesce(jsonb_object_agg(destination, room), '{}')
+    from (select destination, min(room) as room from rooms group by destination) least_room);
+end $$;
+
+-- The workflows to pass over, as the keys of an object, since a lookup there does not grow with their number.
+create function FUNCTION_SET.workflows_without_room(p_room jsonb, r FUNCTION_SET.claim_request) returns jsonb
+language plpgsql as $$
+begin
+  return (
+    select coalesce(jsonb_object_agg(w.id, true), '{}')
+    from (
+      select key, value::integer < 0 from jsonb_each(p_room) where value::integer <= 0
+      union all select unnest(r.passed_over), true) shut(destination, is_closed),
+    lateral (
+      select id from tickless.workflows where id = destination collate "C"
+      union all select id from tickless.workflows w
+      where tickless.origin_of(url) = destination and (is_closed or FUNCTION_SET.cap_of(w) is null)) w);
+end $$;
+
+-- Locks up to p_limit due executions: the highest priority first, tenants in turn within it, and each one's oldest first.
+-- `is_exhausted`: nothing is due that is not passed over, locked or not.
+create function FUNCTION_SET.pick_due_executions(
+  p_now timestamptz, p_limit integer, p_passed_over jsonb,
+  out picked text[], inout turn integer, out is_exhausted boolean
+) language plpgsql as $$
+declare
+  v_seconds float8[];
+  v_priorities integer[];
+  v_priority integer;
+  v_found text[];
+begin
+  picked := '{}';
+  select array_agg(slot), array_agg(top_priority), max(top_priority) into v_seconds, v_priorities, v_priority
+    from FUNCTION_SET.find_due_seconds(p_now, p_passed_over) where p_limit > 0;
+  is_exhausted := p_limit > 0 and v_priority is null;
+  while v_priority is not null loop
+    select * into v_found, turn from FUNCTION_SET.pick_in_turns(p_now,
+      array(select slot from unnest(v_seconds, v_priorities) due(slot, priority) where priority = v_priority),
+      v_priority, p_limit - cardinality(picked), p_passed_over, picked, turn);
+    picked := picked || v_found;
+    exit when cardinality(picked) >= p_limit;
+
+    -- A priority that gave nothing is done with: what is left of it, another claim has locked.
+    select array_agg(slot), array_agg(priority), max(priority) into v_seconds, v_priorities, v_priority from (
+      select slot, case when due.priority < v_priority then due.priority else (
+        select e.priority from tickless.executions e
+        where due_at is not null and tickless.due_second(due_at) = slot
+          and e.priority <= v_priority - (v_found = '{}')::integer
+          and (due_at <= p_now and not p_passed_over ? workflow_id and id <> all(picked)) is true
+        order by tickless.due_second(due_at), e.priority desc limit 1) end as priority
+      from unnest(v_seconds, v_priorities) due(slot, priority) offset 0) lowered
+    where priority is not null;
+  end loop;
+end $$;
+
+-- The seconds in which something is due, oldest first, each with its highest priority. It costs one index probe for
+-- each, and nothing for what is not due. Of a very long backlog it lists the start, and the last minutes.
+create function FUNCTION_SET.find_due_seconds(p_now timestamptz, p_passed_over jsonb)
+returns table (slot float8, top_priority integer) language plpgsql as $$
+declare
+  v_count integer := 0;
+begin
+  slot := '-infinity';
+  loop
+    select tickless.due_second(due_at), priority into slot, top_priority from tickless.executions
+      where due_at is not null
+        and tickless.due_second(due_at) > slot and tickless.due_second(due_at) <= tickless.due_second(p_now)
+        and (due_at <= p_now and not p_passed_over ? workflow_id) is true
+      order by tickless.due_second(due_at), priority desc limit 1;
+    exit when not found;
+    return next;
+    v_count := v_count + 1;
+    if v_count = 3600 then
+      slot := greatest(slot, tickless.due_second(p_now) - 300);
+    end if;
+  end loop;
+end $$;
+
+-- P10: shares p_limit evenly among the tenants that have something due at this priority, starting after `turn`.
+-- Answers their executions interleaved, and the turn of the last.
+create function FUNCTION_SET.pick_in_turns(
+  p_now timestamptz, p_seconds float8[], p_priority integer, p_limit integer, p_passed_over jsonb, p_taken text[],
+  out picked text[], inout turn integer
+) language plpgsql as $$
+declare
+  v_start bigint := turn;
+  v_tenants_per_second integer := least(p_limit, greatest(2, 2000 / cardinality(p_seconds)));
+begin
+  with recursive skipped(slot, tenant, last, place) as (
+    -- One index probe for each tenant of each second: from the start to the end, and round again.
+    select slot, after, last, 0
+    from unnest(p_seconds) slot, (values (v_start, 2147483647), (-2147483649, v_start)) part(after, last)
+    union all
+    select slot, (
+      select tickless.turn_of(tenant_id)::bigint from tickless.executions
+      where due_at is not null and tickless.due_second(due_at) = slot and priority = p_priority
+        and tickless.turn_of(tenant_id) > tenant and tickless.turn_of(tenant_id) <= last
+        and (due_at <= p_now and not p_passed_over ? workflow_id and id <> all(p_taken)) is true
+      order by tickless.turn_of(tenant_id) limit 1), last, place + 1
+    from skipped where tenant is not null and place < v_tenants_per_second
+  ), tenants as materialized (
+    select tenant::integer, tenant <= v_start as is_behind, array_agg(slot order by slot) as seconds
+    from skipped where place > 0 and tenant is not null group by skipped.tenant order by 2, 1 limit p_limit
+  ), locked as materialized (
+    select id, nth, is_behind, tenant from tenants, lateral (
+      select id, row_number() over () as nth from unnest(seconds) slot, lateral (
+        select id from tickless.executions
+        where due_at is not null and tickless.due_second(due_at) = slot and priority = p_priority
+          and tickless.turn_of(tenant_id) = tenant
+          and (due_at <= p_now and not p_passed_over ? workflow_id and id <> all(p_taken)) is true
+        limit p_limit for update skip locked) of_second
+      limit p_limit / (select count(*) from tenants)) of_tenant)
+  select coalesce(array_agg(id order by nth, is_behind, tenant), '{}'),
+    coalesce((array_agg(tenant order by nth desc, is_behind desc, tenant desc))[1], v_start)
+  into picked, turn from locked;
+end $$;
+
+-- Decides what each picked execution is claimed for, limits aside.
+create function FUNCTION_SET.examine_executions(p_now timestamptz, p_ids text[]) returns FUNCTION_SET.candidate[]
+language plpgsql as $$
+begin
+  return array(
+    select (e.id, e.schedule_id, e.workflow_id,
+      case
+        when e.status = 'running' then 'lapsed'
+        when e.attempt = e.earlier_attempts and e.trigger = 'schedule' and not e.replayed
+          and p_now >= e.ready_at + make_interval(secs => s.expires_after_secs + 1) then 'expired'
+        when w.paused and e.trigger <> 'manual' then 'held'
+        else 'deliver' end,
+      coalesce(w.timeout_secs, 0), s.overlap, w.max_concurrency is not null or w.limits is not null,
+      case when w.limits is null then w.max_concurrency else FUNCTION_SET.cap_of(w) end is null,
+      w.url, octet_length(coalesce(e.content, s.content)), s.calendar ->> 'calendarId', null, null)::FUNCTION_SET.candidate
+    from unnest(p_ids) with ordinality picked(id, place)
+    join tickless.executions e on e.id = picked.id
+    join tickless.schedules s on s.id = e.schedule_id
+    left join tickless.workflows w on w.id = e.workflow_id
+    order by place);
+end $$;
+
+-- Leaves out the candidates past max_bytes or past their destination's room. `filled` holds the destinations that have
+-- no room left, in the form of find_room.
+create function FUNCTION_SET.trim_to_room(
+  r FUNCTION_SET.claim_request, p_room jsonb, inout candidates FUNCTION_SET.candidate[], out filled jsonb
+) language plpgsql as $$
+begin
+  filled := '{}';
+  if (select sum(bytes) from unnest(candidates)) < r.max_bytes and cardinality(candidates)
+    < least(r.max_in_flight, (select min(value::integer) from jsonb_each(p_room) where value::integer > 0)) then
+    return;
+  end if;
+  with counted as (
+    select place, c, (c).workflow_id, origin, sum((c).bytes) over (order by place) - (c).bytes < r.max_bytes as fits,
+      case when (c).has_ceiling then coalesce((p_room -> (c).workflow_id)::integer, r.max_in_flight)
+        - row_number() over (partition by (c).workflow_id order by place) else 1 end as workflow_room,
+      case when (c).has_ceiling then coalesce((p_room -> origin)::integer, 2 * r.max_in_flight)
+        - row_number() over (partition by origin order by place) else 1 end as origin_room
+    from (select unnest(candidates) as c, generate_series(1, cardinality(candidates)) as place) listed,
+      tickless.origin_of((c).url) origin)
+  select coalesce(array_agg(c order by place) filter (where fits and least(workflow_room, origin_room) >= 0), '{}'),
+    coalesce(jsonb_object_agg(case when workflow_room = 0 then workflow_id else origin end, 0)
+      filter (where fits and least(workflow_room, origin_room) = 0 and origin is not null), '{}')
+  into candidates, filled from counted;
+end $$;
+
+-- Takes the candidates through overlap and their workflow's limits, in order. One whose schedule or workflow another
+-- writer has locked is left out, and stays due.
+create function FUNCTION_SET.apply_limits(r FUNCTION_SET.claim_request, p_candidates FUNCTION_SET.candidate[])
+returns FUNCTION_SET.candidate[] language plpgsql as $$
+declare
+  v_kept FUNCTION_SET.candidate[] := '{}';
+  v_started bigint[] := '{}';
+  v_running jsonb := '{}';
+  v_checked record;
+  c FUNCTION_SET.candidate;
+begin
+  if not exists (select from unnest(p_candidates) where has_limits or overlap <> 'allow') then
+    return p_candidates;
+  end if;
+  foreach c in array p_candidates loop
+    -- Before its second, a run that is about to end would still count against it.
+    continue when r.is_early and (c.has_limits or c.overlap <> 'allow');
+    if c.claimed_for = 'deliver' and c.overlap <> 'allow' then
+      c.claimed_for := FUNCTION_SET.check_overlap(c, c.schedule_id = any(v_started));
+    end if;
+    if c.claimed_for = 'deliver' and c.has_limits then
+      v_checked := FUNCTION_SET.check_workflow_limits(r, c, v_running -> c.workflow_id);
+      c := v_checked.c;
+      v_running := v_running || jsonb_strip_nulls(jsonb_build_object(c.workflow_id, v_checked.running));
+    end if;
+    continue when c.claimed_for is null;
+    if c.claimed_for = 'deliver' then
+      v_started := v_started || c.schedule_id;
+    end if;
+    v_kept := v_kept || c;
+  end loop;
+  return v_kept;
+end $$;
+
+-- What a candidate is claimed for under its schedule's overlap, or null if another writer has the schedule locked.
+create function FUNCTION_SET.check_overlap(c FUNCTION_SET.candidate, p_has_just_started boolean) returns text
+language plpgsql as $$
+declare
+  v_snooze_id text;
+begin
+  -- Lock first, and look in a later statement, whose snapshot sees the previous holder's claim.
+  select snooze_execution_id into v_snooze_id from tickless.schedules
+    where id = c.schedule_id for no key update skip locked;
+  if not found then
+    return null;
+  end if;
+  return (
+    select case
+      when not p_has_just_started and not FUNCTION_SET.is_overlapping(e, c.overlap, coalesce(w.paused, false))
+        then 'deliver'
+      -- P9: a snooze, and a run that someone asked to have again, wait their turn.
+      when c.overlap = 'skip' and e.attempt = e.earlier_attempts and not e.replayed
+        and e.id is distinct from v_snooze_id then 'skipped'
+      else 'overlap' end
+    from tickless.executions e left join tickless.workflows w on w.id = e.workflow_id where e.id = c.id);
+end $$;
+
+-- Leases the candidates under the claim's token, and describes them as ClaimedExecution in store/executions/claim.ts.
+create function FUNCTION_SET.lease_executions(r FUNCTION_SET.claim_request, p_candidates FUNCTION_SET.candidate[])
+returns json[] language plpgsql as $$
+declare
+  v_now timestamptz := tickless.at(r.now);
+  v_rows json[];
+begin
+  with leased as (
+    update tickless.executions e set
+      claim_token = r.token, claimed_by = r.drain_id,
+      due_at = v_now + make_interval(secs => 15 + case when c.claimed_for = 'deliver' then c.timeout_secs else 0 end),
+      status = case when c.claimed_for = 'deliver' then 'running' else e.status end,
+      attempt = e.attempt + (c.claimed_for = 'deliver')::integer,
+      started_at = coalesce(e.started_at, case when c.claimed_for = 'deliver' then v_now end)
+    from unnest(p_candidates) with ordinality c
+    where e.id = c.id
+    returning e.id, e.schedule_id, e.workflow_id, e.trigger, e.scheduled_for, e.ready_at, e.attempt, e.replayed,
+      e.earlier_attempts + e.snoozes as earlier_attempts, e.attempts -> e.attempt::text is not null as was_heard,
+      e.content, e.traceparent, c.claimed_for, c.gate, c.send_at, c.ordinality as place)
+  select array_agg(to_json(claimed) order by e.place) into v_rows
+  from leased e
+  join tickless.schedules s on s.id = e.schedule_id,
+  lateral (
+    select e.id, e.claimed_for, e.gate, e.send_at, e.schedule_id, e.workflow_id, e.trigger, e.traceparent,
+      tickless.ms(e.scheduled_for) as scheduled_for, tickless.ms(e.ready_at) as ready_at, e.attempt,
+      e.earlier_attempts, e.replayed, e.was_heard, s.next_execution_id is not distinct from e.id as is_next,
+      s.snooze_execution_id is not distinct from e.id as is_snooze, s.skips,
+      case when s.snooze_execution_id is not null then FUNCTION_SET.snoozed_until(s.snooze_execution_id) end as snoozed_until,
+      s.calendar, s.is_alert, s.key, s.label, s.tenant_id, s.workspace_id, s.user_id, s.max_retries,
+      s.retry_delay_secs, s.catch_up, s.expires_after_secs,
+      case when e.claimed_for = 'deliver' then coalesce(e.content, s.content) end as content) claimed;
+  return v_rows;
+end $$;
+
+-- As ClaimedWorkflow in store/executions/claim.ts.
+create function FUNCTION_SET.describe_workflows(p_ids text[]) returns json language plpgsql as $$
+begin
+  return (
+    select coalesce(json_agg(described), '[]') from (
+      select id, url, tickless.origin_of(url) as origin, method, body, sealed, timeout_secs, execution_timeout_secs,
+        paused, max_concurrency is not null or (limits @? '$[*].concurrency') is true as has_concurrency,
+        (select min(per_secs) from json_to_recordset(limits::json) l(per_secs integer)) as shortest_per_secs
+      from tickless.workflows where id = any(p_ids)) described);
+end $$;
+
+-- What the claim left behind, as BacklogReport in store/executions/claim.ts. Rows that another writer has locked count too.
+create function FUNCTION_SET.measure_backlog(r FUNCTION_SET.claim_request, p_room jsonb, p_is_exhausted boolean)
+returns json language plpgsql as $$
+declare
+  v_now timestamptz := tickless.at(r.now);
+  v_passed_over jsonb := FUNCTION_SET.workflows_without_room(p_room, r);
+  -- This reads all that is passed over, so it is spared if the pick just has.
+  v_has_more boolean := not p_is_exhausted and (
+    select true from tickless.executions
+    where due_at <= v_now and finished_at is null and not v_passed_over ? workflow_id order by due_at limit 1) is true;
+  v_rows bigint := 0;
+  v_startable bigint := 0;
+  v_room jsonb;
+begin
+  if r.count_up_to > 0 and (v_has_more or r.passed_over <> '{}') then
+    -- These two are for drains yet to begin, which pass over only what has no room.
+    r.passed_over := '{}';
+    v_room := FUNCTION_SET.find_room(r);
+    v_passed_over := FUNCTION_SET.workflows_without_room(v_room, r);
+    select coalesce(sum(due), 0), coalesce(sum(least(startable, room)), 0) into v_rows, v_startable from (
+      select sum(due) as due, sum(least(due, coalesce(
+          FUNCTION_SET.cap_of(w), (v_room -> workflow_id)::integer, r.max_in_flight))) as startable,
+        greatest(coalesce((v_room -> tickless.origin_of(w.url))::integer, 2 * r.max_in_flight),
+          sum(FUNCTION_SET.cap_of(w))) as room
+      from (
+        select workflow_id, count(*) as due from (
+          select workflow_id from tickless.executions
+          where due_at <= v_now and finished_at is null and not v_passed_over ? workflow_id
+          order by due_at limit r.count_up_to) counted
+        group by workflow_id) by_workflow
+      left join tickless.workflows w on w.id = workflow_id
+      group by tickless.origin_of(w.url)) by_origin;
+  end if;
+  return json_build_object(
+    'has_more', v_has_more, 'rows', v_rows, 'startable', v_startable,
+    'is_any_full', p_room @? '$.* ? (@ <= 0)',
+    'next_gate_at', (select tickless.ms(min(due_at)) from tickless.gates),
+    'other_drains', (select count(distinct claimed_by) from tickless.executions
+      where claim_token is not null and r.count_up_to > 0 and (claimed_by <> r.drain_id and due_at > v_now) is true));
+end $$;

@@ -1,0 +1,15 @@
+-- Whether the last run of a one-off is past mending: on its way, awaiting a callback, or over.
+create function FUNCTION_SET.has_begun(p_id bigint, p_once_at timestamptz, p_state text, p_snooze_id text)
+returns boolean language plpgsql stable
+set enable_seqscan = off set enable_bitmapscan = off set jit = off set plan_cache_mode = force_generic_plan
+as $$
+begin
+  if p_once_at is null then
+    return false;
+  end if;
+  return exists (select from tickless.executions
+    where schedule_id = p_id and scheduled_for = p_once_at and trigger <> 'manual'
+      -- A resume reopens a run that did not succeed.
+      and (status in ('running', 'suspended', 'success') or status <> 'pending' and p_state <> 'paused') is true)
+    and not exists (select from tickless.executions where id = p_snooze_id collate "C" and (status = 'pending') is true);
+end $$;

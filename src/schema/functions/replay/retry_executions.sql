@@ -1,9 +1,0 @@
-create function tickless_v2.retry_executions(p_now timestamptz, p_ids text[]) returns text[]
-language plpgsql
-set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
-set jit = off set plan_cache_mode = force_generic_plan
-as $$
-begin
-  perform tickless_v2.lock_schedules(array(select schedule_id from tickless.executions where id = any(p_ids)), '{}');
-  return tickless_v2.reopen_executions(p_now, p_ids);
-end $$;

@@ -1,0 +1,39 @@
+-- A snooze is a manual run, because it counts towards nothing and may fall on an occurrence.
+create function FUNCTION_SET.snooze_schedule(
+  p_now timestamptz, p_id bigint, p_revision integer, p_until timestamptz, p_skips jsonb
+) returns void language plpgsql as $$
+declare
+  s tickless.schedules := FUNCTION_SET.lock_runnable_schedule(p_id, p_revision);
+  v_id text;
+begin
+  perform FUNCTION_SET.drop_snooze(s);
+  insert into tickless.executions (schedule_id, workflow_id, tenant_id, workspace_id, user_id, trigger, priority,
+    scheduled_for, ready_at, due_at)
+  values (s.id, s.workflow_id, s.tenant_id, s.workspace_id, s.user_id, 'manual', s.priority, p_until, p_until, p_until)
+  returning id into v_id;
+  update tickless.schedules set
+    snooze_execution_id = v_id, skips = p_skips, state = 'active', finished_at = null, updated_at = p_now,
+    revision = revision + 1
+  where id = s.id;
+  -- The next execution may have been put off until the end of the earlier snooze.
+  update tickless.executions set due_at = greatest(p_until, ready_at)
+  where id = s.next_execution_id and status = 'pending' and attempt = 0 and claim_token is null
+    and due_at > greatest(p_until, ready_at);
+end $$;
+
+-- Withdraws a snooze that has not begun. The caller holds the schedule's lock.
+create function FUNCTION_SET.drop_snooze(s tickless.schedules) returns void language plpgsql as $$
+begin
+  if s.snooze_execution_id is null then
+    return;
+  end if;
+  delete from tickless.executions where id = s.snooze_execution_id and status = 'pending' and attempt = 0;
+  update tickless.schedules set snooze_execution_id = null where id = s.id;
+end $$;
+
+-- The time of a schedule's snooze, unless that was withdrawn before it ran.
+create function FUNCTION_SET.snoozed_until(p_snooze_execution_id text) returns float8 language plpgsql stable strict as $$
+begin
+  return (select tickless.ms(scheduled_for) from tickless.executions
+    where id = p_snooze_execution_id collate "C" and (status <> 'cancelled' or attempt > 0));
+end $$;
