@@ -33,7 +33,7 @@ export const ERROR_STATUS = {
 
 export type ErrorCode = keyof typeof ERROR_STATUS;
 
-/** A refusal that is safe to show to the caller. Each door renders it in its own form. */
+/** A refusal that is safe to show to the caller. REST, the dashboard and MCP each render it in their own form. */
 export class TicklessError extends Error {
   override readonly name = "TicklessError";
   readonly code: ErrorCode;

@@ -9,7 +9,7 @@ import { cancelExecution, retryExecution, retryExecutions } from "../operations/
 import { withIdempotencyKey } from "../operations/idempotency.js";
 import { getMetrics } from "../operations/monitoring/metrics.js";
 import * as change from "../operations/schedules/change.js";
-import { foreseeResume } from "../operations/schedules/preview-changes.js";
+import { consequenceOfResume } from "../operations/schedules/preview-changes.js";
 import { triggerSchedule } from "../operations/schedules/run.js";
 import { skipSchedule } from "../operations/schedules/skip-snooze.js";
 import { deleteWorkflow, rotateWorkflowSecret, setWorkflowPaused } from "../operations/workflows/workflows.js";
@@ -57,7 +57,7 @@ export const ACTIONS: Record<string, Action> = {
   },
   async "/schedules/:id/resume"(visit, id) {
     authorize(visit, "schedules:write");
-    const consequence = !visit.query.has("confirmed") && (await foreseeResume(visit, { id }));
+    const consequence = !visit.query.has("confirmed") && (await consequenceOfResume(visit, { id }));
     if (consequence) return questionPage(visit, RESUME_QUESTIONS[consequence]);
     const resumed = await change.resumeSchedule(visit, { id });
     return finishSaving(visit, `/schedules/${resumed.id}`, "resumed", resumed.warnings);

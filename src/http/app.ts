@@ -21,10 +21,10 @@ function createRouter(settings: Settings): Hono<AppEnv> {
   return router;
 }
 
-/** The other doors load on first use, so that no wake or tick spends its own CPU time on schemas or pages. */
+/** The other routes load on first use, so that no wake or tick spends its own CPU time on schemas or pages. */
 export function createApp(settings: Settings): Hono<AppEnv> {
   const app = createRouter(settings);
-  function door(paths: string, load: () => Promise<{ routes(router: Hono<AppEnv>): void }>): void {
+  function mountLazily(paths: string, load: () => Promise<{ routes(router: Hono<AppEnv>): void }>): void {
     let router: Hono<AppEnv> | undefined;
     app.all(paths, async (c) => {
       if (!router) {
@@ -45,11 +45,11 @@ export function createApp(settings: Settings): Hono<AppEnv> {
     const health = await checkHealth(c.env);
     return c.json(health, health.status === "ok" ? 200 : 503, { "cache-control": "no-store" });
   });
-  door("/openapi.json", () => import("./openapi.js"));
-  door("/dashboard/*", () => import("../dashboard/routes.js"));
-  door("/metrics", () => import("./metrics.js"));
-  door("/mcp", () => import("./mcp.js"));
-  door("/api/schedules/*", () => import("./mastra.js"));
-  door("*", () => import("./rest.js"));
+  mountLazily("/openapi.json", () => import("./openapi.js"));
+  mountLazily("/dashboard/*", () => import("../dashboard/routes.js"));
+  mountLazily("/metrics", () => import("./metrics.js"));
+  mountLazily("/mcp", () => import("./mcp.js"));
+  mountLazily("/api/schedules/*", () => import("./mastra.js"));
+  mountLazily("*", () => import("./rest.js"));
   return app;
 }

@@ -42,19 +42,19 @@ export function readPlatform(bindings?: unknown, context?: unknown): Platform {
   const labels = [variable("VERCEL_ENV"), given.deploy?.context ?? variable("CONTEXT"), variable("NODE_ENV")];
   const isPreview = labels.some((label) => PREVIEWS.includes(label ?? "")) || variable("IS_PULL_REQUEST") === "true";
   const isDevelopment = labels.some((label) => label === "development" || label === "dev");
-  const holders: (HostArgument | undefined)[] = [
+  const candidates: (HostArgument | undefined)[] = [
     context as HostArgument,
     given,
     ...REQUEST_CONTEXTS.map((name) => Reflect.get(globalThis, Symbol.for(name))?.get?.()),
   ];
-  const holder = holders.find((each) => typeof each?.waitUntil === "function");
+  const runtime = candidates.find((each) => typeof each?.waitUntil === "function");
   return {
     env: () => (isWorker && bindings ? given : { ...processEnv, ...given }),
     variable,
     origin: (vercelHost && `https://${vercelHost}`) ?? netlifyOrigin ?? variable("RENDER_EXTERNAL_URL"),
     stage: isPreview ? "preview" : isDevelopment ? "development" : undefined,
     builtAt: variable("TICKLESS_DEPLOYED_AT") ?? (given.CF_VERSION_METADATA?.timestamp || undefined),
-    waitUntil: holder?.waitUntil?.bind(holder),
+    waitUntil: runtime?.waitUntil?.bind(runtime),
     isServerless: isWorker || Boolean(variable("VERCEL_REGION") ?? variable("AWS_LAMBDA_FUNCTION_NAME")),
     lacksBindings: isWorker && !bindings,
   };

@@ -7,7 +7,7 @@ import { withIdempotencyKey } from "../../operations/idempotency.js";
 import { suggestCalendars } from "../../operations/monitoring/overview.js";
 import { updateSchedule } from "../../operations/schedules/change.js";
 import { createSchedule } from "../../operations/schedules/create.js";
-import { foreseeEdit, getScheduleToEdit, requireUnusedKey } from "../../operations/schedules/preview-changes.js";
+import { consequenceOfEdit, getScheduleToEdit, requireUnusedKey } from "../../operations/schedules/preview-changes.js";
 import { findTargets, suggestWorkflows } from "../../operations/workflows/overview.js";
 import { filterValue } from "../filters.js";
 import { heading } from "../ui/blocks.js";
@@ -80,7 +80,7 @@ async function answer(visit: Visit, filled: Filled, schedule?: Schedule): Promis
     if (Object.keys(state.errors).length > 0) state.status = 400;
     else if (!schedule) return create(visit, filled, input);
     else {
-      const consequence = await foreseeEdit(visit, { id: String(schedule.id) }, input);
+      const consequence = await consequenceOfEdit(visit, { id: String(schedule.id) }, input);
       state.question = consequence ? QUESTIONS[consequence] : undefined;
       if (!state.question || state.question === filled.confirmed) return update(visit, filled, schedule, input);
     }

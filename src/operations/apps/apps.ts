@@ -9,7 +9,7 @@ import { iso } from "../../core/time.js";
 import { Writer } from "../../engine/wakeups/writer.js";
 import * as store from "../../store/apps.js";
 import { untilFresh } from "../../store/database.js";
-import { findKeyHolders } from "../../store/schedules/by-key.js";
+import { findByKeys } from "../../store/schedules/by-key.js";
 import { authorize, type Call, canReadWorkflows, notFound } from "../caller.js";
 import { originOf } from "../events.js";
 import { pageEnd, readPage } from "../pages.js";
@@ -101,9 +101,9 @@ function readDeployedAt(text: string | null | undefined, now: number): number {
 async function requireFreeKeys({ clock, database }: Call, app: string, { creations }: store.AppChanges): Promise<void> {
   if (creations.length === 0) return;
   const names = creations.map(({ settings }) => pick(settings, ["key", "tenant_id", "workspace_id", "user_id"]));
-  const holder = (await findKeyHolders(database, clock.now(), names)).find((row) => row.app !== app);
-  if (!holder) return;
-  const reason = `give the key ${quote(holder.key ?? "")}, which the app ${quote(holder.app ?? "")} has. Rename one.`;
+  const existing = (await findByKeys(database, clock.now(), names)).find((row) => row.app !== app);
+  if (!existing) return;
+  const reason = `give the key ${quote(existing.key ?? "")}, which the app ${quote(existing.app ?? "")} has. Rename one.`;
   throw new TicklessError("conflict", reason, "workflows");
 }
 

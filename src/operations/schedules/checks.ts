@@ -2,7 +2,7 @@
 import { quote, TicklessError } from "../../contract/errors.js";
 import { SCOPE_FIELDS } from "../../contract/vocabulary.js";
 import { pick } from "../../core/json.js";
-import { findKeyHolders } from "../../store/schedules/by-key.js";
+import { findByKeys } from "../../store/schedules/by-key.js";
 import type { ScheduleName, ScheduleRow } from "../../store/schedules/read.js";
 import type { Call } from "../caller.js";
 
@@ -19,7 +19,7 @@ export function keyTaken(): TicklessError {
 
 export async function requireFreeKey({ clock, database }: Call, name: ScheduleName): Promise<void> {
   if (name.key === null) return;
-  if ((await findKeyHolders(database, clock.now(), [pick(name, NAME_FIELDS)])).length > 0) throw keyTaken();
+  if ((await findByKeys(database, clock.now(), [pick(name, NAME_FIELDS)])).length > 0) throw keyTaken();
 }
 
 export function refuseDeclared({ app }: ScheduleRow): void {

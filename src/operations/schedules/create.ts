@@ -9,7 +9,7 @@ import { Writer } from "../../engine/wakeups/writer.js";
 import { findWorkingDays } from "../../store/calendars/working-days.js";
 import { untilFresh } from "../../store/database.js";
 import { firstThatFit } from "../../store/pages.js";
-import { expectNoFinishedHolders, findKeyHolders, type WantedKey } from "../../store/schedules/by-key.js";
+import { expectNoneFinishedUnder, findByKeys, type WantedKey } from "../../store/schedules/by-key.js";
 import { type ScheduleName, type ScheduleRow, UNREAD_CONTENT } from "../../store/schedules/read.js";
 import { type ScheduleChange, type ScheduleCreation, writeSchedules } from "../../store/schedules/write.js";
 import { authorize, type Call, mayUseWorkflow, scopeWithin } from "../caller.js";
@@ -39,7 +39,7 @@ interface Item {
 
 interface PlannedItem extends Item {
   /** The schedule that has its key. */
-  holder: ScheduleRow | undefined;
+  existing: ScheduleRow | undefined;
   creation?: ScheduleCreation;
   change?: ScheduleChange | null;
   warnings: Warning[];
@@ -84,42 +84,45 @@ function saveAll(call: Call, inputs: CreateSchedule[], mapItems: MapItems): Prom
 
 async function save(call: Call, writer: Writer, items: Item[], mapItems: MapItems): Promise<Saved[]> {
   const { clock, database, settings, traceparent } = call;
-  // Before the holders, or a rival's creation of the same key could fill the quota and not be seen as the holder.
+  // The count is read before the keys are. Otherwise a racing request could create the same key and fill the quota,
+  // and this one would be refused although it only repeats that schedule.
   const counted = await countTowardsQuota(call);
   const now = clock.now();
-  const [targets, holders, workingDays] = await Promise.all([
+  const [targets, existingByName, workingDays] = await Promise.all([
     resolveTargets(
       call,
       items.map(({ target }) => target),
     ),
-    findHolders(call, now, items),
+    findExisting(call, now, items),
     findWorkingDays(
       database,
       items.map(({ input }) => input),
     ),
   ]);
   const options = { now, workingDays, defaultTimezone: settings.defaultTimezone };
-  const planned = mapItems(items, (item) => planItem(call, item, holders.get(nameText(item.name)), targets, options));
+  const planned = mapItems(items, (item) =>
+    planItem(call, item, existingByName.get(nameText(item.name)), targets, options),
+  );
   const creations = planned.flatMap(({ creation }) => creation ?? []);
   const changes = planned.flatMap(({ change }) => change ?? []);
-  if (creations.length + changes.length === 0) return planned.map((item) => answer(item, item.holder as ScheduleRow));
+  if (creations.length + changes.length === 0) return planned.map((item) => answer(item, item.existing as ScheduleRow));
 
   const firstOfTheirKeys = planned.filter((item) => item.creation && isKeep(item)).map(({ name }) => name);
   const before = [...(await guardScheduleCount(call, creations.length, counted)), ...targets.statements];
-  const after = firstOfTheirKeys.length > 0 ? [expectNoFinishedHolders(firstOfTheirKeys)] : [];
+  const after = firstOfTheirKeys.length > 0 ? [expectNoneFinishedUnder(firstOfTheirKeys)] : [];
   const write = { before, creations, changes, after, traceparent, origin: originOf(call) };
-  const receipt = { schedules: planned.map(({ holder, warnings }) => ({ id: holder?.id ?? null, warnings })) };
+  const receipt = { schedules: planned.map(({ existing, warnings }) => ({ id: existing?.id ?? null, warnings })) };
   const { created, rows } = await writer.write(() =>
     writeSchedules(recording(call, receipt), now, { ...write, readBack: "without content" }),
   );
   const written = new Map(rows.map((row) => [row.id, row]));
   return planned.map((item) => {
-    const row = written.get(item.holder?.id ?? (created.shift() as number)) ?? item.holder;
+    const row = written.get(item.existing?.id ?? (created.shift() as number)) ?? item.existing;
     return answer(item, row as ScheduleRow);
   });
 }
 
-async function findHolders({ database }: Call, now: number, items: Item[]): Promise<Map<string, ScheduleRow>> {
+async function findExisting({ database }: Call, now: number, items: Item[]): Promise<Map<string, ScheduleRow>> {
   const wanted = items
     .filter(({ name }) => name.key)
     .map(
@@ -129,44 +132,50 @@ async function findHolders({ database }: Call, now: number, items: Item[]): Prom
         bytes: byteLength(JSON.stringify(contentOf(item.input))),
       }),
     );
-  const rows = wanted.length > 0 ? await findKeyHolders(database, now, wanted) : [];
-  const holders = new Map(rows.map((row) => [nameText(row), row]));
-  const contents = wanted.filter(({ keep }) => keep).flatMap((key) => holders.get(nameText(key))?.content ?? []);
+  const rows = wanted.length > 0 ? await findByKeys(database, now, wanted) : [];
+  const existingByName = new Map(rows.map((row) => [nameText(row), row]));
+  const contents = wanted.filter(({ keep }) => keep).flatMap((key) => existingByName.get(nameText(key))?.content ?? []);
   if (contents.includes(UNREAD_CONTENT) || firstThatFit(contents, (text) => text).length < contents.length) {
     const reason = `keep more content than one answer holds (${LIMITS.pageBytes / 2 ** 20} MiB). Send fewer in one batch.`;
     throw new TicklessError("too_large", reason, "schedules");
   }
-  return holders;
+  return existingByName;
 }
 
 function planItem(
   call: Call,
   item: Item,
-  holder: ScheduleRow | undefined,
+  existing: ScheduleRow | undefined,
   targets: ResolvedTargets,
   options: ResolveOptions,
 ): PlannedItem {
   const { input, name, target } = item;
   const { now } = options;
-  if (holder && !mayUseWorkflow(call.caller.scope, holder.workflow_id)) throw keyTaken();
-  const isPaused = holder ? holder.state === "paused" : input.paused === true;
+  if (existing && !mayUseWorkflow(call.caller.scope, existing.workflow_id)) throw keyTaken();
+  const isPaused = existing ? existing.state === "paused" : input.paused === true;
   const warnings = [
     ...statusWarnings(input, isPaused),
-    ...(holder ? pauseWarnings(input, holder) : keyWarnings(input)),
+    ...(existing ? pauseWarnings(input, existing) : keyWarnings(input)),
   ];
-  if (holder && isKeep(item)) return { ...item, holder, warnings };
+  if (existing && isKeep(item)) return { ...item, existing, warnings };
 
-  const wanted = settingsFrom({ ...name, workflow_id: targets.workflowIdOf(target) }, input, options, holder);
-  checkQuota(call, now, wanted, holder);
-  warnings.push(...settingsWarnings(input, wanted, now, holder), ...targets.warningsOf(target, input.params));
+  const wanted = settingsFrom({ ...name, workflow_id: targets.workflowIdOf(target) }, input, options, existing);
+  checkQuota(call, now, wanted, existing);
+  warnings.push(...settingsWarnings(input, wanted, now, existing), ...targets.warningsOf(target, input.params));
   const ifPast = ifPastOf(input);
-  if (!holder) return { ...item, holder, warnings, creation: planCreation(wanted, now, isPaused, ifPast) };
-  return { ...item, holder, warnings, change: planEdit(holder, wanted, now, { ifPast, reliesOn: fixedFields(call) }) };
+  if (!existing) return { ...item, existing, warnings, creation: planCreation(wanted, now, isPaused, ifPast) };
+  return {
+    ...item,
+    existing,
+    warnings,
+    change: planEdit(existing, wanted, now, { ifPast, reliesOn: fixedFields(call) }),
+  };
 }
 
 function answer(item: PlannedItem, row: ScheduleRow): Saved {
-  const schedule = item.holder && isKeep(item) ? presentSchedule(row) : presentWithContent(row, contentOf(item.input));
-  return { schedule: withWarnings(schedule, item.warnings), created: !item.holder };
+  const schedule =
+    item.existing && isKeep(item) ? presentSchedule(row) : presentWithContent(row, contentOf(item.input));
+  return { schedule: withWarnings(schedule, item.warnings), created: !item.existing };
 }
 
 function isKeep({ input, name }: Item): boolean {

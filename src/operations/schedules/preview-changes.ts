@@ -9,7 +9,7 @@ import { isSameJson, pick } from "../../core/json.js";
 import { iso } from "../../core/time.js";
 import { findWorkingDays } from "../../store/calendars/working-days.js";
 import { findReceipt } from "../../store/idempotency.js";
-import { findKeyHolders } from "../../store/schedules/by-key.js";
+import { findByKeys } from "../../store/schedules/by-key.js";
 import type { ScheduleRow, ScheduleSettings } from "../../store/schedules/read.js";
 import { authorize, type Call, scopeWithin } from "../caller.js";
 import { keyTaken } from "./checks.js";
@@ -54,7 +54,11 @@ export async function previewEdit(call: Call, ref: ScheduleRef, input: UpdateSch
   return withWarnings({ next, description: describeCalendar(calendar), timezone: calendar.timezone }, warnings);
 }
 
-export async function foreseeEdit(call: Call, ref: ScheduleRef, input: UpdateSchedule): Promise<Consequence | null> {
+export async function consequenceOfEdit(
+  call: Call,
+  ref: ScheduleRef,
+  input: UpdateSchedule,
+): Promise<Consequence | null> {
   const current = await load(call, ref);
   const edited = await withEdit(call, current, input);
   const [next] = firesAhead(call, current, edited, 1);
@@ -66,7 +70,7 @@ export async function foreseeEdit(call: Call, ref: ScheduleRef, input: UpdateSch
   return parked && isReleased ? "fires" : null;
 }
 
-export async function foreseeResume(call: Call, ref: ScheduleRef): Promise<Consequence | null> {
+export async function consequenceOfResume(call: Call, ref: ScheduleRef): Promise<Consequence | null> {
   const current = await load(call, ref);
   const isStopped = current.state === "paused" || current.state === "failed";
   if (!isStopped || !hasReadableTiming(current) || firesAhead(call, current, current, 1).length > 0) return null;
@@ -79,7 +83,7 @@ export async function requireUnusedKey(call: Call, input: CreateSchedule): Promi
   if (!input.key) return;
   const { clock, database, idempotency } = call;
   const name = { key: input.key, ...scopeWithin(scope, input) };
-  if ((await findKeyHolders(database, clock.now(), [name])).length === 0) return;
+  if ((await findByKeys(database, clock.now(), [name])).length === 0) return;
   // A form that is sent again finds the key taken by its own schedule.
   if (!idempotency || !(await findReceipt(database, clock.now(), idempotency.key))) throw keyTaken();
 }

@@ -1,4 +1,4 @@
-/** The quota of the caller's key. Every door writes schedules through operations that come here. */
+/** The quota of the caller's key. Every write of a schedule comes through here. */
 
 import { findGapBelow } from "../../calendar/gaps.js";
 import { TicklessError } from "../../contract/errors.js";
