@@ -1,5 +1,8 @@
--- p_following is the first occurrence after the range. p_head is what lies before the range of a missed row that
--- reaches into it.
+-- Runs a range of a schedule's past occurrences, and returns the executions that it made due.
+--
+-- One missed row can stand for many occurrences, so the range may cut through one. p_following is the first occurrence
+-- after the range. If a missed row starts before the range and reaches into it, p_head gives that row's `id`, and the
+-- `count` and the last (`until`) of its occurrences before the range.
 create function FUNCTION_SET.backfill_schedule(
   p_now timestamptz, p_id bigint, p_revision integer, p_occurrences float8[], p_following timestamptz, p_head jsonb
 ) returns text[] language plpgsql
@@ -7,8 +10,8 @@ set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off s
 set jit = off set plan_cache_mode = force_generic_plan
 as $$
 declare
-  s tickless.schedules := FUNCTION_SET.lock_runnable_schedule(p_id, p_revision);
-  -- From its next execution on, the schedule will write the occurrences itself.
+  s tickless.schedules := FUNCTION_SET.lock_unchanged_schedule(p_id, p_revision);
+  -- Occurrences from the next execution onwards are left out, because the schedule will write those itself.
   v_occurrences timestamptz[] := array(
     select tickless.at(occurrence) from unnest(p_occurrences) occurrence
     where tickless.at(occurrence)
@@ -16,7 +19,7 @@ declare
   e tickless.executions;
   v_before integer;
 begin
-  -- P1: the parts of a missed row before and after the range stay on record, each as a row of its own.
+  -- The parts of a missed row before and after the range each keep a row, or they would vanish from the history (P1).
   for e in
     select * from tickless.executions
     where schedule_id = s.id and scheduled_for = any(v_occurrences) and missed_until is not null

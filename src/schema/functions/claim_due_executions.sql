@@ -1,18 +1,45 @@
--- The members are those of ClaimRequest in store/executions/claim.ts.
+-- The claim leases a batch of due executions to one drain. Recovery from a crash is the same claim finding a lease that
+-- has ended. Its steps are, in order:
+--
+-- 1. open_due_gates (shared/limits.sql) makes due the parked executions that a rate or a concurrency now lets through.
+-- 2. find_room works out how many more requests each destination (a workflow, or an origin) may have in flight.
+-- 3. pick_due_executions locks due executions by priority and by tenant, passing over destinations without room.
+-- 4. examine_executions decides what each is claimed for: a delivery, an ended lease, an expiry or a paused workflow.
+-- 5. trim_to_room leaves out those that exceed the batch's size in bytes or their destination's room.
+-- 6. apply_limits checks each schedule's overlap rule, and each workflow's rates and concurrencies.
+-- 7. lease_executions writes the leases. If a destination has filled up, the claim goes back to step 3.
+-- 8. measure_backlog reports what is still due, so that the drain can decide whether to go on or to call helpers.
+--
+-- The claim locks executions before their schedules and workflows, which is the reverse of every other writer (see
+-- shared/locks.sql). It would deadlock with them if it waited for a lock, so it always uses `skip locked`.
+--
+-- Three idioms here and in the other files keep the planner on the right index. A function's plans are cached, often
+-- from when the tables were empty, and a burst arrives faster than ANALYZE, so the statistics cannot be trusted.
+--
+-- - The `set` clauses on an entry point also hold for all that it calls. They rule out table scans and the joins that
+--   read a whole table, which leaves index lookups. `jit = off` is needed because the huge cost that Postgres gives to
+--   a disabled plan would trigger compilation. `force_generic_plan` saves planning each statement on every call.
+-- - A condition written `(...) is true` cannot be matched to an index, so it only filters the rows that the bare
+--   conditions find. Otherwise the planner might choose, say, the index on status and read every running execution.
+-- - `offset 0` stops the planner from merging a subquery into the query around it. The subquery then runs as written,
+--   and its expressions are worked out once for each row rather than once for each use.
+
+-- ClaimRequest in store/executions/claim.ts says what each member means.
 create type FUNCTION_SET.claim_request as (
   now float8, token text, drain_id text, max_rows integer, max_bytes integer, turn integer, is_early boolean,
   travel_ms float8, passed_over text[], max_drains integer, max_in_flight integer, count_up_to integer
 );
 
--- A due execution that the claim has locked, with what it takes to decide on it.
+-- A candidate is a due execution that the claim has locked, with the facts needed to decide what to do with it.
+-- has_ceiling means that its workflow sets no concurrency of its own, so the default of max_in_flight applies.
 create type FUNCTION_SET.candidate as (
   id text collate "C", schedule_id bigint, workflow_id text collate "C", claimed_for text, timeout_secs integer,
   overlap text, has_limits boolean, has_ceiling boolean, url text, bytes integer, calendar_id text, gate text,
   send_at float8
 );
 
--- Leases a batch of due executions, and says of each what it was claimed for. Only 'deliver' spends an attempt; the
--- drain's settle carries out the others. It locks executions first, against the lock order, and so never waits.
+-- Returns the leased executions, each with what it was claimed for. Only 'deliver' spends an attempt. For the other
+-- reasons the drain sends no request, and just settles the execution.
 create function FUNCTION_SET.claim_due_executions(p_request json) returns json
 language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
@@ -33,7 +60,8 @@ begin
     perform FUNCTION_SET.open_due_gates(r);
   end if;
 
-  -- P8: when a destination fills up, pick again to reach what was behind it.
+  -- When a destination fills up, the claim picks again without it. Otherwise that destination's backlog would hide the
+  -- executions that are due behind it (P8).
   for round in 1..4 loop
     select * into v_picked, v_turn, v_is_exhausted from FUNCTION_SET.pick_due_executions(
       tickless.at(r.now), r.max_rows - cardinality(v_claimed), FUNCTION_SET.workflows_without_room(v_room, r), v_turn);
@@ -58,29 +86,30 @@ begin
     'backlog', FUNCTION_SET.measure_backlog(r, v_room, v_is_exhausted));
 end $$;
 
--- How many more requests each busy destination may have in flight, by workflow id and by origin. One that is not
--- listed has its whole ceiling. -1 closes it, also to workflows with a concurrency of their own, which have no ceiling.
+-- Returns how many more requests each busy destination may have in flight, keyed by workflow id and by origin. A
+-- destination that is not listed has its whole ceiling. A room of 0 does not stop workflows with a concurrency of their
+-- own, since they have no ceiling. A room of -1 closes the destination to those workflows too.
 create function FUNCTION_SET.find_room(r FUNCTION_SET.claim_request) returns jsonb language plpgsql as $$
 begin
   return (
     with leases as materialized (
-      select held.*, tickless.origin_of(w.url) as origin, FUNCTION_SET.cap_of(w) is null as has_ceiling
+      select running.*, tickless.origin_of(w.url) as origin, FUNCTION_SET.cap_of(w) is null as has_ceiling
       from (
         select claimed_by as drain, workflow_id, count(*) as requests from tickless.executions
         where claim_token is not null and (due_at > tickless.at(r.now) and status = 'running') is true
-        group by claimed_by, workflow_id) held
-      join tickless.workflows w on w.id = held.workflow_id
+        group by claimed_by, workflow_id) running
+      join tickless.workflows w on w.id = running.workflow_id
     ), older as (
-      -- Only older drains count, or each could step back in favour of the rest.
+      -- Only drains older than this one count. If all counted, each could give way to the others and none would work.
       select count(distinct drain) as drains,
         case when count(distinct workflow_id) = 1 then min(workflow_id) else origin end as destination
       from leases where drain < r.drain_id collate "C" group by origin
     ), rooms(destination, room) as (
       select workflow_id, greatest(r.max_in_flight - sum(requests), 0) from leases where has_ceiling group by 1
-      -- Twice a workflow's, so that one which hangs leaves room for the others of its app.
+      -- An origin's ceiling is twice a workflow's, so that a workflow that hangs leaves room for the rest of its app.
       union all select origin, greatest(2 * r.max_in_flight - sum(requests), 0) from leases where has_ceiling group by 1
-      -- P8: each drain holds one of QStash's deliveries. Once max_drains are at work, a destination that has its
-      -- share of them gets no more, and later wakes serve the others.
+      -- Each drain occupies one of QStash's parallel deliveries. Once max_drains are at work, a destination that has
+      -- its share of them is closed, or a slow one could occupy them all and delay every other destination (P8).
       union all select destination, -1 from older
       where (select count(distinct drain) from leases where drain < r.drain_id collate "C") >= r.max_drains
         and drains * (select count(*) from older) >= r.max_drains)
@@ -88,7 +117,8 @@ begin
     from (select destination, min(room) as room from rooms group by destination) least_room);
 end $$;
 
--- The workflows to pass over, as the keys of an object, since a lookup there does not grow with their number.
+-- Returns the workflows that the claim must pass over. They are the keys of an object rather than an array, because the
+-- claim looks up every due row in them, and an array would have to be searched from end to end.
 create function FUNCTION_SET.workflows_without_room(p_room jsonb, r FUNCTION_SET.claim_request) returns jsonb
 language plpgsql as $$
 begin
@@ -96,15 +126,16 @@ begin
     select coalesce(jsonb_object_agg(w.id, true), '{}')
     from (
       select key, value::integer < 0 from jsonb_each(p_room) where value::integer <= 0
-      union all select unnest(r.passed_over), true) shut(destination, is_closed),
+      union all select unnest(r.passed_over), true) without_room(destination, is_closed),
     lateral (
       select id from tickless.workflows where id = destination collate "C"
       union all select id from tickless.workflows w
       where tickless.origin_of(url) = destination and (is_closed or FUNCTION_SET.cap_of(w) is null)) w);
 end $$;
 
--- Locks up to p_limit due executions: the highest priority first, tenants in turn within it, and each one's oldest first.
--- `is_exhausted`: nothing is due that is not passed over, locked or not.
+-- Locks up to p_limit due executions. The highest priority comes first, tenants take turns within a priority, and each
+-- tenant's oldest executions come first. is_exhausted means that nothing is due, not even a row that another writer has
+-- locked, except in the workflows that are passed over.
 create function FUNCTION_SET.pick_due_executions(
   p_now timestamptz, p_limit integer, p_passed_over jsonb,
   out picked text[], inout turn integer, out is_exhausted boolean
@@ -126,7 +157,8 @@ begin
     picked := picked || v_found;
     exit when cardinality(picked) >= p_limit;
 
-    -- A priority that gave nothing is done with: what is left of it, another claim has locked.
+    -- This finds the highest priority that is left in each second. If the last pick found nothing, another claim has
+    -- locked what remains at that priority, so the search moves below it. Otherwise the loop would never end.
     select array_agg(slot), array_agg(priority), max(priority) into v_seconds, v_priorities, v_priority from (
       select slot, case when due.priority < v_priority then due.priority else (
         select e.priority from tickless.executions e
@@ -139,8 +171,9 @@ begin
   end loop;
 end $$;
 
--- The seconds in which something is due, oldest first, each with its highest priority. It costs one index probe for
--- each, and nothing for what is not due. Of a very long backlog it lists the start, and the last minutes.
+-- Lists the seconds in which something is due, oldest first, each with its highest priority. It costs one index lookup
+-- for each second, and nothing for executions that are not due. After 3,600 seconds it jumps to the last five minutes,
+-- so that a very long backlog neither slows every claim nor hides new work of a higher priority.
 create function FUNCTION_SET.find_due_seconds(p_now timestamptz, p_passed_over jsonb)
 returns table (slot float8, top_priority integer) language plpgsql as $$
 declare
@@ -162,8 +195,9 @@ begin
   end loop;
 end $$;
 
--- P10: shares p_limit evenly among the tenants that have something due at this priority, starting after `turn`.
--- Answers their executions interleaved, and the turn of the last.
+-- Shares p_limit evenly among the tenants that have something due at this priority, so that one tenant's backlog cannot
+-- delay the others (P10). A tenant's turn is a hash of its id, and the rotation starts after `turn`. Returns the
+-- tenants' executions interleaved, and the turn of the last tenant served.
 create function FUNCTION_SET.pick_in_turns(
   p_now timestamptz, p_seconds float8[], p_priority integer, p_limit integer, p_passed_over jsonb, p_taken text[],
   out picked text[], inout turn integer
@@ -172,8 +206,9 @@ declare
   v_start bigint := turn;
   v_tenants_per_second integer := least(p_limit, greatest(2, 2000 / cardinality(p_seconds)));
 begin
-  with recursive skipped(slot, tenant, last, place) as (
-    -- One index probe for each tenant of each second: from the start to the end, and round again.
+  with recursive walk(slot, tenant, last, ordinal) as (
+    -- Each step jumps to a second's next tenant with one index lookup, without reading the rows in between. There are
+    -- two walks for each second: from v_start to the highest turn, and from the lowest turn round to v_start.
     select slot, after, last, 0
     from unnest(p_seconds) slot, (values (v_start, 2147483647), (-2147483649, v_start)) part(after, last)
     union all
@@ -182,13 +217,13 @@ begin
       where due_at is not null and tickless.due_second(due_at) = slot and priority = p_priority
         and tickless.turn_of(tenant_id) > tenant and tickless.turn_of(tenant_id) <= last
         and (due_at <= p_now and not p_passed_over ? workflow_id and id <> all(p_taken)) is true
-      order by tickless.turn_of(tenant_id) limit 1), last, place + 1
-    from skipped where tenant is not null and place < v_tenants_per_second
+      order by tickless.turn_of(tenant_id) limit 1), last, ordinal + 1
+    from walk where tenant is not null and ordinal < v_tenants_per_second
   ), tenants as materialized (
-    select tenant::integer, tenant <= v_start as is_behind, array_agg(slot order by slot) as seconds
-    from skipped where place > 0 and tenant is not null group by skipped.tenant order by 2, 1 limit p_limit
+    select tenant::integer, tenant <= v_start as has_wrapped, array_agg(slot order by slot) as seconds
+    from walk where ordinal > 0 and tenant is not null group by walk.tenant order by 2, 1 limit p_limit
   ), locked as materialized (
-    select id, nth, is_behind, tenant from tenants, lateral (
+    select id, nth, has_wrapped, tenant from tenants, lateral (
       select id, row_number() over () as nth from unnest(seconds) slot, lateral (
         select id from tickless.executions
         where due_at is not null and tickless.due_second(due_at) = slot and priority = p_priority
@@ -196,12 +231,12 @@ begin
           and (due_at <= p_now and not p_passed_over ? workflow_id and id <> all(p_taken)) is true
         limit p_limit for update skip locked) of_second
       limit p_limit / (select count(*) from tenants)) of_tenant)
-  select coalesce(array_agg(id order by nth, is_behind, tenant), '{}'),
-    coalesce((array_agg(tenant order by nth desc, is_behind desc, tenant desc))[1], v_start)
+  select coalesce(array_agg(id order by nth, has_wrapped, tenant), '{}'),
+    coalesce((array_agg(tenant order by nth desc, has_wrapped desc, tenant desc))[1], v_start)
   into picked, turn from locked;
 end $$;
 
--- Decides what each picked execution is claimed for, limits aside.
+-- Decides what each picked execution is claimed for, before overlap and limits are considered.
 create function FUNCTION_SET.examine_executions(p_now timestamptz, p_ids text[]) returns FUNCTION_SET.candidate[]
 language plpgsql as $$
 begin
@@ -215,16 +250,17 @@ begin
         else 'deliver' end,
       coalesce(w.timeout_secs, 0), s.overlap, w.max_concurrency is not null or w.limits is not null,
       case when w.limits is null then w.max_concurrency else FUNCTION_SET.cap_of(w) end is null,
-      w.url, octet_length(coalesce(e.content, s.content)), s.calendar ->> 'calendarId', null, null)::FUNCTION_SET.candidate
-    from unnest(p_ids) with ordinality picked(id, place)
+      w.url, octet_length(coalesce(e.content, s.content)), s.calendar ->> 'calendarId',
+      null, null)::FUNCTION_SET.candidate
+    from unnest(p_ids) with ordinality picked(id, ordinal)
     join tickless.executions e on e.id = picked.id
     join tickless.schedules s on s.id = e.schedule_id
     left join tickless.workflows w on w.id = e.workflow_id
-    order by place);
+    order by ordinal);
 end $$;
 
--- Leaves out the candidates past max_bytes or past their destination's room. `filled` holds the destinations that have
--- no room left, in the form of find_room.
+-- Leaves out the candidates that exceed max_bytes or their destination's room. They stay due. `filled` lists the
+-- destinations that this batch fills up, in the form that find_room returns.
 create function FUNCTION_SET.trim_to_room(
   r FUNCTION_SET.claim_request, p_room jsonb, inout candidates FUNCTION_SET.candidate[], out filled jsonb
 ) language plpgsql as $$
@@ -235,21 +271,22 @@ begin
     return;
   end if;
   with counted as (
-    select place, c, (c).workflow_id, origin, sum((c).bytes) over (order by place) - (c).bytes < r.max_bytes as fits,
+    select ordinal, c, (c).workflow_id, origin,
+      sum((c).bytes) over (order by ordinal) - (c).bytes < r.max_bytes as fits,
       case when (c).has_ceiling then coalesce((p_room -> (c).workflow_id)::integer, r.max_in_flight)
-        - row_number() over (partition by (c).workflow_id order by place) else 1 end as workflow_room,
+        - row_number() over (partition by (c).workflow_id order by ordinal) else 1 end as workflow_room,
       case when (c).has_ceiling then coalesce((p_room -> origin)::integer, 2 * r.max_in_flight)
-        - row_number() over (partition by origin order by place) else 1 end as origin_room
-    from (select unnest(candidates) as c, generate_series(1, cardinality(candidates)) as place) listed,
+        - row_number() over (partition by origin order by ordinal) else 1 end as origin_room
+    from (select unnest(candidates) as c, generate_series(1, cardinality(candidates)) as ordinal) listed,
       tickless.origin_of((c).url) origin)
-  select coalesce(array_agg(c order by place) filter (where fits and least(workflow_room, origin_room) >= 0), '{}'),
+  select coalesce(array_agg(c order by ordinal) filter (where fits and least(workflow_room, origin_room) >= 0), '{}'),
     coalesce(jsonb_object_agg(case when workflow_room = 0 then workflow_id else origin end, 0)
       filter (where fits and least(workflow_room, origin_room) = 0 and origin is not null), '{}')
   into candidates, filled from counted;
 end $$;
 
--- Takes the candidates through overlap and their workflow's limits, in order. One whose schedule or workflow another
--- writer has locked is left out, and stays due.
+-- Checks the candidates, in order, against their schedule's overlap rule and their workflow's limits. If another writer
+-- has locked a candidate's schedule or workflow, the candidate is left out and stays due.
 create function FUNCTION_SET.apply_limits(r FUNCTION_SET.claim_request, p_candidates FUNCTION_SET.candidate[])
 returns FUNCTION_SET.candidate[] language plpgsql as $$
 declare
@@ -263,7 +300,8 @@ begin
     return p_candidates;
   end if;
   foreach c in array p_candidates loop
-    -- Before its second, a run that is about to end would still count against it.
+    -- An early claim leaves these candidates for the claim on the second. A run that is just about to end would still
+    -- count against them, and they would be parked or skipped for no reason.
     continue when r.is_early and (c.has_limits or c.overlap <> 'allow');
     if c.claimed_for = 'deliver' and c.overlap <> 'allow' then
       c.claimed_for := FUNCTION_SET.check_overlap(c, c.schedule_id = any(v_started));
@@ -282,13 +320,15 @@ begin
   return v_kept;
 end $$;
 
--- What a candidate is claimed for under its schedule's overlap, or null if another writer has the schedule locked.
+-- Returns what a candidate is claimed for under its schedule's overlap rule, or null if another writer has locked the
+-- schedule. p_has_just_started means that this batch already starts another execution of the same schedule.
 create function FUNCTION_SET.check_overlap(c FUNCTION_SET.candidate, p_has_just_started boolean) returns text
 language plpgsql as $$
 declare
   v_snooze_id text;
 begin
-  -- Lock first, and look in a later statement, whose snapshot sees the previous holder's claim.
+  -- The lock and the check are separate statements, because only a later statement sees what the claim that last had
+  -- the lock wrote. In a single statement, two claims could each start a run.
   select snooze_execution_id into v_snooze_id from tickless.schedules
     where id = c.schedule_id for no key update skip locked;
   if not found then
@@ -298,14 +338,15 @@ begin
     select case
       when not p_has_just_started and not FUNCTION_SET.is_overlapping(e, c.overlap, coalesce(w.paused, false))
         then 'deliver'
-      -- P9: a snooze, and a run that someone asked to have again, wait their turn.
+      -- Only a first attempt that nobody asked for is skipped. A snooze or a replay was accepted with a 2xx, so it
+      -- waits for the other run to end (P9).
       when c.overlap = 'skip' and e.attempt = e.earlier_attempts and not e.replayed
         and e.id is distinct from v_snooze_id then 'skipped'
       else 'overlap' end
     from tickless.executions e left join tickless.workflows w on w.id = e.workflow_id where e.id = c.id);
 end $$;
 
--- Leases the candidates under the claim's token, and describes them as ClaimedExecution in store/executions/claim.ts.
+-- Leases the candidates under the claim's token. Returns them as ClaimedExecution in store/executions/claim.ts.
 create function FUNCTION_SET.lease_executions(r FUNCTION_SET.claim_request, p_candidates FUNCTION_SET.candidate[])
 returns json[] language plpgsql as $$
 declare
@@ -323,8 +364,8 @@ begin
     where e.id = c.id
     returning e.id, e.schedule_id, e.workflow_id, e.trigger, e.scheduled_for, e.ready_at, e.attempt, e.replayed,
       e.earlier_attempts + e.snoozes as earlier_attempts, e.attempts -> e.attempt::text is not null as was_heard,
-      e.content, e.traceparent, c.claimed_for, c.gate, c.send_at, c.ordinality as place)
-  select array_agg(to_json(claimed) order by e.place) into v_rows
+      e.content, e.traceparent, c.claimed_for, c.gate, c.send_at, c.ordinality as ordinal)
+  select array_agg(to_json(claimed) order by e.ordinal) into v_rows
   from leased e
   join tickless.schedules s on s.id = e.schedule_id,
   lateral (
@@ -332,14 +373,15 @@ begin
       tickless.ms(e.scheduled_for) as scheduled_for, tickless.ms(e.ready_at) as ready_at, e.attempt,
       e.earlier_attempts, e.replayed, e.was_heard, s.next_execution_id is not distinct from e.id as is_next,
       s.snooze_execution_id is not distinct from e.id as is_snooze, s.skips,
-      case when s.snooze_execution_id is not null then FUNCTION_SET.snoozed_until(s.snooze_execution_id) end as snoozed_until,
+      case when s.snooze_execution_id is not null then FUNCTION_SET.snoozed_until(s.snooze_execution_id)
+      end as snoozed_until,
       s.calendar, s.is_alert, s.key, s.label, s.tenant_id, s.workspace_id, s.user_id, s.max_retries,
       s.retry_delay_secs, s.catch_up, s.expires_after_secs,
       case when e.claimed_for = 'deliver' then coalesce(e.content, s.content) end as content) claimed;
   return v_rows;
 end $$;
 
--- As ClaimedWorkflow in store/executions/claim.ts.
+-- Returns the workflows as ClaimedWorkflow in store/executions/claim.ts.
 create function FUNCTION_SET.describe_workflows(p_ids text[]) returns json language plpgsql as $$
 begin
   return (
@@ -350,13 +392,14 @@ begin
       from tickless.workflows where id = any(p_ids)) described);
 end $$;
 
--- What the claim left behind, as BacklogReport in store/executions/claim.ts. Rows that another writer has locked count too.
+-- Reports what the claim left behind, as BacklogReport in store/executions/claim.ts. Rows that another writer has
+-- locked count too, or an execution that was locked by an edit would wait for the next tick.
 create function FUNCTION_SET.measure_backlog(r FUNCTION_SET.claim_request, p_room jsonb, p_is_exhausted boolean)
 returns json language plpgsql as $$
 declare
   v_now timestamptz := tickless.at(r.now);
   v_passed_over jsonb := FUNCTION_SET.workflows_without_room(p_room, r);
-  -- This reads all that is passed over, so it is spared if the pick just has.
+  -- This query has to read past every row that is passed over, so it is skipped if the pick found nothing else due.
   v_has_more boolean := not p_is_exhausted and (
     select true from tickless.executions
     where due_at <= v_now and finished_at is null and not v_passed_over ? workflow_id order by due_at limit 1) is true;
@@ -365,7 +408,8 @@ declare
   v_room jsonb;
 begin
   if r.count_up_to > 0 and (v_has_more or r.passed_over <> '{}') then
-    -- These two are for drains yet to begin, which pass over only what has no room.
+    -- The counts decide how many helpers to call. A helper does not inherit this drain's passed_over, so the counts
+    -- leave out only the destinations that have no room.
     r.passed_over := '{}';
     v_room := FUNCTION_SET.find_room(r);
     v_passed_over := FUNCTION_SET.workflows_without_room(v_room, r);

@@ -1,4 +1,5 @@
--- Whether the last run of a one-off is past mending: on its way, awaiting a callback, or over.
+-- Returns whether it is too late to change a one-off's run, because its request is on its way, it awaits a callback, or
+-- it is over. A pending snooze is a run still to come, so the answer is then false.
 create function FUNCTION_SET.has_begun(p_id bigint, p_once_at timestamptz, p_state text, p_snooze_id text)
 returns boolean language plpgsql stable
 set enable_seqscan = off set enable_bitmapscan = off set jit = off set plan_cache_mode = force_generic_plan
@@ -9,7 +10,8 @@ begin
   end if;
   return exists (select from tickless.executions
     where schedule_id = p_id and scheduled_for = p_once_at and trigger <> 'manual'
-      -- A resume reopens a run that did not succeed.
+      -- While the schedule is paused, a run that did not succeed is not over, because a resume reopens it.
       and (status in ('running', 'suspended', 'success') or status <> 'pending' and p_state <> 'paused') is true)
-    and not exists (select from tickless.executions where id = p_snooze_id collate "C" and (status = 'pending') is true);
+    and not exists (select from tickless.executions where id = p_snooze_id collate "C"
+      and (status = 'pending') is true);
 end $$;

@@ -1,4 +1,5 @@
--- p_origin holds key_id, key_name, door and reason. The engine's own upkeep has none, and is not recorded.
+-- Adds an event to the audit log of each schedule. p_origin says who made the change: it holds key_id, key_name, door
+-- and reason. The engine's routine writes pass no origin, and are not recorded.
 create function FUNCTION_SET.record_events(
   p_now timestamptz, p_schedule_ids bigint[], p_action text, p_origin jsonb, p_fields text[] default '{}'
 ) returns void language plpgsql as $$

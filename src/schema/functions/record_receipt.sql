@@ -1,5 +1,8 @@
--- Ends the transaction of a write that has an Idempotency-Key, and rolls it back if the key has been used. It comes last
--- so that whoever holds a key waits for no other lock, while a racing request waits here to see whether that one commits.
+-- Stores the receipt of a write that has an Idempotency-Key, or rolls the write back if the key has been used. Earlier
+-- statements of the transaction leave the ids that they made in the two settings read below.
+--
+-- This must be the transaction's last statement. A racing request with the same key waits here to see whether the first
+-- one commits, and the two could deadlock if the first still had other locks to take.
 create function FUNCTION_SET.record_receipt(
   p_now timestamptz, p_api_key_id text, p_key_hash text, p_request_hash text, p_receipt jsonb, p_expires_at timestamptz
 ) returns void language plpgsql as $$

@@ -1,4 +1,8 @@
--- FencedOutcome in store/executions/settle.ts.
+-- The settle writes what became of a batch of executions, after a claim, an answer, a callback or a cancel. In the same
+-- transaction it advances their schedules, finishes those with nothing left, and releases the executions that were
+-- parked behind them.
+
+-- FencedOutcome in store/executions/settle.ts says what each member means.
 create type FUNCTION_SET.outcome as (
   id text collate "C", schedule_id bigint, workflow_id text, attempt integer, claim_token text, from_status text,
   status text, at float8, due_at float8, parked text, gate text, send_at float8, unstarted boolean,
@@ -6,12 +10,12 @@ create type FUNCTION_SET.outcome as (
   publish_status text, report jsonb, result text, error text, run_url text, missed_count integer, missed_until float8
 );
 
--- Advance in store/executions/settle.ts.
+-- Advance in store/executions/settle.ts says what each member means.
 create type FUNCTION_SET.advance as (
   schedule_id bigint, execution_id text collate "C", next float8, runs integer, pauses boolean
 );
 
--- Writes outcomes (hand-backs among them), advances schedules, and frees what they blocked.
+-- Returns Settled in store/executions/settle.ts. Handing back an execution that did not start is an outcome too.
 create function FUNCTION_SET.settle_executions(p_now timestamptz, p_outcomes json, p_advances json) returns json
 language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
@@ -28,15 +32,16 @@ declare
     v_schedule_ids, array(select distinct workflow_id from unnest(v_outcomes)));
   v_written record := FUNCTION_SET.write_outcomes(v_outcomes);
   v_due float8[] := v_written.due;
-  v_fenced_out text[] := '{}';
+  v_refused text[] := '{}';
   v_completed bigint[];
   v_has_gates boolean;
 begin
   if cardinality(v_written.settled) < cardinality(v_outcomes) then
-    v_fenced_out := array(select id from unnest(v_outcomes) except select unnest(v_written.settled));
-    perform FUNCTION_SET.keep_late_answers(array(select o from unnest(v_outcomes) o where o.id = any(v_fenced_out)));
-    -- P1: an advance falls with its outcome, or it could pass over a missed run that no row records.
-    v_advances := array(select a from unnest(v_advances) a where a.execution_id <> all(v_fenced_out));
+    v_refused := array(select id from unnest(v_outcomes) except select unnest(v_written.settled));
+    perform FUNCTION_SET.record_late_answers(array(select o from unnest(v_outcomes) o where o.id = any(v_refused)));
+    -- When an outcome is refused, its advance is dropped too. Otherwise the schedule could move past missed occurrences
+    -- that only the refused outcome would have recorded (P1).
+    v_advances := array(select a from unnest(v_advances) a where a.execution_id <> all(v_refused));
   end if;
 
   v_due := v_due || FUNCTION_SET.refund_runs(v_written.unstarted);
@@ -50,7 +55,7 @@ begin
   v_has_gates := exists (select from tickless.workflows where id = any(v_workflow_ids) and limits is not null)
     or exists (select from unnest(v_outcomes) where gate is not null);
   if v_has_gates and FUNCTION_SET.settle_gates(
-    p_now, array(select o from unnest(v_outcomes) o where o.id <> all(v_fenced_out))
+    p_now, array(select o from unnest(v_outcomes) o where o.id <> all(v_refused))
   ) then
     v_due := v_due || tickless.ms(p_now);
   end if;
@@ -61,8 +66,8 @@ begin
     'is_any_due', (select min(due_at) from tickless.executions where finished_at is null) <= p_now is true);
 end $$;
 
--- Answers the ids that passed the fence; of those, the ones that succeeded and the ones that ended unstarted; and the
--- new due times.
+-- Writes the outcomes that pass their fence. Returns their ids, those among them that succeeded, those that ended
+-- without ever starting, and the new due times.
 create function FUNCTION_SET.write_outcomes(
   p_outcomes FUNCTION_SET.outcome[], out settled text[], out succeeded text[], out unstarted text[], out due float8[]
 ) language plpgsql as $$
@@ -77,7 +82,8 @@ begin
           case when final.status not in ('pending', 'running', 'suspended') then tickless.at(o.at) end,
           case when final.status <> o.status then coalesce(o.error, e.error, 'The schedule was stopped.')
             when o.status <> 'success' and o.snoozed is not true then coalesce(o.error, e.error) end
-        -- P5: a retry or hand-back of a schedule that has stopped meanwhile is cancelled.
+        -- If the schedule has stopped meanwhile, a retry or a hand-back is cancelled, or it would be claimed again
+        -- (P5).
         from (select case when o.status = 'pending' and e.stopped then 'cancelled' else o.status end) final(status)),
       workflow_id = case when o.status = 'pending' and not e.stopped
         then (select workflow_id from tickless.schedules where id = e.schedule_id) else e.workflow_id end,
@@ -91,14 +97,16 @@ begin
       publish_status = case when e.publish_status = 'published' then e.publish_status
         else coalesce(o.publish_status, e.publish_status) end,
       result = coalesce(o.result, e.result), run_url = coalesce(o.run_url, e.run_url),
-      -- P2: an edit or a stop that came first has recorded the occurrences after this one itself.
+      -- If the schedule no longer points at this row, an edit or a stop has already recorded the occurrences after it.
+      -- The row then stands for itself alone, or those occurrences would be on record twice (P2).
       (missed_count, missed_until) = (
         select case when next_execution_id = e.id then o.missed_count else 1 end,
           case when next_execution_id = e.id then tickless.at(o.missed_until) else e.scheduled_for end
         from tickless.schedules where id = e.schedule_id and o.missed_count is not null),
       claim_token = null, claimed_by = null
     from unnest(p_outcomes) o
-    -- The fence. A drain must still hold its lease; a callback or a cancel must find what it read.
+    -- This condition is the fence, which keeps an outdated outcome from overwriting a newer one. A drain must still
+    -- hold its lease. A callback or a cancel must find the attempt and the status that it read.
     where e.id = o.id and case when o.claim_token is not null then e.claim_token = o.claim_token
       else e.attempt = o.attempt and e.status = o.from_status end
     returning e.id, e.status, e.due_at, e.attempt = 0 and e.finished_at is not null as ended_unstarted)
@@ -108,15 +116,18 @@ begin
   into settled, succeeded, unstarted, due from written;
 end $$;
 
--- A run can be snoozed without end, so of its snoozed attempts only those among the last twenty stay on record.
+-- Merges a report into an execution's record of attempts. A consumer can snooze a run without end, so a snoozed attempt
+-- is dropped once it is twenty attempts old. Otherwise the record would grow without bound.
 create function FUNCTION_SET.add_report(p_attempts jsonb, p_attempt integer, p_report jsonb) returns jsonb
 language sql stable
   return case when p_report is null then p_attempts else
-    case when p_attempts -> (p_attempt - 20)::text ? 'snoozed' then p_attempts - (p_attempt - 20)::text else p_attempts end
+    case when p_attempts -> (p_attempt - 20)::text ? 'snoozed' then p_attempts - (p_attempt - 20)::text
+    else p_attempts end
     || jsonb_build_object(p_attempt, coalesce(p_attempts -> p_attempt::text, '{}') || p_report) end;
 
--- A callback or a cancel came first and stands, but the request's own answer still belongs in the history.
-create function FUNCTION_SET.keep_late_answers(p_outcomes FUNCTION_SET.outcome[]) returns void language plpgsql as $$
+-- Records the answers whose outcomes were refused by the fence. The callback or the cancel that came first decides the
+-- status, but the answer to the request still belongs in the history.
+create function FUNCTION_SET.record_late_answers(p_outcomes FUNCTION_SET.outcome[]) returns void language plpgsql as $$
 begin
   update tickless.executions e set
     attempts = e.attempts || jsonb_build_object(o.attempt, o.report || coalesce(e.attempts -> o.attempt::text, '{}')),
@@ -126,8 +137,8 @@ begin
   where e.id = o.id and o.claim_token is not null and o.publish_status is not null;
 end $$;
 
--- The commonest end, in one update of the schedule where advance_schedules and finish_schedules would take two: a
--- one-off has succeeded, and nothing else of it is open. Returns the schedules that it completed.
+-- Completes the one-offs that have succeeded and have nothing else open, and returns their ids. This is a shortcut for
+-- the commonest case: it updates the schedule once, where advance_schedules and finish_schedules would do so twice.
 create function FUNCTION_SET.complete_one_offs(p_now timestamptz, p_advances FUNCTION_SET.advance[], p_succeeded text[])
 returns bigint[] language plpgsql as $$
 declare
@@ -147,8 +158,9 @@ begin
   return v_ids;
 end $$;
 
--- The optimistic lock: a schedule advances only while it still points at the row that was claimed.
--- The caller holds the schedules' locks. Returns the new due times.
+-- Moves each schedule on to its following occurrence, but only if it still points at the execution that was claimed. So
+-- an advance can safely be sent twice, and cannot undo an edit or a stop that came first. The caller must hold the
+-- schedules' locks. Returns the new due times.
 create function FUNCTION_SET.advance_schedules(p_now timestamptz, p_advances FUNCTION_SET.advance[]) returns float8[]
 language plpgsql as $$
 declare
@@ -160,10 +172,13 @@ begin
   into v_due, v_paused
   from unnest(p_advances) a
   where (select next_execution_id = a.execution_id from tickless.schedules where id = a.schedule_id);
-  -- P10: its next occurrence could not be worked out, which must not pass for the end of its calendar.
+  -- A schedule whose next occurrence could not be worked out is paused. Otherwise it would look as if it had no more
+  -- occurrences, and be completed (P10).
   if v_paused is not null then
-    update tickless.schedules set state = 'paused', updated_at = p_now, revision = revision + 1 where id = any(v_paused);
-    perform FUNCTION_SET.record_events(p_now, v_paused, 'pause', '{"reason": "Its next occurrence could not be worked out."}');
+    update tickless.schedules set state = 'paused', updated_at = p_now, revision = revision + 1
+    where id = any(v_paused);
+    perform FUNCTION_SET.record_events(p_now, v_paused, 'pause',
+      '{"reason": "Its next occurrence could not be worked out."}');
   end if;
   return v_due;
 end $$;

@@ -1,9 +1,12 @@
--- A snooze is a manual run, because it counts towards nothing and may fall on an occurrence.
+-- A snooze puts a schedule off, and runs it once at a later time. That run is stored as a manual one, because it must
+-- not count towards max_runs, and it may fall on the same second as an occurrence.
+
+-- Replaces any earlier snooze with one that runs at p_until, and stores the schedule's new list of skips.
 create function FUNCTION_SET.snooze_schedule(
   p_now timestamptz, p_id bigint, p_revision integer, p_until timestamptz, p_skips jsonb
 ) returns void language plpgsql as $$
 declare
-  s tickless.schedules := FUNCTION_SET.lock_runnable_schedule(p_id, p_revision);
+  s tickless.schedules := FUNCTION_SET.lock_unchanged_schedule(p_id, p_revision);
   v_id text;
 begin
   perform FUNCTION_SET.drop_snooze(s);
@@ -15,13 +18,13 @@ begin
     snooze_execution_id = v_id, skips = p_skips, state = 'active', finished_at = null, updated_at = p_now,
     revision = revision + 1
   where id = s.id;
-  -- The next execution may have been put off until the end of the earlier snooze.
+  -- The next execution may be waiting for the end of the earlier snooze. It would be late if the new one ends sooner.
   update tickless.executions set due_at = greatest(p_until, ready_at)
   where id = s.next_execution_id and status = 'pending' and attempt = 0 and claim_token is null
     and due_at > greatest(p_until, ready_at);
 end $$;
 
--- Withdraws a snooze that has not begun. The caller holds the schedule's lock.
+-- Detaches a schedule's snooze, and deletes its run unless that has begun. The caller must hold the schedule's lock.
 create function FUNCTION_SET.drop_snooze(s tickless.schedules) returns void language plpgsql as $$
 begin
   if s.snooze_execution_id is null then
@@ -31,8 +34,9 @@ begin
   update tickless.schedules set snooze_execution_id = null where id = s.id;
 end $$;
 
--- The time of a schedule's snooze, unless that was withdrawn before it ran.
-create function FUNCTION_SET.snoozed_until(p_snooze_execution_id text) returns float8 language plpgsql stable strict as $$
+-- Returns the time of a snooze's run, or null if the run was cancelled before it started.
+create function FUNCTION_SET.snoozed_until(p_snooze_execution_id text) returns float8
+language plpgsql stable strict as $$
 begin
   return (select tickless.ms(scheduled_for) from tickless.executions
     where id = p_snooze_execution_id collate "C" and (status <> 'cancelled' or attempt > 0));

@@ -1,4 +1,8 @@
--- Only a finished schedule can name a calendar that has been deleted. If it runs again, it has no days off.
+-- A schedule names its calendar of working days by id. These functions read that calendar's present definition, and
+-- check that it has not changed between a read and a write.
+
+-- Returns a calendar's working days. Only a finished schedule can name a calendar that has been deleted. If such a
+-- schedule runs again, every day counts as a working day.
 create function FUNCTION_SET.working_days(p_id text) returns jsonb language plpgsql stable as $$
 begin
   return jsonb_build_object('id', p_id) || coalesce(
@@ -6,15 +10,16 @@ begin
     '{"revision": -1, "weekdays": [0, 1, 2, 3, 4, 5, 6], "holidays": [], "extra": []}');
 end $$;
 
--- A schedule's calendar, with the present definition of the working days that it names.
+-- Returns a schedule's `calendar` column, together with the present definition of the working days that it names.
 create function FUNCTION_SET.calendar_of(p_calendar jsonb) returns jsonb language plpgsql stable as $$
 begin
   return case when p_calendar ->> 'calendarId' is null then p_calendar
     else p_calendar || jsonb_build_object('workingDays', FUNCTION_SET.working_days(p_calendar ->> 'calendarId')) end;
 end $$;
 
--- For a write that was planned under these revisions. An edit of a calendar waits for the lock, so its pass over the
--- schedules sees what this transaction writes. Calendars come first in the lock order.
+-- Fails the write as stale unless the calendars still have the revisions that it was planned under. An edit of a
+-- calendar waits for this lock, so its pass over the schedules cannot miss one that this transaction writes. Calendars
+-- come first in the lock order, so this must run before any other lock is taken.
 create function FUNCTION_SET.expect_working_days(p_revisions jsonb) returns void language plpgsql as $$
 begin
   perform from tickless.calendars where id in (select jsonb_object_keys(p_revisions)) order by id for key share;

@@ -1,3 +1,10 @@
+-- Creates, edits, pauses, resumes, cancels and deletes schedules, in one transaction for the whole batch. TypeScript
+-- has read the schedules and worked out their occurrences beforehand. Under its locks the write checks that those reads
+-- still hold, and otherwise fails as stale (tickless.expect), so that the caller reads and tries again.
+--
+-- The entry point takes the locks for all the helpers below it. A helper that returns float8[] returns the times at
+-- which it made something due, which the caller must arm.
+
 -- ScheduleChange in store/schedules/write.ts says what each member means.
 create type FUNCTION_SET.schedule_change as (
   id bigint, action text, revision integer, relies_on text[], expects_unbegun boolean, settings jsonb,
@@ -5,7 +12,8 @@ create type FUNCTION_SET.schedule_change as (
   owed float8[], owed_count integer, owed_until float8
 );
 
--- All or none. Leaves the new ids in the setting tickless.created, for a read later in the same batch.
+-- Returns the new ids and the due times. It also leaves the ids in the setting tickless.created, because a later
+-- statement of the same batch has no other way to learn them.
 create function FUNCTION_SET.write_schedules(p_now timestamptz, p_creations jsonb, p_changes jsonb, p_origin jsonb)
 returns json language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
@@ -41,58 +49,62 @@ begin
   return json_build_object('created', v_created, 'due', v_due);
 end $$;
 
--- Inserts schedules under these ids, and gives each its first execution. Returns the due times.
+-- Inserts schedules under the given ids, and gives each its first execution.
 create function FUNCTION_SET.create_schedules(p_now timestamptz, p_ids bigint[], p_creations jsonb) returns float8[]
 language plpgsql as $$
 declare
   v_due float8[];
   past record;
 begin
-  -- In key order, so that two batches with the same keys do not wait for each other in a ring.
+  -- The rows are inserted in order of key, or two batches with the same keys could deadlock on the unique index.
   execute format('
     insert into tickless.schedules (id, created_at, updated_at, %1$s)
-    select $1[place], $2, $2, %1$s
-    from jsonb_array_elements($3) with ordinality created(item, place),
+    select $1[ordinal], $2, $2, %1$s
+    from jsonb_array_elements($3) with ordinality created(item, ordinal),
       jsonb_populate_record(null::tickless.schedules, item -> ''settings'')
-    order by key, tenant_id, workspace_id, user_id, place', FUNCTION_SET.column_list(p_creations #> '{0,settings}'))
+    order by key, tenant_id, workspace_id, user_id, ordinal', FUNCTION_SET.column_list(p_creations #> '{0,settings}'))
   using p_ids, p_now, p_creations;
 
-  select FUNCTION_SET.point_at_occurrences(array_agg(p_ids[place]), array_agg((item ->> 'next')::float8), array_agg(0))
+  select FUNCTION_SET.point_at_occurrences(array_agg(p_ids[ordinal]),
+    array_agg((item ->> 'next')::float8), array_agg(0))
   into v_due
-  from jsonb_array_elements(p_creations) with ordinality created(item, place) where item ->> 'next' is not null;
+  from jsonb_array_elements(p_creations) with ordinality created(item, ordinal) where item ->> 'next' is not null;
 
   for past in
-    select p_ids[place] as id, item ->> 'if_past' as if_past
-    from jsonb_array_elements(p_creations) with ordinality created(item, place) where item ->> 'if_past' is not null
+    select p_ids[ordinal] as id, item ->> 'if_past' as if_past
+    from jsonb_array_elements(p_creations) with ordinality created(item, ordinal) where item ->> 'if_past' is not null
   loop
-    v_due := v_due || FUNCTION_SET.place_one_off(p_now, past.id, past.if_past);
+    v_due := v_due || FUNCTION_SET.plan_one_off(p_now, past.id, past.if_past);
   end loop;
-  perform FUNCTION_SET.pass_on_traces(p_ids);
+  perform FUNCTION_SET.copy_traceparents(p_ids);
   return v_due;
 end $$;
 
--- Settings come as JSON, keyed by column. Statements take their columns from it, so no function lists them.
+-- Lists the columns that a JSON object of settings names. The insert and the update take their columns from it, so a
+-- new setting needs no change to any function.
 create function FUNCTION_SET.column_list(p_settings jsonb) returns text language plpgsql immutable as $$
 begin
   return (select string_agg(quote_ident(name), ', ') from jsonb_object_keys(p_settings) name);
 end $$;
 
--- Gives the next execution of each one-off the trace of the request that asked for it.
-create function FUNCTION_SET.pass_on_traces(p_ids bigint[]) returns void language plpgsql as $$
+-- Copies the traceparent of the request that set each one-off's time to its next execution, so that the delivery joins
+-- that request's trace.
+create function FUNCTION_SET.copy_traceparents(p_ids bigint[]) returns void language plpgsql as $$
 begin
   update tickless.executions e set traceparent = s.traceparent from tickless.schedules s
   where s.id = any(p_ids) and (s.traceparent is not null and s.once_at is not null) is true
     and e.id = s.next_execution_id;
 end $$;
 
--- Gives a one-off the run at its new time. p_if_past is null unless that time has passed. Returns the due times.
-create function FUNCTION_SET.place_one_off(p_now timestamptz, p_id bigint, p_if_past text) returns float8[]
+-- Writes the execution for a one-off's new time. p_if_past is null unless that time has passed.
+create function FUNCTION_SET.plan_one_off(p_now timestamptz, p_id bigint, p_if_past text) returns float8[]
 language plpgsql as $$
 declare
   s tickless.schedules;
 begin
   select * into s from tickless.schedules where id = p_id;
-  -- P2 allows one execution for each second, so a second that has a run gives way to the next.
+  -- A schedule can have only one execution for each second (P2). If an earlier run has this second, the one-off moves
+  -- to the next free one, or it would never fire.
   while exists (
     select from tickless.executions where schedule_id = s.id and scheduled_for = s.once_at and trigger <> 'manual'
   ) loop
@@ -102,7 +114,8 @@ begin
   end loop;
 
   if p_if_past = 'skip' then
-    perform FUNCTION_SET.record_missed(p_now, s, s.once_at, s.once_at, 1, 'Its time had passed, and if_past is "skip".', false);
+    perform FUNCTION_SET.record_missed(p_now, s, s.once_at, s.once_at, 1,
+      'Its time had passed, and if_past is "skip".', false);
   end if;
   return case
     when p_if_past = 'skip' or s.state <> 'active' then '{}'
@@ -110,7 +123,7 @@ begin
     else FUNCTION_SET.point_at_occurrences(array[s.id], array[tickless.ms(s.once_at)], array[0]) end;
 end $$;
 
--- Makes a one-off whose time has passed due now, unless it is running or has succeeded. Returns the due times.
+-- Makes a one-off whose time has passed due now, unless its run is still open or has succeeded.
 create function FUNCTION_SET.run_past_one_off(p_now timestamptz, s tickless.schedules) returns float8[]
 language plpgsql as $$
 begin
@@ -120,14 +133,14 @@ begin
   return array[tickless.ms(p_now)];
 end $$;
 
--- The caller holds the schedule's lock. Returns the new due times.
+-- Applies one change to one schedule. A change without a revision does nothing if the schedule has been deleted.
 create function FUNCTION_SET.change_schedule(p_now timestamptz, c FUNCTION_SET.schedule_change, p_origin jsonb)
 returns float8[] language plpgsql as $$
 declare
   s tickless.schedules;
 begin
   select * into s from tickless.schedules where id = c.id;
-  perform FUNCTION_SET.expect_plan_holds(s, c);
+  perform FUNCTION_SET.expect_unchanged(s, c);
   if s.id is null then
     return '{}';
   end if;
@@ -138,15 +151,16 @@ begin
     else FUNCTION_SET.stop_schedule(p_now, s, c, p_origin) end;
 end $$;
 
--- Fails the write as stale unless the schedule is still what the change was planned on.
-create function FUNCTION_SET.expect_plan_holds(s tickless.schedules, c FUNCTION_SET.schedule_change) returns void
+-- Fails the write as stale unless the schedule is still as it was when the change was planned.
+create function FUNCTION_SET.expect_unchanged(s tickless.schedules, c FUNCTION_SET.schedule_change) returns void
 language plpgsql as $$
 declare
   edited tickless.schedules;
 begin
-  -- Stops carry no revision: they hold whatever else has happened.
+  -- A stop carries no revision, because it must take effect whatever else has happened to the schedule.
   if c.revision is not null and c.revision is distinct from s.revision then
-    -- An edit may follow one that it has not seen, if it overwrites all that differs. Else racing edits would starve.
+    -- An edit may follow another that it has not seen, provided that nothing it relies on has changed. Otherwise many
+    -- edits racing on one schedule would keep making each other stale.
     edited := jsonb_populate_record(s, c.settings);
     perform tickless.expect(s.id is not null and s.finished_at is null
       and not FUNCTION_SET.changed_fields(s, edited) && c.relies_on
@@ -154,7 +168,8 @@ begin
       and (c.replan or (s.jitter_secs, s.max_runs) is not distinct from (edited.jitter_secs, edited.max_runs)),
       'the schedule');
   end if;
-  -- P9: a claim does not change the revision, and new content that comes just after it would never be sent.
+  -- A claim does not change the revision, so the run is checked separately. Otherwise new content could be accepted
+  -- just after the claim, and never be sent (P9).
   if c.expects_unbegun then
     perform from tickless.executions where schedule_id = s.id and scheduled_for = s.once_at and trigger <> 'manual'
       for update;
@@ -162,7 +177,7 @@ begin
   end if;
 end $$;
 
--- Returns the new due times.
+-- Stores a schedule's new settings, and brings its open executions and its next occurrence into line with them.
 create function FUNCTION_SET.edit_schedule(
   p_now timestamptz, previous tickless.schedules, c FUNCTION_SET.schedule_change, p_origin jsonb
 ) returns float8[] language plpgsql as $$
@@ -172,14 +187,14 @@ declare
   v_due float8[];
 begin
   if c.replan then
-    perform FUNCTION_SET.leave_next_execution(p_now, previous, c);
+    perform FUNCTION_SET.detach_next_execution(p_now, previous, c);
   end if;
   if c.retimed then
-    perform FUNCTION_SET.part_with_open_runs(p_now, previous, s);
+    perform FUNCTION_SET.close_old_timing(p_now, previous, s);
   end if;
-  v_due := FUNCTION_SET.update_open_runs(p_now, previous, s);
+  v_due := FUNCTION_SET.copy_settings_to_executions(p_now, previous, s);
   perform FUNCTION_SET.save_settings(previous, c.settings);
-  -- A declared schedule that has finished lives again when it gets a time ahead.
+  -- A schedule that an app declares becomes active again if it had finished and now gets a time in the future.
   update tickless.schedules set
     state = case when finished_at is not null and c.next is not null then 'active' else state end,
     finished_at = case when c.next is null then finished_at end,
@@ -188,19 +203,19 @@ begin
   where id = s.id returning * into s;
 
   if c.retimed and s.once_at is not null and (c.next is not null or c.if_past is not null) then
-    v_due := v_due || FUNCTION_SET.place_one_off(p_now, s.id, c.if_past);
+    v_due := v_due || FUNCTION_SET.plan_one_off(p_now, s.id, c.if_past);
   elsif s.state = 'active' and c.next is not null then
-    v_due := v_due || FUNCTION_SET.point_past_history(s.id, c.next);
+    v_due := v_due || FUNCTION_SET.point_at_new_occurrence(s.id, c.next);
   end if;
   if c.replan then
-    perform FUNCTION_SET.pass_on_traces(array[s.id]);
+    perform FUNCTION_SET.copy_traceparents(array[s.id]);
   end if;
   perform FUNCTION_SET.record_events(p_now, array[s.id], 'update', p_origin,
     case when c.retimed and s.timing = previous.timing then v_fields || '{next_run_at}' else v_fields end);
   return v_due;
 end $$;
 
--- The fields of the API in which two versions of a schedule differ.
+-- Lists the fields in which two versions of a schedule differ, under their names in the API.
 create function FUNCTION_SET.changed_fields(a tickless.schedules, b tickless.schedules) returns text[]
 language plpgsql as $$
 declare
@@ -209,15 +224,17 @@ begin
   if a.content <> b.content then
     begin
       v_content := FUNCTION_SET.differing_keys(a.content::jsonb, b.content::jsonb);
-    -- P10: an edit is the way to mend content that is not JSON.
+    -- Stored content that is not valid JSON must not fail the edit, because an edit is the only way to mend it (P10).
     exception when data_exception then
       v_content := '{params}';
     end;
   end if;
   return FUNCTION_SET.differing_keys(a.timing, b.timing) || v_content || FUNCTION_SET.differing_keys(
-    to_jsonb(a) - '{timing,calendar,once_at,content}'::text[], to_jsonb(b) - '{timing,calendar,once_at,content}'::text[]);
+    to_jsonb(a) - '{timing,calendar,once_at,content}'::text[],
+    to_jsonb(b) - '{timing,calendar,once_at,content}'::text[]);
 end $$;
 
+-- Lists the top-level keys whose values differ between two JSON objects.
 create function FUNCTION_SET.differing_keys(a jsonb, b jsonb) returns text[] language plpgsql immutable as $$
 begin
   return array(
@@ -225,12 +242,15 @@ begin
     where jsonb_typeof(side) = 'object' and a -> name is distinct from b -> name order by name);
 end $$;
 
--- Takes a schedule off its next execution. A row that is already due stays, and so does a trace of those after it.
-create function FUNCTION_SET.leave_next_execution(p_now timestamptz, s tickless.schedules, c FUNCTION_SET.schedule_change)
-returns void language plpgsql as $$
+-- Makes a schedule stop pointing at its next execution. That execution is deleted if its time has not come. Otherwise
+-- it stays, and the occurrences that have fallen due after it (c.owed) are recorded as missed, so that none vanishes
+-- without a record (P1).
+create function FUNCTION_SET.detach_next_execution(
+  p_now timestamptz, s tickless.schedules, c FUNCTION_SET.schedule_change
+) returns void language plpgsql as $$
 declare
   e tickless.executions;
-  v_owed float8[];
+  v_overdue float8[];
   v_runs integer := 0;
 begin
   select * into e from tickless.executions where id = s.next_execution_id for update;
@@ -238,11 +258,11 @@ begin
     delete from tickless.executions where id = e.id;
   elsif e.id is not null then
     v_runs := (c.action = 'edit' or e.attempt > 0)::integer;
-    -- The schedule may have advanced since the caller listed what was owed.
-    v_owed := array(select o from unnest(c.owed) o where o > tickless.ms(e.scheduled_for));
-    if v_owed <> '{}' then
-      perform FUNCTION_SET.record_missed(p_now, s, tickless.at(v_owed[1]), tickless.at(c.owed_until),
-        c.owed_count - (cardinality(c.owed) - cardinality(v_owed)),
+    -- The schedule may have advanced since the caller listed the overdue occurrences, so some may have a row by now.
+    v_overdue := array(select o from unnest(c.owed) o where o > tickless.ms(e.scheduled_for));
+    if v_overdue <> '{}' then
+      perform FUNCTION_SET.record_missed(p_now, s, tickless.at(v_overdue[1]), tickless.at(c.owed_until),
+        c.owed_count - (cardinality(c.owed) - cardinality(v_overdue)),
         'Not yet started when the schedule was stopped or its timing changed.');
     else
       perform tickless.expect(coalesce(c.owed_count = cardinality(c.owed), true), 'the next execution');
@@ -253,8 +273,9 @@ begin
     where id = s.id;
 end $$;
 
--- For an edit that gives a schedule other occurrences, after it has left its next execution.
-create function FUNCTION_SET.part_with_open_runs(p_now timestamptz, previous tickless.schedules, s tickless.schedules)
+-- Deals with the runs that are still open under the old timing, when an edit gives a schedule other occurrences. It
+-- must be called after detach_next_execution.
+create function FUNCTION_SET.close_old_timing(p_now timestamptz, previous tickless.schedules, s tickless.schedules)
 returns void language plpgsql as $$
 declare
   v_moved text[];
@@ -262,17 +283,19 @@ begin
   if previous.once_at is not null or s.once_at is not null then
     perform FUNCTION_SET.drop_snooze(previous);
   end if;
-  -- A one-off that jitter or a limit still held back moves to its new time, instead of firing at both.
+  -- If jitter or a limit was still holding back a one-off's run, the run is cancelled, or it would fire at both times.
   with moved as (
     update tickless.executions set status = 'cancelled', due_at = null, parked = null, claim_token = null,
       finished_at = p_now, error = 'The schedule was given another time.'
     where schedule_id = s.id and scheduled_for = previous.once_at
-      and (trigger = 'schedule' and status = 'pending' and attempt = 0 and (parked is not null or ready_at > p_now)) is true
+      and (trigger = 'schedule' and status = 'pending' and attempt = 0
+        and (parked is not null or ready_at > p_now)) is true
     returning id)
   select array_agg(id) into v_moved from moved;
   perform FUNCTION_SET.refund_runs(v_moved);
 
-  -- P9: the new content is for the new run. A one-off's may yet change before that, so its old run keeps a copy anyway.
+  -- The new content is meant for the new run, so runs under the old timing keep a copy of the old content (P9). A
+  -- one-off's old run gets a copy even if the content is unchanged, because a later edit could still change it.
   if previous.once_at is not null or s.content <> previous.content then
     update tickless.executions set content = previous.content
     where schedule_id = s.id and finished_at is null
@@ -280,15 +303,17 @@ begin
   end if;
 end $$;
 
--- Executions hold copies of their schedule's scope, priority and workflow. Returns the new due times.
-create function FUNCTION_SET.update_open_runs(p_now timestamptz, previous tickless.schedules, s tickless.schedules)
-returns float8[] language plpgsql as $$
+-- Executions hold copies of their schedule's scope, priority and workflow. This brings them up to date after an edit.
+create function FUNCTION_SET.copy_settings_to_executions(
+  p_now timestamptz, previous tickless.schedules, s tickless.schedules
+) returns float8[] language plpgsql as $$
 declare
   v_is_due boolean := false;
 begin
-  if (s.tenant_id, s.workspace_id, s.user_id) is distinct from (previous.tenant_id, previous.workspace_id, previous.user_id) then
-    v_is_due := FUNCTION_SET.give_up_places(p_now, s.id);
-    -- The history goes with it, or the old scope could still read it.
+  if (s.tenant_id, s.workspace_id, s.user_id)
+    is distinct from (previous.tenant_id, previous.workspace_id, previous.user_id) then
+    v_is_due := FUNCTION_SET.recheck_gates_of_schedule(p_now, s.id);
+    -- The history moves to the new scope too, or keys of the old scope could still read it.
     update tickless.executions set tenant_id = s.tenant_id, workspace_id = s.workspace_id, user_id = s.user_id
       where schedule_id = s.id;
     update tickless.events set tenant_id = s.tenant_id, workspace_id = s.workspace_id, user_id = s.user_id
@@ -301,7 +326,7 @@ begin
     update tickless.executions set priority = s.priority where schedule_id = s.id and finished_at is null;
   end if;
   if s.workflow_id <> previous.workflow_id then
-    -- What the old workflow's limits said of a waiting row no longer holds.
+    -- The old workflow's limits no longer apply, so parked executions become due and are checked against the new one's.
     update tickless.executions set
       workflow_id = s.workflow_id, parked = null, claim_token = null,
       due_at = case when parked is null and claim_token is null then due_at else ready_at end
@@ -312,6 +337,7 @@ begin
   return array(select tickless.ms(p_now) where v_is_due);
 end $$;
 
+-- Writes the columns that p_settings names, and returns the schedule with those settings.
 create function FUNCTION_SET.save_settings(previous tickless.schedules, p_settings jsonb) returns tickless.schedules
 language plpgsql as $$
 declare
@@ -322,46 +348,48 @@ begin
   return s;
 end $$;
 
--- Points a schedule at an occurrence that the caller took to be after all on record. Returns the due times.
-create function FUNCTION_SET.point_past_history(p_id bigint, p_next float8) returns float8[] language plpgsql as $$
+-- Points a schedule at p_next, and fails as stale unless that is later than every occurrence on record.
+create function FUNCTION_SET.point_at_new_occurrence(p_id bigint, p_next float8) returns float8[] language plpgsql as $$
 begin
-  -- P2: an advance or a claim may have come between the caller's read and the schedule's lock.
+  -- An advance or a claim may have come between the caller's read and the lock. Without this check, an occurrence could
+  -- fire twice (P2).
   perform tickless.expect(not exists (select from tickless.executions
     where schedule_id = p_id and scheduled_for >= tickless.at(p_next) and trigger <> 'manual'), 'the history');
   return FUNCTION_SET.point_at_occurrences(array[p_id], array[p_next], array[0]);
 end $$;
 
--- Pauses or cancels. Returns the new due times.
+-- Pauses or cancels a schedule. Repeating a stop records no second event.
 create function FUNCTION_SET.stop_schedule(
   p_now timestamptz, s tickless.schedules, c FUNCTION_SET.schedule_change, p_origin jsonb
 ) returns float8[] language plpgsql as $$
 declare
   v_state text := case c.action when 'pause' then 'paused' else 'cancelled' end;
   v_reason text := case c.action when 'pause' then p_origin ->> 'reason' end;
-  v_is_news boolean := (s.state, s.paused_until, s.pause_reason)
+  v_has_changed boolean := (s.state, s.paused_until, s.pause_reason)
     is distinct from (v_state, tickless.at(c.paused_until), v_reason);
 begin
   if s.finished_at is not null then
-    -- P5: it has ended since the caller read it, and may have left a manual run.
+    -- The schedule has finished since the caller read it, but it may still have a manual run, which must stop too (P5).
     perform FUNCTION_SET.stop_executions(p_now, s.id, v_state);
     return '{}';
   end if;
-  perform FUNCTION_SET.leave_next_execution(p_now, s, c);
+  perform FUNCTION_SET.detach_next_execution(p_now, s, c);
   update tickless.schedules set
     state = v_state, finished_at = case c.action when 'cancel' then p_now end,
     paused_until = tickless.at(c.paused_until), pause_reason = v_reason,
-    revision = revision + 1, updated_at = case when v_is_news then p_now else updated_at end
+    revision = revision + 1, updated_at = case when v_has_changed then p_now else updated_at end
   where id = s.id;
-  -- The execution that it pointed at was never counted.
-  perform FUNCTION_SET.refund_runs(array_remove(FUNCTION_SET.stop_executions(p_now, s.id, v_state), s.next_execution_id));
-  if v_is_news then
+  -- The execution that the schedule pointed at has not been counted towards max_runs, so it gets no refund.
+  perform FUNCTION_SET.refund_runs(
+    array_remove(FUNCTION_SET.stop_executions(p_now, s.id, v_state), s.next_execution_id));
+  if v_has_changed then
     perform FUNCTION_SET.record_events(p_now, array[s.id], c.action, p_origin);
   end if;
   return array_remove(array[c.paused_until], null);
 end $$;
 
--- P5. The first update waits for a claim in progress, so the second sees the row that the claim took.
--- Returns the executions that it cancelled.
+-- Cancels a schedule's pending executions and returns their ids. It marks the other open ones as stopped, so that they
+-- are not retried (P5). The first update waits for a claim in progress, so the second sees the row that the claim took.
 create function FUNCTION_SET.stop_executions(p_now timestamptz, p_schedule_id bigint, p_state text) returns text[]
 language plpgsql as $$
 declare
@@ -378,14 +406,15 @@ begin
   return v_ids;
 end $$;
 
--- Returns the new due times.
+-- Makes a schedule active again. A one-off whose time has passed runs now, unless if_past says to skip it.
 create function FUNCTION_SET.resume_schedule(
   p_now timestamptz, s tickless.schedules, c FUNCTION_SET.schedule_change, p_origin jsonb
 ) returns float8[] language plpgsql as $$
 declare
   v_due float8[] := '{}';
-  -- P9: an edit with if_past "skip" has said, during the pause, that it will not fire.
-  v_was_passed_by boolean := s.state = 'paused' and exists (select from tickless.executions
+  -- If an edit with if_past "skip" recorded the one-off as missed during the pause, its caller was told that it will
+  -- not fire, so the resume must not run it (P9).
+  v_was_skipped boolean := s.state = 'paused' and exists (select from tickless.executions
     where schedule_id = s.id and scheduled_for = s.once_at and trigger <> 'manual' and (status = 'missed') is true);
 begin
   if c.settings is not null then
@@ -398,20 +427,21 @@ begin
   update tickless.executions set stopped = false where schedule_id = s.id and finished_at is null and stopped;
 
   if c.next is not null then
-    v_due := FUNCTION_SET.point_past_history(s.id, c.next);
-  elsif s.once_at is not null and c.if_past is distinct from 'skip' and not v_was_passed_by then
+    v_due := FUNCTION_SET.point_at_new_occurrence(s.id, c.next);
+  elsif s.once_at is not null and c.if_past is distinct from 'skip' and not v_was_skipped then
     v_due := FUNCTION_SET.run_past_one_off(p_now, s);
   end if;
-  perform FUNCTION_SET.pass_on_traces(array[s.id]);
+  perform FUNCTION_SET.copy_traceparents(array[s.id]);
   perform FUNCTION_SET.record_events(p_now, array[s.id], 'resume', p_origin);
   return v_due;
 end $$;
 
--- Its executions go with it. Returns the new due times.
+-- Deletes a schedule, and its executions with it. Capacity that its running executions used is offered to those
+-- waiting.
 create function FUNCTION_SET.delete_schedule(p_now timestamptz, s tickless.schedules, p_origin jsonb) returns float8[]
 language plpgsql as $$
 declare
-  v_is_due boolean := FUNCTION_SET.give_up_places(p_now, s.id);
+  v_is_due boolean := FUNCTION_SET.recheck_gates_of_schedule(p_now, s.id);
 begin
   perform FUNCTION_SET.record_events(p_now, array[s.id], 'delete', p_origin);
   delete from tickless.schedules where id = s.id;

@@ -1,5 +1,8 @@
--- Lock order: workflows by id, schedules by id, then executions and gates. Every writer but the claim starts here.
--- Returns the workflows that it locked.
+-- Writers take their locks in one order, or they would deadlock: workflows by id, schedules by id, and then executions
+-- and gates. Every writer of schedules or executions starts here, except the claim, which never waits for a lock.
+
+-- Locks the schedules, their workflows, and the further workflows given. Returns the workflows that it locked. It fails
+-- as stale if a schedule moved to another workflow before it was locked.
 create function FUNCTION_SET.lock_schedules(p_schedule_ids bigint[], p_workflow_ids text[]) returns text[]
 language plpgsql as $$
 declare
@@ -7,7 +10,8 @@ declare
     select workflow_id from tickless.schedules where id = any(p_schedule_ids) union select unnest(p_workflow_ids));
   v_all_locked boolean;
 begin
-  -- Writers share this lock, and an edit of the workflow excludes them: its pause and its limits hold still.
+  -- Writers share the first lock, and an edit of the workflow waits for it, so the workflow's pause and limits cannot
+  -- change during a write. The second lock is exclusive, so that two writers never count the same free capacity.
   perform from tickless.workflows where id = any(v_workflow_ids) order by id for key share;
   perform from tickless.workflows where id = any(v_workflow_ids) and (max_concurrency is not null or limits is not null)
     order by id for no key update;
@@ -17,7 +21,8 @@ begin
   return v_workflow_ids;
 end $$;
 
-create function FUNCTION_SET.lock_runnable_schedule(p_id bigint, p_revision integer) returns tickless.schedules
+-- Locks one schedule and returns it. It fails as stale if the schedule has changed since the caller read p_revision.
+create function FUNCTION_SET.lock_unchanged_schedule(p_id bigint, p_revision integer) returns tickless.schedules
 language plpgsql as $$
 declare
   s tickless.schedules;

@@ -1,4 +1,9 @@
--- Points each schedule at a new pending execution, or at none. The caller holds their locks. Returns the due times.
+-- These functions turn a schedule's occurrences into executions, and finish a schedule that has none left. An active
+-- schedule points at one pending execution, for its next occurrence. The caller must hold the schedules' locks.
+
+-- Points each schedule at a new pending execution for its occurrence, or at none if the occurrence is null, and adds
+-- p_runs to its run_count. An occurrence that max_runs forbids is kept in withheld_at, for refund_runs. Returns the new
+-- due times.
 create function FUNCTION_SET.point_at_occurrences(p_schedule_ids bigint[], p_occurrences float8[], p_runs integer[])
 returns float8[] language plpgsql as $$
 declare
@@ -28,9 +33,9 @@ begin
   return coalesce(v_due, '{}');
 end $$;
 
--- An execution that its schedule moved past while it waited was counted towards max_runs in good faith. For those
--- among these that have just ended unstarted, takes the run back, and takes up the occurrence that max_runs withheld.
--- The caller holds the schedules' locks. Returns the new due times.
+-- An execution counts towards max_runs once its schedule has advanced past it, even if it is still waiting to start.
+-- This takes that count back for those of the executions that have ended without starting, and writes the occurrence
+-- that max_runs withheld. Otherwise the schedule would finish with too few runs. Returns the new due times.
 create function FUNCTION_SET.refund_runs(p_execution_ids text[]) returns float8[] language plpgsql as $$
 declare
   v_ids bigint[];
@@ -40,7 +45,8 @@ begin
     return '{}';
   end if;
   with refunded as (
-    update tickless.schedules s set run_count = greatest(s.run_count - cardinality(array_remove(ids, s.next_execution_id)), 0)
+    update tickless.schedules s
+    set run_count = greatest(s.run_count - cardinality(array_remove(ids, s.next_execution_id)), 0)
     from (
       select schedule_id, array_agg(id) as ids from tickless.executions
       where id = any(p_execution_ids collate "C") and (trigger = 'schedule' and not replayed and attempt = 0
@@ -50,11 +56,12 @@ begin
     returning s.id, s.state, s.next_execution_id, s.withheld_at)
   select array_agg(id), array_agg(tickless.ms(withheld_at)) into v_ids, v_occurrences from refunded s
   where state = 'active' and next_execution_id is null and withheld_at is not null and not exists (
-    select from tickless.executions where schedule_id = s.id and scheduled_for >= s.withheld_at and trigger <> 'manual');
+    select from tickless.executions
+    where schedule_id = s.id and scheduled_for >= s.withheld_at and trigger <> 'manual');
   return FUNCTION_SET.point_at_occurrences(v_ids, v_occurrences, array(select 0 from unnest(v_ids)));
 end $$;
 
--- Ends the schedules that have no occurrence ahead and none still open. The caller holds their locks.
+-- Marks as completed or failed those of the schedules that have no occurrence ahead and no execution still open.
 create function FUNCTION_SET.finish_schedules(p_now timestamptz, p_schedule_ids bigint[]) returns void
 language plpgsql as $$
 begin
@@ -66,7 +73,7 @@ begin
       when c.state = 'active' or only_run.status = 'success' then 'completed' end as state
     from tickless.schedules c
     left join lateral (
-      -- A one-off's run, or the snooze that stood in for it. To skip it is no failure.
+      -- A one-off's state follows its run, or the snooze that replaced that run. A skip on request counts as a success.
       select case when intended and c.state = 'active' then 'success' else status end as status from (
         select status, intended, scheduled_for from tickless.executions
         where schedule_id = c.id and scheduled_for = c.once_at and trigger <> 'manual'
@@ -82,6 +89,7 @@ begin
   where s.id = ended.id and ended.state is not null;
 end $$;
 
+-- Records p_count missed occurrences, from p_first to p_last, as one row. It does nothing if p_first already has a row.
 create function FUNCTION_SET.record_missed(
   p_now timestamptz, s tickless.schedules, p_first timestamptz, p_last timestamptz, p_count integer, p_error text,
   p_alerts boolean default true
@@ -94,7 +102,8 @@ begin
   on conflict do nothing;
 end $$;
 
--- Makes past occurrences due now. One on record keeps its id; one that is open or has succeeded is left alone.
+-- Makes past occurrences due now, and returns their executions. An occurrence that already has an execution keeps it,
+-- and so keeps its webhook-id (P2). If that execution is still open or has succeeded, it is left alone.
 create function FUNCTION_SET.replay_occurrences(
   p_now timestamptz, s tickless.schedules, p_trigger text, p_occurrences timestamptz[]
 ) returns text[] language plpgsql as $$
@@ -115,7 +124,7 @@ begin
   return v_ids;
 end $$;
 
--- Gives finished executions that did not succeed a fresh set of attempts. The caller holds their schedules' locks.
+-- Gives a fresh set of attempts to those of the executions that finished without success, and returns their ids.
 create function FUNCTION_SET.reopen_executions(p_now timestamptz, p_ids text[]) returns text[] language plpgsql as $$
 declare
   v_ids text[];
