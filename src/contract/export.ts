@@ -13,12 +13,11 @@ export const ExportedSchedule = Schedule.omit({
   warnings: true,
   updated_at: true,
 })
-  .partial({ tags: true, skips: true })
   .extend({ paused: z.boolean() })
   .meta({ id: "ExportedSchedule", description: "Its timing has fixed times, and max_runs is what is left." });
 
 export const ExportedWorkflow = Workflow.omit({ created_at: true, updated_at: true })
-  .extend({ limits: Workflow.shape.limits.optional(), secret: z.string(), headers: z.record(z.string(), z.string()) })
+  .extend({ secret: z.string(), headers: z.record(z.string(), z.string()) })
   .meta({ id: "ExportedWorkflow" });
 
 const limit = f.pageFields.limit;

@@ -29,8 +29,6 @@ function toExported(row: ScheduleRow, now: number): contract.ExportedSchedule {
   const max_runs = row.max_runs === null ? null : Math.max(row.max_runs - run_count, 0);
   return {
     ...settings,
-    tags: unlessEmpty(row.tags),
-    skips: unlessEmpty(settings.skips),
     max_runs,
     paused: status === "paused",
   };
@@ -45,11 +43,6 @@ function exportedTiming(row: ScheduleRow, now: number): Timing {
   return pinTiming(timing, calendar, now);
 }
 
-/** Release 1's command line writes every member to its file, and then refuses to import one that it does not know. */
-function unlessEmpty<Item>(list: Item[] | undefined): Item[] | undefined {
-  return list?.length ? list : undefined;
-}
-
 /** The only read that shows header values. */
 export async function exportWorkflows(
   call: Call,
@@ -62,7 +55,7 @@ export async function exportWorkflows(
     rows.map(async (row) => {
       const { secret, headers } = await call.keyring.open<Credentials>(row.id, row.sealed);
       const { created_at, updated_at, ...settings } = presentWorkflow(call, row);
-      return { ...settings, limits: unlessEmpty(settings.limits), headers, secret };
+      return { ...settings, headers, secret };
     }),
   );
   return { workflows, next: rows.at(-1)?.id ?? null };

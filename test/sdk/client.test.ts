@@ -79,12 +79,12 @@ describe("the client against the scheduler", () => {
 });
 
 describe("the client's transport", () => {
-  it("advances by what came when pages are short, and goes past a total that stopped counting", async () => {
-    const { fetch } = recorder(({ url }) => {
-      const offset = Number(new URL(url).searchParams.get("offset"));
-      const executions = Array.from({ length: Math.min(400, 10_100 - offset) }, (_, index) => ({ id: offset + index }));
-      return Response.json({ executions, total: 10_000 });
-    });
+  it("follows cursors when pages are short, and goes past a total that stopped counting", async () => {
+    const fetch = async (url) => {
+      const start = Number(new URL(url).searchParams.get("cursor"));
+      const executions = Array.from({ length: Math.min(400, 10_100 - start) }, (_, index) => ({ id: start + index }));
+      return Response.json({ executions, total: 10_000, next_cursor: start < 10_000 ? String(start + 400) : null });
+    };
     expect(await collect(clientOf(fetch).iterateExecutions())).toHaveLength(10_100);
   });
 

@@ -1,7 +1,7 @@
 import { open, rename, rm } from "node:fs/promises";
 import { resolve } from "node:path";
 import { iso } from "../../core/time.js";
-import { TicklessApiError, type TicklessClient } from "../../sdk/client.js";
+import type { TicklessClient } from "../../sdk/client.js";
 import { connect } from "../connection.js";
 import { type Action, CommandError, type Context, EXIT } from "../context.js";
 import { EXPORT_VERSION } from "../import/export-file.js";
@@ -53,13 +53,8 @@ async function writeExport({ clock, output }: Context, client: TicklessClient, w
   await write(['], "apps": [']);
   for await (const { id, url, deployed_at } of client.iterateApps()) await append("apps", [{ id, url, deployed_at }]);
   await write(['], "calendars": [']);
-  try {
-    for await (const { id, working_days, holidays, extra_working_days } of client.iterateCalendars()) {
-      await append("calendars", [{ id, working_days, holidays, extra_working_days }]);
-    }
-  } catch (error) {
-    // Release 1 has no such route.
-    if (!(error instanceof TicklessApiError && error.code === "not_found")) throw error;
+  for await (const { id, working_days, holidays, extra_working_days } of client.iterateCalendars()) {
+    await append("calendars", [{ id, working_days, holidays, extra_working_days }]);
   }
   await write(["]}"]);
   return totals;
