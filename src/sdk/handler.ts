@@ -6,18 +6,14 @@ import { type Outcome, outcomeOfError, Refusal, toResponse } from "./outcome.js"
 import { within } from "./pause.js";
 import type { Platform } from "./platform.js";
 import type { Runnable, ServeOptions, TicklessHandler } from "./serve-types.js";
-import { Syncer } from "./sync.js";
+import type { Syncer } from "./sync.js";
 import { verifyWebhook, WebhookError } from "./verify.js";
 
 /** How long an answer waits for a sync, on a host that would otherwise freeze it. */
 const SYNC_GRACE_MS = 3000;
 const MAX_HEARTBEAT_MS = 60_000;
 
-export function createHandler(
-  runnables: Runnable[],
-  options: ServeOptions,
-  syncer: Syncer = new Syncer(runnables, options),
-): TicklessHandler {
+export function createHandler(runnables: Runnable[], options: ServeOptions, syncer: Syncer): TicklessHandler {
   const { settings } = syncer;
   const byId = new Map<string, Runnable>();
   for (const runnable of runnables) {

@@ -22,7 +22,9 @@ export {
 /** A web-standard handler that runs the workflows' deliveries, and keeps their schedules in step with the code. */
 export function serve({ workflows, ...options }: ServeOptions & { workflows: readonly Workflow[] }): TicklessHandler {
   if (!Array.isArray(workflows) || !workflows.every((workflow) => workflow?.[RUNNABLE])) {
-    throw new TypeError("workflows: must be an array of what defineWorkflow returns. For Mastra, use serveMastra.");
+    throw new TypeError(
+      "workflows: must be an array of what defineWorkflow returns. For Mastra, use ticklessScheduler.",
+    );
   }
   const runnables = workflows.map((workflow) => workflow[RUNNABLE]);
   const syncer = new Syncer(runnables, options);

@@ -3,12 +3,11 @@ import { MastraClient } from "@mastra/client-js";
 import { build } from "esbuild";
 import { Miniflare } from "miniflare";
 import { createClient } from "tickless/client";
-import { serveMastra } from "tickless/mastra";
+import { defineWorkflow, serve } from "tickless/serve";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { unstable_readConfig } from "wrangler";
 import { listenForConnections, listenForRequests } from "../../src/local/loopback.js";
 import { type LocalStack, startLocalStack } from "../../src/local/stack.js";
-import { mastraOf, workflowOf } from "../sdk/mastra-support.js";
 import { SECRET } from "../sdk/support.js";
 import { until } from "./support.js";
 
@@ -72,11 +71,11 @@ async function expectResult(key: string, result: unknown) {
   await until(async () => expect(await client.getExecution(id)).toMatchObject({ status: "success", result }));
 }
 
-test("Mastra: declare, fire, pause, redeploy and stay paused, resume with no backlog, remove an entry", async () => {
+test("Mastra's client: declare, fire, pause, redeploy and stay paused, resume with no backlog, remove an entry", async () => {
   const deploy = await nodeSite();
   const mastra = new MastraClient({ baseUrl: stack.url, headers: { authorization: `Bearer ${stack.apiKey}` } });
-  const execute = async ({ runId, inputData }) => ({ runId, ...inputData });
-  const release = (schedule) => deploy(serveMastra(mastraOf([workflowOf("heart_beat", execute, { schedule })])));
+  const run = ({ execution_id, params }) => ({ runId: execution_id, ...params });
+  const release = (schedule) => deploy(serve({ workflows: [defineWorkflow({ id: "heart_beat", schedule, run })] }));
   const id = "wf_heart%5Fbeat__fast";
   const slow = { id: "slow", cron: "0 0 1 1 *" };
   const triggers = async () => (await mastra.listScheduleTriggers(id)).triggers;
@@ -85,14 +84,14 @@ test("Mastra: declare, fire, pause, redeploy and stay paused, resume with no bac
       ({ result }) => result?.version === version,
     );
 
-  await release([{ id: "fast", cron: "*/2 * * * * *", inputData: { version: 1 } }, slow]);
+  await release([{ id: "fast", cron: "*/2 * * * * *", params: { version: 1 } }, slow]);
   await until(async () => expect(await successesOf(1)).not.toEqual([]));
   const [first] = await successesOf(1);
   expect(first.result.runId).toBe(first.id);
 
   await mastra.pauseSchedule(id);
   const pausedAt = Date.now();
-  await release([{ id: "fast", cron: "* * * * * *", inputData: { version: 2 } }, slow]);
+  await release([{ id: "fast", cron: "* * * * * *", params: { version: 2 } }, slow]);
   expect(await mastra.getSchedule(id)).toMatchObject({ status: "paused", cron: "* * * * * *" });
   // Occurrences must pass unfired, or there is no backlog to be had.
   await until(() => expect(Date.now() - pausedAt).toBeGreaterThan(2500));

@@ -5,7 +5,8 @@ import { InMemoryStore } from "@mastra/core/storage";
 import * as evented from "@mastra/core/workflows/evented";
 import { beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import * as z from "zod";
-import { serveMastra, ticklessScheduler } from "../../src/sdk/mastra.js";
+import { ticklessScheduler } from "../../src/sdk/mastra.js";
+import { defineWorkflow, serve } from "../../src/sdk/serve.js";
 import { HOUR, isoAt, MINUTE, SECOND, START } from "../support/scenario.js";
 import { mastraOf, workflowOf } from "./mastra-support.js";
 import { appScenario, muteErrors } from "./support.js";
@@ -220,6 +221,17 @@ describe("ticklessScheduler", () => {
     expect(await executions()).toMatchObject([{ status: "success", result: { n: 1 }, run_url }]);
   });
 
+  it("brings the end of a resumed run to the history", async () => {
+    const { deploy, until, world, executions } = await mastraScenario();
+    const execute = async ({ resumeData, suspend }) => resumeData ?? suspend({});
+    const { mastra } = await deploy([workflowOf("w", execute, { schedule: { runAt: START + 20 * SECOND } })]);
+    await until(30 * SECOND);
+    expect(await executions()).toMatchObject([{ status: "suspended" }]);
+    const run = await mastra.getWorkflowById("w").createRun({ runId: `sched_wf_w_${START + 20 * SECOND}` });
+    await world.run(run.resume({ step: "step", resumeData: { approved: true } }));
+    expect(await executions()).toMatchObject([{ status: "success", result: { approved: true } }]);
+  });
+
   it("repairs what no hook saw: another program's schedule, a cancelled run and a resumed one that died", async () => {
     const { deploy, until, world, executions, storage } = await mastraScenario();
     const execute = vi.fn(async ({ resumeData, suspend }) => resumeData ?? suspend({}));
@@ -257,10 +269,15 @@ describe("ticklessScheduler", () => {
     expect(await schedules.list()).toEqual([]);
   });
 
-  it("takes over from serveMastra with each fire once, and goes on serving schedules made through the API", async () => {
+  it("takes over the schedules that its app had declared in Tickless, and goes on serving those made through the API", async () => {
     const { deploy, until, mount, options, create, world } = await mastraScenario();
     const { runs, workflow } = counted("w", { schedule: EACH_MINUTE });
-    await world.run(mount(serveMastra(mastraOf([workflow]), options)).sync());
+    const declared = defineWorkflow({
+      id: "w",
+      schedule: EACH_MINUTE,
+      run: () => void runs.push({ at: Date.now() - START }),
+    });
+    await world.run(mount(serve({ ...options, workflows: [declared] })).sync());
     await create({ workflow_id: "w", run_at: isoAt(150 * SECOND) });
     await until(90 * SECOND);
     await deploy([workflow]);

@@ -75,7 +75,7 @@ const COMMANDS: Definition[] = [
   },
   {
     usage: "sync <file>",
-    description: "send the schedules that a module declares with serve or serveMastra",
+    description: "send the schedules that a module declares with serve or ticklessScheduler",
     flags: [
       DRY_RUN,
       ["--force", "replace the schedules of a newer build, for a rollback"],

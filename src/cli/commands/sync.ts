@@ -59,7 +59,7 @@ async function loadHandler(path: string, file: string): Promise<Handler> {
   throw new CommandError(
     handler
       ? `${file} exports several handlers. Give each app a module of its own, and sync them one by one.`
-      : `${file} exports no handler. Export what serve or serveMastra returned, under any name.`,
+      : `${file} exports no handler. Export what serve or ticklessScheduler returned, under any name.`,
   );
 }
 

@@ -7,13 +7,13 @@ import { currentTime } from "../test-host.js";
 import { agentWorkerClassOf } from "./agent-run.js";
 import { type Alarm, Alarms, runIdOf } from "./alarms.js";
 import { claimFire } from "./claim.js";
+import { directRunnables, type Timeouts } from "./direct-runs.js";
 import { Fires, fireOf, type Stores } from "./fires.js";
 import { REPAIR_HOURS, reconcile } from "./reconcile.js";
 import { IS_WORKER } from "./request-storage.js";
 import { Runner } from "./runner.js";
 import { setAlarmsOnWrites } from "./schedule-writes.js";
 import type { TicklessSchedulerOptions } from "./scheduler-options.js";
-import { runnablesOf } from "./serve.js";
 import { studioLinkOf } from "./studio-links.js";
 import { reportSuspended } from "./suspended.js";
 import { MastraSyncer } from "./syncer.js";
@@ -29,6 +29,7 @@ const STORE_METHODS = ["createSchedule", "updateSchedule", "updateScheduleNextFi
 export class MastraApp {
   readonly syncer: MastraSyncer;
   private readonly runnable: Runnable;
+  private readonly timeouts: Timeouts;
   private readonly alarms: Alarms;
   private readonly runner: Runner;
   private watchedStore: ScheduleStore | undefined;
@@ -42,10 +43,11 @@ export class MastraApp {
     const { max_retries, retry_delay_secs, priority, ...fields } = options.defaults ?? {};
     const timeout_secs = fields.timeout_secs ?? (IS_WORKER ? TIMEOUT_SECS_ON_WORKERS : DEFAULT_WORKFLOW.timeout_secs);
     const execution_timeout_secs = fields.execution_timeout_secs ?? EXECUTION_TIMEOUT_SECS;
+    this.timeouts = { timeout_secs, execution_timeout_secs };
     const id = `mastra:${options.app}`;
     const schedule = { every: `${REPAIR_HOURS}h`, label: "Repair missing alarms" };
     this.runnable = {
-      declaration: { ...fields, id, timeout_secs, execution_timeout_secs, schedule },
+      declaration: { ...fields, id, ...this.timeouts, schedule },
       answerWithinMs: timeout_secs * 1000 * ANSWER_WITHIN_SHARE,
       checkEntries: async () => {},
       accept: (data, platform, request) => this.accept(data, platform, request),
@@ -55,9 +57,13 @@ export class MastraApp {
     this.runner = new Runner(mastra, execution_timeout_secs * 1000);
   }
 
-  /** It also serves, without declaring them, the workflows that `serveMastra` has left in Tickless. */
+  /** It is made at first use, because Mastra has no workflows yet when it registers its workers. */
   get handler(): TicklessHandler {
-    this.madeHandler ??= createHandler([this.runnable, ...runnablesOf(this.mastra)], this.options, this.syncer);
+    this.madeHandler ??= createHandler(
+      [this.runnable, ...directRunnables(this.mastra, this.timeouts)],
+      this.options,
+      this.syncer,
+    );
     return this.madeHandler;
   }
 

@@ -1,22 +1,15 @@
 /** The parts of Mastra that are used here, so that the types do not bind to one release. */
 import type { StandardSchema } from "../declaration.js";
 
-/** All that `serveMastra` asks for. */
-export interface MastraInstance {
-  listWorkflows(): Record<string, { id: string }>;
-  startWorkers(): Promise<unknown>;
-}
-
-export interface WholeMastra extends MastraInstance {
+export interface WholeMastra {
   schedules: {
-    create(input: object): Promise<{ id: string }>;
     run(id: string): Promise<{ scheduleId: string; claimId: string; scheduledFireAt: number }>;
     get(id: string): Promise<{ id: string } | null>;
   };
   addWorkflow(workflow: MastraWorkflow, key?: string): void;
   addDynamicWorkflows(definitions: object[]): Promise<unknown>;
+  listWorkflows(): Record<string, MastraWorkflow>;
   getWorkflowById(id: string): MastraWorkflow;
-  listAgents(): Record<string, MastraAgent>;
   getAgentById(id: string): MastraAgent;
   getEditor(): { agent: { getById(id: string): Promise<MastraAgent | null> } } | undefined;
   getLogger(): unknown;
@@ -106,15 +99,6 @@ export interface SnapshotStore {
   listWorkflowRuns(input: { workflowName: string }): Promise<{ runs: { runId: string }[] }>;
 }
 
-export interface MastraScheduleConfig extends RunContent {
-  id?: string;
-  cron?: string;
-  runAt?: Date | number;
-  endAt?: Date | number;
-  timezone?: string;
-  metadata?: Record<string, unknown>;
-}
-
 export interface MastraResult {
   status: string;
   result?: unknown;
@@ -135,14 +119,12 @@ export interface MastraRun {
 
 export interface MastraWorkflow {
   id: string;
-  description?: string;
   engineType: string;
   options?: { validateInputs?: boolean };
   inputSchema?: StandardSchema;
   stateSchema?: StandardSchema;
   requestContextSchema?: StandardSchema;
   executionEngine?: { invokeLifecycleCallbacks(end: { runId: string; status: string }): Promise<void> };
-  getScheduleConfigs?(): MastraScheduleConfig[];
   getWorkflowRunById(runId: string, options: { fields: string[] }): Promise<StoredRun | null>;
   createRun(options: { runId: string; resourceId?: string }): Promise<MastraRun>;
 }
@@ -159,7 +141,6 @@ export interface AgentCall {
 
 export interface MastraAgent {
   id: string;
-  getDeclaredSchedules?(): { key: string }[];
   generate(prompt: unknown, options?: AgentCall & { runId?: string }): Promise<AgentOutput>;
   sendSignal(
     signal: AgentCall & { id?: string },

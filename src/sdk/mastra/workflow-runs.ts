@@ -3,7 +3,7 @@ import { TicklessApiError } from "../api-error.js";
 import { validate } from "../declaration.js";
 import { messageOf, type Outcome } from "../outcome.js";
 import { intercept } from "./intercept.js";
-import type { MastraInstance, MastraResult, MastraRun, MastraWorkflow, RunContent, StoredRun } from "./types.js";
+import type { MastraResult, MastraRun, MastraWorkflow, RunContent, StoredRun, WholeMastra } from "./types.js";
 
 /** Heartbeats come by themselves, so a lost instance can be noticed sooner than by Tickless's default. */
 export const EXECUTION_TIMEOUT_SECS = 300;
@@ -31,7 +31,7 @@ export class WorkflowRuns {
   private readonly ended = new Map<string, Outcome>();
 
   constructor(
-    private readonly mastra: MastraInstance,
+    private readonly mastra: WholeMastra,
     private readonly workflow: MastraWorkflow,
     /** A stored run that has not moved for this long has lost its instance. */
     private readonly abandonedAfterMs: number,
@@ -71,10 +71,6 @@ export class WorkflowRuns {
       if (isWithdrawn) local.run?.cancel().catch((error) => console.error("Tickless: a run was not cancelled.", error));
     });
     return local.outcome;
-  }
-
-  isUnderWayHere(runId: string): boolean {
-    return this.underWay.has(runId);
   }
 
   private async begin({ runId, resourceId, inputData, initialState, ...content }: RunStart): Promise<Outcome> {
