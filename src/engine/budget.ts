@@ -1,14 +1,14 @@
 export type Host = "cloudflare" | "vercel";
 export type Plan = "free" | "paid";
 
-/** What one invocation may use. No local runtime enforces these, so the engine does. */
+/** What one invocation may use. The engine enforces these limits itself, because no local runtime does. */
 export interface Budget {
-  /** Connections for webhooks. One more stays free for Postgres, Redis and QStash. */
+  /** How many connections webhooks may use. One more stays free for Postgres, Redis and QStash. */
   connections: number;
-  /** Webhooks in flight. More than `connections` takes the relay. */
+  /** How many webhooks may be in flight. A width above `connections` needs the relay. */
   width: number;
   subrequests: number;
-  /** Executions claimed, which stands in for CPU time: a Worker cannot read its own. */
+  /** How many executions may be claimed. This stands in for CPU time, which a Worker cannot measure. */
   executions: number;
   /** How long a drain goes on claiming. With `maxTimeoutSecs`, it bounds the wall time. */
   claimForMs: number;
@@ -34,7 +34,7 @@ export const BUDGETS: Record<Host, Record<Plan, Budget>> = {
   vercel: { free: VERCEL, paid: VERCEL },
 };
 
-/** Subrequests that a drain keeps for its last settles, their arming, a successor and the tick's chores. */
+/** A drain keeps this many subrequests for its last settles, the wakes they need, a successor and the tick's chores. */
 export const RESERVED_CALLS = 14;
 
 /** Counts an invocation's outside calls, and refuses the one that the host would. */

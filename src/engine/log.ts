@@ -7,10 +7,11 @@ export interface LogEntry {
 /** Entries hold ids and counts, never a secret, a payload or a consumer's answer. */
 export type Log = (entry: LogEntry) => void;
 
-/** An error and its causes in one line. */
+/** Describes an error and its causes in one line. */
 export function describeError(error: unknown): string {
   if (!(error instanceof Error)) return "unknown error";
-  // Upstash appends the whole command to its message, and a driver may quote a connection string.
+  // Upstash appends the whole command to its message, and a driver may quote a connection string. Both are cut out, or
+  // secrets could reach the log.
   const message = error.message
     .replace(/, command was:.*/s, "")
     .replace(/\/\/[^\s/@]+@/g, "//")

@@ -2,14 +2,17 @@ import type { Budget, Host } from "./budget.js";
 
 /** The checked settings. docs/settings.md explains each. */
 export interface Settings {
-  /** With no final slash. */
+  /** The deployment's public address, with no final slash. */
   url: string;
   apiKey: string;
   secret: string;
   previousSecrets: string[];
   cronSecret: string | undefined;
   metricsToken: string | undefined;
-  /** What a request needs to pass the host's deployment protection. Secret: for QStash only, never for consumers. */
+  /**
+   * The headers that get a request through the host's deployment protection. They are secret, so they go to QStash and
+   * never to a consumer.
+   */
   bypassHeaders: Record<string, string>;
   databaseUrl: string;
   redis: { url: string; token: string };

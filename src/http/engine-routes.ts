@@ -1,8 +1,8 @@
 import type { Context, Hono } from "hono";
 import { TicklessError } from "../contract/errors.js";
-import { MAX_GROUP_BYTES, RELAY_HEADER, RELAY_PATH, readWithPass } from "../engine/delivery/relay/protocol.js";
+import { MAX_GROUP_BYTES, RELAY_HEADER, RELAY_PATH, readRelayBody } from "../engine/delivery/relay/protocol.js";
 import { serveRelay } from "../engine/delivery/relay/serve.js";
-import { HOLD_PATH, hold } from "../engine/delivery/relay/trial.js";
+import { answerSlowly, HOLD_PATH } from "../engine/delivery/relay/trial.js";
 import { isSameSecret } from "../engine/keyring.js";
 import { TICK_PATH, WAKE_PATH, type Wake } from "../engine/wakeups/hot-wheel.js";
 import { tick } from "../engine/wakeups/tick.js";
@@ -16,7 +16,7 @@ export function engineRoutes(app: Hono<AppEnv>): void {
   app.post(WAKE_PATH, async (c) => c.json(await wake(c.env, readWake(await readSignedBody(c, WAKE_PATH)))));
 
   app.post(RELAY_PATH, async (c) => serveRelay(c.env, JSON.parse(await readOwnBody(c))));
-  app.post(HOLD_PATH, (c) => readOwnBody(c).then(() => hold(c.env)));
+  app.post(HOLD_PATH, (c) => readOwnBody(c).then(() => answerSlowly(c.env)));
 
   // For hosts whose cron trigger is a request: Vercel's, or a QStash schedule.
   app.on(["GET", "POST"], TICK_PATH, async (c) => {
@@ -30,7 +30,7 @@ export function engineRoutes(app: Hono<AppEnv>): void {
 }
 
 function readOwnBody(c: Context<AppEnv>): Promise<string> {
-  return readWithPass(c.env, c.req.header(RELAY_HEADER) ?? "", () => readText(c.req.raw, MAX_GROUP_BYTES));
+  return readRelayBody(c.env, c.req.header(RELAY_HEADER) ?? "", () => readText(c.req.raw, MAX_GROUP_BYTES));
 }
 
 async function readSignedBody(c: Context<AppEnv>, path: string): Promise<string> {

@@ -19,11 +19,18 @@ function state({ queue = {}, backlog = {}, left = {}, helpers = {}, buffer = nul
       bytes: 0,
       stranded: 0,
       withoutRoom: [],
-      pace: null,
+      startsPerSec: null,
       ...queue,
     },
     backlog: { ...unknownBacklog(NOW), lookAt: [], ...backlog },
-    buffer: buffer && { oldestAt: NOW, outcomes: 1, bytes: 0, soonestDue: Infinity, freedPlaceAt: null, ...buffer },
+    buffer: buffer && {
+      oldestAt: NOW,
+      outcomes: 1,
+      bytes: 0,
+      soonestDue: Infinity,
+      freedConcurrencyAt: null,
+      ...buffer,
+    },
     ...rest,
   };
 }
@@ -32,7 +39,7 @@ const due = { lookAt: [NOW] };
 const busy = { inFlight: 10 };
 const hanging = { inFlight: 240, withoutRoom: ["hung"] };
 const counted = (rows, more = {}) => ({ rows, startable: rows, isCounted: true, passedOver: ["hung"], ...more });
-const claim = (rows, counts = false) => ({ do: "claim", rows, counts });
+const claim = (rows, countsBacklog = false) => ({ do: "claim", rows, countsBacklog });
 const wait = (ms) => ({ do: "wait", until: NOW + ms });
 const helpers = (count) => ({ do: "call_helpers", count });
 const overdue = { nextAt: NOW };
@@ -40,10 +47,14 @@ const overdue = { nextAt: NOW };
 it.each([
   ["finishes when nothing is due, in flight or unwritten", {}, { do: "finish" }],
   ["first claims what one slow consumer can start, and counts", { claims: 0, backlog: due }, claim(240, true)],
-  ["bets on a prompt consumer when narrow", { claims: 0, backlog: due, queue: { width: 5 } }, claim(20, true)],
-  ["does not bet or count as a helper", { claims: 0, isHelper: true, backlog: due, queue: { width: 5 } }, claim(4)],
+  ["claims several times its width when narrow", { claims: 0, backlog: due, queue: { width: 5 } }, claim(20, true)],
+  [
+    "neither claims extra nor counts as a helper",
+    { claims: 0, isHelper: true, backlog: due, queue: { width: 5 } },
+    claim(4),
+  ],
   ["claims no more than its budget", { backlog: due, left: { executions: 7 } }, claim(7)],
-  ["claims ahead of a quick consumer", { backlog: due, queue: { inFlight: 250, pace: 500 } }, claim(100)],
+  ["claims ahead of a quick consumer", { backlog: due, queue: { inFlight: 250, startsPerSec: 500 } }, claim(100)],
   ["doubles its batches of rows to park", { backlog: { ...due, withoutRequest: 60 }, queue: hanging }, claim(120)],
   ["claims nothing while it holds much content", { backlog: due, queue: { ...busy, bytes: 5e6 } }, wait(Infinity)],
   ["waits for what is due soon", { backlog: { lookAt: [NOW + 90] } }, wait(90)],
@@ -55,13 +66,13 @@ it.each([
   ["writes hand-backs at once", { buffer: { hasHandBacks: true }, queue: busy }, { do: "settle" }],
   ["writes a full buffer", { buffer: { outcomes: 250 }, queue: busy }, { do: "settle" }],
   ["gathers outcomes", { buffer: {}, queue: busy }, wait(300)],
-  ["gathers hardly at all behind a concurrency", { buffer: { freedPlaceAt: NOW }, queue: busy }, wait(4)],
+  ["gathers hardly at all behind a concurrency", { buffer: { freedConcurrencyAt: NOW }, queue: busy }, wait(4)],
   [
-    "fills freed places before it frees more",
-    { buffer: { freedPlaceAt: NOW - 9 }, queue: busy, backlog: due },
+    "uses freed concurrency before it frees more",
+    { buffer: { freedConcurrencyAt: NOW - 9 }, queue: busy, backlog: due },
     claim(240),
   ],
-  ["but not for long", { buffer: { freedPlaceAt: NOW - 30 }, queue: busy, backlog: due }, { do: "settle" }],
+  ["but not for long", { buffer: { freedConcurrencyAt: NOW - 30 }, queue: busy, backlog: due }, { do: "settle" }],
   ["gathers briefly at a ceiling", { buffer: {}, backlog: { isAnyFull: true }, queue: busy }, wait(100)],
   [
     "gathers for long when short of calls",
@@ -85,7 +96,7 @@ it.each([
   ],
   [
     "counts moving drains as help",
-    { backlog: counted(9000, { otherDrains: 1 }), queue: { ...busy, pace: 1000 }, helpers: overdue },
+    { backlog: counted(9000, { otherDrains: 1 }), queue: { ...busy, startsPerSec: 1000 }, helpers: overdue },
     helpers(1),
   ],
   [

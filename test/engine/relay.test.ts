@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { BUDGETS } from "../../src/engine/budget.js";
-import { makePass } from "../../src/engine/delivery/relay/protocol.js";
+import { signRelayCall } from "../../src/engine/delivery/relay/protocol.js";
 import { RelaySender } from "../../src/engine/delivery/relay/sender.js";
 import { Keyring } from "../../src/engine/keyring.js";
 import { answerAfter } from "../faults/support.js";
@@ -116,7 +116,7 @@ describe("the relay", () => {
     expect(starts.map((at) => at - starts[0])).toEqual([0, 100, 200, 300, 400, 500, 600, 700]);
   });
 
-  it("stays narrow after its rest, until a request from that time frees a connection", async () => {
+  it("stays narrow when the relay may be tried again, until an earlier request frees a connection", async () => {
     const { world } = await scenario();
     const settings = { budget: BUDGETS.cloudflare.paid };
     const directFetch = () => world.sleep(90 * SECOND).then(answer(200));
@@ -142,25 +142,25 @@ describe("the relay", () => {
     expect(world.logs.filter(({ event }) => event === "relay_failed")).toEqual([]);
   });
 
-  it("takes only a fresh pass for the very body, and applies the destination guard", async () => {
+  it("takes only a fresh signature for the very body, and applies the destination guard", async () => {
     const { world, job } = await scenario();
     const signer = { clock: world.clock, keyring: new Keyring(world.env.TICKLESS_SECRET) };
     const group = (url) =>
       JSON.stringify([{ url, method: "POST", headers: {}, body: "hi", deadline: world.now() + 60_000 }]);
-    const post = (body, pass) =>
-      world.api("POST", "/engine/relay", undefined, { key: null, raw: body, headers: { "tickless-relay": pass } });
+    const post = (body, signature) =>
+      world.api("POST", "/engine/relay", undefined, { key: null, raw: body, headers: { "tickless-relay": signature } });
     const body = group(job.url);
-    const pass = await makePass(signer, body);
+    const signature = await signRelayCall(signer, body);
 
     expect((await post(body, "")).status).toBe(401);
-    expect((await post(body, `${pass}x`)).status).toBe(401);
-    expect((await post(group(`${job.url}?other`), pass)).status).toBe(401);
+    expect((await post(body, `${signature}x`)).status).toBe(401);
+    expect((await post(group(`${job.url}?other`), signature)).status).toBe(401);
     const inward = group("https://db.internal/");
-    expect((await post(inward, await makePass(signer, inward))).body).toContain("is not a public host");
+    expect((await post(inward, await signRelayCall(signer, inward))).body).toContain("is not a public host");
     expect(job.requests).toEqual([]);
-    expect((await post(body, pass)).body).toContain('"status":200');
+    expect((await post(body, signature)).body).toContain('"status":200');
     await world.advance(5 * SECOND);
-    expect((await post(body, pass)).status).toBe(401);
+    expect((await post(body, signature)).status).toBe(401);
     expect(job.requests).toHaveLength(1);
   });
 });

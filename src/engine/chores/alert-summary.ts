@@ -4,20 +4,20 @@ import type { Incident } from "../../store/monitoring/alerts.js";
 const MAX_SCHEDULES_LISTED = 100;
 const MAX_SCHEDULES_IN_TEXT = 5;
 const MAX_CAUSE_LENGTH = 120;
-/** With the first and last lines, within Discord's 2,000 characters, the least of the common chats. */
-const ROOM_IN_TEXT = 1850;
+/** With its first and last lines, the text must fit in Discord's 2,000 characters, the lowest limit of common chats. */
+const MAX_TEXT_LENGTH = 1850;
 const KINDS = ["failed", "missed", "skipped"] as const;
-/** What could end a code span, mention someone or make a link in a chat, and a harmless sign that looks like it. */
+/** These signs could end a code span, mention someone or make a link in a chat, so harmless lookalikes replace them. */
 const LOOKALIKES: Record<string, string> = { "`": "'", "<": "‹", ">": "›", "@": "＠", "&": "＆", "://": "：//" };
 
 /** `incidents` are oldest first, and `url` is the deployment's. */
 export function summarise(incidents: Incident[], url: string): Alert {
   const linkTo = ({ id }: Incident): string => `${url}/dashboard/executions/${id}`;
   const byWorkflow = groupBy(incidents, "workflow_id");
-  let room = MAX_SCHEDULES_LISTED;
+  let schedulesLeft = MAX_SCHEDULES_LISTED;
   const workflows = byWorkflow.map(([workflow_id, ofWorkflow]) => {
-    const listed = groupBy(ofWorkflow, "schedule_id").slice(0, room);
-    room -= listed.length;
+    const listed = groupBy(ofWorkflow, "schedule_id").slice(0, schedulesLeft);
+    schedulesLeft -= listed.length;
     const schedules = listed.map(([schedule_id, ofSchedule]) => {
       const last = ofSchedule.at(-1) as Incident;
       const ofLast = { last_execution_id: last.id, last_execution_url: linkTo(last), last_error: last.error };
@@ -31,7 +31,7 @@ export function summarise(incidents: Incident[], url: string): Alert {
     .map(([, ofWorkflow]) => paragraph(ofWorkflow, linkTo))
     .filter((text) => {
       length += text.length + 1;
-      return length <= ROOM_IN_TEXT;
+      return length <= MAX_TEXT_LENGTH;
     });
   const left = byWorkflow.length - paragraphs.length;
   const lines = [`Tickless: ${inWords(countsOf(incidents))}.`, ...paragraphs];
@@ -39,7 +39,7 @@ export function summarise(incidents: Incident[], url: string): Alert {
   return { text: lines.join("\n"), ...countsOf(incidents), workflows };
 }
 
-/** A workflow's counts, then the cause and the address of its latest failure, or else of its latest incident. */
+/** Gives a workflow's counts, then the cause and the link of its latest failure, or else of its latest incident. */
 function paragraph(incidents: Incident[], linkTo: (incident: Incident) => string): string {
   const last = incidents.findLast(({ status }) => status === "failed") ?? (incidents.at(-1) as Incident);
   const ids = groupBy(incidents, "schedule_id").map(([id]) => id);
@@ -48,7 +48,7 @@ function paragraph(incidents: Incident[], linkTo: (incident: Incident) => string
   return [counts, last.error && asChatText(last.error), linkTo(last)].filter(Boolean).join("\n");
 }
 
-/** A consumer wrote the error. As one line of code, no chat formats it. */
+/** The error is a consumer's text. It becomes one line of code, so that no chat can turn it into links or mentions. */
 function asChatText(error: string): string {
   const plain = error.replace(/[\s\p{Cc}\p{Cf}]+/gu, " ").replace(/[`<>@&]|:\/\//g, (sign) => LOOKALIKES[sign] ?? "");
   const characters = Array.from(plain.trim());

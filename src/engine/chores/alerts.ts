@@ -8,7 +8,7 @@ import type { Writer } from "../wakeups/writer.js";
 import { summarise } from "./alert-summary.js";
 
 const MAX_INCIDENTS = 2000;
-/** Turning alerts on does not report the whole history. */
+/** Older incidents are ignored, or turning alerts on would report the whole history. */
 const LOOK_BACK_MS = 7 * 86_400_000;
 
 /** An alert is a hidden one-off schedule, so it is signed, retried and recorded like any other webhook. */

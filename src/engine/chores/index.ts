@@ -8,7 +8,10 @@ import { replanCalendars } from "./replan-calendars.js";
 import { resealSecrets } from "./reseal.js";
 import { applyRetention } from "./retention.js";
 
-/** Runs after a sweep, while Postgres is awake anyway. Each chore is bounded, and its failure spares the others. */
+/**
+ * Chores run after a sweep, while Postgres is awake anyway. Each is bounded, and one that fails does not stop the
+ * others.
+ */
 export async function doChores(invocation: Invocation, writer: Writer): Promise<void> {
   const chores = {
     calendars: () => replanCalendars(invocation, writer),

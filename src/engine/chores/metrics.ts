@@ -4,8 +4,8 @@ import type { Invocation } from "../invocation.js";
 import { LATENESS_BOUNDS_MS, readSnapshot, storeSnapshot } from "../wakeups/metrics-snapshot.js";
 
 /**
- * An outcome is dated before it is committed, so the newest are left for the next pass. There always is one: the
- * last write is followed by a sweep at least 30 s later.
+ * An outcome is dated before it is committed, so counting right up to now would miss some for good. Outcomes newer than
+ * this are left for the next snapshot. There always is one, because a sweep follows the last write by 30 s or more.
  */
 const COMMIT_WITHIN_MS = 25_000;
 const TROUBLE_FOR_MS = 86_400_000;

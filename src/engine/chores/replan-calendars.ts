@@ -1,5 +1,5 @@
-// Carries the edit of a working-day calendar to the next execution of each schedule that uses it, a page at a time.
-// Until the pass gets there, the drain keeps a schedule from firing on a day that is now off.
+// A replan carries the edit of a working-day calendar to the next execution of each schedule that uses it, a page at a
+// time. Until the replan reaches a schedule, the drain keeps that schedule from firing on a day that is now off.
 import { replan } from "../../calendar/working-time/replan.js";
 import { storedCalendar } from "../../calendar/working-time/working-days.js";
 import { isSameJson } from "../../core/json.js";
@@ -18,12 +18,15 @@ import type { Writer } from "../wakeups/writer.js";
 const MAX_PAGE_SIZE = 1000;
 const MAX_PAGES = 10;
 const WORK_FOR_MS = 10_000;
-/** A read, a write, a touch and the arming. */
+/** A page costs this many subrequests, for its read, its write, the touch and the arming. */
 const CALLS_PER_PAGE = 6;
-/** A drain that claimed before the edit advances by the earlier working days. By now it has done so, or has died. */
+/**
+ * A drain that claimed before the edit still advances by the old working days. This long after the edit, it has either
+ * done so or died.
+ */
 const CLAIMS_SETTLED_AFTER_MS = 120_000;
 
-/** Works on every unfinished pass, or on one calendar's. Returns whether nothing is left to do. */
+/** Works on every unfinished replan, or on one calendar's. Returns whether nothing is left to do. */
 export async function replanCalendars(invocation: Invocation, writer: Writer, calendarId?: string): Promise<boolean> {
   const { clock, database, meter, settings } = invocation;
   const size = Math.min(MAX_PAGE_SIZE, settings.budget.executions);
@@ -31,7 +34,7 @@ export async function replanCalendars(invocation: Invocation, writer: Writer, ca
   for (let pages = 0; pages < MAX_PAGES && clock.now() < deadline; pages++) {
     const page = await findReplanPage(database, size, calendarId);
     if (!page) return true;
-    // The touch has the next tick sweep, and so come back here.
+    // The touch makes the next tick sweep and run this chore again, in case this invocation does not finish it.
     await writer.touch();
     if (meter.remaining < 2 * CALLS_PER_PAGE) break;
     const now = clock.now();
@@ -52,19 +55,21 @@ export async function replanCalendars(invocation: Invocation, writer: Writer, ca
 
 function planFor({ log }: Invocation, schedule: ScheduleToReplan, page: ReplanPage, now: number): SchedulePlan[] {
   const { id, revision, execution_id, planned } = schedule;
-  // What is due is the drain's, which reads the present working days. An active schedule with no next run stays so.
+  // A due execution is left to the drain, which reads the present working days. An active schedule with no next run is
+  // left without one.
   if (schedule.state === "active" && (planned === null || planned <= now || schedule.is_claimed)) return [];
   const after = Math.max(page.edited_at, schedule.updated_at, schedule.last_recorded ?? 0);
   try {
     const edited = { ...schedule.calendar, workingDays: page.working_days };
     const { calendar, next, missed } = replan(edited, { planned, lastSent: schedule.last_sent, after });
-    // With nothing ahead, the planned run stays, so that undoing the edit brings it back. The drain skips it.
+    // If the edit leaves no later occurrence, the planned run stays, so that undoing the edit brings it back. Otherwise
+    // the drain will skip it.
     const moves = planned !== null && next !== planned && (next !== null || missed.length > 0);
     const isChanged = !isSameJson(storedCalendar(calendar), schedule.calendar);
     if (!moves && !isChanged && missed.length === 0 && schedule.state === "active") return [];
     return [{ id, revision, execution_id, calendar: isChanged ? storedCalendar(calendar) : null, moves, next, missed }];
   } catch (error) {
-    // P10: one schedule that cannot be read must not hold up the pass.
+    // One schedule that cannot be read must not hold up the replan of the others (P10).
     log({ level: "error", event: "replan_failed", schedule_id: id, error: describeError(error) });
     return [];
   }

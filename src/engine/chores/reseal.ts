@@ -1,7 +1,7 @@
 import { findSealedUnder, replaceSeals } from "../../store/workflows/workflows.js";
 import type { Invocation } from "../invocation.js";
 
-const PER_PASS = 200;
+const PAGE_SIZE = 200;
 const MAX_READS = 5;
 
 export interface Resealed {
@@ -18,14 +18,14 @@ export async function resealSecrets({ database, keyring, log }: Invocation): Pro
   const unreadable: string[] = [];
   let more = true;
   for (let reads = 0, after = ""; more && seals.length === 0 && reads < MAX_READS; reads++) {
-    const workflows = await findSealedUnder(database, prefix, after, PER_PASS);
+    const workflows = await findSealedUnder(database, prefix, after, PAGE_SIZE);
     for (const { id, sealed: was } of workflows) {
       const credentials = await keyring.open(id, was).catch(() => undefined);
       if (credentials) seals.push({ id, was, sealed: await keyring.seal(id, credentials) });
       else unreadable.push(id);
       after = id;
     }
-    more = workflows.length === PER_PASS;
+    more = workflows.length === PAGE_SIZE;
   }
   if (seals.length > 0) {
     await replaceSeals(database, seals);

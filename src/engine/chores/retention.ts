@@ -2,7 +2,7 @@ import { pruneHistory } from "../../store/retention.js";
 import type { Invocation } from "../invocation.js";
 import type { Settings } from "../settings.js";
 
-const MAX_PASSES = 5;
+const MAX_BATCHES = 5;
 
 export function retentionCutoff(settings: Settings, now: number): number {
   return now - settings.retentionDays * 86_400_000;
@@ -12,11 +12,11 @@ export function retentionCutoff(settings: Settings, now: number): number {
 export async function applyRetention({ clock, database, log, meter, settings }: Invocation): Promise<void> {
   let kept = 0;
   let isDone = false;
-  for (let pass = 0; !isDone && pass < MAX_PASSES && meter.remaining > 0; pass++) {
+  for (let batch = 0; !isDone && batch < MAX_BATCHES && meter.remaining > 0; batch++) {
     const now = clock.now();
-    const { more, kept: keptInPass, ...deleted } = await pruneHistory(database, now, retentionCutoff(settings, now));
+    const { more, kept: keptInBatch, ...deleted } = await pruneHistory(database, now, retentionCutoff(settings, now));
     if (Object.values(deleted).some((count) => count > 0)) log({ level: "info", event: "retention", ...deleted });
-    kept += keptInPass;
+    kept += keptInBatch;
     isDone = !more;
   }
   if (kept > 0) {

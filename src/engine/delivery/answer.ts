@@ -11,7 +11,10 @@ export interface Answer {
   text: string;
 }
 
-/** Throws if no status line comes in time. After it, a body that drips, breaks or overflows is merely cut short. */
+/**
+ * Sends a request and reads the answer. It throws if no status line comes in time. A body that is then too slow, broken
+ * or too large is only cut short, because the status has already decided the outcome.
+ */
 export async function exchange(
   invocation: Invocation,
   url: string,
@@ -44,7 +47,10 @@ function decoderFor(headers: Headers): TextDecoder {
   }
 }
 
-/** Such a body is read whole. On Workers, reading it as a stream costs as much CPU as sending the request. */
+/**
+ * Whether the headers promise a body that is small enough to read whole. That is worth knowing on Workers, where
+ * reading a stream costs as much CPU time as sending the request.
+ */
 export function isKnownToFit(headers: Headers): boolean {
   const length = Number(headers.get("content-length") ?? Number.NaN);
   return length <= LIMITS.resultBytes && !headers.has("content-encoding") && !headers.has("transfer-encoding");
@@ -57,11 +63,11 @@ async function readBody(
   signal: AbortSignal,
 ): Promise<void> {
   const reader = body.getReader();
-  for (let room: number = LIMITS.resultBytes; room > 0 && !signal.aborted; ) {
+  for (let bytesLeft: number = LIMITS.resultBytes; bytesLeft > 0 && !signal.aborted; ) {
     const { done, value } = await reader.read();
     if (done) return;
-    answer.text += decoder.decode(value.subarray(0, room), { stream: true });
-    room -= value.length;
+    answer.text += decoder.decode(value.subarray(0, bytesLeft), { stream: true });
+    bytesLeft -= value.length;
   }
   await reader.cancel();
 }
@@ -69,7 +75,7 @@ async function readBody(
 /** The body as JSON text for the `result`: its value if it is JSON, or else the text as a string. */
 export function resultOf(text: string): string | undefined {
   if (text === "") return undefined;
-  // Most plain answers are spared the cost of a thrown error.
+  // Text that cannot be JSON is not parsed, because throwing an error for each plain answer costs CPU time.
   if (!/^\s*([[{"\d-]|true|false|null)/.test(text)) return JSON.stringify(storable(text));
   try {
     const value = parseKeepingDigits(text);

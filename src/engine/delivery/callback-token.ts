@@ -1,7 +1,7 @@
 import { TicklessError } from "../../contract/errors.js";
 import type { Invocation } from "../invocation.js";
 
-// Twice the longest execution_timeout_secs. Each callback is answered with a fresh token.
+// A token lasts twice the longest execution_timeout_secs. That is enough, as each callback's answer has a fresh one.
 const LIFETIME_SECS = 60 * 86_400;
 
 type Signer = Pick<Invocation, "keyring" | "clock" | "settings">;
@@ -16,7 +16,7 @@ export async function callbackUrl({ keyring, clock, settings }: Signer, subject:
   return `${settings.url}/callbacks/${claims}.${await keyring.tag("callback", claims)}`;
 }
 
-/** Needs no I/O, so a forged token costs no query. */
+/** Checking a token needs no I/O, so a forged one cannot wake Postgres. */
 export async function readCallbackToken({ keyring, clock }: Signer, token: string): Promise<CallbackSubject> {
   const [, claims = "", id = "", attempt, expiry, tag = ""] = /^((\w+)\.(\d+)\.(\d+))\.([\w-]+)$/.exec(token) ?? [];
   if (!(await keyring.verify("callback", claims, tag))) {

@@ -4,7 +4,7 @@ import { randomBytes } from "../keyring.js";
 /** What a workflow stores encrypted. */
 export interface Credentials {
   secret: string;
-  /** Earlier secrets, which sign too until their time is up. */
+  /** Earlier secrets also sign each webhook until their time is up, so that consumers can change over without a gap. */
   retiring: { secret: string; until: number }[];
   headers: Record<string, string>;
 }

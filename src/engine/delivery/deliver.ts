@@ -12,7 +12,10 @@ import { buildWebhook } from "./webhook.js";
 
 const RESPONSE_EXCERPT = 1000;
 
-/** Makes one attempt. Never throws: whatever goes wrong is its outcome. Null if the sender failed before making it. */
+/**
+ * Makes one attempt and returns its outcome, which covers any error, so this never throws. It returns null if the
+ * sender failed before the attempt was made.
+ */
 export async function deliver(
   invocation: Invocation,
   execution: ClaimedExecution,

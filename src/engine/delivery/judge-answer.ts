@@ -8,7 +8,7 @@ import { afterFailure, awaitingCallback, MAX_SNOOZE_MS, snoozedFor } from "./out
 
 const ERROR_EXCERPT = 300;
 
-/** Cloudflare answers with these in the consumer's place. */
+/** Cloudflare itself answers with these statuses when it cannot reach the consumer. */
 const NOT_REACHED: Record<number, string> = {
   526: "the consumer could not be reached, because its TLS certificate is not valid",
   530: "the consumer could not be reached; check that its host name resolves",

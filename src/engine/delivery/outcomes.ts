@@ -1,4 +1,4 @@
-// The outcomes that a consumer's word leads to, whether it comes as an answer or as a callback.
+// These outcomes follow from what a consumer reports, whether in its answer or in a callback.
 import { hasRetriesLeft, type RetryState, retryTime } from "../../core/retry.js";
 import { slotOf } from "../../core/time.js";
 import type { Outcome } from "../../store/executions/settle.js";
@@ -20,7 +20,7 @@ export function awaitingCallback({ clock }: Invocation, executionTimeoutSecs: nu
   return { status: "running", due_at: (slotOf(clock.now()) + executionTimeoutSecs) * 1000 };
 }
 
-/** At least a second, or a consumer could keep a drain spinning. */
+/** A snooze lasts at least a second, or a consumer could keep a drain spinning. */
 export function snoozedFor({ clock }: Invocation, delayMs: number): Outcome {
   const due_at = slotOf(clock.now() + Math.max(delayMs, 1000)) * 1000;
   return { status: "pending", snoozed: true, due_at, report: { snoozed: true } };

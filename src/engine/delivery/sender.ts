@@ -1,13 +1,13 @@
 export interface WebhookRequest extends RequestInit {
-  /** For a sender that cannot pass `signal` on. */
+  /** When the request times out. The relay needs this, because `signal` cannot reach another invocation. */
   deadline?: number;
-  /** A rate has timed it, so it must not wait behind others. */
+  /** Whether a rate chose this request's start. If it then waited behind others, it would bunch with later ones. */
   isPaced?: boolean;
 }
 
 /** How an invocation reaches consumers. */
 export interface Sender {
-  /** How many webhooks it can have in flight. That may fall while they are. */
+  /** How many webhooks the sender can have in flight. The number may fall while requests are under way. */
   width(): number;
   fetch(url: string, request: WebhookRequest): Promise<Response>;
 }

@@ -13,11 +13,11 @@ interface Prepared {
   headers: Record<string, string>;
 }
 
-/** Decrypting is done once for each claim of a workflow. */
+/** A workflow's credentials are decrypted once for each claim, and not for each request, to save CPU time. */
 const prepared = new WeakMap<ClaimedWorkflow, Promise<Prepared>>();
 
 async function prepare(invocation: Invocation, workflow: ClaimedWorkflow): Promise<Prepared> {
-  // Checked again, because the list of allowed hosts may have shrunk since it was saved.
+  // The address is checked again, because the list of allowed hosts may have shrunk since the workflow was saved.
   checkDestination(workflow.url, invocation.settings.allowedPrivateHosts);
   const credentials = await invocation.keyring.open<Credentials>(workflow.id, workflow.sealed);
   const headers: Record<string, string> = { "user-agent": "Tickless" };
@@ -45,9 +45,9 @@ export async function buildWebhook(
     "webhook-signature": await signWebhook(signers, execution.id, timestamp, body ?? ""),
   };
   if (body === undefined || workflow.body !== "envelope") headers["tickless-callback-url"] = callback;
-  // The parent stays the caller's span, since Tickless exports none of its own.
+  // The header is forwarded unchanged, because Tickless exports no span that could be the consumer's parent.
   if (execution.traceparent) headers.traceparent = execution.traceparent;
-  // Workers throw on "error", and following a redirect would hand the headers to another host.
+  // Following a redirect would hand the headers to another host, and Workers do not accept `redirect: "error"`.
   return { method: workflow.method, headers, body, redirect: "manual" };
 }
 
@@ -78,7 +78,7 @@ function bodyOf(workflow: ClaimedWorkflow, execution: ClaimedExecution, callback
     user_id: execution.user_id,
     callback_url: callback,
   };
-  // Two JSON objects joined into one, which spares parsing up to 256 KiB of content.
+  // The two JSON objects are joined as text, which avoids parsing up to 256 KiB of content.
   const data = `${JSON.stringify(delivery).slice(0, -1)},${content.slice(1)}`;
   return `{"type":"schedule.fired","timestamp":"${timestamp}","data":${data}}`;
 }

@@ -1,8 +1,8 @@
-// How a claim and a settle change what a drain knows of unclaimed work.
+// These functions update what a drain knows of unclaimed work after each claim and each settle.
 import type { Claim, ClaimRequest } from "../../store/executions/claim.js";
 import type { Backlog } from "./state.js";
 
-/** Waits between claims that found due rows but could lock none. After the last, a wake takes over. */
+/** The drain waits this long between claims that found due rows but could lock none. After the last, it arms a wake. */
 const CONTENDED_DELAYS_MS = [10, 20, 40, 80, 150, 300, 600];
 
 export function unknownBacklog(firstLookAt: number): Backlog {
@@ -20,7 +20,7 @@ export function unknownBacklog(firstLookAt: number): Backlog {
   };
 }
 
-export function hasGivenUp({ contendedClaims }: Backlog): boolean {
+export function hasGivenUpOnLockedRows({ contendedClaims }: Backlog): boolean {
   return contendedClaims > CONTENDED_DELAYS_MS.length;
 }
 
@@ -54,15 +54,15 @@ export function afterClaim(before: Backlog, request: ClaimRequest, claim: Claim,
 }
 
 /**
- * `mayHaveTurnedAway`: while this drain held leases, other claims may have left rows for want of room. Nobody else
- * comes back for those.
+ * `mayHaveBlockedOthers` means that other drains' claims may have left rows because this drain's leases filled a limit.
+ * Those drains do not come back, so this one must claim again or the rows would wait for the tick.
  */
 export function afterSettle(
   before: Backlog,
-  settled: { now: number; handedBack: number; isAnyDue: boolean; mayHaveTurnedAway: boolean },
+  settled: { now: number; handedBack: number; isAnyDue: boolean; mayHaveBlockedOthers: boolean },
 ): Backlog {
-  const { now, handedBack, isAnyDue, mayHaveTurnedAway } = settled;
-  const looksAgain = isAnyDue && (mayHaveTurnedAway || before.isAnyFull);
+  const { now, handedBack, isAnyDue, mayHaveBlockedOthers } = settled;
+  const looksAgain = isAnyDue && (mayHaveBlockedOthers || before.isAnyFull);
   return {
     ...before,
     lookAt: looksAgain ? [...before.lookAt, now] : before.lookAt,

@@ -5,8 +5,8 @@
  * - Only the claim decides who sends a request. Any number of drains may run at once.
  * - Each claimed row ends in exactly one outcome, unless the invocation dies and its lease brings it back.
  * - A schedule advances when its request starts, so a slow consumer never holds back the next fire.
- * - Webhooks run in the send queue. Every other call is made by the one loop below, so they need one connection.
- * - Work that the drain leaves behind gets a wake. If that is lost, the touch makes the next tick find it.
+ * - Webhooks run in the send queue. The loop below makes all other calls one at a time, so those need one connection.
+ * - Work that the drain leaves behind gets a wake. If the wake is lost, the touch makes the next tick find the work.
  */
 import { slotOf } from "../../core/time.js";
 import { type Claim, type ClaimRequest, claimDueExecutions } from "../../store/executions/claim.js";
@@ -18,13 +18,13 @@ import { hex, randomBytes } from "../keyring.js";
 import { describeError } from "../log.js";
 import type { Wake } from "../wakeups/hot-wheel.js";
 import { TOO_NEAR_MS, type Writer } from "../wakeups/writer.js";
-import { afterClaim, afterSettle, hasGivenUp, unknownBacklog } from "./backlog.js";
+import { afterClaim, afterSettle, hasGivenUpOnLockedRows, unknownBacklog } from "./backlog.js";
 import { MemoryShare } from "./memory-share.js";
 import { type Action, hasRoomToSpare, jobsWanted, MAX_CLAIM_BYTES, nextAction, successorDelay } from "./next-action.js";
 import { OutcomeBuffer } from "./outcome-buffer.js";
 import { OutcomeCounts } from "./outcome-counts.js";
 import { endPauses } from "./pauses.js";
-import { screen } from "./screen.js";
+import { precheck } from "./precheck.js";
 import { type Job, SendQueue } from "./send-queue.js";
 import type { Backlog, DrainState } from "./state.js";
 import { writeEntries } from "./write-entries.js";
@@ -32,13 +32,16 @@ import { writeEntries } from "./write-entries.js";
 const FIRST_HELPERS_AFTER_MS = 250;
 const HELPERS_EVERY_MS = 1000;
 const BACKLOG_COUNT_LIMIT = 20_000;
-/** A drain that is sending at a rate stays for its gate's next second, which spares a message and needs no QStash. */
+/**
+ * A drain that is sending at a rate waits this long for its gate to open again. Otherwise each second would cost a
+ * QStash message, and the rate would stall whenever QStash did.
+ */
 const STAY_FOR_GATE_MS = 2000;
 
 export interface DrainStart {
   cause: "slot" | "helper" | "tick";
   notBefore: number;
-  /** Whether it begins one round trip before that time. */
+  /** Whether the drain begins one database round trip before `notBefore`, so that its first claim returns on time. */
   isEarly?: boolean;
   roundTripMs?: number;
 }
@@ -127,7 +130,7 @@ class Drain {
       isHelper: this.start.cause === "helper",
       left: {
         calls: meter.remaining,
-        // A row that was handed back has cost next to no CPU time.
+        // This budget stands in for CPU time, and a row that was handed back has used almost none.
         executions: settings.budget.executions - claimed + handed_back,
         claimingMs: this.began + settings.budget.claimForMs - now,
       },
@@ -141,7 +144,7 @@ class Drain {
   private carryOut(action: Exclude<Action, { do: "finish" }>): Promise<void> | void {
     switch (action.do) {
       case "claim":
-        return this.claim(action.rows, action.counts);
+        return this.claim(action.rows, action.countsBacklog);
       case "settle":
         return this.settle();
       case "hand_back":
@@ -161,7 +164,7 @@ class Drain {
     }
   }
 
-  private async claim(rows: number, counts: boolean): Promise<void> {
+  private async claim(rows: number, countsBacklog: boolean): Promise<void> {
     const { clock, database, settings } = this.invocation;
     const width = this.invocation.width();
     const wanted = jobsWanted(this.state());
@@ -180,19 +183,19 @@ class Drain {
       passed_over: this.queue.state().withoutRoom,
       max_drains: settings.maxDrains,
       max_in_flight: settings.maxInFlight,
-      count_up_to: counts ? BACKLOG_COUNT_LIMIT : 0,
+      count_up_to: countsBacklog ? BACKLOG_COUNT_LIMIT : 0,
     };
     const claim = await claimDueExecutions(database, request);
     this.roundTripMs = Math.min(clock.now() - sentAt, 1000);
     this.turn = claim.turn;
-    const jobs = this.screenAll(claim, request);
+    const jobs = this.precheckAll(claim, request);
     this.backlog = afterClaim(this.backlog, request, claim, jobs.length);
     while (clock.now() < request.now) await sleep(clock, request.now - clock.now());
     for (const job of jobs.slice(wanted)) job.isSurplus = true;
     this.queue.add(jobs, width);
     if (claim.has_ended_pause) {
       const resumed = await this.writer.tolerate("postgres", endPauses(this.invocation, request.now));
-      // The next claim says whether more of them have ended.
+      // Only one page of ended pauses was resumed, so the drain claims again to learn whether there are more.
       if (resumed) await this.lookOrArm([request.now, ...resumed.due]);
     }
 
@@ -203,14 +206,14 @@ class Drain {
     else await this.lookOrArm([gateAt]);
   }
 
-  /** Records the outcomes that need no request, and answers the rest as jobs. */
-  private screenAll(claim: Claim, { token, now: claimedAt }: ClaimRequest): Job[] {
+  /** Records the outcome of each claimed execution that needs no request, and returns the others as jobs. */
+  private precheckAll(claim: Claim, { token, now: claimedAt }: ClaimRequest): Job[] {
     const workflows = new Map(claim.workflows.map((workflow) => [workflow.id, workflow]));
     this.outcomes.counts.claimed += claim.executions.length;
     return claim.executions.flatMap((execution) => {
       const workflow = workflows.get(execution.workflow_id);
-      const { outcome, advance } = screen(this.invocation, execution, workflow, claimedAt);
-      if (outcome) this.record({ execution, token, advance }, outcome, { freesPlace: workflow?.has_concurrency });
+      const { outcome, advance } = precheck(this.invocation, execution, workflow, claimedAt);
+      if (outcome) this.record({ execution, token, advance }, outcome, { freesConcurrency: workflow?.has_concurrency });
       return workflow && !outcome ? { execution, workflow, advance, token, claimedAt } : [];
     });
   }
@@ -218,7 +221,7 @@ class Drain {
   private async send(job: Job): Promise<boolean> {
     if (job.advance) this.buffer.addAdvance(job.advance);
     const outcome = await deliver(this.invocation, job.execution, job.workflow);
-    if (outcome) this.record(job, outcome, { freesPlace: job.workflow.has_concurrency });
+    if (outcome) this.record(job, outcome, { freesConcurrency: job.workflow.has_concurrency });
     return outcome !== null;
   }
 
@@ -248,13 +251,17 @@ class Drain {
     const { handedBack } = this;
     this.handedBack = 0;
     const { due, is_any_due } = await writeEntries(this.invocation, this.writer, this.buffer.takeBatch());
-    const hadCompany = this.start.cause === "helper" || this.backlog.otherDrains > 0 || settings.maxDrains === 1;
+    const mayHaveBlockedOthers =
+      this.start.cause === "helper" || this.backlog.otherDrains > 0 || settings.maxDrains === 1;
     const now = clock.now();
-    this.backlog = afterSettle(this.backlog, { now, handedBack, isAnyDue: is_any_due, mayHaveTurnedAway: hadCompany });
+    this.backlog = afterSettle(this.backlog, { now, handedBack, isAnyDue: is_any_due, mayHaveBlockedOthers });
     await this.lookOrArm(due);
   }
 
-  /** What is due too soon to arm, this drain claims itself. Unless it has room to spare, that gets a wake as well. */
+  /**
+   * Makes sure that something claims at each of these times. This drain takes those that are too near to arm. If it is
+   * busy it arms them as well, or they would wait behind its slow requests.
+   */
   private async lookOrArm(times: number[]): Promise<void> {
     const soonest = this.invocation.clock.now() + TOO_NEAR_MS;
     this.backlog = { ...this.backlog, lookAt: [...this.backlog.lookAt, ...times.filter((time) => time <= soonest)] };
@@ -266,14 +273,15 @@ class Drain {
     const { lookAt, isAnyDue } = this.backlog;
     this.phase = "stopped";
     if (isAnyDue || lookAt.some((time) => time <= now)) this.successorAt = now + successorDelay(this.state());
-    // A successor would come before these are due, and leave.
+    // Future times need wakes of their own, because the successor would arrive before they are due and find nothing.
     await this.writer.arm(lookAt.filter((time) => time > now));
   }
 
   private async leaveNothingBehind(): Promise<void> {
     const now = this.invocation.clock.now();
-    if (hasGivenUp(this.backlog)) await this.writer.arm([now]);
-    // While this drain held leases, its successor or a later wake may have been turned away.
+    if (hasGivenUpOnLockedRows(this.backlog)) await this.writer.arm([now]);
+    // While this drain held leases it counted against the limit on drains, so its successor or a later wake may have
+    // been allowed to claim nothing. Without one more helper, the rows that are left would wait for the tick.
     const isCovered = this.calledSuccessorAt !== null && now - this.calledSuccessorAt <= HELPERS_EVERY_MS;
     if (this.phase === "stopped" && this.backlog.isAnyDue && !isCovered) await this.callHelpers(1);
   }

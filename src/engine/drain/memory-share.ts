@@ -1,14 +1,20 @@
 import type { Invocation } from "../invocation.js";
 
-/** So many drains fit in one instance's memory with all the content that each may hold. */
+/** How many drains can share one instance before their payloads could exceed its memory. */
 const FULL_SHARES = 2;
-/** A drain that the host ended never signs off. One that is alive and claiming is heard from sooner than this. */
+/** A drain that the host killed never releases its share, so a drain that is silent for this long is forgotten. */
 const FORGET_AFTER_MS = 30_000;
 
-/** When each drain of an instance was last heard from. The settings are one object for all its invocations. */
+/**
+ * When each drain of an instance was last active. The key is the settings object, because all the invocations of an
+ * instance share it.
+ */
 const instances = new WeakMap<object, Map<string, number>>();
 
-/** Hosts run many invocations in one instance, so a drain's limits on bytes shrink with the drains beside it. */
+/**
+ * Hosts run many invocations in one instance. Each drain's limits on bytes shrink as more drains run beside it, or
+ * together they could run the instance out of memory.
+ */
 export class MemoryShare {
   private readonly drains: Map<string, number>;
 
@@ -20,7 +26,7 @@ export class MemoryShare {
     instances.set(invocation.settings, this.drains);
   }
 
-  /** The part of its limits that this drain may use now, up to 1. */
+  /** The fraction of its limits on bytes that this drain may use now, up to 1. */
   fraction(): number {
     const now = this.invocation.clock.now();
     this.drains.set(this.drainId, now);

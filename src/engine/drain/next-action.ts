@@ -1,4 +1,4 @@
-// Every decision of a drain: a pure function from what it knows to what it does next.
+// This file makes every decision of a drain, as a pure function from what the drain knows to what it does next.
 import { RESERVED_CALLS } from "../budget.js";
 import { isBlocked } from "./backlog.js";
 import type { DrainState, QueueState } from "./state.js";
@@ -9,8 +9,8 @@ export type Action =
   | { do: "stop_claiming" }
   | { do: "call_helpers"; count: number }
   | { do: "call_successor" }
-  | { do: "claim"; rows: number; counts: boolean }
-  /** Or until a request ends, if that is sooner. */
+  | { do: "claim"; rows: number; countsBacklog: boolean }
+  /** The wait also ends as soon as a request does. */
   | { do: "wait"; until: number }
   | { do: "finish" };
 
@@ -19,9 +19,12 @@ const MAX_CLAIM_ROWS = 250;
 export const MAX_CLAIM_BYTES = 2 * 1024 * 1024;
 const MAX_HELD_BYTES = 2 * MAX_CLAIM_BYTES;
 const MAX_PACED_JOBS = 2000;
-/** How often a queue with no room is checked for being stuck. */
+/** While jobs wait for room, the drain checks this often whether they are stuck. */
 const POLL_MS = 100;
-/** Up to this width a drain claims a second's work ahead, to save queries. A wider one would hoard it. */
+/**
+ * A drain up to this width claims a second's work ahead, to save queries. If a wider drain did so, it would hold rows
+ * that helpers could have started.
+ */
 const NARROW = 5;
 /** Helpers are called until each drain has about this much work. */
 const SECS_OF_WORK = 3;
@@ -29,20 +32,20 @@ const MAX_SUCCESSOR_DELAY_MS = 5000;
 
 export const FULL_AT_OUTCOMES = 250;
 const FULL_AT_BYTES = 2 * 1024 * 1024;
-/** A touch, a settle and a publish, and the same again for the last write. */
+/** A write costs three subrequests: a touch, a settle and a publish. Three more must remain for the last write. */
 const CALLS_FOR_TWO_WRITES = 6;
 const PLENTY_OF_CALLS = 500;
 /** How long outcomes gather before they are written. */
-const LINGER_MS = {
-  freeingPlaces: 4,
-  /** The places that the last write freed are filled first. */
-  freeingPlacesBehindClaim: 30,
+const GATHER_MS = {
+  freeingConcurrency: 4,
+  /** When a claim is due too, it goes first and uses the concurrency that the last settle freed. */
+  freeingConcurrencyBehindClaim: 30,
   blocked: 100,
-  /** Short enough for an every-second schedule to have its next slot armed in time. */
+  /** The usual wait is short enough for an every-second schedule to have its next slot armed in time. */
   usual: 300,
-  /** Behind a backlog nothing waits for most outcomes, and many narrow drains share the database. */
+  /** During a backlog many narrow drains share the database, and nothing waits for most of their outcomes. */
   narrowBacklog: 1200,
-  /** Inside the 5 s that a lease has left at the least. */
+  /** A drain that is short of subrequests waits longest, but must still settle before the leases end. */
   shortOfCalls: 3300,
 };
 
@@ -51,7 +54,7 @@ export function nextAction(state: DrainState): Action {
   if (queue.stranded > 0 || (phase === "failed" && queue.waiting + queue.paced > 0)) return { do: "hand_back" };
   const settleAt = settleTime(state);
   if (settleAt <= now) return { do: "settle" };
-  if (phase === "claiming" && isSpent(state)) return { do: "stop_claiming" };
+  if (phase === "claiming" && isBudgetSpent(state)) return { do: "stop_claiming" };
 
   const helpersAt = helpersTime(state);
   if (helpersAt <= now && backlog.isCounted) return { do: "call_helpers", count: helpersWanted(state) };
@@ -60,24 +63,27 @@ export function nextAction(state: DrainState): Action {
 
   const claimAt = claimTime(state);
   if (claimAt <= now || helpersAt <= now) {
-    const counts = !state.isHelper && (state.claims === 0 || helpersAt <= now);
-    return { do: "claim", rows: hasRoomToClaim(queue) ? claimSize(state) : 0, counts };
+    const countsBacklog = !state.isHelper && (state.claims === 0 || helpersAt <= now);
+    return { do: "claim", rows: hasRoomToClaim(queue) ? claimSize(state) : 0, countsBacklog };
   }
   if (isIdle(queue) && claimAt === NEVER) return { do: "finish" };
   const pollAt = queue.waiting > 0 ? now + POLL_MS : NEVER;
   return { do: "wait", until: Math.min(settleAt, helpersAt, successorAt, claimAt, pollAt) };
 }
 
-/** Whether the drain can be trusted to start soon what becomes due now. If not, that needs a wake as well. */
+/** Whether the drain would soon start an execution that became due now. If not, that execution needs a wake as well. */
 export function hasRoomToSpare({ phase, queue }: DrainState): boolean {
   return (
     phase === "claiming" && queue.waiting === 0 && queue.inFlight <= queue.width / 2 && queue.bytes < MAX_HELD_BYTES
   );
 }
 
-/** While a drain holds leases its successor may be turned away, so a slow helper lets its requests end first. */
+/**
+ * A drain that holds leases counts against the limit on drains, so its successor may be allowed to claim nothing. A
+ * helper with slow requests therefore gives them time to end before it calls its successor.
+ */
 export function successorDelay({ isHelper, queue }: DrainState): number {
-  return isHelper && (queue.pace ?? 0) < queue.width ? MAX_SUCCESSOR_DELAY_MS : 0;
+  return isHelper && (queue.startsPerSec ?? 0) < queue.width ? MAX_SUCCESSOR_DELAY_MS : 0;
 }
 
 function isIdle({ inFlight, waiting, paced }: QueueState): boolean {
@@ -88,7 +94,7 @@ function spareCalls({ left, queue }: DrainState): number {
   return left.calls - queue.waiting - queue.paced - queue.inFlight - RESERVED_CALLS;
 }
 
-function isSpent(state: DrainState): boolean {
+function isBudgetSpent(state: DrainState): boolean {
   return state.left.executions <= 0 || state.left.claimingMs <= 0 || spareCalls(state) < 2;
 }
 
@@ -97,17 +103,21 @@ function settleTime(state: DrainState): number {
   if (!buffer) return NEVER;
   if (isIdle(queue) || buffer.hasHandBacks) return now;
   if (spareCalls(state) <= 0) {
-    // Writes are fewer, but never wait for the slowest request, which may outlast other leases.
+    // The drain is short of subrequests, so it settles less often. It still does not wait for its slowest request,
+    // because the leases of the finished ones could end first.
     if (queue.waiting > 0 || left.calls < CALLS_FOR_TWO_WRITES) return NEVER;
-    return buffer.oldestAt + (buffer.hasAdvances ? LINGER_MS.usual : LINGER_MS.shortOfCalls);
+    return buffer.oldestAt + (buffer.hasAdvances ? GATHER_MS.usual : GATHER_MS.shortOfCalls);
   }
   if (buffer.outcomes >= FULL_AT_OUTCOMES || buffer.bytes >= FULL_AT_BYTES) return now;
-  if (left.calls >= PLENTY_OF_CALLS && buffer.freedPlaceAt !== null) {
-    return buffer.freedPlaceAt + LINGER_MS[claimTime(state) <= now ? "freeingPlacesBehindClaim" : "freeingPlaces"];
+  if (left.calls >= PLENTY_OF_CALLS && buffer.freedConcurrencyAt !== null) {
+    return (
+      buffer.freedConcurrencyAt +
+      GATHER_MS[claimTime(state) <= now ? "freeingConcurrencyBehindClaim" : "freeingConcurrency"]
+    );
   }
-  if (left.calls >= PLENTY_OF_CALLS && backlog.isAnyFull) return buffer.oldestAt + LINGER_MS.blocked;
+  if (left.calls >= PLENTY_OF_CALLS && backlog.isAnyFull) return buffer.oldestAt + GATHER_MS.blocked;
   const canWait = queue.width <= NARROW && backlog.rows > 0 && buffer.soonestDue > buffer.oldestAt + 3000;
-  return buffer.oldestAt + (canWait ? LINGER_MS.narrowBacklog : LINGER_MS.usual);
+  return buffer.oldestAt + (canWait ? GATHER_MS.narrowBacklog : GATHER_MS.usual);
 }
 
 function claimTime({ backlog, now, phase, queue }: DrainState): number {
@@ -116,9 +126,9 @@ function claimTime({ backlog, now, phase, queue }: DrainState): number {
   return hasRoomAgain ? now : Math.min(...backlog.lookAt);
 }
 
-/** How many jobs will start while the claim after this one is being made. */
-function claimAhead({ pace, width }: QueueState): number {
-  return Math.min((pace ?? 0) * (width <= NARROW ? 1 : 0.2), MAX_CLAIM_ROWS);
+/** How many jobs to keep ready, so that the queue has work while the claim after this one is being made. */
+function claimAhead({ startsPerSec, width }: QueueState): number {
+  return Math.min((startsPerSec ?? 0) * (width <= NARROW ? 1 : 0.2), MAX_CLAIM_ROWS);
 }
 
 /** The next batch is claimed while the last is still being sent, so that the queue does not run dry. */
@@ -131,17 +141,22 @@ function hasRoomToClaim(queue: QueueState): boolean {
 /** How many jobs the next claim should bring. */
 export function jobsWanted({ claims, isHelper, queue }: DrainState): number {
   if (claims > 0) return Math.max(Math.ceil(Math.max(queue.width - queue.inFlight, claimAhead(queue))), 1);
-  // A narrow drain bets on a prompt consumer. Any other takes what one slow consumer can start at once.
+  // With only a few connections, the first claim takes several times that many: most consumers answer quickly, and each
+  // claim costs a query. Any other drain takes only what it could start at once for one slow consumer.
   return queue.width <= NARROW && !isHelper ? 4 * queue.width : sharedWidth(queue.width);
 }
 
 function claimSize(state: DrainState): number {
-  // Rows that need no request take no room, and doubling gets through many. When they end, it brings surplus jobs.
+  // Rows that need no request, such as those to be parked, take no room in the queue. Doubling the claim gets through a
+  // long run of them in few queries. The claim that reaches the end of the run brings surplus jobs.
   const wanted = Math.max(jobsWanted(state), 2 * state.backlog.withoutRequest);
   return Math.min(wanted, MAX_CLAIM_ROWS, state.left.executions, spareCalls(state) - 1);
 }
 
-/** P8: the rest of the width is kept for prompt workflows, and for the first request of any other. */
+/**
+ * The part of the width that any workflow may fill. The remainder is kept for workflows that answer promptly and for
+ * each workflow's first request, or one slow endpoint would delay all the others (P8).
+ */
 export function sharedWidth(width: number): number {
   return width - Math.ceil(width / 25);
 }
@@ -154,12 +169,12 @@ function helpersTime({ backlog, helpers, isHelper, now, phase }: DrainState): nu
 }
 
 function helpersWanted({ backlog, executionsPerDrain, helpers, maxDrains, phase, queue }: DrainState): number {
-  // Helpers still on their way hold no lease yet.
+  // A helper that has not arrived yet holds no lease, so the claim's count of drains leaves it out.
   const others = Math.max(backlog.otherDrains, helpers.called);
-  const pace = phase === "claiming" && queue.withoutRoom.length === 0 ? (queue.pace ?? 0) : 0;
+  const startsPerSec = phase === "claiming" && queue.withoutRoom.length === 0 ? (queue.startsPerSec ?? 0) : 0;
   const atOnce = sharedWidth(queue.width);
-  const perDrain = Math.min(Math.max(pace * SECS_OF_WORK, atOnce), executionsPerDrain);
-  // If this drain is not moving, the others are likely full too, and no help.
-  const needed = Math.ceil(backlog.rows / perDrain) - (pace > 0 ? 1 + others : 0);
+  const perDrain = Math.min(Math.max(startsPerSec * SECS_OF_WORK, atOnce), executionsPerDrain);
+  // If this drain's requests are not finishing, the other drains are probably full too, so they do not count as help.
+  const needed = Math.ceil(backlog.rows / perDrain) - (startsPerSec > 0 ? 1 + others : 0);
   return Math.max(Math.min(needed, Math.ceil(backlog.startable / atOnce), maxDrains - 1 - others), 0);
 }

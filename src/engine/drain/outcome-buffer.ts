@@ -3,19 +3,22 @@ import type { Clock } from "../clock.js";
 import { FULL_AT_OUTCOMES } from "./next-action.js";
 import type { BufferState } from "./state.js";
 
-/** What is to be written of one execution. */
+/** The outcome and the advance that are waiting to be written for one execution. */
 export interface Entry {
   outcome?: FencedOutcome;
   advance: Advance | null;
-  /** Whether a batch has been written without it. */
-  wasLeft?: boolean;
+  /** Whether this entry has been left out of a batch already. That may happen only once. */
+  wasLeftOut?: boolean;
 }
 
 /** Gathers a drain's outcomes and advances, so that they are written in batches. */
 export class OutcomeBuffer {
   state: BufferState | null = null;
   private entries = new Map<string, Entry>();
-  /** A callback can end an attempt early, so a drain may hold two claims of one execution. A batch takes one outcome. */
+  /**
+   * A callback can end an attempt early, so a drain may hold two claims of one execution. A batch can take only one
+   * outcome for each execution, so the second waits here for the next batch instead of overwriting the first.
+   */
   private readonly deferred: (() => void)[] = [];
 
   constructor(private readonly clock: Clock) {}
@@ -25,11 +28,14 @@ export class OutcomeBuffer {
     else this.add(advance.execution_id, { advance });
   }
 
-  /** Give the advance again even if it was added before: that batch may have been dropped (P1). */
+  /**
+   * Callers give the advance again even if they added it before. Its earlier batch may have been dropped, and the
+   * schedule would then never move on (P1).
+   */
   addOutcome(
     outcome: FencedOutcome,
     advance: Advance | null,
-    marks: { freesPlace?: boolean; isHandBack?: boolean },
+    marks: { freesConcurrency?: boolean; isHandBack?: boolean },
   ): void {
     if (this.entries.get(outcome.id)?.outcome) {
       this.deferred.push(() => this.addOutcome(outcome, advance, marks));
@@ -39,21 +45,21 @@ export class OutcomeBuffer {
     state.outcomes++;
     state.bytes += outcome.result?.length ?? 0;
     state.hasHandBacks ||= marks.isHandBack ?? false;
-    if (marks.freesPlace) state.freedPlaceAt ??= this.clock.now();
+    if (marks.freesConcurrency) state.freedConcurrencyAt ??= this.clock.now();
   }
 
   /**
-   * A one-off whose advance is written with its outcome costs one update of its schedule, not two. So a full batch
-   * leaves the last advances of schedules that are still running to the next.
+   * Empties the buffer. A full batch leaves behind the final advance of a schedule whose request is still in flight:
+   * written later with its outcome, it costs one update of the schedule instead of two.
    */
   takeBatch(): Entry[] {
     const entries = [...this.entries.values()];
     const isFull = (this.state?.outcomes ?? 0) >= FULL_AT_OUTCOMES;
     this.entries = new Map();
     this.state = null;
-    const batch = entries.filter(({ outcome, advance, wasLeft }) => {
-      if (!isFull || outcome || wasLeft || advance?.next !== null) return true;
-      this.add(advance.execution_id, { advance, wasLeft: true });
+    const batch = entries.filter(({ outcome, advance, wasLeftOut }) => {
+      if (!isFull || outcome || wasLeftOut || advance?.next !== null) return true;
+      this.add(advance.execution_id, { advance, wasLeftOut: true });
       return false;
     });
     for (const add of this.deferred.splice(0)) add();
@@ -69,7 +75,7 @@ export class OutcomeBuffer {
       bytes: 0,
       hasAdvances: false,
       hasHandBacks: false,
-      freedPlaceAt: null,
+      freedConcurrencyAt: null,
       soonestDue: never,
     };
     this.state.hasAdvances ||= entry.advance !== null;

@@ -1,4 +1,5 @@
-// Ends the pauses that were given an `until`. The sweep arms those times, and the claim says when one has come.
+// This file ends the pauses that were given an `until`. The tick arms those times, and the claim reports when one has
+// come.
 import { nextOccurrence } from "../../calendar/occurrences.js";
 import { untilFresh } from "../../store/database.js";
 import type { Written } from "../../store/executions/settle.js";
@@ -9,7 +10,7 @@ import { describeError } from "../log.js";
 
 const MAX_PER_CALL = 500;
 
-/** Resumes a page of them. The caller has touched, and arms. */
+/** Resumes one page of the schedules whose pause has ended. The caller must touch before it, and arm after it. */
 export function endPauses({ database, log, settings }: Invocation, now: number): Promise<Written> {
   return untilFresh(async () => {
     const ended = await findEndedPauses(database, now, Math.min(MAX_PER_CALL, settings.budget.executions));
@@ -19,7 +20,7 @@ export function endPauses({ database, log, settings }: Invocation, now: number):
       try {
         return resumeOf(pause);
       } catch (error) {
-        // P10: it would be found due for ever.
+        // A schedule whose timing cannot be read loses its `until`, or every claim would find it due again (P10).
         log({ level: "error", event: "resume_failed", schedule_id: pause.id, error: describeError(error) });
         unreadable.push(pause.id);
         return [];
@@ -30,7 +31,7 @@ export function endPauses({ database, log, settings }: Invocation, now: number):
   });
 }
 
-/** It counts from the end of the pause and not from now, so an engine that is late loses no occurrence (P1). */
+/** The next occurrence is counted from the end of the pause. Counted from now, a late engine would lose some (P1). */
 function resumeOf({ id, revision, calendar, paused_until, last_occurrence }: EndedPause): ScheduleChange {
   return {
     id,

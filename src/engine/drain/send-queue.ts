@@ -11,15 +11,15 @@ export interface Job {
   advance: Advance | null;
   token: string;
   claimedAt: number;
-  /** Its claim brought more jobs than the drain had asked for. */
+  /** The claim brought this job beyond those that the drain wanted, so it is handed back if it does not start soon. */
   isSurplus?: true;
 }
 
 /** How a workflow, or all those of an origin, are getting on in this drain. */
 interface Progress {
-  /** A workflow's requests in flight, or an origin's workflows that have any. */
+  /** For a workflow, this counts its requests in flight. For an origin, it counts its workflows that have any. */
   inFlight: number;
-  /** When a job last started, or the first of those now waiting came. */
+  /** When a job last started, or when one joined the queue while nothing was in flight. */
   movedAt: number;
   /** How long its last request took. */
   lastMs: number | null;
@@ -27,11 +27,14 @@ interface Progress {
 
 const INSTANT_MS = 50;
 const PROMPT_MS = 1000;
-const MIN_PATIENCE_MS = 400;
-const MAX_PATIENCE_MS = 4000;
+const MIN_STUCK_AFTER_MS = 400;
+const MAX_STUCK_AFTER_MS = 4000;
 /** A lease allows 15 s beyond the timeout. A job that starts later than this might outlive it. */
 const MAX_WAIT_MS = 10_000;
-/** A job that missed its time by more than this share of its rate's `per` would bunch with later ones. */
+/**
+ * A paced job that is late by more than this share of its rate's `per` is handed back. Sent now, it would bunch with
+ * later jobs and exceed the rate.
+ */
 const RATE_TOLERANCE = 0.1;
 
 /** Starts jobs in the order they were claimed, up to the width, and notices workflows that are not moving. */
@@ -39,18 +42,21 @@ export class SendQueue {
   private waiting: Job[] = [];
   private readonly paced = new Map<Job, () => void>();
   private readonly inFlight = new Set<Job>();
-  /** By workflow id, and by origin. */
+  /** The keys are workflow ids and origins. */
   private readonly progress = new Map<string, Progress>();
   private bytes = 0;
   private finished = 0;
   private averageMs = 0;
-  /** If the relay then fails, what was claimed for its width would wait here for many seconds. */
+  /**
+   * The width at the last claim. If the relay fails the width falls, and the waiting jobs are handed back. Otherwise
+   * they would queue for many seconds behind a few connections.
+   */
   private widthAtClaim = 0;
 
   constructor(
     private readonly clock: Clock,
     private readonly width: () => number,
-    /** Answers false if the job was not sent after all, and must wait again. */
+    /** Resolves to false if the job was not sent after all, and must wait again. */
     private readonly send: (job: Job) => Promise<boolean>,
     private readonly onChange: () => void,
   ) {}
@@ -80,17 +86,18 @@ export class SendQueue {
       for (const { workflow } of [...this.inFlight, ...this.waiting]) {
         if (seen.has(workflow)) continue;
         seen.add(workflow);
-        const hasNeverAnswered = this.telltale(workflow).lastMs === null && !this.hasRoom(workflow);
+        const hasNeverAnswered = this.progressToJudgeBy(workflow).lastMs === null && !this.hasRoom(workflow);
         if (!hasNeverAnswered && !this.isStuck(workflow)) continue;
-        // One workflow that hangs says nothing of the others of its app. Several do.
+        // One workflow that hangs says nothing about the others at its origin. If several hang, the whole origin is
+        // passed over.
         withoutRoom.add(this.progressOf(workflow.origin).inFlight > 1 ? workflow.origin : workflow.id);
       }
       for (const { workflow } of withoutRoom.size > 0 ? this.inFlight : []) {
         if (withoutRoom.has(workflow.id) || withoutRoom.has(workflow.origin)) usable--;
       }
     }
-    // The first answers are the quickest, and would flatter a slow consumer.
-    const knowsPace = this.finished >= width / 2 || (this.finished > 0 && this.averageMs < INSTANT_MS);
+    // The first answers to arrive are the quickest, so an average of only a few would make a slow consumer look fast.
+    const knowsSpeed = this.finished >= width / 2 || (this.finished > 0 && this.averageMs < INSTANT_MS);
     return {
       width,
       inFlight: this.inFlight.size,
@@ -99,7 +106,7 @@ export class SendQueue {
       bytes: this.bytes,
       stranded: this.findStranded().length,
       withoutRoom: [...withoutRoom],
-      pace: knowsPace ? (Math.max(usable, 0) * 1000) / Math.max(this.averageMs, 1) : null,
+      startsPerSec: knowsSpeed ? (Math.max(usable, 0) * 1000) / Math.max(this.averageMs, 1) : null,
     };
   }
 
@@ -146,8 +153,11 @@ export class SendQueue {
     return progress;
   }
 
-  /** A workflow with a single request, such as one of a thousand addresses, is judged by its origin. */
-  private telltale({ id, origin }: ClaimedWorkflow): Progress {
+  /**
+   * A workflow with at most one request in flight is judged by its origin. Otherwise a thousand workflows on one
+   * hanging host would each look harmless (P8).
+   */
+  private progressToJudgeBy({ id, origin }: ClaimedWorkflow): Progress {
     const own = this.progressOf(id);
     return own.inFlight > 1 ? own : this.progressOf(origin);
   }
@@ -162,9 +172,9 @@ export class SendQueue {
   }
 
   private isStuck(workflow: ClaimedWorkflow): boolean {
-    const { lastMs, movedAt } = this.telltale(workflow);
-    const patience = Math.min(Math.max(2 * (lastMs ?? 0), MIN_PATIENCE_MS), MAX_PATIENCE_MS);
-    return this.clock.now() - movedAt >= patience && !this.hasRoom(workflow);
+    const { lastMs, movedAt } = this.progressToJudgeBy(workflow);
+    const stuckAfterMs = Math.min(Math.max(2 * (lastMs ?? 0), MIN_STUCK_AFTER_MS), MAX_STUCK_AFTER_MS);
+    return this.clock.now() - movedAt >= stuckAfterMs && !this.hasRoom(workflow);
   }
 
   private fill(): void {
@@ -204,7 +214,7 @@ function sizeOf({ execution }: Job): number {
 }
 
 function isTooLate({ claimedAt, isSurplus, execution: { send_at }, workflow }: Job, now: number): boolean {
-  if (send_at === null) return now - claimedAt > (isSurplus ? MIN_PATIENCE_MS : MAX_WAIT_MS);
+  if (send_at === null) return now - claimedAt > (isSurplus ? MIN_STUCK_AFTER_MS : MAX_WAIT_MS);
   const toleranceMs = (workflow.shortest_per_secs ?? 1) * 1000 * RATE_TOLERANCE;
   return now - claimedAt > MAX_WAIT_MS || now - send_at > toleranceMs;
 }

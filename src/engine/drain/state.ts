@@ -1,6 +1,6 @@
-// All that a drain knows when it decides what to do next. Each part has one writer.
+// These types hold all that a drain knows when it decides what to do next. Only one module writes each part.
 
-/** Written by the send queue. */
+/** The send queue writes this part. */
 export interface QueueState {
   width: number;
   inFlight: number;
@@ -8,40 +8,40 @@ export interface QueueState {
   waiting: number;
   /** Jobs that wait for the time that a rate gave them. */
   paced: number;
-  /** The content of all three. */
+  /** The size of the content of all jobs, whether they are in flight, waiting or paced. */
   bytes: number;
   /** Waiting jobs that will not start soon. */
   stranded: number;
-  /** Workflow ids and origins that can start nothing here, so that claiming more for them would be in vain. */
+  /** The workflow ids and origins for which this drain can start nothing. Rows claimed for them would only wait. */
   withoutRoom: string[];
-  /** How many jobs can start in a second, or null until enough have finished. */
-  pace: number | null;
+  /** How many jobs the drain can start in a second. It is null until enough requests have finished to tell. */
+  startsPerSec: number | null;
 }
 
-/** Written by the outcome buffer. Null while it is empty. */
+/** The outcome buffer writes this part. */
 export interface BufferState {
   oldestAt: number;
   outcomes: number;
   bytes: number;
   hasAdvances: boolean;
   hasHandBacks: boolean;
-  /** When the first outcome came that a concurrency limit is waiting to hear of. */
-  freedPlaceAt: number | null;
-  /** The earliest time at which writing it will make something due. */
+  /** When the first outcome of a workflow with a concurrency limit came. Its parked rows wait until that is written. */
+  freedConcurrencyAt: number | null;
+  /** The earliest due time among the retries and next occurrences in the buffer. */
   soonestDue: number;
 }
 
-/** What is known of unclaimed work. Replaced whole by the functions of backlog.ts. */
+/** What the drain knows of unclaimed work. The functions of backlog.ts replace it after each claim and settle. */
 export interface Backlog {
   /** Times at which something is, or will be, due for this drain to claim. */
   lookAt: number[];
-  /** What the last claim was told to pass over. */
+  /** The destinations that the last claim was told to pass over. */
   passedOver: string[];
   /** Whether the last claim met a destination that had no room in any drain. */
   isAnyFull: boolean;
   /** Whether, at the last claim or settle, something was left due. */
   isAnyDue: boolean;
-  /** Claims in a row that found due rows, but could lock none. */
+  /** How many claims in a row found due rows but could lock none. */
   contendedClaims: number;
   /** How many rows of the last claim needed no request, such as those being parked. */
   withoutRequest: number;
@@ -49,7 +49,7 @@ export interface Backlog {
   rows: number;
   startable: number;
   otherDrains: number;
-  /** Whether those figures are newer than the last call for helpers. */
+  /** Whether the three figures above were counted after the drain last called helpers. */
   isCounted: boolean;
 }
 
@@ -62,7 +62,7 @@ export interface DrainState {
   /** What is left of the budget. */
   left: { calls: number; executions: number; claimingMs: number };
   maxDrains: number;
-  /** Executions that a fresh invocation may claim. */
+  /** How many executions a fresh invocation may claim. */
   executionsPerDrain: number;
   helpers: { called: number; nextAt: number };
   /** When to call the drain that goes on where this one stopped. */

@@ -14,8 +14,9 @@ const RETRY_DELAYS_MS = [250, 1000, 4000];
 type Result = Pick<Settled, "due" | "is_any_due">;
 
 /**
- * Settles a batch. If Postgres refuses it, it is halved until the entry at fault stands alone (P10).
- * If Postgres does not answer, this throws: the batch is dropped, and its leases bring the rows back.
+ * Settles a batch. If Postgres refuses the batch, it is halved until the entry at fault stands alone, so that the
+ * others are still written (P10). If Postgres does not answer, this throws: the batch is dropped, and its rows are
+ * claimed again when their leases end.
  */
 export async function writeEntries(invocation: Invocation, writer: Writer, entries: Entry[]): Promise<Result> {
   try {
@@ -31,7 +32,7 @@ export async function writeEntries(invocation: Invocation, writer: Writer, entri
 }
 
 async function failAlone(invocation: Invocation, writer: Writer, entry: Entry, cause: unknown): Promise<Result> {
-  // An advance without an outcome comes again with it.
+  // A refused advance can be dropped here, because it is sent again with its execution's outcome.
   if (!entry.outcome) return { due: [], is_any_due: false };
   const fence = pick(entry.outcome, ["id", "schedule_id", "workflow_id", "attempt", "claim_token", "at"]);
   const reason = storable(describeError(cause instanceof TicklessError ? cause.cause : cause));
@@ -53,7 +54,8 @@ async function failAlone(invocation: Invocation, writer: Writer, entry: Entry, c
 async function settleThroughOutage({ clock, database }: Invocation, writer: Writer, entries: Entry[]): Promise<Result> {
   const outcomes = entries.flatMap(({ outcome }) => outcome ?? []);
   const advances = entries.flatMap(({ advance }) => advance ?? []);
-  // The fence and the pointer make a repeat harmless, even if the lost answer was a success.
+  // Repeating a settle that did commit is harmless: an outcome needs its claim's token to be still on the row, and an
+  // advance needs its schedule to be still pointing at the row.
   for (let tries = 0; ; tries++) {
     try {
       await writer.touch();

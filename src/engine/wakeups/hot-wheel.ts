@@ -6,11 +6,11 @@ import { requestsThrough } from "./upstash-requests.js";
 export const WAKE_PATH = "/engine/wake";
 export const TICK_PATH = "/engine/tick";
 
-/** QStash documents no largest batch. */
+/** QStash documents no limit on the size of a batch, so this is a cautious one. */
 export const MAX_WAKES_PER_CALL = 100;
 const CLOCK_TOLERANCE_SECS = 60;
 
-/** The body of a wake. It names a second, never a schedule, so no change has anything to withdraw. */
+/** The body of a wake. It names a second and never a schedule, so a pause or an edit need not withdraw any message. */
 export interface Wake {
   v: 1;
   slot: number;
@@ -25,7 +25,7 @@ export function wakeId(wake: Wake): string {
   return suffix ? `${wake.slot}-${suffix}` : String(wake.slot);
 }
 
-/** All use of QStash. */
+/** Every call to QStash goes through this class. */
 export class HotWheel {
   constructor(
     private readonly settings: Settings,
@@ -55,7 +55,7 @@ export class HotWheel {
           body: wake,
           headers: bypassHeaders,
           redact: Object.keys(bypassHeaders).length > 0 ? { header: Object.keys(bypassHeaders) } : undefined,
-          // QStash does not say what it makes of a time that has passed.
+          // A time that has passed is left out, because QStash does not document what it does with one.
           notBefore: (wake.slot - wakeLeadSecs) * 1000 > now && !wake.helper ? wake.slot - wakeLeadSecs : undefined,
           retries: wake.probe ? 0 : undefined,
           deduplicationId: `tickless-${mark}-${wakeId(wake)}`,

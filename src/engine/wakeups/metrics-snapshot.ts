@@ -5,7 +5,7 @@ import type { Trouble } from "../../store/monitoring/outcomes.js";
 import type { Invocation } from "../invocation.js";
 import { redisKey } from "./warm-window.js";
 
-/** A change of these, or of the snapshot's shape, needs a new key. */
+/** Changing these bounds or the snapshot's shape needs a new `KEY`, or stored snapshots would be misread. */
 export const LATENESS_BOUNDS_MS: readonly number[] = [100, 250, 500, 1000, 2000, 5000, 15_000, 60_000, 300_000];
 const KEY = "metrics";
 
@@ -14,7 +14,7 @@ export interface Snapshot extends Counts {
   /** The totals hold each execution that ended before this time, since the first snapshot. */
   countedUntil: number;
   outcomes: Partial<Record<ExecutionStatus, number>>;
-  /** One count up to each bound, and one beyond the last. */
+  /** `bands` has one count for each of the lateness bounds, and one more for what is beyond the last. */
   lateness: { bands: number[]; sumMs: number };
   trouble: Trouble[];
 }
@@ -24,7 +24,7 @@ export function countByStatus({ states, running }: Counts): Record<ScheduleStatu
   return { pending: active - running, running, paused, completed, failed, cancelled };
 }
 
-/** One command. */
+/** Reads the snapshot and the heartbeat in one command, because Upstash bills each command of each scrape. */
 export async function readSnapshot({
   settings,
   warmWindow,

@@ -8,13 +8,13 @@ import type { WarmState, Window } from "./warm-window.js";
 import { Writer } from "./writer.js";
 
 export interface TickReport {
-  /** `idle` and `armed` leave Postgres asleep. A `follower` found another tick at work. */
+  /** The paths `idle` and `armed` leave Postgres asleep. `follower` means that another tick was already at work. */
   path: "idle" | "follower" | "armed" | "swept";
   armed: number;
   found_due: boolean;
 }
 
-/** What the platform's cron trigger runs. It is the safety net under every other part. */
+/** The platform's cron trigger runs this. It finds whatever a lost message or a dead invocation left behind. */
 export async function tick(invocation: Invocation): Promise<TickReport> {
   const { clock, log } = invocation;
   const began = clock.now();
@@ -31,7 +31,7 @@ export async function tick(invocation: Invocation): Promise<TickReport> {
   try {
     if (report.found_due) await drain(invocation, writer, { cause: "tick", notBefore: began });
   } finally {
-    // Alerts and metrics matter most when the drain fails.
+    // The chores run even if the drain fails, because alerts and metrics matter most then.
     if (report.path === "swept") await doChores(invocation, writer);
   }
   return report;
@@ -40,24 +40,25 @@ export async function tick(invocation: Invocation): Promise<TickReport> {
 async function sweepAndArm(invocation: Invocation, writer: Writer): Promise<TickReport> {
   const { clock, settings, warmWindow } = invocation;
   const state = await writer.tolerate("redis", warmWindow.read());
-  // Redis was wiped, perhaps between some writer's touch and its commit.
+  // A missing mark means that Redis was wiped, perhaps between a writer's touch and its commit. Without a new touch,
+  // this sweep could miss that write and still look clean.
   if (state?.dirtyUntil === null) await writer.touch();
 
   const now = clock.now();
   const clean = state && cleanWindow(state, now, settings);
   if (clean && !clean.slots.some((slot) => slot * 1000 <= now + settings.horizonSecs * 1000)) {
-    await writer.tolerate("redis", warmWindow.beat(now));
+    await writer.tolerate("redis", warmWindow.writeHeartbeat(now));
     return { path: "idle", armed: 0, found_due: false };
   }
 
   // Without Redis there may be two leaders, which wastes work and breaks nothing.
-  const leads = !state || (await writer.tolerate("redis", warmWindow.lead(settings.tickIntervalSecs * 500)));
+  const leads = !state || (await writer.tolerate("redis", warmWindow.lockLeader(settings.tickIntervalSecs * 500)));
   if (leads === false) return { path: "follower", armed: 0, found_due: false };
 
   const window =
     clean ||
     (await sweep(invocation).catch(async (error) => {
-      // Or the tick after a late one would find the lock, and do nothing.
+      // The lock is released, or a tick that follows soon after this one would find it taken and do nothing.
       await writer.tolerate("redis", warmWindow.unlockLeader());
       throw error;
     }));

@@ -3,7 +3,7 @@ interface UpstashRequest {
   body?: unknown;
 }
 
-/** Upstash's two clients call only the global `fetch`. This takes the place of their transport, to call another. */
+/** Upstash's two clients call only the global `fetch`. This replaces their transport, so that they can use another. */
 export function requestsThrough(send: typeof fetch, { url, token }: { url: string; token: string }) {
   return async <Reply>({ path = [], body }: UpstashRequest): Promise<Reply> => {
     const response = await send([url, ...path].join("/"), {

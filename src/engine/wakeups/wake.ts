@@ -6,16 +6,21 @@ import type { Invocation } from "../invocation.js";
 import { type Wake, wakeId } from "./hot-wheel.js";
 import { Writer } from "./writer.js";
 
-/** Past this, QStash's retry is a cheaper way to wait than a function that stays up. */
+/**
+ * A wake that is more than this too early is refused: QStash's retry is a cheaper way to wait than a running function.
+ */
 const MAX_EXTRA_WAIT_MS = 15_000;
-/** With less time than this before the slot, rousing Postgres would only delay the claim. */
-const ROUSE_IF_LEFT_MS = 100;
-/** Well inside the writer's "too near to arm", so that every write that armed this slot has committed. */
+/** With less time than this before the slot, warming up Postgres would only delay the claim. */
+const WARM_UP_IF_LEFT_MS = 100;
+/**
+ * The first claim is sent at most this long before its slot. That must be well under the writer's `TOO_NEAR_MS`, or the
+ * claim could miss a write that counts on this wake.
+ */
 const MAX_LEAD_MS = 100;
-/** A database this near is not worth a second query. */
+/** With a round trip shorter than this, claiming early gains too little to be worth a second query to measure it. */
 const MIN_LEAD_MS = 8;
 
-/** Serves one slot. QStash's signature has been checked. */
+/** Serves one slot. The caller must have checked QStash's signature. */
 export async function wake(invocation: Invocation, message: Wake): Promise<{ duplicate: boolean }> {
   const { clock, settings, warmWindow } = invocation;
   if (message.probe) {
@@ -31,8 +36,9 @@ export async function wake(invocation: Invocation, message: Wake): Promise<{ dup
   const writer = new Writer(invocation);
   if ((await writer.tolerate("redis", warmWindow.lockWake(wakeId(message)))) === false) return { duplicate: true };
   await writer.touch();
-  const roundTripMs = (await writer.tolerate("postgres", rouseAndMeasure(invocation, left))) ?? 0;
-  // P5 allows one round trip and no more: a stop that commits after the claim cannot then answer before the second.
+  const roundTripMs = (await writer.tolerate("postgres", warmUpAndMeasure(invocation, left))) ?? 0;
+  // The claim is sent at most one round trip early. Any earlier, and a pause that committed just after the claim could
+  // answer before the second, and its schedule would still fire (P5).
   const leadMs = Math.min(roundTripMs, MAX_LEAD_MS);
   if (left() > leadMs) await sleep(clock, left() - leadMs);
   const isEarly = leadMs > 0 && left() > 0;
@@ -40,11 +46,14 @@ export async function wake(invocation: Invocation, message: Wake): Promise<{ dup
   return { duplicate: false };
 }
 
-/** A warm round trip to Postgres, or 0 if it is short or there was no time. The first may include a start or a handshake. */
-async function rouseAndMeasure({ clock, database }: Invocation, left: () => number): Promise<number> {
+/**
+ * Wakes Postgres and returns the time of a round trip, or 0 if that is short or there was no time to measure it. It
+ * takes two queries, because the first may include a cold start or a handshake.
+ */
+async function warmUpAndMeasure({ clock, database }: Invocation, left: () => number): Promise<number> {
   const durations: number[] = [];
   while (durations.length < 2) {
-    if (left() <= ROUSE_IF_LEFT_MS) return 0;
+    if (left() <= WARM_UP_IF_LEFT_MS) return 0;
     const began = clock.now();
     await ping(database);
     durations.push(clock.now() - began);

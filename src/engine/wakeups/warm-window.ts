@@ -10,7 +10,7 @@ export function redisKey(settings: Pick<Settings, "url">, name: string): string 
 
 /** QStash first retries after 12 s, and that retry must find the lock gone. */
 const WAKE_LOCK_MS = 10_000;
-/** Short, because Redis holds only hints: two calls fit inside a wake's lead. */
+/** The timeout is short, so that a wake can make two calls to a hanging Redis and still claim on its second. */
 const TIMEOUT_MS = 900;
 const DISTANT_TIMEOUT_MS = 2500;
 const PROBE_KEPT_MS = 600_000;
@@ -18,7 +18,7 @@ const PROBE_KEPT_MS = 600_000;
 /** What a sweep saw. Times are in milliseconds. */
 export interface Window {
   sweptAt: number;
-  /** No slot up to this time is missing. */
+  /** The window lists every slot up to this time. */
   reach: number;
   slots: number[];
   /** When to sweep again although no slot says so: work was already due, or a lease ends. */
@@ -31,7 +31,7 @@ export interface WarmState {
   window: Window | null;
 }
 
-/** All use of Redis. It holds only hints, so every caller has a way to go on when a call fails. */
+/** Every call to Redis goes through this class. Redis holds only hints, so callers must go on when a call fails. */
 export class WarmWindow {
   private timeoutMs = TIMEOUT_MS;
 
@@ -42,8 +42,8 @@ export class WarmWindow {
   ) {}
 
   /**
-   * For a caller that no fire waits for. A cron trigger may run a continent away from Redis, and a tick that gave up on
-   * it would read Postgres each time (P6). It holds until a call fails.
+   * Lengthens the timeout until a call fails. It is for callers that no delivery waits for. A cron trigger may run a
+   * continent away from Redis, and a tick that timed out there would read Postgres every time (P6).
    */
   allowDistance(): void {
     this.timeoutMs = DISTANT_TIMEOUT_MS;
@@ -61,7 +61,7 @@ export class WarmWindow {
     return JSON.parse((await this.send((redis) => redis.get<string>(this.key("heartbeat")))) ?? "null");
   }
 
-  async beat(now: number): Promise<void> {
+  async writeHeartbeat(now: number): Promise<void> {
     await this.send((redis) => redis.set(this.key("heartbeat"), now));
   }
 
@@ -69,7 +69,7 @@ export class WarmWindow {
     await this.send((redis) => redis.set(this.key("dirty-until"), until));
   }
 
-  lead(forMs: number): Promise<boolean> {
+  lockLeader(forMs: number): Promise<boolean> {
     return this.lock(this.key("leader"), forMs);
   }
 
@@ -77,7 +77,10 @@ export class WarmWindow {
     await this.send((redis) => redis.del(this.key("leader")));
   }
 
-  /** Ends a leader's turn: stores its sweep, if it made one, and writes the heartbeat last. */
+  /**
+   * Releases the leader's lock, after storing its sweep if it made one. The heartbeat is written last, so that it never
+   * vouches for a tick that did not finish.
+   */
   async stepDown(now: number, window: Window | null): Promise<void> {
     await this.send((redis) => {
       const pipeline = redis.pipeline();

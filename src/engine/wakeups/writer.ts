@@ -5,11 +5,17 @@ import type { Invocation } from "../invocation.js";
 import { describeError } from "../log.js";
 import { MAX_WAKES_PER_CALL, type Wake } from "./hot-wheel.js";
 
-/** Well under the usual tick, so that a touch made by one tick costs one more sweep and not two (P6). */
+/**
+ * A touch keeps the window dirty for this long. It is well under the usual time between ticks, so that a touch made by
+ * one tick causes one more sweep and not two (P6).
+ */
 const DIRTY_FOR_MS = 50_000;
-/** Leaves every commit far longer than the database timeout to land while the window is still dirty. */
+/**
+ * A touch is renewed after this long, so that even a commit that takes the whole database timeout lands while the
+ * window is still dirty.
+ */
 const RENEW_TOUCH_AFTER_MS = 20_000;
-/** A nearer slot may have been served already by the time the commit is visible to it. */
+/** A slot nearer than this is not armed, because its wake may claim before the commit is visible. */
 export const TOO_NEAR_MS = 250;
 
 /**
@@ -49,7 +55,7 @@ export class Writer {
     let slots = [...wanted].filter((slot) => !this.armed.has(slot)).sort((a, b) => a - b);
     const usesMarks = !this.touchFailed && meter.remaining > RESERVED_CALLS;
     if (slots.length > 0 && usesMarks) {
-      // QStash would drop the duplicates, but may count them against the quota.
+      // Slots that Redis marks as armed are left out. QStash would drop the duplicates, but may bill for them.
       const marked = new Set(await this.tolerate("redis", warmWindow.armedBetween(earliest, slotOf(reach))));
       for (const slot of marked) this.armed.add(slot);
       slots = slots.filter((slot) => !marked.has(slot));
@@ -74,7 +80,7 @@ export class Writer {
     return accepted;
   }
 
-  /** For a call whose failure costs only time or work. */
+  /** Logs a call's failure instead of throwing it. It is for calls whose failure costs only time or repeated work. */
   async tolerate<T>(service: "redis" | "qstash" | "postgres", call: Promise<T>): Promise<T | undefined> {
     try {
       return await call;

@@ -1,15 +1,15 @@
-// The caller's side of one group. See protocol.ts.
+// This file posts one group of requests to the relay and reads their answers. protocol.ts explains the relay.
 import { base64url } from "jose";
 import { withTimeout } from "../../clock.js";
 import type { Invocation } from "../../invocation.js";
 import type { WebhookRequest } from "../sender.js";
 import {
-  makePass,
-  PASS_LIFETIME_MS,
   RELAY_CONTENT_TYPE,
   RELAY_HEADER,
   RELAY_PATH,
   type RelayEvent,
+  SIGNATURE_LIFETIME_MS,
+  signRelayCall,
 } from "./protocol.js";
 
 export type RelayCaller = Pick<Invocation, "clock" | "directFetch" | "keyring" | "log" | "settings">;
@@ -24,16 +24,20 @@ export interface Pending {
 
 const BODILESS_STATUSES = [204, 205, 304];
 
-/** Resolves once the relay has taken the group, which frees the connection, and settles each request later. */
+/**
+ * Resolves as soon as the relay has accepted the group, which frees the connection. Each request's own promise is
+ * resolved or rejected later, when its answer comes.
+ */
 export async function callRelay(caller: RelayCaller, group: Pending[]): Promise<void> {
   const body = JSON.stringify(
     group.map(({ url, request: { method, headers, body, deadline } }) => ({ url, method, headers, body, deadline })),
   );
-  const headers = { [RELAY_HEADER]: await makePass(caller, body) };
+  const headers = { [RELAY_HEADER]: await signRelayCall(caller, body) };
   const post = (signal: AbortSignal): Promise<Response> =>
     caller.directFetch(caller.settings.url + RELAY_PATH, { method: "POST", headers, body, redirect: "manual", signal });
-  // An idle connection can close just as it is used again, which says nothing of the relay.
-  const response = await withTimeout(caller.clock, 2 * PASS_LIFETIME_MS, (signal) =>
+  // The post is tried twice, because an idle connection can close just as it is reused. One such error must not make
+  // the relay look broken.
+  const response = await withTimeout(caller.clock, 2 * SIGNATURE_LIFETIME_MS, (signal) =>
     post(signal).catch((error) => (signal.aborted ? Promise.reject(error) : post(signal))),
   );
   if (!response.ok || !response.body || response.headers.get("content-type") !== RELAY_CONTENT_TYPE) {
@@ -60,7 +64,7 @@ async function readEvents(stream: ReadableStream<Uint8Array>, group: Pending[]):
     cause = error;
   }
   for (const body of slowBodies.values()) body.close();
-  // Those that have their answer ignore this.
+  // Rejecting has no effect on the requests that already have their answer.
   const broken = new Error("the relay ended before the answer came, and the request may have arrived", { cause });
   for (const { reject } of group) reject(broken);
 }

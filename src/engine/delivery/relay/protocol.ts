@@ -9,23 +9,29 @@ import { sha256 } from "../../keyring.js";
 
 export const RELAY_PATH = "/engine/relay";
 export const RELAY_HEADER = "tickless-relay";
-/** Compression holds other types back until the end. */
+/** The answers are sent as an event stream, because compression would hold any other type back until its end. */
 export const RELAY_CONTENT_TYPE = "text/event-stream";
 export const GROUP_SIZE = 6;
 export const MAX_GROUP_BYTES = 8 * 1024 * 1024;
-/** A group that arrives later is refused, so that none starts after its caller has given up, or outlives its leases. */
-export const PASS_LIFETIME_MS = 4000;
+/**
+ * A group that arrives later than this is refused. Otherwise its requests could start after the caller had given up on
+ * them, or run past the end of their leases.
+ */
+export const SIGNATURE_LIFETIME_MS = 4000;
 
 export interface RelayedRequest {
   url: string;
   method: string;
   headers: Record<string, string>;
   body?: string;
-  /** When its caller gives up, and may free its place or try again. */
+  /**
+   * When the drain gives up on the request. The relay must abort it then too, or it could overlap its own retry or
+   * exceed a concurrency limit.
+   */
   deadline: number;
 }
 
-/** `index` is the request's place in its group. An answer whose body is slow comes in two events. */
+/** `index` is the request's position in its group. An answer whose body is slow comes in two events. */
 export type RelayEvent = { index: number } & (
   | { error: string }
   | { status: number; headers: [string, string][]; base64: string; isLast: boolean }
@@ -33,21 +39,24 @@ export type RelayEvent = { index: number } & (
 
 type Signer = Pick<Invocation, "clock" | "keyring">;
 
-/** The header that lets one body through the door, for a few seconds. */
-export async function makePass({ clock, keyring }: Signer, body: string): Promise<string> {
-  const claims = `${Math.round(clock.now() + PASS_LIFETIME_MS)}.${await sha256(body)}`;
+/** Returns the header that makes the relay's route accept this one body, for a few seconds. */
+export async function signRelayCall({ clock, keyring }: Signer, body: string): Promise<string> {
+  const claims = `${Math.round(clock.now() + SIGNATURE_LIFETIME_MS)}.${await sha256(body)}`;
   return `${claims}.${await keyring.tag("relay", claims)}`;
 }
 
-/** Reads the body only for a caller that has a pass. */
-export async function readWithPass(
+/** Checks the signature before it reads the body, so that a stranger cannot make the Worker read a large one. */
+export async function readRelayBody(
   { clock, keyring }: Signer,
-  pass: string,
+  signature: string,
   readBody: () => Promise<string>,
 ): Promise<string> {
-  const [expiry = "", digest, tag = ""] = pass.split(".");
+  const [expiry = "", digest, tag = ""] = signature.split(".");
   const isValid = (await keyring.verify("relay", `${expiry}.${digest}`, tag)) && Number(expiry) >= clock.now();
   const body = isValid ? await readBody() : null;
   if (body !== null && (await sha256(body)) === digest) return body;
-  throw new TicklessError("unauthorized", "Only the engine calls this route, and its pass is wrong or has expired.");
+  throw new TicklessError(
+    "unauthorized",
+    "Only the engine calls this route, and its signature is wrong or has expired.",
+  );
 }

@@ -1,28 +1,31 @@
-// Chooses, for each webhook, between a connection of this invocation and the relay. See protocol.ts.
+// This sender chooses, for each webhook, between a direct connection and the relay. protocol.ts explains the relay.
 
 import { describeError } from "../../log.js";
 import { type Sender, SenderError, type WebhookRequest } from "../sender.js";
 import { callRelay, type Pending, type RelayCaller } from "./call.js";
 import { GROUP_SIZE } from "./protocol.js";
 
-/** An origin that answers this soon gets more through a few direct connections, at half the relay's CPU time. */
-const PROMPT_MS = 20;
-/** One pause of the event loop makes every request in flight look slow. */
+/**
+ * An origin that answers within this time is fast: a few direct connections carry more of its requests than the relay
+ * would, for half the CPU time.
+ */
+const FAST_MS = 20;
+/** A fast origin may answer slowly this many times in a row, as one pause of the event loop delays every answer. */
 const SLOW_ANSWERS_FORGIVEN = 8;
 const STALLED_AFTER_MS = 150;
-const REST_AFTER_FAILURE_MS = 60_000;
+const AVOID_AFTER_FAILURE_MS = 60_000;
 
-/** Shared by an isolate's invocations, so that each need not find out anew. */
+/** The invocations of an isolate share this, so that each need not discover for itself that the relay is failing. */
 export interface RelayHealth {
   failedAt: number;
 }
 
 export class RelaySender implements Sender {
-  /** Requests to origins that have answered promptly, which wait for a direct connection. */
-  private prompt: Pending[] = [];
+  /** Requests to fast origins wait here for a direct connection. */
+  private fast: Pending[] = [];
   private others: Pending[] = [];
-  /** The prompt origins, each with its slow answers in a row. */
-  private readonly promptOrigins = new Map<string, number>();
+  /** The fast origins, each with the number of slow answers that it has just given in a row. */
+  private readonly fastOrigins = new Map<string, number>();
   private directCalls = 0;
   private relayCalls = 0;
   private answeredAt = 0;
@@ -36,29 +39,32 @@ export class RelaySender implements Sender {
 
   width(): number {
     const { budget } = this.caller.settings;
-    // Requests made during a rest may still hold every connection after it.
-    return this.isResting() || this.directCalls >= budget.connections ? budget.connections : budget.width;
+    // Direct requests that began while the relay was avoided may still hold every connection, leaving none to call it.
+    return this.isAvoidingRelay() || this.directCalls >= budget.connections ? budget.connections : budget.width;
   }
 
   fetch(url: string, request: WebhookRequest): Promise<Response> {
     return new Promise((resolve, reject) => {
       const pending = { url, request, resolve, reject };
       const mayWait = this.mayWait(pending);
-      (mayWait ? this.prompt : this.others).push(pending);
+      (mayWait ? this.fast : this.others).push(pending);
       if (mayWait) this.dispatch();
       else this.gather();
     });
   }
 
   private mayWait({ url, request }: Pending): boolean {
-    return !request.isPaced && this.promptOrigins.has(originOf(url));
+    return !request.isPaced && this.fastOrigins.has(originOf(url));
   }
 
-  private isResting(): boolean {
-    return this.caller.clock.now() - this.health.failedAt < REST_AFTER_FAILURE_MS;
+  private isAvoidingRelay(): boolean {
+    return this.caller.clock.now() - this.health.failedAt < AVOID_AFTER_FAILURE_MS;
   }
 
-  /** A batch's requests are signed one by one, and only together show whether they need the relay. */
+  /**
+   * Dispatches on the next turn of the event loop. A claim's requests arrive one by one as they are signed, and only
+   * their total shows whether they need the relay.
+   */
   private gather(): void {
     if (this.isGathering) return;
     this.isGathering = true;
@@ -70,21 +76,21 @@ export class RelaySender implements Sender {
 
   private dispatch(): void {
     const { connections } = this.caller.settings.budget;
-    const isResting = this.isResting();
-    // Their timeouts are running, and the drain can keep them without one.
-    if (isResting && this.directCalls + this.prompt.length + this.others.length > connections) {
-      for (const { reject } of [...this.prompt.splice(0), ...this.others.splice(0)]) reject(relayFailure());
+    const isAvoidingRelay = this.isAvoidingRelay();
+    // Without the relay these requests would use up their timeouts waiting here, so they go back to the send queue.
+    if (isAvoidingRelay && this.directCalls + this.fast.length + this.others.length > connections) {
+      for (const { reject } of [...this.fast.splice(0), ...this.others.splice(0)]) reject(relayFailure());
     }
-    // Direct requests may hang, so they leave one connection to the relay.
-    const maxDirect = isResting ? connections : connections - 1;
+    // Direct requests may hang, so one connection is kept free for calling the relay.
+    const maxDirect = isAvoidingRelay ? connections : connections - 1;
     while (this.directCalls + this.relayCalls < connections) {
       const others = this.isGathering ? 0 : this.others.length;
-      // One goes directly in any case, to learn whether its origin is prompt.
-      const fits = isResting || this.directCalls === 0 || this.directCalls + others <= maxDirect;
+      // One request always goes directly, or the sender would never learn that its origin is fast.
+      const fits = isAvoidingRelay || this.directCalls === 0 || this.directCalls + others <= maxDirect;
       if (others > 0 && fits) void this.sendDirectly(this.others.shift() as Pending);
       else if (others > 0) void this.relay(this.others.splice(0, GROUP_SIZE));
-      else if (this.prompt.length > 0 && this.directCalls < maxDirect)
-        void this.sendDirectly(this.prompt.shift() as Pending);
+      else if (this.fast.length > 0 && this.directCalls < maxDirect)
+        void this.sendDirectly(this.fast.shift() as Pending);
       else break;
     }
     this.watchForStall();
@@ -92,7 +98,7 @@ export class RelaySender implements Sender {
 
   private watchForStall(): void {
     const { clock } = this.caller;
-    if (this.prompt.length === 0) {
+    if (this.fast.length === 0) {
       this.cancelStallCheck?.();
       this.cancelStallCheck = null;
       return;
@@ -101,12 +107,13 @@ export class RelaySender implements Sender {
     const check = (): void => {
       this.cancelStallCheck = null;
       if (this.answeredAt <= since) {
-        this.promptOrigins.clear();
+        this.fastOrigins.clear();
         this.sortQueues();
       }
       this.dispatch();
     };
-    // In two halves, so that answers can come in after a long computation has held up the first.
+    // The wait has two halves. If a long computation delays the first timer, the answers that it also delayed can
+    // arrive during the second, and are not mistaken for a stall.
     this.cancelStallCheck ??= clock.after(STALLED_AFTER_MS / 2, () => {
       this.cancelStallCheck = clock.after(STALLED_AFTER_MS / 2, check);
     });
@@ -119,22 +126,22 @@ export class RelaySender implements Sender {
     await directFetch(url, request).then(resolve, reject);
     this.directCalls--;
     this.answeredAt = clock.now();
-    this.learn(originOf(url), this.answeredAt - began < PROMPT_MS);
+    this.learn(originOf(url), this.answeredAt - began < FAST_MS);
     this.dispatch();
   }
 
-  private learn(origin: string, wasPrompt: boolean): void {
-    const slowAnswers = this.promptOrigins.get(origin);
-    if (wasPrompt) this.promptOrigins.set(origin, 0);
+  private learn(origin: string, wasFast: boolean): void {
+    const slowAnswers = this.fastOrigins.get(origin);
+    if (wasFast) this.fastOrigins.set(origin, 0);
     else if (slowAnswers !== undefined && slowAnswers < SLOW_ANSWERS_FORGIVEN)
-      this.promptOrigins.set(origin, slowAnswers + 1);
-    else this.promptOrigins.delete(origin);
-    if (this.promptOrigins.has(origin) !== (slowAnswers !== undefined)) this.sortQueues();
+      this.fastOrigins.set(origin, slowAnswers + 1);
+    else this.fastOrigins.delete(origin);
+    if (this.fastOrigins.has(origin) !== (slowAnswers !== undefined)) this.sortQueues();
   }
 
   private sortQueues(): void {
-    const all = [...this.prompt, ...this.others];
-    this.prompt = all.filter((pending) => this.mayWait(pending));
+    const all = [...this.fast, ...this.others];
+    this.fast = all.filter((pending) => this.mayWait(pending));
     this.others = all.filter((pending) => !this.mayWait(pending));
   }
 
@@ -142,13 +149,13 @@ export class RelaySender implements Sender {
     const { clock, log } = this.caller;
     this.relayCalls++;
     try {
-      // One whose timeout ended while it waited here is on record as failed.
+      // A request that timed out while it waited here is already recorded as failed, so it must not be sent.
       await callRelay(
         this.caller,
         group.filter(({ request }) => !request.signal?.aborted),
       );
     } catch (cause) {
-      if (!this.isResting()) log({ level: "warn", event: "relay_failed", error: describeError(cause) });
+      if (!this.isAvoidingRelay()) log({ level: "warn", event: "relay_failed", error: describeError(cause) });
       this.health.failedAt = clock.now();
       for (const { reject } of group) reject(relayFailure());
     }
@@ -161,7 +168,7 @@ function relayFailure(): SenderError {
   return new SenderError("the relay does not work");
 }
 
-/** Addresses are stored in normal form, with a path. */
+/** Addresses are stored in normal form and always have a path, so the origin can be cut out without parsing them. */
 function originOf(url: string): string {
   return url.slice(0, url.indexOf("/", "https://".length));
 }

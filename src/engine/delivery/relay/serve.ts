@@ -1,4 +1,4 @@
-// The invocation that makes a group's requests. See protocol.ts.
+// This file is the relay's own side: it makes the requests of one group. protocol.ts explains the relay.
 import { base64url } from "jose";
 import { LIMITS } from "../../../contract/limits.js";
 import { checkDestination } from "../../../core/destination.js";
@@ -8,7 +8,10 @@ import { describeError } from "../../log.js";
 import { isKnownToFit } from "../answer.js";
 import { RELAY_CONTENT_TYPE, type RelayEvent, type RelayedRequest } from "./protocol.js";
 
-/** A status line counts even if its body then drips, so it is not held back for longer than this. */
+/**
+ * The relay waits this long for a body before it sends the status alone. The status decides the outcome, so a slow body
+ * must not hold it back until the timeout.
+ */
 const WAIT_FOR_BODY_MS = 50;
 /** Proxies end a stream that stays silent. */
 const KEEP_ALIVE_MS = 20_000;
@@ -20,7 +23,7 @@ export function serveRelay(invocation: Invocation, requests: RelayedRequest[]): 
   const stream = new ReadableStream<Uint8Array>({
     start(controller): void {
       const write = (text: string): void => void (isOpen && controller.enqueue(encoder.encode(`${text}\n\n`)));
-      // The first goes out at once, as Cloudflare may hold the headers until there is a byte.
+      // The first keep-alive goes out at once, because Cloudflare may hold back the headers until the body has a byte.
       const keepAlive = (): void => {
         write(":");
         cancelKeepAlive = invocation.clock.after(KEEP_ALIVE_MS, keepAlive);
@@ -54,20 +57,20 @@ async function forward(
     emit({ index, status, headers: [...headers], base64, isLast });
   }
   try {
-    // The deployment's own address is where the doctor sends its trial.
+    // The doctor's trial calls the deployment's own engine routes, so those are allowed even on a private host.
     if (!url.startsWith(`${settings.url}/engine/`)) checkDestination(url, settings.allowedPrivateHosts);
     if (deadline <= clock.now()) throw new Error("its time was up before it could be sent");
-    // The caller's abort does not reach this far.
+    // The relay keeps the deadline itself, because the drain's abort signal does not reach this invocation.
     await withTimeout(clock, deadline - clock.now(), async (signal) => {
       const answer = await directFetch(url, { ...request, redirect: "manual", signal });
       response = answer;
       cancelEarlyEvent = clock.after(WAIT_FOR_BODY_MS, () => emitAnswer(answer, false));
       if (isKnownToFit(answer.headers)) return void chunks.push(new Uint8Array(await answer.arrayBuffer()));
-      let room: number = LIMITS.resultBytes;
+      let bytesLeft: number = LIMITS.resultBytes;
       for await (const chunk of answer.body ?? []) {
-        chunks.push(chunk.subarray(0, room));
-        room -= chunk.length;
-        if (room <= 0) break;
+        chunks.push(chunk.subarray(0, bytesLeft));
+        bytesLeft -= chunk.length;
+        if (bytesLeft <= 0) break;
       }
     });
   } catch (error) {

@@ -1,25 +1,25 @@
 /**
- * The relay rests on two things that Cloudflare does not promise: that an invocation called at its public address has six
+ * The relay relies on two things that Cloudflare does not promise: that an invocation called at its public address has six
  * connections of its own, and that the limits on Workers calling Workers count depth and not breadth. This tries both.
  */
 import { sleep, withTimeout } from "../../clock.js";
 import type { Invocation } from "../../invocation.js";
 import { callRelay, type Pending } from "./call.js";
-import { GROUP_SIZE, makePass, RELAY_HEADER } from "./protocol.js";
+import { GROUP_SIZE, RELAY_HEADER, signRelayCall } from "./protocol.js";
 
-/** Answers slowly, in place of a consumer. */
+/** This route answers slowly, and stands in for a consumer during the trial. */
 export const HOLD_PATH = "/engine/hold";
 const HOLD_MS = 2000;
-/** A request may invoke 32 Workers through bindings. */
+/** Cloudflare lets a request invoke 32 Workers through bindings. The trial sends more, to see if that limit applies. */
 const GROUPS = 34;
 
 export interface Trial {
   sent: number;
-  /** How many were open at the same time. */
+  /** The largest number of requests that were open at the same time. */
   atOnce: number;
 }
 
-export async function hold({ clock }: Invocation): Promise<Response> {
+export async function answerSlowly({ clock }: Invocation): Promise<Response> {
   const began = clock.now();
   await sleep(clock, HOLD_MS);
   return new Response(String(began));
@@ -32,7 +32,7 @@ export async function tryRelay(invocation: Invocation): Promise<Trial> {
   let groupsLeft = GROUPS;
   async function sendGroups(): Promise<void> {
     while (groupsLeft-- > 0) {
-      const headers = { [RELAY_HEADER]: await makePass(invocation, "") };
+      const headers = { [RELAY_HEADER]: await signRelayCall(invocation, "") };
       const request = { method: "POST", headers, deadline: invocation.clock.now() + 3 * HOLD_MS };
       const group: Pending[] = [];
       while (group.length < GROUP_SIZE) {

@@ -1,4 +1,4 @@
-// What skips, snoozes, days off and allowed hours make of a claimed execution.
+// These checks apply skips, snoozes, days off and allowed hours to a claimed execution.
 import { isSkipped, snoozedRun } from "../../calendar/exceptions.js";
 import { countOccurrences, nextOccurrence } from "../../calendar/occurrences.js";
 import { isTimeOfPattern, movedIntoPast, withOneOffMoved } from "../../calendar/working-time/replan.js";
@@ -8,7 +8,10 @@ import { iso } from "../../core/time.js";
 import type { ClaimedExecution } from "../../store/executions/claim.js";
 import type { Outcome } from "../../store/executions/settle.js";
 
-/** P6: a row for each occurrence that a snooze replaces would keep Neon awake if they were any closer than this. */
+/**
+ * Occurrences that a snooze replaces get a row each only if they are at least this far apart. Closer ones share a row,
+ * because recording each on time would keep Neon awake (P6).
+ */
 const SEPARATE_ROWS_FROM_MS = 15 * 60_000;
 
 /** An outcome that needs no request. */
@@ -16,11 +19,14 @@ export interface Undelivered {
   outcome: Outcome;
   /** The occurrence to go on from, if that is not simply the following one. */
   next?: number | null;
-  /** Its schedule goes on pointing at it. */
+  /** The schedule does not advance, and goes on pointing at this execution. */
   stays?: true;
 }
 
-/** For an occurrence that is not to be sent at all. A run that has begun, or that was asked for again, is not looked at. */
+/**
+ * Returns the outcome of an occurrence that a skip, a snooze or an edit of its calendar has withdrawn, or null. A run
+ * that has begun, or that someone asked for again, is never withdrawn.
+ */
 export function findWithdrawal(execution: ClaimedExecution, now: number): Undelivered | null {
   const { trigger, is_snooze, scheduled_for, snoozed_until, calendar } = execution;
   if (!isFirstAttempt(execution)) return null;
@@ -35,23 +41,29 @@ export function findWithdrawal(execution: ClaimedExecution, now: number): Undeli
   return calendar.calendarId === undefined ? null : afterCalendarEdit(execution, now);
 }
 
-/** For an attempt that would start outside the allowed hours, or on a day off. */
+/** Puts off an attempt that would start outside the allowed hours or on a day off. Returns null if it may start. */
 export function findWait(execution: ClaimedExecution, now: number): Undelivered | null {
   const { trigger, is_snooze, replayed, calendar } = execution;
   if (!isRestricted(calendar) || (trigger === "manual" && (!is_snooze || isFirstAttempt(execution)))) return null;
-  // Whoever asks for a backfill on a day off means that day.
+  // Someone who asks for a backfill on a day off wants it to run on that day.
   if (replayed && !calendar.hours && !isLateOneOff(execution)) return null;
   const opening = nextAllowed(calendar, now);
   return opening > now ? putOff(execution, opening) : null;
 }
 
-/** P9: that includes one whose drain died in silence, perhaps before it could write that the run was withdrawn. */
+/**
+ * A first attempt whose lease ended with no word from the consumer still counts as the first. Its drain may have died
+ * before it could record a skip, and a retry would then send a run that the user had skipped (P9).
+ */
 export function isFirstAttempt({ attempt, claimed_for, was_heard }: ClaimedExecution): boolean {
   if (claimed_for === "lapsed") return attempt === 1 && !was_heard;
   return attempt === (claimed_for === "deliver" ? 1 : 0);
 }
 
-/** Its time passed during a pause, or before it was set. Unlike a retry or a backfill, nobody asked for it by name. */
+/**
+ * Whether this is a one-off whose time passed during a pause, or before it was set. Nobody asked for that very run, as
+ * they do with a retry or a backfill, so skips and days off still apply to it.
+ */
 function isLateOneOff({ is_next, replayed, trigger }: ClaimedExecution): boolean {
   return replayed && is_next && trigger === "schedule";
 }
@@ -61,7 +73,7 @@ function replacedBySnooze(execution: ClaimedExecution, until: number, now: numbe
   const skipped = skip(execution, `A snooze until ${iso(until)} stands in for it.`);
   const following = is_next && claimed_for !== "lapsed" ? nextOccurrence(calendar, scheduled_for) : null;
   if (following === null || following > until || following - scheduled_for >= SEPARATE_ROWS_FROM_MS) return skipped;
-  // Until then, another snooze may still change how many they are.
+  // The row waits for the snooze to end, because another snooze could still change how many occurrences it covers.
   if (now < until) return { ...putOff(execution, until), stays: true };
   const { count, last } = countOccurrences(calendar, scheduled_for, until);
   const outcome = { ...skipped.outcome, missed_count: count + 1, missed_until: last ?? scheduled_for };
@@ -75,7 +87,7 @@ function afterCalendarEdit(execution: ClaimedExecution, now: number): Undelivere
   if (!is_next) return calendar.onDayOff === "skip" && firingOf(calendar, scheduled_for) === null ? dayOff() : null;
   if (calendar.kind !== "once") {
     if (nextOccurrence(calendar, scheduled_for - 1) === scheduled_for) return null;
-    // One that is moved onto another occurrence has fired with it.
+    // An occurrence that the edit moved onto another one has fired with that one, so it was not missed.
     const moved = movedIntoPast(calendar, scheduled_for, scheduled_for - 1);
     return moved.some((instant) => !isTimeOfPattern(calendar, instant)) ? miss(execution) : dayOff();
   }

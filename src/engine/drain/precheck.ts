@@ -1,4 +1,4 @@
-// What becomes of a claimed execution before any request is made.
+// The precheck decides whether a claimed execution is sent, and gives an outcome to each one that is not.
 import { expiredRun, type MissedRun, supersededRun } from "../../core/catch-up.js";
 import { storable } from "../../core/json.js";
 import { hasRetriesLeft } from "../../core/retry.js";
@@ -8,22 +8,22 @@ import { afterFailure } from "../delivery/outcomes.js";
 import type { Invocation } from "../invocation.js";
 import { describeError } from "../log.js";
 import { advancePast } from "./advance.js";
-import { findWait, findWithdrawal, isFirstAttempt, type Undelivered } from "./screen-calendar.js";
+import { findWait, findWithdrawal, isFirstAttempt, type Undelivered } from "./precheck-calendar.js";
 
-export interface Screened {
-  /** Null if it is to be delivered. */
+export interface Prechecked {
+  /** The outcome is null if the execution is to be delivered. */
   outcome: Outcome | null;
-  /** Null if its schedule has moved on already. */
+  /** The advance is null if the schedule has moved on already, or must not move on yet. */
   advance: Advance | null;
 }
 
-/** It never throws: whatever goes wrong fails this execution alone (P10). */
-export function screen(
+/** This never throws, or one bad row would fail the whole claim. An error fails only this execution (P10). */
+export function precheck(
   invocation: Invocation,
   execution: ClaimedExecution,
   workflow: ClaimedWorkflow | undefined,
   now: number,
-): Screened {
+): Prechecked {
   let undelivered: Undelivered | null;
   try {
     undelivered = findObstacle(invocation, execution, workflow, now);
@@ -32,8 +32,8 @@ export function screen(
   }
   const outcome = undelivered?.outcome ?? null;
   if (!execution.is_next || undelivered?.stays) return { outcome, advance: null };
-  const counts = outcome?.status !== "skipped" && outcome?.status !== "missed";
-  const advance = advancePast(execution, counts, undelivered?.next);
+  const countsAsRun = outcome?.status !== "skipped" && outcome?.status !== "missed";
+  const advance = advancePast(execution, countsAsRun, undelivered?.next);
   return { outcome: advance.error ? failUnsent(execution, advance.error) : outcome, advance };
 }
 
@@ -64,7 +64,8 @@ function findObstacle(
   }
   if (claimed_for !== "deliver") return { outcome: { status: "pending", parked: claimed_for, gate: execution.gate } };
   if (!workflow) return { outcome: failUnsent(execution, "Its workflow has been deleted.") };
-  // The claim lets manual runs past a paused workflow, but a snooze was not asked for just now.
+  // The claim lets manual runs past a paused workflow. A snooze's run is stored as a manual one, but nobody asked for
+  // it just now, so it must wait.
   if (workflow.paused && execution.is_snooze)
     return { outcome: { status: "pending", parked: "held", unstarted: true } };
   return findWait(execution, now);
@@ -84,7 +85,7 @@ function afterLapse(invocation: Invocation, execution: ClaimedExecution, now: nu
     const error = "The consumer sent no callback within execution_timeout_secs.";
     return { ...afterFailure(invocation, execution, error), report: { error } };
   }
-  // The consumer is not at fault, and the lease was wait enough.
+  // The retry has no backoff, because the consumer is not at fault and the run has already waited out its lease.
   const error = "The scheduler was interrupted before it recorded an answer. The request may have arrived.";
   return { status: hasRetriesLeft(execution) ? "pending" : "failed", due_at: now, error, report: { error } };
 }
