@@ -1,3 +1,4 @@
+// An app declares its workflows and schedules in code. A sync reads what is stored, and writes the difference.
 import { withWorkingDays } from "./calendars/working-days.js";
 import type { Database } from "./database.js";
 import { type Origin, recordWorkflowEvent, recordWorkflowRemovals } from "./events.js";
@@ -25,7 +26,7 @@ export interface AppSettings {
 }
 
 export interface AppRow extends AppSettings {
-  /** Counts changes to its workflows and schedules. */
+  /** It goes up whenever a sync changes the app's workflows or schedules. */
   revision: number;
   workflows: string[];
   schedules: string[];
@@ -35,7 +36,7 @@ export interface AppRow extends AppSettings {
 
 export interface AppState {
   app: AppRow | undefined;
-  /** Its own, and any other that has one of the ids asked for. */
+  /** The app's own workflows, and any other workflow that has one of the ids asked for. */
   workflows: WorkflowRow[];
   schedules: ScheduleRow[];
 }
@@ -64,7 +65,10 @@ export function listApps(database: Database, page: Page): Promise<Listed<AppRow>
   return listByAge(database, "tickless.apps", selectApps, page);
 }
 
-/** The app's row is read first, so a sync that lands between these statements makes its revision stale. */
+/**
+ * The app's row is read first. If another sync commits between these statements, the revision that was read is then out
+ * of date, and a write based on the mixed read fails as stale.
+ */
 export async function readApp(database: Database, now: number, id: string, workflowIds: string[]): Promise<AppState> {
   const [[app], workflows, schedules] = await database.batch<[AppRow[], WorkflowRow[], ScheduleRow[]]>([
     selectApps(sql`id = ${id}`),
@@ -79,8 +83,9 @@ export function isEmpty(changes: AppChanges): boolean {
 }
 
 /**
- * Takes the app's row, on which two deploys queue, and fails as stale if the other one changed anything or was newer.
- * A sync that only moves the date keeps the revision, so a crowd of starting instances does not make each other retry.
+ * Writes the app's row, whose lock makes two syncs take turns. It fails as stale if the other sync changed anything or
+ * came from a newer deploy. A sync that changes only the date keeps the revision, or many instances starting together
+ * would make each other retry.
  */
 export function saveAppRow(now: number, app: AppSettings, asRead: AppRow | undefined, changes: AppChanges): Sql {
   if (!asRead) {
@@ -104,7 +109,10 @@ function isAsRead({ id, revision, created_at }: AppRow): Sql {
   return sql`id = ${id} and revision = ${revision} and tickless.ms(created_at) = ${created_at}`;
 }
 
-/** All or none. Lock order: the statements of `first`, ending with the app's row, every workflow at once, schedules. */
+/**
+ * Writes a sync's changes in one transaction. To keep the lock order, the statements of `first` must end with the one
+ * that locks the app's row. All the workflows are then locked at once, and the schedules last.
+ */
 export async function writeApp(
   database: Database,
   now: number,
@@ -132,7 +140,8 @@ export async function writeApp(
     unparkWorkflows(changedWorkflows.map(({ workflow }) => workflow.id)),
     deleteUnusedWorkflows(now, removedWorkflowIds),
     recordWorkflowRemovals(now, removedWorkflowIds, origin),
-    // Those that are left serve schedules made through the API, and are managed there from now on.
+    // A removed workflow stays if schedules made through the API still use it. From now on it is managed through the
+    // API.
     sql`update tickless.workflows set app = null, revision = revision + 1, updated_at = ${at(now)}
       where id = any(${removedWorkflowIds})`,
     recordWorkflowEvent(now, removedWorkflowIds, "update", origin, ["app"]),

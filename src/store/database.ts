@@ -7,9 +7,9 @@ export type Row = Record<string, unknown>;
 
 export interface Database {
   query<T = Row>(statement: Sql): Promise<T[]>;
-  /** For a statement that always answers one row. */
+  /** Runs a statement that always returns one row. */
   one<T = Row>(statement: Sql): Promise<T>;
-  /** One transaction in one round trip. Answers the rows of each statement. */
+  /** Runs the statements as one transaction, in one round trip. Returns the rows of each statement. */
   batch<T extends unknown[][] = Row[][]>(statements: Sql[]): Promise<T>;
 }
 
@@ -21,11 +21,12 @@ export class StaleReadError extends Error {
   override readonly name = "StaleReadError";
 }
 
-// Our own expectation, a unique violation, and a deadlock.
+// These are the codes of `tickless.expect`, a unique violation and a deadlock. Reading again and retrying cures each.
 const STALE_READ_CODES = ["TL409", "23505", "40P01"];
-// A missing schema, table, function, column or type.
+// These codes mean that a schema, table, function, column or type is missing.
 const OUTDATED_SCHEMA_CODES = ["3F000", "42P01", "42883", "42703", "42704"];
-// Connection, authorisation, no such database, resources, and shutdown or cancellation.
+// These classes cover a failed connection or sign-in, an unknown database, lack of resources, and a shutdown or a
+// cancelled query.
 const UNAVAILABLE_CLASSES = ["08", "28", "3D", "53", "57"];
 
 // Neon's proxies for local use speak plain HTTP on the database's own port. This setting is process-wide.
@@ -85,14 +86,17 @@ function translate(cause: unknown): never {
   throw cause;
 }
 
-/** Runs a read that may span many rows. Its estimated cost would have Postgres compile it, which takes far longer. */
+/**
+ * Runs a read that may span many rows. Its estimated cost is high enough for Postgres to compile it first, and the
+ * compilation would take far longer than the read.
+ */
 export async function queryWithoutJit<T>(database: Database, statement: Sql): Promise<T[]> {
   return (await database.batch<[Row[], T[]]>([sql`set local jit = off`, statement]))[1];
 }
 
 const MAX_TRIES = 8;
 
-/** Repeats a read-then-write step until nothing came between the two. */
+/** Repeats a step that reads and then writes, for as long as another writer comes between the two. */
 export async function untilFresh<T>(step: () => Promise<T>): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {

@@ -7,7 +7,7 @@ import type { Listed, Page } from "./pages.js";
 import { type OwnerFilter, type Scope, visible } from "./scope.js";
 import { allOf, at, raw, type Sql, sql } from "./sql.js";
 
-/** Who asked for a change, through which door, and why. The engine gives only a reason. */
+/** Who asked for a change, and why. `door` names the interface that they used. The engine gives only a reason. */
 export interface Origin {
   key_id?: string | null;
   key_name?: string | null;
@@ -30,7 +30,7 @@ export interface EventSearch extends OwnerFilter {
   withWorkflows: boolean;
 }
 
-/** An event belongs in the batch that makes its change. */
+/** Put this in the batch that makes the change, so that the event is recorded only if the change commits. */
 export function recordScheduleEvent(
   now: number,
   id: number,
@@ -41,7 +41,7 @@ export function recordScheduleEvent(
   return sql`select ${FUNCTIONS}.record_events(${at(now)}, ${[id]}, ${action}, ${JSON.stringify(origin)}, ${fields})`;
 }
 
-/** For those of the workflows that exist by then. */
+/** Records the event for those of the workflows that exist at this point in the batch. */
 export function recordWorkflowEvent(
   now: number,
   ids: string | string[],
@@ -58,7 +58,7 @@ export function recordWorkflowEvent(
   );
 }
 
-/** Follows an attempt to delete these workflows, and records it for those that are gone. */
+/** Put this after an attempt to delete the workflows. It records an event for each one that is really gone. */
 export function recordWorkflowRemovals(now: number, ids: string[], origin: Origin): Sql {
   const gone = sql`select id from unnest(${ids}::text[]) tried(id)
     where not exists (select from tickless.workflows where id = tried.id)`;
@@ -68,10 +68,11 @@ export function recordWorkflowRemovals(now: number, ids: string[], origin: Origi
 function insertWorkflowEvents(now: number, ids: Sql, action: EventAction, origin: Origin, fields: string[]): Sql {
   const { key_id = null, key_name = null, door = null, reason = null } = origin;
   return sql`insert into tickless.events (at, action, workflow_id, key_id, key_name, door, reason, fields)
-    select ${at(now)}, ${action}, id, ${key_id}, ${key_name}, ${door}, ${reason}, ${fields}::text[] from (${ids}) workflow`;
+    select ${at(now)}, ${action}, id, ${key_id}, ${key_name}, ${door}, ${reason}, ${fields}::text[]
+      from (${ids}) workflow`;
 }
 
-/** Newest first. */
+/** Lists events, newest first. */
 export async function listEvents(
   database: Database,
   scope: Scope,
@@ -95,7 +96,7 @@ export async function listEvents(
   return { rows: found.slice(0, limit), total: counted?.total ?? 0, last: last ? { time: 0, id: last.id } : null };
 }
 
-/** Deletes up to `count` of the events before the cutoff, for a batch of retention. Answers `count`. */
+/** Deletes up to `count` events from before the cutoff. The statement returns how many it deleted, as `count`. */
 export function pruneEvents(cutoff: number, count: number): Sql {
   return sql`with deleted as (
       delete from tickless.events where id = any(array(

@@ -1,14 +1,14 @@
-/** Pages by id rather than by offset, so that what is created or deleted meanwhile hides and repeats nothing. */
+/** An export is paged by id. With offsets, a row created or deleted meanwhile would hide or repeat another. */
 import type { Database } from "./database.js";
 import { firstThatFit } from "./pages.js";
 import { fillingPage, readSchedules, type ScheduleRow } from "./schedules/read.js";
 import { sql } from "./sql.js";
 import { selectWorkflows, type WorkflowRow } from "./workflows/workflows.js";
 
-/** Well inside the 4.5 MB that a Vercel function may answer. */
+/** This keeps a page well inside the 4.5 MB that a Vercel function may return. */
 const PAGE_BYTES = 2 * 1024 * 1024;
 
-/** Oldest first. */
+/** Reads a page of live schedules, oldest first. */
 export async function findLiveSchedulesAfter(
   database: Database,
   now: number,

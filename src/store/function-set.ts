@@ -8,7 +8,7 @@ export function nameOfFunctionSet(number: number): string {
   return `tickless_v${number}`;
 }
 
-/** The files in `schema/functions/` write this constant's name where the schema's name belongs. */
+/** This name replaces the placeholder `FUNCTION_SET` in the files of `schema/functions/` when they are read. */
 export const FUNCTION_SET: string = nameOfFunctionSet(FUNCTION_SET_NUMBER);
 
 /** The same name, for use in a query. */

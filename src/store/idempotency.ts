@@ -12,16 +12,16 @@ export interface IdempotencyKey {
 
 /** What a request did, in enough detail to answer a repeat of it. */
 export interface Receipt {
-  /** In the order of the request. A null id stands for the next one in `created`. */
+  /** The schedules, in the order of the request. A null id stands for the next id in `created`. */
   schedules?: { id: number | null; warnings?: Warning[] }[];
-  /** These two are filled in from the write's own transaction, unless they are given. */
+  /** Unless they are given, `created` and `executions` are filled in with the ids that the transaction made. */
   created?: number[];
   executions?: string[];
   count?: number;
   more?: boolean;
 }
 
-/** Fails its transaction if the key has been used. */
+/** Stores the receipt, or fails the transaction if the key has been used. It must be the batch's last statement. */
 export function recordReceipt(now: number, key: IdempotencyKey, receipt: Receipt): Sql {
   return sql`select ${FUNCTIONS}.record_receipt(${at(now)}, ${key.apiKeyId}, ${key.keyHash}, ${key.requestHash},
     ${JSON.stringify(receipt)}, ${at(now + key.keepForMs)})`;
@@ -38,11 +38,12 @@ export async function findReceipt(
   return row;
 }
 
-/** Deletes up to `count` of the keys that have expired, for a batch of retention. Answers `count`. */
+/** Deletes up to `count` expired keys. The statement returns how many it deleted, as `count`. */
 export function pruneIdempotencyKeys(now: number, count: number): Sql {
   return sql`with deleted as (
       delete from tickless.idempotency_keys where ctid = any(array(
-        select ctid from tickless.idempotency_keys where expires_at <= ${at(now)} limit ${count} for update skip locked))
+        select ctid from tickless.idempotency_keys where expires_at <= ${at(now)} limit ${count}
+          for update skip locked))
       returning 1)
     select count(*)::float8 as count from deleted`;
 }

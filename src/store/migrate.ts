@@ -6,13 +6,13 @@ import { raw, type Sql, sql } from "./sql.js";
 /** The last migration of this release. */
 export const SCHEMA_VERSION = 4;
 
-/** Forward only. The previous release must keep running on the result: see docs/architecture.md. */
+/** A migration is never undone, so the previous release must keep running on its result: see docs/architecture.md. */
 export interface Migration {
   version: number;
   name: string;
-  /** They share one transaction. */
+  /** The statements share one transaction. */
   statements: string[];
-  /** Built one by one before the statements, without blocking writes. */
+  /** The indexes are built one by one before the statements run, without blocking writes. */
   indexes?: Index[];
 }
 
@@ -31,21 +31,22 @@ export interface MigrationReport {
   applied: number[];
   /** The database's version, which a newer release may have taken past this one's. */
   version: number;
-  /** Present if the functions were all that this run changed. */
+  /** The name of the set of functions, if installing it was all that this run did. */
   installed_functions?: string;
 }
 
-// "tickless" in ASCII.
+// Racing runs take turns on this lock. Its number is "tickless" in ASCII.
 const takeTurn = sql`select pg_advisory_xact_lock(8388345051283354483)`;
-// Under Postgres's deadlock timeout, so that the migration is the one to give way, and short enough to queue behind.
+// A migration that waits for a lock blocks every query behind it, so it gives up soon and tries again. The timeout is
+// below Postgres's deadlock timeout, so that in a deadlock the migration fails rather than a user's request.
 const giveWaySoon = sql`set local lock_timeout = '200ms'`;
 const pause = sql`select pg_sleep(0.5)`;
 const readVersion = sql`select coalesce(max(version), 0) as version from tickless.migrations`;
 
 const MAX_TRIES = 600;
-// A lock timeout and a deadlock.
+// These are the codes of a lock timeout and of a deadlock.
 const GAVE_WAY_CODES = ["55P03", "40P01"];
-// Another run made or dropped the index first.
+// These codes mean that another run made or dropped the index first.
 const RACED_CODES = ["42P07", "23505", "XX000"];
 
 /** Applies what is missing, and installs this release's functions beside the previous one's. Safe to race. */
@@ -71,7 +72,8 @@ export async function migrate(database: Database, { migrations, functions }: Sch
     }
     report.version = version;
   }
-  // Whoever dropped the tables took some functions along, and left the checksum.
+  // If migration 1 has just run, the tables may have been dropped earlier. That also drops the functions that depend on
+  // them but leaves the checksum, so the checksum cannot be trusted.
   if (!report.applied.includes(1) && (await readFunctionsChecksum(database)) === functions.checksum) return report;
   await installFunctions(database, functions).catch((error) => {
     throw explain("The set of functions", error);
@@ -95,7 +97,10 @@ async function apply(database: Database, { version, name, statements, indexes = 
   );
 }
 
-/** A build that was cancelled or lost a race leaves an invalid index, which `if not exists` would accept. */
+/**
+ * A build that was cancelled or lost a race leaves an invalid index, which `if not exists` would accept. So this checks
+ * the index, and drops and rebuilds an invalid one.
+ */
 function buildIndex(database: Database, { name, text }: Index): Promise<void> {
   return untilDone(database, [...GAVE_WAY_CODES, ...RACED_CODES], async () => {
     const { is_valid, is_building } = await database.one<{ is_valid: boolean | null; is_building: boolean }>(sql`
@@ -109,7 +114,7 @@ function buildIndex(database: Database, { name, text }: Index): Promise<void> {
   });
 }
 
-/** Repeats a step that answers false, or fails with one of the codes. */
+/** Repeats a step for as long as it returns false or fails with one of the codes. */
 async function untilDone(database: Database, codes: string[], step: () => Promise<unknown>): Promise<void> {
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     try {
@@ -132,19 +137,19 @@ async function installFunctions(database: Database, { statements, checksum }: Sc
       `drop schema if exists ${[...outdated, FUNCTION_SET].join(", ")} cascade`,
       `create schema ${FUNCTION_SET}`,
       `comment on schema ${FUNCTION_SET} is '${checksum}'`,
-      // Functions call each other in any order.
+      // A function may call one that is created after it, so bodies cannot be checked yet.
       "set local check_function_bodies = off",
       ...statements,
     ]),
   ]);
 }
 
-/** Neon's HTTP driver takes one statement for each query, and PL/pgSQL's `execute` takes any number. */
+/** Wraps many statements as one, because Neon's HTTP driver takes only one statement for each query. */
 function script(statements: string[]): Sql {
   return raw(`do $do$ begin execute $script$${statements.join("\n;\n")}$script$; end $do$`);
 }
 
-/** The store's own wording would mislead here: it answers a missing table with "run migrate". */
+/** Rewords an error for `migrate`. The usual wording would mislead here: for a missing table it says "run migrate". */
 function explain(what: string, error: Error): TicklessError {
   const options = { cause: error.cause ?? error };
   if (error instanceof TicklessError && error.code === "database_unavailable") {
@@ -159,7 +164,7 @@ export async function readSchemaVersion(database: Database): Promise<number> {
   return (await database.one<{ version: number }>(readVersion)).version;
 }
 
-/** Null if this release's functions are not installed. */
+/** Returns null if this release's functions are not installed. */
 export async function readFunctionsChecksum(database: Database): Promise<string | null> {
   const read = sql`select obj_description(to_regnamespace(${FUNCTION_SET}), 'pg_namespace') as checksum`;
   return (await database.one<{ checksum: string | null }>(read)).checksum;

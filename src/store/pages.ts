@@ -3,7 +3,7 @@ import { countValues } from "../core/json-text.js";
 import type { Database } from "./database.js";
 import { at, raw, type Sql, sql } from "./sql.js";
 
-/** A row's place in a list that runs newest first. Neither part ever changes, so a walk sees the row once. */
+/** A row's position in a list that runs newest first. Neither part ever changes, so paging meets each row once. */
 export interface Position {
   time: number;
   id: string | number;
@@ -18,13 +18,13 @@ export interface Page {
 
 export interface Listed<Row> {
   rows: Row[];
-  /** Of the whole list, whatever the page. */
+  /** How many rows the whole list has, whichever page this is. */
   total: number;
-  /** Null on the last page. */
+  /** Where the next page starts, or null if this is the last page. */
   last: Position | null;
 }
 
-/** A page of a small table with a text `id` and a `created_at`. `select` reads the rows that meet a condition. */
+/** Reads a page of a small table with a text `id` and a `created_at`. `select` reads the rows that meet a condition. */
 export async function listByAge<Row extends { id: string; created_at: number }>(
   database: Database,
   table: string,
@@ -44,7 +44,10 @@ export async function listByAge<Row extends { id: string; created_at: number }>(
   };
 }
 
-/** The first rows whose JSON can be parsed together. Parsed, `[{},{},…]` takes twenty times the room of its text. */
+/**
+ * Returns as many of the first rows as can be parsed together in memory, and at least one. It counts JSON values rather
+ * than bytes, because text such as `[{},{},…]` takes twenty times as much memory once it is parsed.
+ */
 export function firstThatFit<Row>(rows: Row[], jsonOf: (row: Row) => string | null): Row[] {
   const texts = rows.map((row) => jsonOf(row) ?? "");
   if (texts.reduce((sum, text) => sum + text.length, 0) <= 2 * LIMITS.pageValues) return rows;

@@ -12,15 +12,15 @@ export interface Pruned {
   schedules: number;
   events: number;
   idempotency_keys: number;
-  /** Finished schedules past their time that stay, because an execution is open or recent. */
+  /** How many finished schedules are old enough to delete but stay, because an execution is open or recent. */
   kept: number;
-  /** Whether the pass ended on one of its bounds. */
+  /** Whether the pass stopped at one of its limits, so that more may be left to delete. */
   more: boolean;
 }
 
 /**
- * One bounded pass. It never waits for a row. Old rows that must stay would clog a scan by age, so it walks the
- * schedules instead, from where the last pass stopped.
+ * Deletes a bounded amount of old history, and never waits for a lock. It goes through the schedules from where the
+ * last pass stopped. A scan of executions by age would have to read past the same old rows that must stay each time.
  */
 export async function pruneHistory(database: Database, now: number, cutoff: number): Promise<Pruned> {
   const results = await database.batch<{ count: number }[][]>([
@@ -46,7 +46,7 @@ export async function pruneHistory(database: Database, now: number, cutoff: numb
 
 const ENDED = raw("current_setting('tickless.ended')::bigint[]");
 
-// The wrapping keeps the planner on the schedule's index.
+// `is true` stops the planner from using an index on `finished_at` instead of the index on the schedule.
 function isOld(cutoff: number): Sql {
   return sql`(finished_at < ${at(cutoff)}) is true`;
 }
@@ -55,7 +55,7 @@ function positionOf(walk: string): Sql {
   return sql`coalesce((select position from tickless.chore_cursors where chore = ${walk}), 0)`;
 }
 
-/** The old executions of live schedules and of recurring ones. */
+/** Deletes old executions of live schedules and of recurring ones. A live schedule keeps its latest few. */
 function pruneWalkedSchedules(cutoff: number): Sql {
   return sql`with walked as materialized (
       select id, finished_at is null as is_live from tickless.schedules
@@ -81,8 +81,9 @@ function pruneWalkedSchedules(cutoff: number): Sql {
 }
 
 /**
- * Locked here and checked in a later statement, which sees a manual run that was added just before. A declared schedule
- * stays, or the next sync would create it anew and it would fire again.
+ * Locks the next schedules that finished before the cutoff. A later statement checks them for executions, because only
+ * that one sees a manual run that was added just before the lock. A schedule that an app declares is left alone, or the
+ * next sync would create it anew and it would fire again.
  */
 function lockEndedSchedules(cutoff: number): Sql {
   const from = sql`'epoch'::timestamptz + ${positionOf("retention_ended_at")} * interval '1 microsecond'`;
@@ -93,12 +94,16 @@ function lockEndedSchedules(cutoff: number): Sql {
       order by finished_at, id limit ${SCHEDULES_PER_PASS} for update skip locked)::text, true)::bigint[]) as count`;
 }
 
-/** Moves the walk past the ended schedules once their old executions are gone, and to the start after the last. */
+/**
+ * Deletes the locked schedules' old executions. Once those are all gone, it moves the cursor past these schedules, or
+ * back to the start if they were the last.
+ */
 function pruneEndedSchedules(cutoff: number): Sql {
   return sql`with deleted as (
       delete from tickless.executions where id = any(array(
         select expired.id from unnest(${ENDED}) ended(id), lateral (
-          select id from tickless.executions where schedule_id = ended.id and ${isOld(cutoff)} for update skip locked) expired
+          select id from tickless.executions where schedule_id = ended.id and ${isOld(cutoff)}
+            for update skip locked) expired
         limit ${ROWS_PER_PASS}))
       returning id
     ), last as (

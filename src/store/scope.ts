@@ -10,7 +10,10 @@ export const EVERYTHING: Scope = { tenant_id: null, workspace_id: null, user_id:
 
 export type OwnerFilter = Partial<ScopeFields> & { workflow_id?: string | null };
 
-/** The one place where scope becomes SQL. A filter can only narrow it. `s` is schedules and `e` is executions. */
+/**
+ * Turns a scope into a condition on schedules (`s`) or executions (`e`). No other code does so, which keeps the rule
+ * the same for every query. A filter can only narrow the scope.
+ */
 export function visible(table: "s" | "e", scope: Scope, filter: OwnerFilter = {}): Sql {
   const equals = (column: string, value: string | null | undefined): Sql | false =>
     typeof value === "string" && sql`${raw(`${table}.${column}`)} = ${value}`;

@@ -19,7 +19,7 @@ export function sql(texts: TemplateStringsArray, ...values: unknown[]): Sql {
   return new Sql(texts, values);
 }
 
-/** For text written in this codebase, never for a caller's. */
+/** Puts text into a statement unescaped. Use it only for text written in this codebase, never for a caller's. */
 export function raw(text: string): Sql {
   return new Sql([text], []);
 }
@@ -28,7 +28,7 @@ export function join(parts: Sql[], separator: string): Sql {
   return new Sql(["", ...parts.map((_, index) => (index < parts.length - 1 ? separator : ""))], parts);
 }
 
-/** The conditions that are present, joined by `and`. */
+/** Joins the conditions that are present with `and`. */
 export function allOf(...conditions: (Sql | false | null | undefined)[]): Sql {
   const present = conditions.filter((condition) => condition instanceof Sql);
   return present.length > 0 ? join(present, " and ") : raw("true");

@@ -16,7 +16,7 @@ function selectCalendars(condition: Sql): Sql {
     tickless.ms(updated_at) as updated_at from tickless.calendars where ${condition}`;
 }
 
-/** Waits for the writers that have planned under the present definition. */
+/** Waits for the writes in progress that were planned under the calendar's present days. */
 function lockCalendar(id: string): Sql {
   return sql`select from tickless.calendars where id = ${id} for update`;
 }
@@ -33,7 +33,9 @@ export function listCalendars(database: Database, page: Page): Promise<Listed<Ca
   return listByAge(database, "tickless.calendars", selectCalendars, page);
 }
 
-/** The same days again change nothing. Other days start a pass over the calendar's schedules. */
+/**
+ * Saving the same days again changes nothing. Saving other days starts a pass that replans the calendar's schedules.
+ */
 export async function saveCalendar(database: Database, now: number, id: string, days: Days): Promise<CalendarRow> {
   const [, , [row]] = await database.batch<[unknown[], unknown[], [CalendarRow]]>([
     lockCalendar(id),

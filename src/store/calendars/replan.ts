@@ -1,4 +1,4 @@
-/** The pass of a calendar's edit over the schedules that use it. */
+/** After a calendar is edited, a pass goes through the schedules that use it, a page at a time, and replans them. */
 
 import type { Calendar, WorkingDays } from "../../calendar/types.js";
 import { type Database, queryWithoutJit } from "../database.js";
@@ -16,8 +16,9 @@ export interface ScheduleToReplan {
   /** The occurrence of its next execution. */
   planned: number | null;
   is_claimed: boolean;
-  /** The latest occurrence on record before that, and the latest one that was not withdrawn. */
+  /** The latest occurrence on record, apart from that of its next execution. */
   last_recorded: number | null;
+  /** The latest of those occurrences that was attempted or is still open. */
   last_sent: number | null;
 }
 
@@ -30,13 +31,13 @@ export interface ReplanPage {
 
 export interface SchedulePlan extends Pick<ScheduleToReplan, "id" | "revision" | "execution_id"> {
   calendar: Calendar | null;
-  /** Whether `next` takes the place of its next execution. */
+  /** Whether `next` replaces its next execution. */
   moves: boolean;
   next: number | null;
   missed: number[];
 }
 
-/** The next page of the oldest unfinished pass, or of one calendar's. */
+/** Reads the next page of the oldest unfinished pass, or of the pass of the calendar `id`. */
 export async function findReplanPage(database: Database, size: number, id?: string): Promise<ReplanPage | undefined> {
   const earlier = sql`from tickless.executions
     where schedule_id = s.id and trigger <> 'manual' and id is distinct from s.next_execution_id`;
@@ -62,7 +63,10 @@ export async function findReplanPage(database: Database, size: number, id?: stri
   return page;
 }
 
-/** `to` is the page's last schedule, or null if no page follows. `busy` is the first one to come back to. */
+/**
+ * `to` is the id of the page's last schedule, or null if no page follows. `busy` is the id of the first schedule that
+ * could not be replanned now, from which a later pass must start.
+ */
 export async function writeReplans(
   database: Database,
   now: number,
@@ -70,7 +74,7 @@ export async function writeReplans(
   { to, busy, plans }: { to: number | null; busy: number | null; plans: SchedulePlan[] },
 ): Promise<Written & { is_done: boolean }> {
   const { written } = await database.one<{ written: Written & { is_done: boolean } }>(sql`
-    select ${FUNCTIONS}.replan_schedules(${at(now)}, ${working_days.id}, ${working_days.revision}, ${from}, ${to}, ${busy},
-      ${JSON.stringify(plans)}) as written`);
+    select ${FUNCTIONS}.replan_schedules(${at(now)}, ${working_days.id}, ${working_days.revision},
+      ${from}, ${to}, ${busy}, ${JSON.stringify(plans)}) as written`);
   return written;
 }

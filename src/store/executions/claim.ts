@@ -1,3 +1,4 @@
+// The call of schema/functions/claim_due_executions.sql, which explains the claim's steps.
 import type { Exceptions } from "../../calendar/exceptions.js";
 import type { WorkingDays } from "../../calendar/types.js";
 import type { BodyKind, Method, ScopeFields, Trigger } from "../../contract/vocabulary.js";
@@ -7,13 +8,16 @@ import { FUNCTIONS } from "../function-set.js";
 import { sql } from "../sql.js";
 import type { ParkedFor } from "./settle.js";
 
-/** `lapsed`: its lease or its callback deadline ended. The parking reasons mean that it must wait. */
+/**
+ * What the drain must do with an execution. `lapsed` means that its lease or its callback deadline has ended. A
+ * `ParkedFor` means that it must be parked for that reason.
+ */
 export type ClaimedFor = "deliver" | "lapsed" | "expired" | "skipped" | ParkedFor;
 
 export interface ClaimedExecution extends ScopeFields, Exceptions {
   id: string;
   claimed_for: ClaimedFor;
-  /** Where it must wait, for a rate or a scoped concurrency. */
+  /** The gate at which it must wait, if a rate or a scoped concurrency blocks it. */
   gate: string | null;
   /** When its workflow's rates let it start. */
   send_at: number | null;
@@ -59,16 +63,16 @@ export interface ClaimedWorkflow {
   shortest_per_secs: number | null;
 }
 
-/** What a claim left behind. */
+/** What is still due after a claim. */
 export interface BacklogReport {
   /** Whether more is due that this drain may claim. */
   has_more: boolean;
-  /** Whether some destination has no room: it is at its ceiling, or has its share of the drains. */
+  /** Whether some destination has no room, because it has reached its ceiling or its share of the drains. */
   is_any_full: boolean;
   next_gate_at: number | null;
-  /** The rest is 0 unless the claim was asked to count. Due rows that another drain could claim. */
+  /** How many due rows another drain could claim. This and the counts below are 0 if `count_up_to` was 0. */
   rows: number;
-  /** How many of them the ceilings and caps would let start now. */
+  /** How many of those rows could start now, given the ceilings and the workflows' concurrencies. */
   startable: number;
   other_drains: number;
 }
@@ -76,9 +80,9 @@ export interface BacklogReport {
 export interface Claim {
   executions: ClaimedExecution[];
   workflows: ClaimedWorkflow[];
-  /** Whether a pause has reached its `until`. */
+  /** Whether some schedule's pause has reached its `until`, so that the schedule must be resumed. */
   has_ended_pause: boolean;
-  /** The turn of the last tenant served. */
+  /** The turn of the last tenant served. Passing it to the next claim continues the rotation. */
   turn: number;
   backlog: BacklogReport;
 }
@@ -89,17 +93,17 @@ export interface ClaimRequest {
   drain_id: string;
   max_rows: number;
   max_bytes: number;
-  /** Tenants after this turn come first. */
+  /** The rotation of tenants starts after this turn. */
   turn: number;
-  /** Made before `now`, so that it leaves whatever has a limit. */
+  /** Whether the claim is made ahead of `now`. If so, it leaves the executions that have a limit or an overlap rule. */
   is_early: boolean;
-  /** How long the answer will take, and so how soon after `now` a request under a rate can start. */
+  /** How long the claim's answer will take to arrive. A rate grants no start sooner than this after `now`. */
   travel_ms: number;
   /** Workflow ids and origins that this drain has no room for. */
   passed_over: string[];
   max_drains: number;
   max_in_flight: number;
-  /** 0 skips counting the backlog. */
+  /** The most due rows to count for the backlog report. With 0, nothing is counted. */
   count_up_to: number;
 }
 

@@ -5,7 +5,7 @@ import { sql } from "../sql.js";
 const LONGEST_PER_MS = 86_400_000;
 const GATES_PER_PASS = 5000;
 
-/** Deletes gates that no rate can still need. A rate `by` user would otherwise keep one for every user there ever was. */
+/** Deletes the gates that no rate can still need. A rate `by` user would otherwise keep a gate for every past user. */
 export async function pruneGates(database: Database, now: number): Promise<void> {
   await database.query(sql`
     delete from tickless.gates where (workflow_id, name) in (

@@ -17,16 +17,16 @@ export interface ExecutionSearch extends OwnerFilter, NameFilter {
   trigger?: Trigger | null;
   schedule_id?: number | null;
   from?: number;
-  /** Never after now, which leaves out each schedule's occurrence to come. */
+  /** It is never later than now, so that lists leave out each schedule's pending next occurrence. */
   to: number;
 }
 
-/** An execution with what it takes to end it. */
+/** An execution, with the facts about its schedule and workflow that are needed to end or retry it. */
 export interface ExecutionInContext extends ExecutionRow, RetryState {
   calendar: Calendar;
   is_next: boolean;
   is_schedule_cancelled: boolean;
-  /** Where a retry would go. */
+  /** The workflow to which a retry would go. It differs from `workflow_id` if the schedule has moved. */
   schedule_workflow_id: string;
   execution_timeout_secs: number | null;
 }
@@ -48,7 +48,10 @@ export async function findExecution(
   return row;
 }
 
-/** Newest first. Up to a thousand may be asked for, so those past a page's bytes come without attempts and result. */
+/**
+ * Selects executions, newest first. Up to a thousand may be asked for, which might not fit in memory, so those beyond a
+ * page's size in bytes come without their attempts and result.
+ */
 export function selectExecutionsById(ids: Sql, condition: Sql = raw("true")): Sql {
   const fits = sql`coalesce(sum(${BYTES}) over earlier, 0) < ${LIMITS.pageBytes}`;
   return sql`
@@ -67,8 +70,8 @@ export function findExecutionsById(database: Database, scope: Scope, ids: string
 type Newest = (count: number, extra?: Sql) => Sql;
 
 /**
- * Every list index has the status before the time, so one branch for each status reads its rows in order and stops
- * early, whichever filters are combined.
+ * Each index for lists has the status before the time, so the query has one branch for each status. A branch reads its
+ * rows in order and stops early, where a single query would have to sort all the matches.
  */
 async function prepareSearch(database: Database, scope: Scope, search: ExecutionSearch): Promise<Newest> {
   const id = executionIdIn(search.q);
@@ -98,7 +101,10 @@ async function prepareSearch(database: Database, scope: Scope, search: Execution
 const FEW_SCHEDULES = 3000;
 const MANY_SCHEDULES = 40_000;
 
-/** The planner cannot tell how many schedules a name matches, and the right way to their executions depends on it. */
+/**
+ * Finds the schedules that match a name, and returns a condition for their executions. This takes a query of its own,
+ * because the best plan depends on how many schedules match, and the planner cannot estimate that.
+ */
 async function searchSchedules(
   database: Database,
   scope: Scope,
@@ -112,7 +118,7 @@ async function searchSchedules(
       limit ${MANY_SCHEDULES}) found`);
   const isListed = sql`e.schedule_id = any(${ids}::bigint[])`;
   if (count <= FEW_SCHEDULES) return { condition: isListed, isFew: true };
-  // From here on, reading the newest executions and testing each is quicker than fetching every schedule's.
+  // With this many schedules, reading the newest executions and testing each is quicker than fetching every schedule's.
   const isMatch = sql`(select ${matchesNames(names)} from tickless.schedules s where s.id = e.schedule_id)`;
   return { condition: count < MANY_SCHEDULES ? sql`(${isListed}) is true` : isMatch, isFew: false };
 }
@@ -135,12 +141,12 @@ export async function listExecutions(
     with matched as materialized (select array(${ahead}) as ids)
     select ${counting} as total, cardinality(ids) as ahead, listed.* from matched
     left join lateral (
-      select ${EXECUTION_COLUMNS}, place,
-        sum(${BYTES}) over (order by place rows between unbounded preceding and 1 preceding) as bytes_before
+      select ${EXECUTION_COLUMNS}, ordinal,
+        sum(${BYTES}) over (order by ordinal rows between unbounded preceding and 1 preceding) as bytes_before
       from unnest(ids[${Math.min(offset + 1, 2 ** 30)} : ${Math.min(offset + limit, 2 ** 30)}])
-        with ordinality paged(id, place)
+        with ordinality paged(id, ordinal)
       join tickless.executions e on e.id = paged.id) listed on coalesce(bytes_before, 0) < ${LIMITS.pageBytes}
-    order by place`,
+    order by ordinal`,
   );
   const found = listed.filter((row) => row.id !== null);
   const rows = firstThatFit(found, ({ result }) => result);
@@ -149,7 +155,7 @@ export async function listExecutions(
   return { rows, total, last: last ? { time: last.scheduled_for, id: last.id } : null };
 }
 
-/** Missed rows that stand for several occurrences need a backfill instead. */
+/** Finds the newest matches that can be retried. A missed row for several occurrences needs a backfill instead. */
 export async function findRetryableIds(
   database: Database,
   scope: Scope,

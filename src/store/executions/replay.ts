@@ -1,3 +1,4 @@
+// Runs that a caller asks for: manual runs, backfills and retries.
 import type { Database } from "../database.js";
 import { type Origin, recordScheduleEvent } from "../events.js";
 import { FUNCTIONS } from "../function-set.js";
@@ -18,7 +19,7 @@ export function triggerSchedule(
   traceparent?: string,
 ): Promise<Requested> {
   const ids = sql`${FUNCTIONS}.trigger_schedule(${at(now)}, ${id}, ${revision}, ${traceparent ?? null})`;
-  return request(database, now, ids, recordScheduleEvent(now, id, "trigger", origin));
+  return requestRuns(database, now, ids, recordScheduleEvent(now, id, "trigger", origin));
 }
 
 export interface MissedRow {
@@ -28,20 +29,21 @@ export interface MissedRow {
   missed_count: number;
 }
 
-/** The rows that stand for several missed occurrences, some of them in this range. */
+/** Finds the rows that stand for several missed occurrences, at least one of which may be in this range. */
 export function findMissedRuns(database: Database, scheduleId: number, from: number, to: number): Promise<MissedRow[]> {
   const ofSchedule = sql`from tickless.executions where schedule_id = ${scheduleId} and trigger <> 'manual'`;
   return database.query(sql`
     select id, tickless.ms(scheduled_for) as scheduled_for, tickless.ms(missed_until) as missed_until, missed_count
     ${ofSchedule} and missed_count > 1 and missed_until >= ${at(from)} and scheduled_for <= ${at(to)}
-      and scheduled_for >= coalesce((select max(scheduled_for) ${ofSchedule} and scheduled_for < ${at(from)}), ${at(from)})`);
+      and scheduled_for >= coalesce((select max(scheduled_for) ${ofSchedule}
+        and scheduled_for < ${at(from)}), ${at(from)})`);
 }
 
 export interface BackfillPlan {
   occurrences: number[];
-  /** The first occurrence after them. */
+  /** The first occurrence after `occurrences`. */
   following: number | null;
-  /** What is left, before them, of a missed row that reaches into them. */
+  /** If a missed row starts before `occurrences` and reaches into them, this is the part of it that stays missed. */
   head?: { id: string; count: number; until: number };
 }
 
@@ -54,7 +56,7 @@ export function backfillSchedule(
 ): Promise<Requested> {
   const ids = sql`${FUNCTIONS}.backfill_schedule(
     ${at(now)}, ${schedule.id}, ${schedule.revision}, ${occurrences}, ${at(following)}, ${JSON.stringify(head ?? {})})`;
-  return request(
+  return requestRuns(
     database,
     now,
     ids,
@@ -63,7 +65,7 @@ export function backfillSchedule(
 }
 
 export function reopenExecution(database: Database, now: number, id: string): Promise<Requested> {
-  return request(database, now, sql`${FUNCTIONS}.retry_executions(${at(now)}, ${[id]})`);
+  return requestRuns(database, now, sql`${FUNCTIONS}.retry_executions(${at(now)}, ${[id]})`);
 }
 
 export async function reopenExecutions(
@@ -75,8 +77,9 @@ export async function reopenExecutions(
   return { ...(await database.one<{ count: number }>(reopened)), due: [now] };
 }
 
-// A statement cannot see its own writes, so the ids pass to the next one in a setting that ends with the transaction.
-async function request(database: Database, now: number, ids: Sql, ...after: Sql[]): Promise<Requested> {
+// A statement cannot read the rows that it writes, so a second statement reads them. The ids reach it through a setting
+// that lasts until the transaction ends.
+async function requestRuns(database: Database, now: number, ids: Sql, ...after: Sql[]): Promise<Requested> {
   const [, rows] = await database.batch<[unknown[], ExecutionRow[]]>([
     sql`select set_config('tickless.requested', ${ids}::text, true) is not null`,
     selectExecutionsById(sql`current_setting('tickless.requested')::text[]`),

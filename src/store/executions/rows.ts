@@ -22,13 +22,14 @@ export interface ExecutionSummaryRow extends ScopeFields {
 }
 
 export interface ExecutionRow extends ExecutionSummaryRow {
-  /** By attempt number. */
+  /** The reports are keyed by attempt number. */
   attempts: Record<string, AttemptReport>;
   result: string | null;
 }
 
-const summary = `e.id, e.schedule_id::float8, e.workflow_id, e.tenant_id, e.workspace_id, e.user_id, e.trigger, e.status,
-  e.publish_status, e.parked, e.attempt, tickless.ms(e.scheduled_for) as scheduled_for, tickless.ms(e.due_at) as due_at,
+const summary = `e.id, e.schedule_id::float8, e.workflow_id, e.tenant_id, e.workspace_id, e.user_id,
+  e.trigger, e.status, e.publish_status, e.parked, e.attempt,
+  tickless.ms(e.scheduled_for) as scheduled_for, tickless.ms(e.due_at) as due_at,
   tickless.ms(e.started_at) as started_at, tickless.ms(e.finished_at) as finished_at, e.missed_count,
   tickless.ms(e.missed_until) as missed_until, e.error, e.run_url`;
 

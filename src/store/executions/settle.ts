@@ -1,9 +1,13 @@
+// The call of schema/functions/settle_executions.sql, which writes outcomes and advances schedules.
 import type { ExecutionStatus, PublishStatus } from "../../contract/vocabulary.js";
 import type { Database } from "../database.js";
 import { FUNCTIONS } from "../function-set.js";
 import { at, sql } from "../sql.js";
 
-/** `held`: its workflow is paused. `capacity` and `scope` both wait for a concurrency, the second at a gate. */
+/**
+ * Why an execution waits. `held` means that its workflow is paused. `capacity` waits for the whole workflow's
+ * concurrency, and `scope` for a concurrency whose queue is at a gate.
+ */
 export type ParkedFor = "held" | "capacity" | "overlap" | "rate" | "scope";
 
 /** What is stored of one attempt. */
@@ -19,17 +23,17 @@ export interface AttemptReport {
 /** What becomes of an execution. */
 export interface Outcome {
   status: ExecutionStatus;
-  /** The next look, for one that stays pending or running. */
+  /** When the engine must next look at an execution that stays pending or running. */
   due_at?: number;
   parked?: ParkedFor;
   gate?: string | null;
-  /** Gives back the attempt that the claim spent. */
+  /** No request was sent, so the attempt that the claim spent is given back. */
   unstarted?: boolean;
-  /** The start that a rate had granted it, if that went unused. */
+  /** The start time that a rate granted it, if that went unused and can be given back. */
   send_at?: number | null;
   /** The consumer put it off, so the attempt does not count against `max_retries`. */
   snoozed?: boolean;
-  /** Raises no alert. */
+  /** The outcome was asked for, so it raises no alert. */
   quiet?: boolean;
   publish_status?: PublishStatus;
   report?: AttemptReport;
@@ -41,7 +45,10 @@ export interface Outcome {
   missed_until?: number;
 }
 
-/** A drain is fenced by its `claim_token`; a callback or a cancel by the attempt and the `from_status` that it read. */
+/**
+ * An outcome that is written only if it is still current. A drain's must match the execution's `claim_token`. That of a
+ * callback or a cancel must match the attempt and the `from_status` that it read.
+ */
 export interface FencedOutcome extends Outcome {
   id: string;
   schedule_id: number;
@@ -59,11 +66,11 @@ export interface Advance {
   next: number | null;
   /** Whether the execution counts towards `max_runs`. */
   runs: 0 | 1;
-  /** Its next occurrence could not be worked out. */
+  /** Pauses the schedule, because its next occurrence could not be worked out. */
   pauses?: boolean;
 }
 
-/** A write answers the times at which it made something due, for the writer to arm. */
+/** Every write returns the times at which it made something due, so that its caller can arm them. */
 export interface Written {
   due: number[];
 }
@@ -82,6 +89,7 @@ export async function settleAndAdvance(
   advances: Advance[],
 ): Promise<Settled> {
   const { written } = await database.one<{ written: Settled }>(sql`
-    select ${FUNCTIONS}.settle_executions(${at(now)}, ${JSON.stringify(outcomes)}, ${JSON.stringify(advances)}) as written`);
+    select ${FUNCTIONS}.settle_executions(${at(now)},
+      ${JSON.stringify(outcomes)}, ${JSON.stringify(advances)}) as written`);
   return written;
 }

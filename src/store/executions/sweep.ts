@@ -3,15 +3,17 @@ import { at, sql } from "../sql.js";
 
 export interface Sweep {
   is_due: boolean;
-  /** The first distinct future slots, ends of leases aside. */
+  /**
+   * The first future slots, each listed once. Ends of leases are left out, since arming them would double the wakes.
+   */
   slots: number[];
   first_lease_end: number | null;
 }
 
-/** One index probe for each slot, however many executions share it. */
+/** Reads the slots up to `until`. Each step jumps to the next slot by index, however many executions share a slot. */
 export function sweepSlots(database: Database, now: number, until: number, maxSlots: number): Promise<Sweep> {
   return database.one<Sweep>(sql`
-    with recursive upcoming(slot, place) as (
+    with recursive upcoming(slot, ordinal) as (
       select date_part('epoch', ${at(now)}), 0
       union all
       select ceil(date_part('epoch', least(
@@ -21,14 +23,14 @@ export function sweepSlots(database: Database, now: number, until: number, maxSl
         (select min(due_at) from tickless.gates where due_at > to_timestamp(slot) and due_at <= ${at(until)}),
         (select min(paused_until) from tickless.schedules
           where state = 'paused' and paused_until > to_timestamp(slot) and paused_until <= ${at(until)})
-      ))), place + 1
-      from upcoming where slot is not null and place < ${maxSlots})
+      ))), ordinal + 1
+      from upcoming where slot is not null and ordinal < ${maxSlots})
     select
       least(
         (select min(due_at) from tickless.executions where finished_at is null),
         (select min(due_at) from tickless.gates),
         (select min(paused_until) from tickless.schedules where state = 'paused')
       ) <= ${at(now)} is true as is_due,
-      array(select slot from upcoming where place > 0 and slot is not null order by place) as slots,
+      array(select slot from upcoming where ordinal > 0 and slot is not null order by ordinal) as slots,
       (select min(tickless.ms(due_at)) from tickless.executions where claim_token is not null) as first_lease_end`);
 }

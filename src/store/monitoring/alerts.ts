@@ -11,7 +11,7 @@ export interface Incident {
   error: string | null;
 }
 
-/** Executions that ended badly and are in no alert yet, oldest first. */
+/** Finds the executions that ended badly and have not been in an alert yet, oldest first. */
 export function findUnreported(database: Database, since: number, count: number): Promise<Incident[]> {
   return database.query(sql`
     select e.id, e.workflow_id, e.schedule_id::float8, e.status, coalesce(e.missed_count, 1) as occurrences,
@@ -20,7 +20,10 @@ export function findUnreported(database: Database, since: number, count: number)
     order by e.finished_at, e.id limit ${count}`);
 }
 
-/** Fails as stale if another tick is reporting any of them, or one has been reopened. It never waits for a lock. */
+/**
+ * Marks the executions as reported, without waiting for any lock. It fails as stale if another tick is reporting one of
+ * them or one has been reopened, so that no alert is sent twice or about a run that is open again.
+ */
 export function markReported(ids: string[]): Sql {
   return sql`with marked as (
       update tickless.executions set unreported = false where id = any(array(

@@ -17,7 +17,7 @@ export interface Present {
 /** Each count of executions is capped, so the cost does not grow with the history. */
 export interface Counts {
   states: Partial<Record<ScheduleState, number>>;
-  /** Schedules. The counts after it are of executions. */
+  /** How many schedules have a running execution. The counts below are of executions. */
   running: number;
   overdue: number;
   waiting: number;
@@ -41,10 +41,12 @@ function countColumns(scope: Scope, filter: OwnerFilter, { now, overdueBefore }:
   const schedules = sql`from tickless.schedules s where ${visible("s", scope, filter)} and not s.is_alert`;
   const executions = sql`from tickless.executions e where ${visible("e", scope, filter)}`;
   const countUpToCap = (condition: Sql): Sql =>
-    sql`(select count(*)::float8 from (select ${executions} and ${condition} limit ${LIMITS.countedExecutions}) capped)`;
+    sql`(select count(*)::float8 from (select ${executions} and ${condition}
+      limit ${LIMITS.countedExecutions}) capped)`;
   const isPast = sql`e.status = 'pending' and e.scheduled_for <= ${at(now)}`;
   return sql`
-    (select coalesce(json_object_agg(state, count), '{}') from (select state, count(*) ${schedules} group by state) states)
+    (select coalesce(json_object_agg(state, count), '{}')
+      from (select state, count(*) ${schedules} group by state) states)
       as states,
     (select count(*)::float8 ${schedules} and s.state = 'active'
       and s.id = any(array(select e.schedule_id ${executions} and e.status = 'running'))) as running,
@@ -57,7 +59,7 @@ function rowsAsJson(select: Sql): Sql {
   return sql`(select coalesce(json_agg(each), '[]') from (${select}) each)`;
 }
 
-/** `hours` are the starts of those to count outcomes for. */
+/** Measures the present state, and the outcomes and lateness of some hours. `hours` holds the start of each. */
 export async function measure(
   database: Database,
   scope: Scope,
@@ -75,8 +77,10 @@ export async function measure(
       select hour, status, runs, lateness_ms from unnest(${hours}::float8[]) hour,
         lateral (${selectEnded(visible("e", scope, filter), FINAL_STATUSES, period)}) ended)
     select ${countColumns(scope, filter, present)},
-      ${rowsAsJson(sql`select hour, status, count(*) as rows, sum(runs) as runs from ended group by hour, status`)} as outcomes,
-      ${rowsAsJson(sql`select hour, percentile_disc('{0.5, 0.95, 0.99, 1}'::float8[]) within group (order by lateness_ms) as ranks
+      ${rowsAsJson(sql`select hour, status, count(*) as rows, sum(runs) as runs
+        from ended group by hour, status`)} as outcomes,
+      ${rowsAsJson(sql`select hour, percentile_disc('{0.5, 0.95, 0.99, 1}'::float8[])
+        within group (order by lateness_ms) as ranks
         from ended group by rollup (hour)`)} as lateness`,
   );
   return measurements as Measurements;
@@ -91,7 +95,7 @@ export interface ProgressQuery extends Present {
   maxWorkflows: number;
 }
 
-/** The whole deployment's state, and what has ended since the last look. */
+/** Measures the whole deployment's present state, and the executions that ended in the query's period. */
 export async function measureProgress(database: Database, query: ProgressQuery): Promise<Progress> {
   const everything = visible("e", EVERYTHING);
   const period = { from: at(query.from), until: at(query.until), cap: ENDED_PER_PASS };
@@ -101,11 +105,14 @@ export async function measureProgress(database: Database, query: ProgressQuery):
       select status, runs, greatest(lateness_ms, 0) as ms, lateness_ms is not null as is_timed
       from (${selectEnded(everything, FINAL_STATUSES, period)}) ended)
     select ${countColumns(EVERYTHING, {}, query)},
-      (select coalesce(json_object_agg(status, sum), '{}') from (select status, sum(runs) from ended group by status) sums)
+      (select coalesce(json_object_agg(status, sum), '{}')
+        from (select status, sum(runs) from ended group by status) sums)
         as outcomes,
-      ${rowsAsJson(sql`select width_bucket(ms - 0.5, ${query.latenessBoundsMs}::float8[]) as band, count(*), sum(ms) as sum_ms
+      ${rowsAsJson(sql`select width_bucket(ms - 0.5, ${query.latenessBoundsMs}::float8[])
+        as band, count(*), sum(ms) as sum_ms
         from ended where is_timed group by band`)} as lateness,
-      ${rowsAsJson(sql`${selectTrouble(everything, query.troubleSince, query.now)} order by place limit ${query.maxWorkflows}`)}
+      ${rowsAsJson(sql`${selectTrouble(everything, query.troubleSince, query.now)}
+        order by ordinal limit ${query.maxWorkflows}`)}
         as trouble`,
   );
   return progress as Progress;

@@ -5,7 +5,7 @@ import { type OwnerFilter, type Scope, visible } from "../scope.js";
 import { at, raw, type Sql, sql } from "../sql.js";
 import { selectEndedBadly, selectTrouble, type Trouble } from "./outcomes.js";
 
-/** What it takes to name a schedule beside one of its executions. */
+/** The fields needed to show a schedule's name beside one of its executions. */
 export interface ScheduleName {
   id: number;
   label: string | null;
@@ -34,7 +34,7 @@ export const SCHEDULE_NAME = raw(
   "json_build_object('id', s.id, 'label', s.label, 'key', s.key, 'timezone', s.calendar->>'timezone')",
 );
 
-/** Null once the schedule has moved to a scope other than its execution's. */
+/** Selects the name of an execution's schedule, or null if the schedule has moved out of the caller's scope. */
 function nameOfExecution(scope: Scope): Sql {
   return sql`(select ${SCHEDULE_NAME} from tickless.schedules s where s.id = e.schedule_id and ${visible("s", scope)})`;
 }
@@ -45,7 +45,7 @@ export interface Lately {
   count: number;
 }
 
-/** One row for each schedule, so that a noisy one hides no other. */
+/** Finds the latest failures, with one row for each schedule, so that a schedule that fails often hides no other. */
 export function findLatestFailures(database: Database, scope: Scope, lately: Lately): Promise<FailureRow[]> {
   return queryWithoutJit(
     database,
@@ -68,11 +68,11 @@ export function findTrouble(
 ): Promise<Trouble[]> {
   return queryWithoutJit(
     database,
-    sql`${selectTrouble(visible("e", scope, filter), since, now)} order by place limit ${count}`,
+    sql`${selectTrouble(visible("e", scope, filter), since, now)} order by ordinal limit ${count}`,
   );
 }
 
-/** The last `count` executions of each schedule, oldest first. */
+/** Finds the last `count` executions of each schedule, oldest first. */
 export function findRecentRuns(
   database: Database,
   scope: Scope,
@@ -105,7 +105,8 @@ export async function findRunContent(
 ): Promise<{ content: string | null; is_edited_since: boolean } | undefined> {
   const [row] = await database.query<{ content: string | null; is_edited_since: boolean }>(sql`
     select e.content, exists (select from tickless.events
-      where schedule_id = e.schedule_id and at > e.started_at and fields && ${CONTENT_FIELDS}::text[]) as is_edited_since
+      where schedule_id = e.schedule_id and at > e.started_at
+        and fields && ${CONTENT_FIELDS}::text[]) as is_edited_since
     from tickless.executions e where e.id = ${id} and ${visible("e", scope)}`);
   return row;
 }

@@ -10,15 +10,15 @@ export interface PlannedSchedule extends Planned, ScopeFields {
   key: string | null;
   label: string | null;
   workflow_id: string;
-  /** It sends nothing before this. */
+  /** The schedule sends nothing before this time. */
   first_at: number;
-  /** Whether the read ended here because their rules are so large. */
+  /** Whether the read stopped at this schedule because the calendars so far had reached the limit in bytes. */
   is_over_bytes: boolean;
 }
 
 const MAX_BYTES = 8 * 1024 * 1024;
 
-/** The first `count` schedules that may send something in (after, to], by the first time at which they may. */
+/** Finds the first `count` schedules that may send something in (after, to], ordered by the earliest time they may. */
 export function findPlannedSchedules(
   database: Database,
   scope: Scope,
@@ -37,7 +37,8 @@ export function findPlannedSchedules(
     select s.id::float8, s.key, s.label, s.workflow_id, s.tenant_id, s.workspace_id, s.user_id, s.calendar, s.skips,
       s.max_runs - s.run_count as runs_left, first.starts_at, first.snoozed_until, first.first_at,
       sum(octet_length(s.calendar::text)) over (order by first.first_at, s.id) > ${MAX_BYTES} as is_over_bytes,
-      sum(octet_length(s.calendar::text)) over (order by first.first_at, s.id) - octet_length(s.calendar::text) as bytes_before
+      sum(octet_length(s.calendar::text)) over (order by first.first_at, s.id) - octet_length(s.calendar::text)
+        as bytes_before
     from (
       select id, starts_at, snoozed_until, least(starts_at, snoozed_until) as first_at from (
         select s.id, ${SNOOZE_AHEAD} as snoozed_until,

@@ -11,12 +11,13 @@ export interface WantedKey extends ScheduleName {
   bytes?: number;
 }
 
-const HOLDS_WANTED_KEY = raw(`held.key = wanted.key collate "C"
-  and coalesce(held.tenant_id, '') = coalesce(wanted.tenant_id, '') collate "C"
-  and coalesce(held.workspace_id, '') = coalesce(wanted.workspace_id, '') collate "C"
-  and coalesce(held.user_id, '') = coalesce(wanted.user_id, '') collate "C"`);
+const HAS_WANTED_KEY = raw(`stored.key = wanted.key collate "C"
+  and coalesce(stored.tenant_id, '') = coalesce(wanted.tenant_id, '') collate "C"
+  and coalesce(stored.workspace_id, '') = coalesce(wanted.workspace_id, '') collate "C"
+  and coalesce(stored.user_id, '') = coalesce(wanted.user_id, '') collate "C"`);
 
-// The index on keys serves a tenant and a user only when they are compared as they are, and thousands may share a key.
+// The four branches spell out each combination of null tenant and null user, because the index on keys cannot serve a
+// comparison through `coalesce`. Without the index, this would read the thousands of schedules that may share a key.
 const NEWEST_FINISHED = sql`(select max(id) from (
     select * from tickless.schedules where key = wanted.key collate "C"
       and tenant_id = wanted.tenant_id collate "C" and user_id = wanted.user_id collate "C"
@@ -25,8 +26,8 @@ const NEWEST_FINISHED = sql`(select max(id) from (
     union all select * from tickless.schedules where key = wanted.key collate "C"
       and tenant_id is null and wanted.tenant_id is null and user_id = wanted.user_id collate "C"
     union all select * from tickless.schedules where key = wanted.key collate "C"
-      and tenant_id is null and user_id is null and wanted.tenant_id is null and wanted.user_id is null) held
-  where ${HOLDS_WANTED_KEY} and state in ('completed', 'failed')
+      and tenant_id is null and user_id is null and wanted.tenant_id is null and wanted.user_id is null) stored
+  where ${HAS_WANTED_KEY} and state in ('completed', 'failed')
     and id <> all(coalesce(nullif(current_setting('tickless.created', true), ''), '{}')::bigint[]))`;
 
 function wantedKeys(keys: WantedKey[]): Sql {
@@ -35,8 +36,9 @@ function wantedKeys(keys: WantedKey[]): Sql {
 }
 
 /**
- * Unscoped, because a key is taken even if the schedule that holds it targets a workflow that the caller cannot see.
- * It reads no more content than the caller sent, and one page more for schedules that are to be kept.
+ * Finds the schedules that have these keys. It ignores the caller's scope, because a key is taken even if its schedule
+ * targets a workflow that the caller cannot see. To bound memory, it reads no more content than the caller sent, plus
+ * one page for schedules that are to be kept.
  */
 export async function findByKeys(database: Database, now: number, keys: WantedKey[]): Promise<ScheduleRow[]> {
   const content = sql`case when octet_length(s.content) = bytes or keep and kept_bytes <= ${LIMITS.pageBytes}
@@ -44,20 +46,21 @@ export async function findByKeys(database: Database, now: number, keys: WantedKe
   const rows = await database.query<ScheduleRow>(sql`
     with found as materialized (
       select keep, bytes, coalesce(
-        (select id from tickless.schedules held where ${HOLDS_WANTED_KEY} and held.finished_at is null),
+        (select id from tickless.schedules stored where ${HAS_WANTED_KEY} and stored.finished_at is null),
         case when keep then ${NEWEST_FINISHED} end) as id
       from ${wantedKeys(keys)}
     ), sized as materialized (
       select found.*, sum(nullif(size, bytes)) filter (where keep) over (order by found.id) as kept_bytes
-      from found, lateral (select octet_length(content) as size from tickless.schedules where id = found.id offset 0) held)
+      from found, lateral (select octet_length(content) as size from tickless.schedules
+        where id = found.id offset 0) stored)
     select existing.* from sized, lateral (
       select ${rowColumns(now, content)} from tickless.schedules s where s.id = sized.id offset 0) existing`);
   return withWorkingDays(database, rows);
 }
 
 /**
- * Follows the creation of schedules with these keys. The unique index has made it wait for a rival's creation, but
- * lets it pass if that schedule has finished already.
+ * Put this after the creation of schedules with these keys. The unique index makes that creation wait for a racing one,
+ * but covers only live schedules. If the other schedule has already finished, only this check stops a second run.
  */
 export function expectNoneFinishedUnder(keys: ScheduleName[]): Sql {
   return expect(sql`not exists (select from ${wantedKeys(keys)} where ${NEWEST_FINISHED} is not null)`, "a key");

@@ -12,12 +12,12 @@ export interface ExceptionColumns extends Omit<Exceptions, "calendar"> {
   pause_reason: string | null;
 }
 
-/** Of the schedule aliased `s`. Its snooze is shown until that run begins. */
+/** The time of the snooze of the schedule aliased `s`, or null once the snooze's run has begun. */
 export const SNOOZE_AHEAD = raw(`case when s.snooze_execution_id is not null then (
   select tickless.ms(scheduled_for) from tickless.executions
   where id = s.snooze_execution_id and status = 'pending' and attempt = 0) end`);
 
-// The previous release resumes a schedule without clearing these.
+// The pause's columns are read only while the schedule is paused, because release 1 left them set when it resumed one.
 export const EXCEPTION_COLUMNS = sql`s.skips, ${SNOOZE_AHEAD} as snoozed_until,
   case when s.state = 'paused' then tickless.ms(s.paused_until) end as paused_until,
   case when s.state = 'paused' then s.pause_reason end as pause_reason`;
@@ -32,7 +32,7 @@ export function snoozeSchedule(now: number, { id, revision }: Read, until: numbe
   return sql`select ${FUNCTIONS}.snooze_schedule(${at(now)}, ${id}, ${revision}, ${at(until)}, ${asJson(skips)})`;
 }
 
-/** What a skip or a snooze has kept from firing in a range. One row may reach into it from before. */
+/** Finds the spans that a skip or a snooze kept from firing in a range. The first span may start before the range. */
 export function findSkippedSpans(
   database: Database,
   scheduleId: number,
@@ -43,7 +43,8 @@ export function findSkippedSpans(
   return database.query(sql`
     select tickless.ms(scheduled_for) as first, tickless.ms(coalesce(missed_until, scheduled_for)) as last
     ${ofSchedule} and intended and scheduled_for <= ${at(to)}
-      and scheduled_for >= coalesce((select max(scheduled_for) ${ofSchedule} and scheduled_for < ${at(from)}), ${at(from)})`);
+      and scheduled_for >= coalesce((select max(scheduled_for) ${ofSchedule}
+        and scheduled_for < ${at(from)}), ${at(from)})`);
 }
 
 export interface EndedPause extends Read {
@@ -62,7 +63,7 @@ export async function findEndedPauses(database: Database, now: number, count: nu
   return withWorkingDays(database, rows);
 }
 
-/** Takes the end off these schedules' pauses. */
+/** Removes the end time from these schedules' pauses, so that they stay paused until someone resumes them. */
 export function keepPaused(ids: number[]): Sql {
   return sql`update tickless.schedules set paused_until = null where id = any(${ids}::bigint[])`;
 }

@@ -29,7 +29,9 @@ export function matchingSchedules(scope: Scope, { status, q, tag, ...owner }: Sc
   );
 }
 
-/** The text is never a pattern. */
+/**
+ * Matches the schedules aliased `s` by text and by tag. The text is taken literally, so `%` and `_` are no wildcards.
+ */
 export function matchesNames({ q, tag }: NameFilter): Sql {
   return allOf(
     !!q && sql`s.search_text <> chr(10) and strpos(s.search_text, lower(${q})) > 0`,

@@ -8,7 +8,7 @@ import { allOf, raw, sql } from "../sql.js";
 import { matchingSchedules, type ScheduleSearch } from "./filter.js";
 import { fillingPage, readSchedules, type ScheduleRow, selectSchedules } from "./read.js";
 
-// A snooze or a resume can bring an older holder of a key back to life.
+// The live schedule is not always the newest with its key, because a snooze or a resume can revive an older one.
 const LIVE_OR_NEWEST = raw("coalesce(max(s.id) filter (where s.finished_at is null), max(s.id + 0))");
 
 export async function listSchedules(
@@ -40,7 +40,7 @@ export async function listSchedules(
   return { rows, total, last: last ? { time: 0, id: last.id } : null };
 }
 
-/** The oldest of them, up to as much content as one request can have made or kept. */
+/** Reads these schedules, oldest first, until their content is as much as one request can have created or kept. */
 export function findSchedulesById(
   database: Database,
   now: number,
@@ -56,8 +56,9 @@ export function findSchedulesById(
 }
 
 /**
- * The live, or else the newest, schedule with the key in exactly the scope that was asked for. Failing that, the newest in a narrower
- * scope, and a second one if there is more than one such scope.
+ * Finds the schedule with this key in exactly the scope that was asked for: the live one, or else the newest. If there
+ * is none, it looks in narrower scopes. If several of those have the key, it returns two schedules, so that the caller
+ * can tell that the key is ambiguous.
  */
 export function findSchedulesByKey(
   database: Database,
@@ -72,11 +73,11 @@ export function findSchedulesByKey(
   const condition = sql`s.id = any(array(
     with exact as materialized (select ${LIVE_OR_NEWEST} as id ${matches} and ${isExact}),
     one as materialized (select id, tenant_id, workspace_id, user_id ${matches} limit 1),
-    rival as materialized (select s.id ${matches} and (select id from exact) is null
+    other as materialized (select s.id ${matches} and (select id from exact) is null
       and (s.tenant_id, s.workspace_id, s.user_id) is distinct from
         ((select tenant_id from one), (select workspace_id from one), (select user_id from one))
       limit 1)
-    select coalesce((select id from exact), (select one.id from one, rival), (select ${LIVE_OR_NEWEST} ${matches}))
-    union all select id from rival))`;
+    select coalesce((select id from exact), (select one.id from one, other), (select ${LIVE_OR_NEWEST} ${matches}))
+    union all select id from other))`;
   return readSchedules(database, now, condition);
 }

@@ -20,7 +20,7 @@ export interface ScheduleName extends ScopeFields {
   key: string | null;
 }
 
-/** All of a schedule that its caller decides. Each member is a column. */
+/** The parts of a schedule that its caller decides. Each member is a column. */
 export interface ScheduleSettings extends PlainSettings, ScheduleName {
   workflow_id: string;
   timing: Timing;
@@ -29,7 +29,7 @@ export interface ScheduleSettings extends PlainSettings, ScheduleName {
   content: string;
 }
 
-/** Enough to stop or resume a schedule. */
+/** The fields that are needed to stop or resume a schedule. */
 export interface SchedulePosition {
   id: number;
   revision: number;
@@ -54,7 +54,7 @@ export interface ScheduleRow extends ScheduleSettings, SchedulePosition, Excepti
   updated_at: number;
 }
 
-/** Stands in a row for content that was not read. */
+/** A row has this in `content` when its content was not read. */
 export const UNREAD_CONTENT = "";
 
 const PLAIN_COLUMNS = raw(
@@ -64,7 +64,7 @@ const PLAIN_COLUMNS = raw(
 );
 
 function positionColumns(now: number): Sql {
-  // P10: whatever the two columns hold, the code gets an object.
+  // A JSON null in `timing` or `calendar` is read as an empty object, so that one damaged row cannot fail a list (P10).
   return sql`s.id::float8, s.revision, s.state, coalesce(nullif(s.timing, 'null'), '{}') as timing,
     coalesce(nullif(s.calendar, 'null'), '{}') as calendar,
     (select tickless.ms(scheduled_for) from tickless.executions where id = s.next_execution_id) as next_occurrence,
@@ -88,20 +88,24 @@ export function rowColumns(now: number, content: Sql): Sql {
       order by e.scheduled_for desc, e.id desc limit 1) latest) as last_execution`;
 }
 
-/** Whole schedules, from the table aliased `s`, newest first. They still need `withWorkingDays`. */
+/** Selects whole schedules, aliased `s`, newest first. The rows still need `withWorkingDays`. */
 export function selectSchedules(now: number, condition: Sql, withContent = true): Sql {
   const content = withContent ? raw("s.content") : sql`${UNREAD_CONTENT}::text`;
   return sql`select ${rowColumns(now, content)} from tickless.schedules s where ${condition} order by s.id desc`;
 }
 
-/** A condition on `s`: the first of these ids, until their content, rules' dates and working days fill so many bytes. */
+/**
+ * A condition on the schedules aliased `s`. It matches the first of these ids, until their content, timing, calendar
+ * and working days add up to `maxBytes`.
+ */
 export function fillingPage(ids: Sql, order: "asc" | "desc", maxBytes: number): Sql {
   const byId = raw(`order by id ${order}`);
   return sql`s.id = any(array(
     select id from (
       select id, sum(bytes) over (${byId}) - bytes as bytes_before from (
         select id, octet_length(content) + octet_length(timing::text) + octet_length(calendar::text) + case
-          when calendar ->> 'calendarId' is not null and row_number() over (partition by calendar ->> 'calendarId' ${byId}) = 1
+          when calendar ->> 'calendarId' is not null
+            and row_number() over (partition by calendar ->> 'calendarId' ${byId}) = 1
           then octet_length(${FUNCTIONS}.working_days(calendar ->> 'calendarId')::text) else 0 end as bytes
         from tickless.schedules where id = any(array(${ids}))) measured
     ) summed where bytes_before < ${maxBytes}))`;
@@ -122,7 +126,7 @@ export async function findSchedule(
   return (await readSchedules(database, now, condition))[0];
 }
 
-/** Matches that are in one of these states. Declared schedules are left out unless asked for. */
+/** Finds the matches that are in one of these states. Schedules that an app declares are left out unless asked for. */
 export async function findSchedulePositions(
   database: Database,
   now: number,

@@ -9,7 +9,7 @@ import { SNOOZE_AHEAD } from "./exceptions.js";
 export interface UpcomingRow {
   schedule: ScheduleName;
   workflow_id: string;
-  /** A pause's end stands for the first run after it. */
+  /** A paused schedule has no pending execution, so the end of its pause stands for its first run after that. */
   kind: "occurrence" | "snooze" | "pause_end" | "retry" | "other";
   scheduled_for: number;
   at: number;
@@ -18,10 +18,13 @@ export interface UpcomingRow {
   exceptions: Exceptions | null;
 }
 
-/** Jitter and retries start an execution after its `scheduled_for`, so this many on each side of now are compared. */
+/**
+ * The indexes are ordered by `scheduled_for`, but jitter and retries start an execution later than that. So this many
+ * executions on each side of now are read, and then sorted by when they are due.
+ */
 const SAMPLE = 1000;
 
-/** Read from pending executions, which unlike a schedule's `next_run_at` are indexed in every scope. */
+/** Finds the next runs. It reads pending executions, which have an index for every scope, unlike `next_run_at`. */
 export function findUpcoming(database: Database, scope: Scope, now: number, count: number): Promise<UpcomingRow[]> {
   const pending = sql`select e.id, e.schedule_id, e.scheduled_for, e.due_at, e.error from tickless.executions e
     where ${visible("e", scope)} and e.status = 'pending'`;
@@ -35,7 +38,8 @@ export function findUpcoming(database: Database, scope: Scope, now: number, coun
         else 'other' end as kind,
       (select paused from tickless.workflows where id = s.workflow_id) is true as is_held,
       case when soon.id is null or s.skips is not null or s.snooze_execution_id is not null then json_build_object(
-        'calendar', ${FUNCTIONS}.calendar_of(s.calendar), 'skips', s.skips, 'snoozed_until', ${SNOOZE_AHEAD}) end as exceptions
+        'calendar', ${FUNCTIONS}.calendar_of(s.calendar), 'skips', s.skips,
+          'snoozed_until', ${SNOOZE_AHEAD}) end as exceptions
     from (
       select * from (
         (${pending} and e.scheduled_for > ${at(now)} order by e.scheduled_for limit ${SAMPLE})

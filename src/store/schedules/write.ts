@@ -1,3 +1,4 @@
+// The call of schema/functions/write_schedules.sql, which creates, edits, stops, resumes and deletes schedules.
 import type { WorkingDays } from "../../calendar/types.js";
 import { storedCalendar } from "../../calendar/working-time/working-days.js";
 import { LIMITS } from "../../contract/limits.js";
@@ -30,19 +31,22 @@ export interface ScheduleChange {
   action: "edit" | "pause" | "resume" | "cancel" | "delete";
   /** If given, the whole write fails as stale unless the schedule is still as it was read. */
   revision?: number;
-  /** Relaxes that for an edit: only these fields of the API must be as they were. */
+  /** Lets an edit go ahead under another revision, as long as these fields of the API are as they were read. */
   relies_on?: string[];
-  /** The write is also stale if the one-off's run has begun. */
+  /** If set, the write also fails as stale when the one-off's run has begun. */
   expects_unbegun?: boolean;
   settings?: Partial<ScheduleSettings>;
-  /** Takes the schedule off its next execution, and points it at `next`. A stop always does. */
+  /** Whether to replace the schedule's next execution with one at `next`. A stop always gives up the next execution. */
   replan?: boolean;
-  /** The edit gives it other occurrences. */
+  /** Whether the edit gives the schedule other occurrences. */
   retimed?: boolean;
   next?: number | null;
   if_past?: IfPast;
   paused_until?: number | null;
-  /** The first occurrences that fell due after the next execution's without being written; their number; the last. */
+  /**
+   * Occurrences after the next execution's may have fallen due without getting a row, and must be recorded as missed.
+   * `owed` lists the first few of them, `owed_count` is how many there are, and `owed_until` is the last.
+   */
   owed?: number[];
   owed_count?: number;
   owed_until?: number | null;
@@ -51,11 +55,11 @@ export interface ScheduleChange {
 export interface ScheduleWrite {
   creations?: ScheduleCreation[];
   changes?: ScheduleChange[];
-  /** Without one, no event is recorded. */
+  /** Who asked for the write. Without an origin, no event is recorded. */
   origin?: Origin;
-  /** For the one-offs that get a time. */
+  /** The request's trace, which is stored with each one-off that this write gives a time. */
   traceparent?: string;
-  /** Statements that share the transaction. */
+  /** Statements to run in the same transaction, before and after the write. */
   before?: Sql[];
   after?: Sql[];
   /** Whether to read back the schedules that were created or changed. */
@@ -68,7 +72,7 @@ export interface WrittenSchedules extends Written {
   rows: ScheduleRow[];
 }
 
-/** All or none, in one round trip. */
+/** Writes all the creations and changes or none of them, in one round trip. */
 export async function writeSchedules(database: Database, now: number, write: ScheduleWrite): Promise<WrittenSchedules> {
   const { creations = [], changes = [], after = [], origin, traceparent, readBack } = write;
   const calendars = [...creations, ...changes].map(({ settings }) => settings?.calendar);
@@ -76,7 +80,7 @@ export async function writeSchedules(database: Database, now: number, write: Sch
   const creationsJson = jsonParameter(
     creations.map(({ settings, state, app = null, is_alert = false, ...start }) => ({
       ...start,
-      // The first creation's members name the columns for all, so each has them all.
+      // The SQL takes its list of columns from the first creation, so every creation must have every member.
       settings: { ...DEFAULT_PLAIN_SETTINGS, ...columnsOf(settings), state, app, is_alert, traceparent },
     })),
   );
@@ -86,7 +90,8 @@ export async function writeSchedules(database: Database, now: number, write: Sch
   const originJson = origin ? JSON.stringify(origin) : null;
   const isWritten = sql`s.id = any(
     current_setting('tickless.created')::bigint[] || ${changes.map(({ id }) => id)}::bigint[])`;
-  const calendarIds = sql`array(select distinct calendar ->> 'calendarId' from tickless.schedules s where ${isWritten})`;
+  const calendarIds = sql`array(select distinct calendar ->> 'calendarId'
+    from tickless.schedules s where ${isWritten})`;
   const results = await database.batch([
     ...before,
     sql`select ${FUNCTIONS}.write_schedules(${at(now)}, ${creationsJson}, ${changesJson}, ${originJson}) as written`,

@@ -8,9 +8,9 @@ import { selectWorkflows, type WorkflowRow } from "./workflows.js";
 export interface WorkflowUsage {
   id: string;
   schedules: number;
-  /** The only one, if `schedules` is 1. */
+  /** The id of the workflow's only schedule, if `schedules` is 1. */
   schedule_id: number | null;
-  /** The failed executions that a retry of them all would take. */
+  /** How many executions a retry of all its failures would run again. */
   retryable: number;
 }
 
@@ -24,7 +24,7 @@ export interface WorkflowSearch extends Page {
 
 export type RankedWorkflow = WorkflowRow & { trouble: Trouble | null; total: number };
 
-/** Those in trouble first, and then the newest. */
+/** Lists workflows, with those in trouble first and then the newest. */
 export function rankWorkflows(database: Database, search: WorkflowSearch): Promise<RankedWorkflow[]> {
   const text = sql`concat_ws(chr(10), w.id collate "default", w.description,
     case when w.id <> ${search.concealedId ?? ""} then w.url end)`;
@@ -34,7 +34,7 @@ export function rankWorkflows(database: Database, search: WorkflowSearch): Promi
     sql`with trouble as materialized (${selectTrouble(visible("e", EVERYTHING), search.since, search.now)})
     select listed.*, to_json(trouble) as trouble, count(*) over ()::float8 as total
     from (${selectWorkflows(matches)}) listed left join trouble on trouble.workflow_id = listed.id
-    order by trouble.place, listed.created_at desc, listed.id desc limit ${search.limit} offset ${search.offset}`,
+    order by trouble.ordinal, listed.created_at desc, listed.id desc limit ${search.limit} offset ${search.offset}`,
   );
 }
 
@@ -45,7 +45,10 @@ export function findWorkflowStates(
   return database.query(sql`select id, url, paused from tickless.workflows where id = any(${ids})`);
 }
 
-/** Counts stop at `cap`. Each is ordered as its index is, or the limit would tempt the planner to scan the table. */
+/**
+ * Counts each workflow's schedules and failures, up to `cap`. Each subquery is ordered as its index is, because with a
+ * bare limit the planner would expect early matches and scan the table.
+ */
 export function findWorkflowUsage(database: Database, ids: string[], cap: number): Promise<WorkflowUsage[]> {
   return queryWithoutJit(
     database,
@@ -67,7 +70,7 @@ export async function findWorkflowIds(database: Database, count: number): Promis
   return rows.map(({ id }) => id);
 }
 
-/** The workflows of the first `sample` schedules in the scope. */
+/** Finds the workflows that the scope's first `sample` schedules use. */
 export async function findWorkflowIdsInUse(database: Database, scope: Scope, sample: number): Promise<string[]> {
   const rows = await database.query<{ id: string }>(sql`
     select distinct workflow_id as id from (

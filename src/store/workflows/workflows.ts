@@ -58,7 +58,7 @@ export async function findWorkflow(database: Database, id: string): Promise<Work
   return (await database.query<WorkflowRow>(selectWorkflows(sql`id = ${id}`)))[0];
 }
 
-/** Workflows with one of the ids or addresses, oldest first. */
+/** Finds the workflows that have one of the ids or addresses, oldest first. */
 export function findTargets(
   database: Database,
   ids: string[],
@@ -99,8 +99,8 @@ export function updateWorkflow(now: number, workflow: WorkflowSettings, revision
 
 /** Whether an edit may let executions start that were waiting. */
 export function mayReleaseWaiting(before: WorkflowSettings | undefined, after: WorkflowSettings): boolean {
-  const holds = ["paused", "max_concurrency", "limits"] as const;
-  return before !== undefined && !isSameJson(pick(before, holds), pick(after, holds));
+  const blockers = ["paused", "max_concurrency", "limits"] as const;
+  return before !== undefined && !isSameJson(pick(before, blockers), pick(after, blockers));
 }
 
 /** Releases what a pause or a tighter limit had parked. Needs `lockWorkflows` before it. */
@@ -108,7 +108,7 @@ export function unparkWorkflows(ids: string[]): Sql {
   return sql`select ${FUNCTIONS}.release_after_edit(${ids}) as released`;
 }
 
-/** `events` share the transaction. */
+/** Creates or updates a workflow. The statements in `events` run in the same transaction. */
 export async function saveWorkflow(
   database: Database,
   now: number,
@@ -130,8 +130,8 @@ export async function saveWorkflow(
 }
 
 /**
- * Deletes those of the workflows that no live schedule uses, and answers their ids. Needs `lockWorkflows` before it.
- * What they had parked becomes due, so that it ends in the history instead of waiting for ever.
+ * Deletes those of the workflows that no live schedule uses, and returns their ids. Needs `lockWorkflows` before it.
+ * Their parked executions become due, so that they end in the history instead of waiting for ever.
  */
 export function deleteUnusedWorkflows(now: number, ids: string[]): Sql {
   return sql`with deleted as (
@@ -154,7 +154,10 @@ export async function deleteWorkflowIfUnused(
   return deleted?.length === 1;
 }
 
-/** Whether a live schedule of the workflow has `params` that are not a string. They come first in its content. */
+/**
+ * Whether a live schedule of the workflow has `params` that are not a string. `params` is always the first member of a
+ * schedule's content, so the first characters tell without any parsing.
+ */
 export async function hasParamsThatAreNotText(database: Database, id: string): Promise<boolean> {
   const found = await database.query(sql`select from tickless.schedules
     where workflow_id = ${id} and state in ('active', 'paused') and not is_alert and left(content, 11) <> '{"params":"'
@@ -172,7 +175,10 @@ export function findSealedUnder(
   return database.query(sql`${selectWorkflows(condition)} order by id limit ${count}`);
 }
 
-/** Leaves alone any workflow that has been edited, and so sealed anew, since it was read. */
+/**
+ * Stores secrets that were sealed again under a new key. A workflow that has been edited since it was read is left
+ * alone, or the edit's secrets would be overwritten with the old ones.
+ */
 export async function replaceSeals(
   database: Database,
   seals: { id: string; was: string; sealed: string }[],
