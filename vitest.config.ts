@@ -6,31 +6,70 @@ const fromRoot = (path: string) => fileURLToPath(new URL(path, import.meta.url))
 
 /** These folders have a configuration and a command of their own. */
 const APART = /^test\/(browser|capacity|mastra|package|upgrade)\//;
+
+/** `npm run test:slow` runs the files whose paths begin like this, and `npm test` leaves them out. */
+const SLOW = [
+  // Thousands of executions, or days of ticks.
+  "test/calendar/engine",
+  "test/costs/bills",
+  "test/costs/budgets",
+  "test/engine/bursts",
+  "test/simulator/",
+  // Long stories, told through a client that takes seconds to load or makes many calls.
+  "test/agent/actions",
+  "test/agent/frameworks",
+  "test/agent/mcp",
+  "test/agent/requests",
+  "test/apps/mastra-client",
+  "test/cli/deploying",
+  "test/cli/doctor",
+  "test/cli/export",
+  "test/dashboard/saving",
+  "test/dashboard/truth",
+  "test/recipes/recipes",
+  "test/sdk/mastra",
+  // Each starts a process, a server or a database of its own.
+  "test/hosts/node.",
+  "test/hosts/start-up",
+  "test/support/world",
+  "test/testing/test-scheduler",
+];
+
+function suiteOf(file: string): string {
+  if (file.startsWith("test/e2e/")) return "e2e";
+  return SLOW.some((start) => file.startsWith(start)) ? "slow" : "quick";
+}
+
 const files = readdirSync(fromRoot("test"), { recursive: true, encoding: "utf8" })
   .map((name) => `test/${name.replaceAll("\\", "/")}`)
   .filter((file) => file.endsWith(".test.ts") && !APART.test(file));
-const e2e = files.filter((file) => file.startsWith("test/e2e/"));
-const mocking = files.filter((file) => readFileSync(fromRoot(file), "utf8").includes("vi.mock("));
+const filesOf = (suite: string) => files.filter((file) => suiteOf(file) === suite);
 
 const common = { testTimeout: 120_000, hookTimeout: 120_000, setupFiles: "test/support/file-setup.ts" };
 const sdkIn = (path: string) => ({ alias: [{ find: /^tickless-sdk\/(.*)/, replacement: fromRoot(path) }] });
 
+/** Files share a process, with its loaded modules and its started database. One that mocks a module needs its own. */
+function projectsOf(suite: string) {
+  const resolve = sdkIn("src/sdk/$1.ts");
+  const mocking = filesOf(suite).filter((file) => readFileSync(fromRoot(file), "utf8").includes("vi.mock("));
+  return [
+    { resolve, test: { ...common, name: suite, include: filesOf(suite), exclude: mocking, isolate: false } },
+    { resolve, test: { ...common, name: `${suite}:mocking`, include: mocking } },
+  ];
+}
+
 export default defineConfig({
   test: {
-    // One more than CI has cores, since the end-to-end tests mostly wait for real time.
-    maxWorkers: 3,
+    // Each worker loads the source and compiles PGlite anew, so a worker without a core of its own only costs time.
+    maxWorkers: 2,
     globalSetup: "test/support/global-setup.ts",
     projects: [
-      // These files share the processes, and with them the loaded modules and a started database.
-      {
-        resolve: sdkIn("src/sdk/$1.ts"),
-        test: { ...common, name: "shared", include: files, exclude: [...e2e, ...mocking], isolate: false },
-      },
-      { resolve: sdkIn("src/sdk/$1.ts"), test: { ...common, name: "mocking", include: mocking, exclude: e2e } },
+      ...projectsOf("quick"),
+      ...projectsOf("slow"),
       // Only these wait for the bundle to be built.
       {
         resolve: sdkIn("dist/sdk/$1.js"),
-        test: { ...common, name: "e2e", include: e2e, globalSetup: "test/e2e/global-setup.ts" },
+        test: { ...common, name: "e2e", include: filesOf("e2e"), globalSetup: "test/e2e/global-setup.ts" },
       },
     ],
   },

@@ -18,21 +18,21 @@ try {
   const realServers = { TEST_POSTGRES_URL: await addPlainRole(postgres.url), TEST_REDIS_URL: redis.url };
 
   // These use every core, or judge by real time.
-  await tests("Tests", "npm test --");
-  await tests("Tests on Node 24", ".ci/with-node 24 npm test --");
+  await tests("Tests", "npx vitest run");
+  await tests("Tests on Node 24", ".ci/with-node 24 npx vitest run");
   await check("A short soak", "npm run --silent soak -- --seconds 60");
 
   await sideBySide(
     () => tests("The package, both hosts' builds, the examples and the manual", "npm run --silent test:package --"),
     () => tests("Mastra", "npm run --silent test:mastra --"),
     () =>
-      tests("Tests on real PostgreSQL and Redis", "npm test -- --exclude 'test/e2e/**' --maxWorkers 1", realServers),
+      tests("Tests on real PostgreSQL and Redis", "npx vitest run --exclude 'test/e2e/**' --maxWorkers 1", realServers),
     () => tests("Upgrades from release 1", "npm run --silent test:upgrade --", realServers),
     () => tests("The dashboard in Chromium, and the metrics", "npm run --silent test:browser --"),
     () => tests("Capacity on a slow network", "npm run --silent test:capacity --", realServers),
     () => check("Memory under the largest requests", "npm run --silent measure-memory"),
     () => check("The simulator", "npm run --silent simulate -- --seeds 100"),
-    () => tests("Budgets with a backlog of 5,000", "npm test -- test/costs/budgets", { TEST_BACKLOG: "5000" }),
+    () => tests("Budgets with a backlog of 5,000", "npx vitest run test/costs/budgets", { TEST_BACKLOG: "5000" }),
     () => check("Types", "npm run --silent typecheck"),
     () => check("Lint", "npm run --silent lint"),
     () => check("Imports: their direction, and no circles", "npx tsx scripts/check-imports.ts"),
