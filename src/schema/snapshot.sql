@@ -129,6 +129,7 @@ CREATE INDEX executions_open ON tickless.executions USING btree (schedule_id, sc
 CREATE INDEX executions_parked ON tickless.executions USING btree (workflow_id, parked, priority DESC, ready_at) WHERE parked IS NOT NULL;
 CREATE INDEX executions_queued ON tickless.executions USING btree (schedule_id) WHERE parked = 'overlap'::text;
 CREATE INDEX executions_retrying ON tickless.executions USING btree (workflow_id) WHERE finished_at IS NULL AND error IS NOT NULL;
+CREATE INDEX executions_running ON tickless.executions USING btree (workflow_id, (((((COALESCE(md5(tenant_id), ''::text) || '/'::text) || COALESCE(md5(workspace_id), ''::text)) || '/'::text) || COALESCE(md5(user_id), ''::text)) || '/'::text)) WHERE (status <> 'running'::text) IS FALSE;
 CREATE INDEX executions_to_sweep ON tickless.executions USING btree (due_at) WHERE due_at IS NOT NULL AND finished_at IS NULL;
 CREATE INDEX executions_unreported ON tickless.executions USING btree (finished_at) WHERE unreported;
 CREATE INDEX executions_waiting ON tickless.executions USING btree (workflow_id, tickless.queue_of(parked, gate) COLLATE "C", priority DESC, tickless.turn_of(tenant_id), ready_at) WHERE tickless.queue_of(parked, gate) IS NOT NULL;

@@ -46,6 +46,7 @@ export async function connectTo(world) {
         max_drains: 100,
         max_in_flight: 1000,
         count_up_to: 100,
+        overdue_before: 0,
       }),
     settle: (now: number, outcomes, advances) => settleAndAdvance(database, now, outcomes, advances),
     change: (now: number, change) => writeSchedules(database, now, { changes: [change] }),

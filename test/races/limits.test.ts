@@ -25,6 +25,45 @@ describe.runIf(hasRealPostgres)("limits across connections", () => {
     expect(await claim(second)).toEqual([waitsFor]);
   });
 
+  it.each([{ max_concurrency: 500 }, { limits: [{ rate: 100, per: "1s", by: "tenant_id" }] }])(
+    "a write that is still open does not hold up the claim under %o",
+    async (workflow) => {
+      const { world, create } = await scenario({ workflow, ticks: false });
+      world.intercept("wake", async () => new Response());
+      const due = await create({ run_at: "10s", tenant_id: "quiet" });
+      const farOff = [await create({ run_at: "9d", tenant_id: "busy" }), await create({ run_at: "9d" })];
+      const [writer, drain] = [await connectTo(world), await connectTo(world)];
+      for (const { close } of [writer, drain]) onTestFinished(close);
+
+      await writer.begin();
+      await writer.change(AT, { id: farOff[0].id, action: "edit", settings: { tenant_id: "moved" } });
+      await writer.change(AT, { id: farOff[1].id, action: "delete" });
+      expect((await drain.claim(AT, 10)).executions).toMatchObject([{ schedule_id: due.id, claimed_for: "deliver" }]);
+      await writer.commit();
+    },
+  );
+
+  it("deleting a schedule whose run a claim is just starting lets the queue behind it move", async () => {
+    const { world, createMany } = await scenario({ workflow: { max_concurrency: 1 }, ticks: false });
+    world.intercept("wake", async () => new Response());
+    await createMany(3, { run_at: "10s" });
+    const [drain, writer] = [await connectTo(world), await connectTo(world)];
+    for (const { close } of [drain, writer]) onTestFinished(close);
+    const [first, ...blocked] = (await drain.claim(AT, 10)).executions;
+    const parked = blocked.map((each) =>
+      drain.outcome(each, AT, { status: "pending", parked: "capacity", gate: each.gate }),
+    );
+    await drain.settle(AT, [drain.outcome(first, AT, { status: "success" }), ...parked], []);
+
+    await drain.begin();
+    const [second] = (await drain.claim(AT, 10)).executions;
+    const deleted = writer.change(AT, { id: second.schedule_id, action: "delete" });
+    await drain.untilSomeoneWaits();
+    await drain.commit();
+    expect((await deleted).due).toEqual([AT]);
+    expect((await drain.claim(AT, 10)).executions).toMatchObject([{ claimed_for: "deliver" }]);
+  });
+
   it("hold, with no deadlock and nothing left waiting, while drains, edits and crashes contend", async () => {
     const limits = (rate) => [
       { rate, per: "1s" },

@@ -94,20 +94,26 @@ describe.runIf(hasRealPostgres)("two connections", () => {
     expect(job.arrivals().map(Math.floor)).toEqual([10]);
   });
 
-  it("a place freed while a row is being parked is not lost", async () => {
-    const { world, createMany, first, second } = await stage({ max_concurrency: 1 });
-    await createMany(2, { run_at: isoAt(10 * SECOND) });
-    const [running, blocked] = (await first.claim(AT, 2)).executions;
-    await first.begin();
-    await first.settle(AT, [first.outcome(blocked, AT, { status: "pending", parked: "capacity" })], []);
-    const finishing = second.settle(AT, [first.outcome(running, AT, { status: "success" })], []);
-    await first.untilSomeoneWaits();
-    await first.commit();
-    await finishing;
-    expect(await world.sql("select id from tickless.executions where due_at is not null")).toEqual([
-      { id: blocked.id },
-    ]);
-  });
+  it.each(["parks", "finishes"])(
+    "capacity that is freed while a row is being parked is used, if the first %s",
+    async (does) => {
+      const { createMany, first, second } = await stage({ max_concurrency: 1 });
+      await createMany(2, { run_at: isoAt(10 * SECOND) });
+      const [running, blocked] = (await first.claim(AT, 2)).executions;
+      const outcomes = [
+        first.outcome(blocked, AT, { status: "pending", parked: "capacity", gate: blocked.gate }),
+        first.outcome(running, AT, { status: "success" }),
+      ];
+      if (does === "finishes") outcomes.reverse();
+      await first.begin();
+      await first.settle(AT, [outcomes[0]], []);
+      const settling = second.settle(AT, [outcomes[1]], []);
+      await first.untilSomeoneWaits();
+      await first.commit();
+      await settling;
+      expect((await first.claim(AT, 2)).executions).toMatchObject([{ id: blocked.id, claimed_for: "deliver" }]);
+    },
+  );
 
   it("a settle locks the schedule before its execution, as a pause does", async () => {
     const { create, first, second } = await stage();

@@ -1,8 +1,8 @@
-import { pruneGates } from "../../store/executions/gates.js";
 import type { Invocation } from "../invocation.js";
 import { describeError } from "../log.js";
 import type { Writer } from "../wakeups/writer.js";
 import { raiseAlert } from "./alerts.js";
+import { lookAfterGates } from "./gates.js";
 import { recordMetrics } from "./metrics.js";
 import { replanCalendars } from "./replan-calendars.js";
 import { resealSecrets } from "./reseal.js";
@@ -18,7 +18,7 @@ export async function doChores(invocation: Invocation, writer: Writer): Promise<
     alerts: () => raiseAlert(invocation, writer),
     reseal: async () => invocation.settings.previousSecrets.length > 0 && resealSecrets(invocation),
     metrics: () => recordMetrics(invocation),
-    gates: () => pruneGates(invocation.database, invocation.clock.now()),
+    gates: () => lookAfterGates(invocation, writer),
     retention: () => applyRetention(invocation),
   };
   for (const [chore, run] of Object.entries(chores)) {

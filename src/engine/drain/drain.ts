@@ -184,6 +184,7 @@ class Drain {
       max_drains: settings.maxDrains,
       max_in_flight: settings.maxInFlight,
       count_up_to: countsBacklog ? BACKLOG_COUNT_LIMIT : 0,
+      overdue_before: sentAt - settings.staleThresholdSecs * 1000,
     };
     const claim = await claimDueExecutions(database, request);
     this.roundTripMs = Math.min(clock.now() - sentAt, 1000);

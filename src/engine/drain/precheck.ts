@@ -10,6 +10,8 @@ import { describeError } from "../log.js";
 import { advancePast } from "./advance.js";
 import { findWait, findWithdrawal, isFirstAttempt, type Undelivered } from "./precheck-calendar.js";
 
+const SUPERSEDED = 'Overdue, and catch_up is "latest": a later occurrence ran instead.';
+
 export interface Prechecked {
   /** The outcome is null if the execution is to be delivered. */
   outcome: Outcome | null;
@@ -47,17 +49,16 @@ function findObstacle(
   const withdrawal = findWithdrawal(execution, now);
   if (withdrawal) return withdrawal;
   if (claimed_for === "lapsed") return { outcome: afterLapse(invocation, execution, now) };
+  const alone = { count: 1, until: execution.scheduled_for, next: null };
   if (claimed_for === "expired") {
-    const alone = { count: 1, until: execution.scheduled_for, next: null };
     const error = `Not started within expires_after_secs (${execution.expires_after_secs}).`;
     return miss(execution, execution.is_next ? expiredRun(execution, now) : alone, error);
   }
 
+  if (claimed_for === "superseded") return miss(execution, alone, SUPERSEDED);
   const isUntried = execution.is_next && !execution.replayed && isFirstAttempt(execution);
   const superseded = isUntried && supersededRun(execution, now, invocation.settings.staleThresholdSecs * 1000);
-  if (superseded) {
-    return miss(execution, superseded, 'Overdue, and catch_up is "latest": a later occurrence ran instead.');
-  }
+  if (superseded) return miss(execution, superseded, SUPERSEDED);
 
   if (claimed_for === "skipped") {
     return { outcome: { status: "skipped", error: 'An earlier execution had not finished, and overlap is "skip".' } };

@@ -27,7 +27,8 @@
 -- ClaimRequest in store/executions/claim.ts says what each member means.
 create type FUNCTION_SET.claim_request as (
   now float8, token text, drain_id text, max_rows integer, max_bytes integer, turn integer, is_early boolean,
-  travel_ms float8, passed_over text[], max_drains integer, max_in_flight integer, count_up_to integer
+  travel_ms float8, passed_over text[], max_drains integer, max_in_flight integer, count_up_to integer,
+  overdue_before float8
 );
 
 -- A candidate is a due execution that the claim has locked, with the facts needed to decide what to do with it.
@@ -66,7 +67,7 @@ begin
     select * into v_picked, v_turn, v_is_exhausted from FUNCTION_SET.pick_due_executions(
       tickless.at(r.now), r.max_rows - cardinality(v_claimed), FUNCTION_SET.workflows_without_room(v_room, r), v_turn);
     exit when v_picked = '{}';
-    v_candidates := FUNCTION_SET.examine_executions(tickless.at(r.now), v_picked);
+    v_candidates := FUNCTION_SET.examine_executions(r, v_picked);
     select * into v_candidates, v_filled from FUNCTION_SET.trim_to_room(r, v_room, v_candidates);
     v_candidates := FUNCTION_SET.apply_limits(r, v_candidates);
     v_rows := v_rows || FUNCTION_SET.lease_executions(r, v_candidates);
@@ -237,15 +238,16 @@ begin
 end $$;
 
 -- Decides what each picked execution is claimed for, before overlap and limits are considered.
-create function FUNCTION_SET.examine_executions(p_now timestamptz, p_ids text[]) returns FUNCTION_SET.candidate[]
-language plpgsql as $$
+create function FUNCTION_SET.examine_executions(r FUNCTION_SET.claim_request, p_ids text[])
+returns FUNCTION_SET.candidate[] language plpgsql as $$
 begin
   return array(
     select (e.id, e.schedule_id, e.workflow_id,
       case
         when e.status = 'running' then 'lapsed'
         when e.attempt = e.earlier_attempts and e.trigger = 'schedule' and not e.replayed
-          and p_now >= e.ready_at + make_interval(secs => s.expires_after_secs + 1) then 'expired'
+          and tickless.at(r.now) >= e.ready_at + make_interval(secs => s.expires_after_secs + 1) then 'expired'
+        when e.gate is not null and FUNCTION_SET.is_superseded(r, e) then 'superseded'
         when w.paused and e.trigger <> 'manual' then 'held'
         else 'deliver' end,
       coalesce(w.timeout_secs, 0), s.overlap, w.max_concurrency is not null or w.limits is not null,

@@ -52,14 +52,14 @@ begin
     perform FUNCTION_SET.finish_schedules(p_now, v_schedule_ids);
   end if;
 
-  v_has_gates := exists (select from tickless.workflows where id = any(v_workflow_ids) and limits is not null)
-    or exists (select from unnest(v_outcomes) where gate is not null);
+  if FUNCTION_SET.unpark(v_workflow_ids, v_schedule_ids) then
+    v_due := v_due || tickless.ms(p_now);
+  end if;
+  v_has_gates := exists (select from unnest(v_outcomes) where gate is not null) or exists (
+    select from tickless.workflows where id = any(v_workflow_ids) and (max_concurrency is not null or limits is not null));
   if v_has_gates and FUNCTION_SET.settle_gates(
     p_now, array(select o from unnest(v_outcomes) o where o.id <> all(v_refused))
   ) then
-    v_due := v_due || tickless.ms(p_now);
-  end if;
-  if FUNCTION_SET.unpark(v_workflow_ids, v_schedule_ids) then
     v_due := v_due || tickless.ms(p_now);
   end if;
   return json_build_object('settled', cardinality(v_written.settled), 'due', v_due,

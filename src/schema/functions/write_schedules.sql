@@ -28,6 +28,7 @@ declare
     select distinct workflow_id from tickless.executions where schedule_id = any(v_changed) and finished_at is null));
   v_created bigint[] := array(
     select nextval('tickless.schedules_id_seq') from generate_series(1, jsonb_array_length(p_creations)));
+  v_freed_gates FUNCTION_SET.gate_key[] := FUNCTION_SET.gates_in_use_by(FUNCTION_SET.leaving_their_scope(p_changes));
   v_due float8[] := '{}';
   c FUNCTION_SET.schedule_change;
 begin
@@ -45,8 +46,21 @@ begin
   if v_changed <> '{}' and FUNCTION_SET.unpark(v_workflow_ids, v_changed) then
     v_due := v_due || tickless.ms(p_now);
   end if;
+  if v_freed_gates <> '{}' and FUNCTION_SET.make_gates_due(p_now, v_freed_gates) then
+    v_due := v_due || tickless.ms(p_now);
+  end if;
   perform set_config('tickless.created', v_created::text, true);
   return json_build_object('created', v_created, 'due', v_due);
+end $$;
+
+-- The schedules that these changes delete, or give another scope. Their runs stop counting at the gates where they began.
+create function FUNCTION_SET.leaving_their_scope(p_changes jsonb) returns bigint[] language plpgsql as $$
+begin
+  return array(
+    select s.id from jsonb_to_recordset(p_changes) c(id bigint, action text, settings jsonb)
+    join tickless.schedules s on s.id = c.id, jsonb_populate_record(s, coalesce(c.settings, '{}')) edited
+    where c.action = 'delete' or (s.tenant_id, s.workspace_id, s.user_id)
+      is distinct from (edited.tenant_id, edited.workspace_id, edited.user_id));
 end $$;
 
 -- Inserts schedules under the given ids, and gives each its first execution.
@@ -312,7 +326,6 @@ declare
 begin
   if (s.tenant_id, s.workspace_id, s.user_id)
     is distinct from (previous.tenant_id, previous.workspace_id, previous.user_id) then
-    v_is_due := FUNCTION_SET.recheck_gates_of_schedule(p_now, s.id);
     -- The history moves to the new scope too, or keys of the old scope could still read it.
     update tickless.executions set tenant_id = s.tenant_id, workspace_id = s.workspace_id, user_id = s.user_id
       where schedule_id = s.id;
@@ -320,7 +333,7 @@ begin
       where schedule_id = s.id;
     update tickless.executions set parked = null, due_at = ready_at
       where schedule_id = s.id and finished_at is null and (parked in ('rate', 'scope')) is true;
-    v_is_due := v_is_due or found;
+    v_is_due := found;
   end if;
   if s.priority <> previous.priority then
     update tickless.executions set priority = s.priority where schedule_id = s.id and finished_at is null;
@@ -436,14 +449,11 @@ begin
   return v_due;
 end $$;
 
--- Deletes a schedule, and its executions with it. Capacity that its running executions used is offered to those
--- waiting.
+-- Deletes a schedule, and its executions with it.
 create function FUNCTION_SET.delete_schedule(p_now timestamptz, s tickless.schedules, p_origin jsonb) returns float8[]
 language plpgsql as $$
-declare
-  v_is_due boolean := FUNCTION_SET.recheck_gates_of_schedule(p_now, s.id);
 begin
   perform FUNCTION_SET.record_events(p_now, array[s.id], 'delete', p_origin);
   delete from tickless.schedules where id = s.id;
-  return array(select tickless.ms(p_now) where v_is_due);
+  return '{}';
 end $$;

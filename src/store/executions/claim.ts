@@ -9,15 +9,16 @@ import { sql } from "../sql.js";
 import type { ParkedFor } from "./settle.js";
 
 /**
- * What the drain must do with an execution. `lapsed` means that its lease or its callback deadline has ended. A
- * `ParkedFor` means that it must be parked for that reason.
+ * What the drain must do with an execution. `lapsed` means that its lease or its callback deadline has ended, and
+ * `superseded` that it is overdue behind a limit and gives way to a later occurrence. A `ParkedFor` means that it must
+ * be parked for that reason.
  */
-export type ClaimedFor = "deliver" | "lapsed" | "expired" | "skipped" | ParkedFor;
+export type ClaimedFor = "deliver" | "lapsed" | "expired" | "superseded" | "skipped" | ParkedFor;
 
 export interface ClaimedExecution extends ScopeFields, Exceptions {
   id: string;
   claimed_for: ClaimedFor;
-  /** The gate at which it must wait, if a rate or a scoped concurrency blocks it. */
+  /** The gate at which it must wait, if a limit blocks it. */
   gate: string | null;
   /** When its workflow's rates let it start. */
   send_at: number | null;
@@ -105,6 +106,8 @@ export interface ClaimRequest {
   max_in_flight: number;
   /** The most due rows to count for the backlog report. With 0, nothing is counted. */
   count_up_to: number;
+  /** An occurrence that was ready before this time is overdue. */
+  overdue_before: number;
 }
 
 export async function claimDueExecutions(database: Database, request: ClaimRequest): Promise<Claim> {

@@ -1,16 +1,12 @@
 import type { Database } from "../database.js";
 import { FUNCTIONS } from "../function-set.js";
-import { sql } from "../sql.js";
+import { at, sql } from "../sql.js";
 
 const LONGEST_PER_MS = 86_400_000;
 const GATES_PER_PASS = 5000;
 
-/** Deletes the gates that no rate can still need. A rate `by` user would otherwise keep a gate for every past user. */
-export async function pruneGates(database: Database, now: number): Promise<void> {
-  await database.query(sql`
-    delete from tickless.gates where (workflow_id, name) in (
-      select workflow_id, name from tickless.gates
-      where due_at is null and last_start < ${now - LONGEST_PER_MS}
-        and not ${FUNCTIONS}.is_anyone_waiting(workflow_id, name)
-      limit ${GATES_PER_PASS} for update skip locked)`);
+/** Deletes the gates that no limit still needs, and makes stalled ones due. Returns whether any became due. */
+export async function tendGates(database: Database, now: number): Promise<boolean> {
+  const call = sql`select ${FUNCTIONS}.tend_gates(${at(now)}, ${now - LONGEST_PER_MS}, ${GATES_PER_PASS}) as is_due`;
+  return (await database.one<{ is_due: boolean }>(call)).is_due;
 }

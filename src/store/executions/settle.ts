@@ -6,7 +6,7 @@ import { at, sql } from "../sql.js";
 
 /**
  * Why an execution waits. `held` means that its workflow is paused. `capacity` waits for the whole workflow's
- * concurrency, and `scope` for a concurrency whose queue is at a gate.
+ * concurrency, and `scope` for any other concurrency. Those two and `rate` wait at a gate.
  */
 export type ParkedFor = "held" | "capacity" | "overlap" | "rate" | "scope";
 

@@ -1,5 +1,5 @@
--- Writers take their locks in one order, or they would deadlock: workflows by id, schedules by id, and then executions
--- and gates. Every writer of schedules or executions starts here, except the claim, which never waits for a lock.
+-- Writers take their locks in one order, or they would deadlock: workflows by id, schedules by id, executions, and last the
+-- gates (see limits.sql). Every writer of schedules or executions starts here, except the claim, which never waits.
 
 -- Locks the schedules, their workflows, and the further workflows given. Returns the workflows that it locked. It fails
 -- as stale if a schedule moved to another workflow before it was locked.
@@ -10,11 +10,9 @@ declare
     select workflow_id from tickless.schedules where id = any(p_schedule_ids) union select unnest(p_workflow_ids));
   v_all_locked boolean;
 begin
-  -- Writers share the first lock, and an edit of the workflow waits for it, so the workflow's pause and limits cannot
-  -- change during a write. The second lock is exclusive, so that two writers never count the same free capacity.
+  -- Writers share this lock with each other and with the claim. An edit of the workflow waits for it, so the workflow's
+  -- pause and limits cannot change during a write.
   perform from tickless.workflows where id = any(v_workflow_ids) order by id for key share;
-  perform from tickless.workflows where id = any(v_workflow_ids) and (max_concurrency is not null or limits is not null)
-    order by id for no key update;
   select coalesce(bool_and(workflow_id = any(v_workflow_ids)), true) into v_all_locked from (
     select workflow_id from tickless.schedules where id = any(p_schedule_ids) order by id for no key update) locked;
   perform tickless.expect(v_all_locked, 'the workflow of a schedule');

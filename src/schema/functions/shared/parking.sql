@@ -1,46 +1,25 @@
--- Ends every write that may have freed a place. The caller holds the locks of these workflows and schedules.
--- Returns whether anything became due. P3: at ready_at, since a host with a faster clock may have parked the row.
+-- An execution that may not start yet is parked: it has no due_at, so it costs no claim and no wake. These functions
+-- make such executions due again. They become due at ready_at and not at the present, because a host with a faster clock
+-- may have parked them, and nothing may start early (P3).
+
+-- Releases what a paused workflow or overlap no longer holds back, and returns whether there was any. Every write that
+-- may have changed either calls it, with the locks of these workflows and schedules held.
 create function FUNCTION_SET.unpark(p_workflow_ids text[], p_schedule_ids bigint[]) returns boolean
 language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
 set jit = off set plan_cache_mode = force_generic_plan
 as $$
 declare
-  v_released boolean := false;
-  w tickless.workflows;
+  v_resumed text[] := array(
+    select id from tickless.workflows where id = any(p_workflow_ids collate "C") and not paused and (
+      select true from tickless.executions where workflow_id = workflows.id and parked = 'held'
+      order by priority desc, ready_at limit 1));
 begin
-  for w in
-    select * from tickless.workflows where id = any(p_workflow_ids collate "C")
-      and (select true from tickless.executions where workflow_id = workflows.id and parked is not null
-        order by workflow_id, parked limit 1)
-  loop
-    if not w.paused then
-      update tickless.executions set parked = null, due_at = ready_at where workflow_id = w.id and parked = 'held';
-      v_released := v_released or found;
-    end if;
-    v_released := FUNCTION_SET.unpark_for_capacity(w) or v_released;
-  end loop;
-  return FUNCTION_SET.unpark_for_overlap(p_schedule_ids) or v_released;
-end $$;
-
--- Fills the workflow's free places from its queue. Its gate is never due, and only remembers whose turn it is.
-create function FUNCTION_SET.unpark_for_capacity(w tickless.workflows) returns boolean language plpgsql as $$
-declare
-  v_released integer;
-  v_turn integer;
-begin
-  if not FUNCTION_SET.is_anyone_waiting(w.id, 'capacity') then
-    return false;
+  if v_resumed <> '{}' then
+    update tickless.executions set parked = null, due_at = ready_at
+    where workflow_id = any(v_resumed collate "C") and parked = 'held';
   end if;
-  select * into v_released, v_turn from FUNCTION_SET.release_in_turns(w.id, 'capacity',
-    coalesce(FUNCTION_SET.cap_of(w) - (
-      select count(*)::integer from tickless.executions where workflow_id = w.id and status = 'running'), 2147483647),
-    w.paused, coalesce((select last_turn from tickless.gates where workflow_id = w.id and name = 'capacity'), 0));
-  if v_released > 0 then
-    insert into tickless.gates (workflow_id, name, last_turn) values (w.id, 'capacity', v_turn)
-      on conflict (workflow_id, name) do update set last_turn = v_turn where gates.last_turn <> v_turn;
-  end if;
-  return v_released > 0;
+  return FUNCTION_SET.unpark_for_overlap(p_schedule_ids) or v_resumed <> '{}';
 end $$;
 
 -- Releases the head of each schedule's queue if nothing is in its way, or the whole queue if overlap is now allowed.
@@ -70,8 +49,8 @@ begin
   return found;
 end $$;
 
--- Whether another execution of its schedule must end first.
--- The claim and unpark must agree on this, or a row would be parked and released for ever.
+-- Whether another execution of its schedule must end before this one starts. p_held says that the workflow is paused.
+-- The claim and unpark both ask here, since a row on which they disagreed would be parked and released for ever.
 create function FUNCTION_SET.is_overlapping(e tickless.executions, p_overlap text, p_held boolean) returns boolean
 language plpgsql as $$
 begin
@@ -85,52 +64,98 @@ begin
     order by other.scheduled_for limit 1) is true;
 end $$;
 
--- Makes up to p_count executions of a queue due: the highest priority first, tenants in turn after `turn`, and each
--- one's oldest first. P3: at ready_at and not the present, which is earlier if a host with a faster clock parked it.
+-- Makes up to p_count executions of a gate's queue due: the highest priority first, tenants in turn after `turn`, and
+-- each tenant's oldest first. While the workflow is paused, only manual runs are released.
 create function FUNCTION_SET.release_in_turns(
-  p_workflow_id text, p_queue text, p_count integer, p_manual_only boolean, out released integer, inout turn integer
+  r FUNCTION_SET.claim_request, w tickless.workflows, p_queue text, p_count integer,
+  out released integer, inout turn integer
 ) language plpgsql as $$
 declare
+  e tickless.executions;
   v_first record;
   v_next record;
   v_rest integer;
 begin
   released := 0;
-  -- Each step reads past those already released, so past 200 the rest go in one statement.
+  -- Each step reads past the index entries of those already released, so after 200 the rest go in one statement.
   while released < least(p_count, 200) loop
     select id, priority, tickless.turn_of(tenant_id) as tenant into v_first from tickless.executions
-      where workflow_id = p_workflow_id collate "C" and tickless.queue_of(parked, gate) = p_queue collate "C"
-        and (not p_manual_only or trigger = 'manual') is true
+      where workflow_id = w.id and tickless.queue_of(parked, gate) = p_queue collate "C"
+        and (not w.paused or trigger = 'manual') is true
       order by priority desc, tickless.turn_of(tenant_id), ready_at limit 1;
     if not found then
       return;
     end if;
     select id, priority, tickless.turn_of(tenant_id) as tenant into v_next from tickless.executions
-      where workflow_id = p_workflow_id collate "C" and tickless.queue_of(parked, gate) = p_queue collate "C"
+      where workflow_id = w.id and tickless.queue_of(parked, gate) = p_queue collate "C"
         and priority = v_first.priority and tickless.turn_of(tenant_id) > turn
-        and (not p_manual_only or trigger = 'manual') is true
+        and (not w.paused or trigger = 'manual') is true
       order by tickless.turn_of(tenant_id), ready_at limit 1;
     turn := coalesce(v_next.tenant, v_first.tenant);
-    update tickless.executions set parked = null, due_at = ready_at
-      where id = (select id from tickless.executions where id = coalesce(v_next.id, v_first.id) for update skip locked);
+    update tickless.executions set parked = null, due_at = ready_at, gate = p_queue
+      where id = (
+        select id from tickless.executions where id = coalesce(v_next.id, v_first.id) and (parked is not null) is true
+        for update skip locked)
+      returning * into e;
     exit when not found;
+    if FUNCTION_SET.is_superseded(r, e) then
+      perform FUNCTION_SET.release_later_occurrences(r, e);
+    end if;
     released := released + 1;
   end loop;
-
-  if released < p_count and not p_manual_only then
-    update tickless.executions set parked = null, due_at = ready_at where id = any(array(
+  if released < p_count and not w.paused then
+    update tickless.executions set parked = null, due_at = ready_at, gate = p_queue where id = any(array(
       select id from tickless.executions
-      where workflow_id = p_workflow_id collate "C" and tickless.queue_of(parked, gate) = p_queue collate "C"
+      where workflow_id = w.id and tickless.queue_of(parked, gate) = p_queue collate "C"
       order by priority desc, tickless.turn_of(tenant_id), ready_at limit p_count - released for update skip locked));
     get diagnostics v_rest = row_count;
     released := released + v_rest;
   end if;
 end $$;
 
-create function FUNCTION_SET.is_anyone_waiting(p_workflow_id text, p_queue text) returns boolean language plpgsql as $$
+-- Whether an occurrence has waited at a gate until it is overdue, while a later one waits behind it. With catch_up
+-- "latest" it is then recorded as missed. Otherwise a schedule that is faster than its limit would fall ever further behind.
+create function FUNCTION_SET.is_superseded(r FUNCTION_SET.claim_request, e tickless.executions) returns boolean
+language plpgsql as $$
+begin
+  if e.trigger <> 'schedule' or e.replayed or e.attempt > 0 or e.ready_at >= tickless.at(r.overdue_before) then
+    return false;
+  end if;
+  return (select catch_up = 'latest' from tickless.schedules where id = e.schedule_id) and (
+    select true from tickless.executions
+    where schedule_id = e.schedule_id and finished_at is null and scheduled_for > e.scheduled_for
+      and (trigger = 'schedule' and (parked is not null or gate is not null)) is true
+    order by scheduled_for limit 1) is true;
+end $$;
+
+-- Passes the turn of a superseded occurrence to the first of its schedule that is not, and releases those in between for
+-- the claim to record. If the turn went to the next in the queue instead, a frequent schedule might never get one.
+create function FUNCTION_SET.release_later_occurrences(r FUNCTION_SET.claim_request, e tickless.executions) returns void
+language plpgsql as $$
+declare
+  later tickless.executions;
+begin
+  for later in
+    select * from tickless.executions
+    where schedule_id = e.schedule_id and finished_at is null and scheduled_for > e.scheduled_for
+      and (trigger = 'schedule' and not replayed and attempt = 0 and parked is not null) is true
+    order by scheduled_for limit 2000 for update skip locked
+  loop
+    update tickless.executions set parked = null, due_at = ready_at, gate = e.gate where id = later.id;
+    exit when not FUNCTION_SET.is_superseded(r, later);
+  end loop;
+end $$;
+
+create function FUNCTION_SET.first_in_queue(p_workflow_id text, p_queue text) returns tickless.executions
+language plpgsql as $$
 begin
   return (
-    select true from tickless.executions
+    select e from tickless.executions e
     where workflow_id = p_workflow_id collate "C" and tickless.queue_of(parked, gate) = p_queue collate "C"
-    order by priority desc, tickless.turn_of(tenant_id) limit 1) is true;
+    order by priority desc, tickless.turn_of(tenant_id) limit 1);
+end $$;
+
+create function FUNCTION_SET.is_anyone_waiting(p_workflow_id text, p_queue text) returns boolean language plpgsql as $$
+begin
+  return (FUNCTION_SET.first_in_queue(p_workflow_id, p_queue)).id is not null;
 end $$;

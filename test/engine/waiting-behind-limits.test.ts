@@ -1,0 +1,97 @@
+import { describe, expect, it } from "vitest";
+import { answer, DAY, HOUR, MINUTE, SECOND, scenario } from "../support/scenario.js";
+
+const awaitCallback = answer(202, { "tickless-status": "running" });
+const lateness = ({ at, json }) => at - Date.parse(json.data.scheduled_for);
+
+describe("a limit's `by` counts a value within its wider scope", () => {
+  it.each([
+    ["user_id", { tenant_id: "acme" }, { tenant_id: "globex" }],
+    ["user_id", { workspace_id: "acme" }, { workspace_id: "globex" }],
+    ["user_id", { workspace_id: "acme" }, { tenant_id: "acme" }],
+    ["workspace_id", { tenant_id: "acme" }, {}],
+  ])("by %s, in %o and in %o", async (by, one, other) => {
+    const { addWorkflow, createMany, until } = await scenario();
+    const rate = await addWorkflow("rate", { limits: [{ rate: 1, per: "1d", by }] });
+    const concurrency = await addWorkflow("concurrency", { limits: [{ concurrency: 1, by }] }, awaitCallback);
+    for (const workflow_id of ["rate", "concurrency"]) {
+      await createMany(4, (index) => ({ workflow_id, run_at: "5s", [by]: "1", ...(index % 2 ? one : other) }));
+    }
+    await until(20 * SECOND);
+    expect([rate.arrivals(), concurrency.arrivals()]).toEqual([
+      [5, 5],
+      [5, 5],
+    ]);
+  });
+
+  it("and a narrower field does not split it", async () => {
+    const workflow = { limits: [{ concurrency: 2, by: "tenant_id" }] };
+    const { job, createMany, until } = await scenario({ workflow, handler: awaitCallback });
+    await createMany(4, (index) => ({ run_at: `${5 + index}s`, tenant_id: "acme", user_id: `u${index}` }));
+    await until(20 * SECOND);
+    expect(job.arrivals()).toEqual([5, 6]);
+  });
+});
+
+describe("a schedule that is faster than its limit", () => {
+  const workflow = { limits: [{ rate: 12, per: "1h" }] };
+
+  it("gives up overdue occurrences, and its neighbour still gets every other turn", async () => {
+    const { job, create, history, until } = await scenario({ workflow });
+    const schedules = [await create({ cron: "* * * * *" }), await create({ cron: "30 * * * * *" })];
+    await until(HOUR);
+
+    expect(job.requests).toHaveLength(12);
+    expect(Math.max(...job.requests.map(lateness))).toBeLessThanOrEqual(5 * MINUTE + SECOND);
+    for (const { id } of schedules) {
+      const rows = await history(id);
+      const count = (status) => rows.filter((row) => row.status === status).length;
+      expect(count("success")).toBeGreaterThanOrEqual(5);
+      expect(count("pending")).toBeLessThanOrEqual(15);
+      expect(count("success") + count("pending") + count("missed")).toBe(60);
+      expect(rows.find(({ status }) => status === "missed").error).toContain('catch_up is "latest"');
+    }
+  });
+
+  it('sends every one under catch_up "all"', async () => {
+    const { job, create, statuses, until } = await scenario({ workflow });
+    const { id } = await create({ cron: "* * * * *", catch_up: "all", max_runs: 4 });
+    await until(20 * MINUTE);
+    expect(job.requests.map(lateness)).toEqual([0, 4 * MINUTE, 8 * MINUTE, 12 * MINUTE]);
+    expect(await statuses(id)).toEqual(Array(4).fill("success"));
+  });
+
+  it("still makes max_runs runs, and its last however late", async () => {
+    const { job, create, read, until } = await scenario({ workflow: { limits: [{ rate: 4, per: "1h" }] } });
+    const { id } = await create({ cron: "* * * * *", max_runs: 3 });
+    await until(40 * MINUTE);
+    expect(job.requests).toHaveLength(3);
+    expect((await read(id)).status).toBe("completed");
+  });
+});
+
+describe("gates", () => {
+  const workflow = { limits: [{ concurrency: 1, by: "user_id" }], execution_timeout_secs: DAY / SECOND };
+
+  it("are deleted once the runs that waited at them are cancelled", async () => {
+    const { world, ok, createMany, until } = await scenario({ workflow, handler: awaitCallback });
+    const schedules = await createMany(6, (index) => ({ run_at: index < 3 ? "5s" : "8s", user_id: `u${index % 3}` }));
+    await until(2 * MINUTE);
+    expect(await world.sql("select from tickless.gates")).toHaveLength(3);
+    for (const { id } of schedules.slice(3)) await ok("DELETE", `/schedules/${id}`);
+    await until(4 * MINUTE);
+    expect(await world.sql("select from tickless.gates")).toEqual([]);
+  });
+
+  it("that another release named differently let their queues go, and the limit still holds", async () => {
+    const { world, job, createMany, callBack, until } = await scenario({ workflow, handler: awaitCallback });
+    await createMany(3, { run_at: "5s", tenant_id: "acme", user_id: "1" });
+    await until(10 * SECOND);
+    const name = "'concurrency:user_id/' || md5('1')";
+    await world.sql(`update tickless.executions set gate = ${name} where parked is not null`);
+    await world.sql(`update tickless.gates set name = ${name}`);
+    await callBack(job.requests[0], { status: "success" });
+    await until(3 * MINUTE);
+    expect(job.requests).toHaveLength(2);
+  });
+});
