@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MAX_DATES } from "../../src/calendar/working-time/day-lists.js";
 import { LIMITS } from "../../src/contract/limits.js";
+import { countValues } from "../../src/core/json-text.js";
 
 export interface Stage {
   consumerUrl: string;
@@ -48,15 +49,25 @@ function padded(body: object): string {
   return `${json.slice(0, -1)}${" ".repeat(LIMITS.requestBytes - Buffer.byteLength(json))}}`;
 }
 
+/** The largest content of this shape of which a full batch is within both limits. The rest of each item is text. */
+function largestItem(shape: Shape): object {
+  const maxValues = LIMITS.requestValues / LIMITS.batchSize - 10;
+  let bytes = ITEM_BYTES;
+  while (countValues(JSON.stringify(shape(bytes))) > maxValues) bytes -= 2;
+  return { params: shape(bytes), task_text: "x".repeat(ITEM_BYTES - bytes) };
+}
+
 async function createLargest({ send }: Stage, all: object[]): Promise<void> {
-  for (let start = 0; start < all.length; start += 30) {
-    await send(201, "POST /schedules/batch", { schedules: all.slice(start, start + 30) });
+  const byBytes = LIMITS.requestBytes / LIMITS.contentBytes;
+  const size = Math.floor(Math.min(byBytes, LIMITS.requestValues / countValues(JSON.stringify(all[0]))));
+  for (let start = 0; start < all.length; start += size) {
+    await send(201, "POST /schedules/batch", { schedules: all.slice(start, start + size) });
   }
 }
 
 function casesOf(name: string, shape: Shape): [string, Case][] {
   const batch: Case = async ({ send }) => {
-    const body = { schedules: schedules(LIMITS.batchSize, { params: shape(ITEM_BYTES) }) };
+    const body = { schedules: schedules(LIMITS.batchSize, largestItem(shape)) };
     const headers = { "idempotency-key": randomUUID() };
     await send(201, "POST /schedules/batch", body, headers);
     await send(201, "POST /schedules/batch", body, headers);
@@ -73,7 +84,7 @@ function casesOf(name: string, shape: Shape): [string, Case][] {
     await send(200, `GET /export/schedules?limit=500&after=${id}`);
   };
   const sync: Case = async ({ send }) => {
-    const schedule = { cron: "@yearly", params: shape(ITEM_BYTES) };
+    const schedule = { cron: "@yearly", ...largestItem(shape) };
     for (const timeout_secs of [10, 20]) {
       const entry = { ...schedule, priority: timeout_secs };
       const workflows = Array.from({ length: LIMITS.batchSize }, (_, n) => ({
@@ -86,14 +97,14 @@ function casesOf(name: string, shape: Shape): [string, Case][] {
     await send(204, "DELETE /apps/shop");
   };
   return [
-    [`${name}: a batch of 1,000 × 8 KiB, its repeat, its upsert and a list`, batch],
+    [`${name}: the largest batch, its repeat, its upsert and a list`, batch],
     [`${name}: 256 KiB in a create, an edit, a batch, a list and an export`, largest],
-    [`${name}: an app of 1,000 × 8 KiB, changed and deleted`, sync],
+    [`${name}: the largest app, changed and deleted`, sync],
   ];
 }
 
 export const CASES: Record<string, Case> = {
-  async "8 MiB of {} to every route that takes a body"({ send }) {
+  async "4.5 MB of {} to every route that takes a body"({ send }) {
     const { key } = JSON.parse(await send(201, "POST /keys", { name: "reader", permissions: ["schedules:read"] }));
     await send(403, "POST /schedules/batch", JUNK, { authorization: `Bearer ${key}` });
     const { paths } = JSON.parse(await send(200, "GET /openapi.json"));
@@ -113,7 +124,8 @@ export const CASES: Record<string, Case> = {
     const items = Array.from({ length: LIMITS.requestValues / 2 - 10 }, (_, n) => ({ [`field${n}`]: 0 }));
     await send(400, "POST /schedules/batch", { schedules: items });
     await send(400, "POST /keys", { name: "k", permissions: Array(LIMITS.requestValues - 10).fill(0) });
-    for (const schedule of [items.slice(0, 47), Array(95).fill(0)]) {
+    const perWorkflow = LIMITS.requestValues / LIMITS.batchSize - 4;
+    for (const schedule of [items.slice(0, perWorkflow / 2), Array(perWorkflow).fill(0)]) {
       await send(400, "PUT /apps/shop", { workflows: Array(LIMITS.batchSize).fill({ schedule }) });
     }
   },
@@ -124,12 +136,23 @@ export const CASES: Record<string, Case> = {
     await send(200, "POST /mcp", { jsonrpc: "2.0", id: 1, method: "tools/call", params }, headers);
   },
 
-  async "1,000 workflows with 8 KiB of headers, listed and exported"({ send }) {
+  async "500 workflows with 8 KiB of headers, listed and exported"({ send }) {
     const headers = { "x-token": "x".repeat(8000) };
-    const workflows = Array.from({ length: LIMITS.batchSize }, (_, n) => ({ id: `w${n}`, headers }));
+    const workflows = Array.from({ length: LIMITS.pageSize }, (_, n) => ({ id: `w${n}`, headers }));
     await send(200, "PUT /apps/shop", { url: "https://shop.example.com/", secret: SECRET, workflows });
     await send(200, "GET /workflows?limit=500");
     await send(200, "GET /export/workflows?limit=500");
+    await send(204, "DELETE /apps/shop");
+  },
+
+  async "the largest app that merges can make, deleted"({ send }) {
+    const app = { url: "https://shop.example.com/", secret: SECRET };
+    const perPart = Math.floor(LIMITS.requestBytes / LIMITS.contentBytes);
+    const entry = { cron: "@yearly", params: SHAPES["wide text"](CONTENT_BYTES) };
+    const schedule = Array.from({ length: perPart }, (_, n) => ({ ...entry, id: `e${n}` }));
+    for (const [part, status] of [200, 200, 200, 413].entries()) {
+      await send(status, "PUT /apps/shop?merge=true", { ...app, workflows: [{ id: `w${part}`, schedule }] });
+    }
     await send(204, "DELETE /apps/shop");
   },
 

@@ -50,6 +50,7 @@ export const SyncApp = f.fields({
 export const SyncQuery = f.fields({
   dry_run: f.flagInQuery.optional().describe("Only report what would change."),
   force: f.flagInQuery.optional().describe("Accept an older deployed_at, for a rollback."),
+  merge: f.flagInQuery.optional().describe("Keep the workflows and schedules that the request leaves out."),
 });
 export const AppId = f.fields({ app: f.identifier });
 

@@ -2,7 +2,6 @@ import { closest, distance } from "fastest-levenshtein";
 import * as z from "zod";
 import { quote } from "./errors.js";
 import { LIMITS } from "./limits.js";
-import { parsed } from "./unparsed-json.js";
 
 /** An object that refuses unknown fields and names the nearest known one. */
 export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
@@ -92,7 +91,7 @@ export const url = text(LIMITS.urlCharacters).trim();
 export const jsonObject = z
   .unknown()
   .refine(
-    (value) => typeof value === "object" && !Array.isArray(parsed(value)),
+    (value) => typeof value === "object" && !Array.isArray(value),
     'must be a JSON object, such as {"name": "value"}.',
   )
   .meta({ type: "object", additionalProperties: true }) as z.ZodType<Record<string, unknown>>;

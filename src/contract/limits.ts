@@ -1,9 +1,7 @@
 export const LIMITS = {
-  requestBytes: 8 * 1024 * 1024,
-  /** Not counting the content of schedules in a list. */
-  requestValues: 100_000,
-  /** From this size on, JSON is written in pieces to spare memory. */
-  largeBytes: 1024 * 1024,
+  /** Vercel takes no more. `npm run measure-memory` shows that a request at these two limits fits a 96 MB heap. */
+  requestBytes: 4_500_000,
+  requestValues: 300_000,
   contentBytes: 256 * 1024,
   contentDepth: 64,
   resultBytes: 64 * 1024,
@@ -16,6 +14,8 @@ export const LIMITS = {
   pageBytes: 3 * 1024 * 1024,
   pageValues: 200_000,
   countedExecutions: 10_000,
+  /** Every sync reads all of an app's content. An export may hold an app of 8 MiB, and storing it adds a little. */
+  appContentBytes: 9 * 1024 * 1024,
   batchSize: 1000,
   bulkPageSize: 500,
   backfillSize: 1000,

@@ -1,14 +1,13 @@
 import * as z from "zod";
 import { quote, TicklessError } from "./errors.js";
 import { LIMITS } from "./limits.js";
-import { parsed } from "./unparsed-json.js";
 
 type Path = readonly PropertyKey[];
 
 /** NUL and lone surrogates, which Postgres cannot store. */
 const UNSTORABLE = /[\0\p{Surrogate}]/u;
 // The deepest that any request wraps content: workflows[0].schedule[0].params.
-export const MAX_REQUEST_DEPTH = LIMITS.contentDepth + 5;
+const MAX_REQUEST_DEPTH = LIMITS.contentDepth + 5;
 
 /** Checks a caller's input. Throws an error that names the field, the cause and the remedy. */
 export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
@@ -23,8 +22,7 @@ export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unkn
   throw new TicklessError("unknown_field", issue.message, nameOf([...issue.path, issue.keys[0] ?? ""]));
 }
 
-function checkStorable(given: unknown, path: PropertyKey[]): void {
-  const value = parsed(given);
+function checkStorable(value: unknown, path: PropertyKey[]): void {
   if (typeof value === "string" && UNSTORABLE.test(value)) {
     const reason = "holds a NUL character or half of a surrogate pair. Remove it, or send binary data as base64.";
     throw new TicklessError("invalid_input", reason, nameOf(path));

@@ -1,8 +1,5 @@
-import { parsed } from "../contract/unparsed-json.js";
-
 /** Whether arrays and objects nest more than `levels` deep. */
-export function isDeeperThan(given: unknown, levels: number): boolean {
-  const value = parsed(given);
+export function isDeeperThan(value: unknown, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   return levels === 0 || Object.values(value).some((member) => isDeeperThan(member, levels - 1));
 }

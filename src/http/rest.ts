@@ -4,13 +4,11 @@ import { quote, TicklessError } from "../contract/errors.js";
 import { Callback } from "../contract/executions.js";
 import { fields } from "../contract/fields.js";
 import { IdempotencyHeaders } from "../contract/idempotency.js";
-import { LIMITS } from "../contract/limits.js";
 import { parseInput } from "../contract/parse.js";
 import { tidy } from "../contract/tidy.js";
 import type { Door } from "../contract/vocabulary.js";
 import { type Warning, withWarnings } from "../contract/warnings.js";
 import { storable } from "../core/json.js";
-import { piecesOfObject, toBytes } from "../core/json-bytes.js";
 import { parseKeepingDigits } from "../core/json-text.js";
 import { readCallbackToken } from "../engine/delivery/callback-token.js";
 import { authenticate } from "../operations/authenticate.js";
@@ -69,7 +67,7 @@ async function answer(route: Route, door: Door, c: Context<AppEnv>): Promise<Res
   const id = storable(c.req.param("id") ?? "");
   const query = parseInput(route.query ?? Nothing, readQuery(request));
   const key = readIdempotencyKey(request);
-  const { body, warnings, isLarge } = await readBody(request, route.body ?? Nothing);
+  const { body, warnings } = await readBody(request, route.body ?? Nothing);
   if (key) call = await withIdempotencyKey(call, key.text, { name: route.name, id, query, body }, key.keepForSecs);
 
   let [status] = statusesOf(route);
@@ -80,18 +78,14 @@ async function answer(route: Route, door: Door, c: Context<AppEnv>): Promise<Res
   const headers = { "cache-control": "no-store" };
   if (!route.answer) return new Response(null, { status, headers });
   const warned = withWarnings(result, [...(result.warnings ?? []), ...warnings]);
-  const json = isLarge ? toBytes(() => piecesOfObject(warned)) : JSON.stringify(warned);
-  return new Response(json, { status, headers: { ...headers, "content-type": "application/json" } });
+  return new Response(JSON.stringify(warned), { status, headers: { ...headers, "content-type": "application/json" } });
 }
 
-async function readBody(
-  request: Request,
-  schema: z.ZodType,
-): Promise<{ body: unknown; warnings: Warning[]; isLarge: boolean }> {
+async function readBody(request: Request, schema: z.ZodType): Promise<{ body: unknown; warnings: Warning[] }> {
   const text = await readText(request);
   const given = parseBody(text);
   const warnings = checkNumbers(text);
-  return { body: parseInput(schema, tidy(schema, given)), warnings, isLarge: text.length > LIMITS.largeBytes };
+  return { body: parseInput(schema, tidy(schema, given)), warnings };
 }
 
 function readIdempotencyKey({ method, headers }: Request): { text: string; keepForSecs?: number } | undefined {

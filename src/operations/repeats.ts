@@ -1,19 +1,19 @@
 /** The answers to repeats under an Idempotency-Key: the first request's ids, as they now stand. */
 import { TicklessError } from "../contract/errors.js";
 import type { BulkResult, Execution } from "../contract/executions.js";
+import { LIMITS } from "../contract/limits.js";
 import type { Schedule } from "../contract/schedules.js";
-import { UnparsedJson } from "../contract/unparsed-json.js";
 import { withWarnings } from "../contract/warnings.js";
 import { Writer } from "../engine/wakeups/writer.js";
 import { findExecutionsById } from "../store/executions/read.js";
 import type { Receipt } from "../store/idempotency.js";
+import { firstThatFit } from "../store/pages.js";
 import { findSchedulesById } from "../store/schedules/list.js";
 import type { ScheduleRow } from "../store/schedules/read.js";
 import type { Call } from "./caller.js";
 import { presentExecution } from "./executions/present.js";
 import type { Repeatable } from "./idempotency.js";
-import { presentSchedule, presentWithContent } from "./schedules/present.js";
-import { contentOf } from "./schedules/settings.js";
+import { presentSchedule } from "./schedules/present.js";
 
 type Saved = { schedule: Schedule; created: boolean };
 
@@ -58,31 +58,23 @@ async function recallSchedules(call: Call, { schedules = [], created = [] }: Rec
     warnings,
   }));
   const ids = items.map(({ id }) => id);
-  const rows = await findSchedulesById(call.database, call.clock.now(), call.caller.scope, ids);
+  const found = await findSchedulesById(call.database, call.clock.now(), call.caller.scope, ids);
+  // The first answer held at most what its request sent, and a page of what it kept. Edits may have added to that.
+  const rows = firstThatFit(found, ({ content }) => content, LIMITS.requestValues + LIMITS.pageValues);
   if (rows.length === 0) throw deletedSince();
   await armAgain(
     call,
-    rows.map(({ next_run_at }) => next_run_at),
+    found.map(({ next_run_at }) => next_run_at),
   );
   const rowsById = new Map(rows.map((row) => [row.id, row]));
-  const present = rows.length > 1 ? presentUnparsed : presentSchedule;
   const detail = `This repeat leaves out ${items.length - rows.length} of the schedules, deleted or grown since.`;
   const leftOut = rows.length < items.length ? [{ code: "left_out", detail }] : [];
   return items
     .filter(({ id }) => rowsById.has(id))
     .map(({ id, created, warnings = [] }, index) => {
-      const schedule = present(rowsById.get(id) as ScheduleRow);
+      const schedule = presentSchedule(rowsById.get(id) as ScheduleRow);
       return { schedule: withWarnings(schedule, index === 0 ? [...warnings, ...leftOut] : warnings), created };
     });
-}
-
-/** A batch's answer is only turned into JSON again, and its content may not fit in memory when parsed all at once. */
-function presentUnparsed(row: ScheduleRow): Schedule {
-  const members = Object.entries(contentOf({}, row)).map(([name, value]) => [
-    name,
-    typeof value === "object" && value !== null ? new UnparsedJson(JSON.stringify(value)) : value,
-  ]);
-  return presentWithContent(row, Object.fromEntries(members));
 }
 
 /** P3: a caller repeats when it got no answer, as after a crash between the commit and the arming. */

@@ -1,6 +1,5 @@
 import { NeonDbError, neon, neonConfig } from "@neondatabase/serverless";
 import { TicklessError } from "../contract/errors.js";
-import { LargeLists } from "./large-list.js";
 import { type Sql, sql } from "./sql.js";
 
 export type Row = Record<string, unknown>;
@@ -36,35 +35,26 @@ neonConfig.fetchEndpoint = (host, port, options) => {
   return typeof hostedEndpoint === "string" ? hostedEndpoint : hostedEndpoint(host, port, options);
 };
 
-interface OwnOptions {
-  send?: typeof fetch;
-  lists?: LargeLists;
-}
-
 // The driver has one fetch for the whole process, so what is particular to a request travels among its options.
 const usualFetch = neonConfig.fetchFunction;
-neonConfig.fetchFunction = (url: string, { send, lists, ...init }: RequestInit & OwnOptions) =>
-  (send ?? usualFetch ?? fetch)(url, { ...init, body: lists?.fillIn(init.body as string) ?? init.body });
+neonConfig.fetchFunction = (url: string, { send, ...init }: RequestInit & { send?: typeof fetch }) =>
+  (send ?? usualFetch ?? fetch)(url, init);
 
 export function connect(url: string, call: OutsideCall, send?: typeof fetch): Database {
   const driver = neon(url);
-  function render(statement: Sql, lists: LargeLists): [text: string, params: unknown[]] {
-    const { text, params } = statement.render();
-    return [text, params.map((param) => lists.mark(param))];
-  }
   async function query<T>(statement: Sql): Promise<T[]> {
-    const lists = new LargeLists();
-    const rendered = render(statement, lists);
-    const rows = call(async (signal) => driver.query(...rendered, { fetchOptions: { signal, send, lists } }));
+    const { text, params } = statement.render();
+    const rows = call(async (signal) => driver.query(text, params, { fetchOptions: { signal, send } }));
     return (await rows.catch(translate)) as T[];
   }
   return {
     query,
     one: async <T>(statement: Sql): Promise<T> => (await query<T>(statement))[0] as T,
     async batch<T>(statements: Sql[]): Promise<T> {
-      const lists = new LargeLists();
-      const queries = statements.map((statement) => driver.query(...render(statement, lists)));
-      const results = call((signal) => driver.transaction(queries, { fetchOptions: { signal, send, lists } }));
+      const queries = statements
+        .map((statement) => statement.render())
+        .map(({ text, params }) => driver.query(text, params));
+      const results = call((signal) => driver.transaction(queries, { fetchOptions: { signal, send } }));
       return (await results.catch(translate)) as T;
     },
   };

@@ -48,13 +48,17 @@ export async function listByAge<Row extends { id: string; created_at: number }>(
  * Returns as many of the first rows as can be parsed together in memory, and at least one. It counts JSON values rather
  * than bytes, because text such as `[{},{},…]` takes twenty times as much memory once it is parsed.
  */
-export function firstThatFit<Row>(rows: Row[], jsonOf: (row: Row) => string | null): Row[] {
+export function firstThatFit<Row>(
+  rows: Row[],
+  jsonOf: (row: Row) => string | null,
+  maxValues: number = LIMITS.pageValues,
+): Row[] {
   const texts = rows.map((row) => jsonOf(row) ?? "");
-  if (texts.reduce((sum, text) => sum + text.length, 0) <= 2 * LIMITS.pageValues) return rows;
+  if (texts.reduce((sum, text) => sum + text.length, 0) <= 2 * maxValues) return rows;
   let values = 0;
   const overflow = texts.findIndex((text) => {
     values += countValues(text);
-    return values > LIMITS.pageValues;
+    return values > maxValues;
   });
   return overflow < 0 ? rows : rows.slice(0, Math.max(overflow, 1));
 }

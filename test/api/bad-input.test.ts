@@ -75,24 +75,16 @@ describe("requests", () => {
     ["{'cron': 1}", /^body: is not JSON/, 400],
     ["run_at=30m&url=https%3A%2F%2Fexample.com", /^body: is form-encoded/, 400],
     ['--edge\r\nContent-Disposition: form-data; name="run_at"\r\n\r\n30m', /^body: is form-encoded/, 400],
-    [`[${"{},".repeat(100_000)}{}]`, /^body: holds over 100,000 values/, 413],
-    [`{"a": [{"params": [${"0,".repeat(140_000)}0]}]}`, /^params: is over 256 KiB/, 413],
+    [`[${"{},".repeat(300_000)}{}]`, /^body: holds over 300,000 values/, 413],
     [`{"a": [{"params": {"text": "${"x".repeat(300_000)}",}}]}`, /^body: is not JSON/, 400],
     [`{"a": [{"params": {"text": "${"x".repeat(300_000)}"`, /^body: is not JSON/, 400],
-    // A schedule's own content is not among the body's values, so this gets as far as its unknown field.
-    [`{"params": [${"0,".repeat(120_000)}0], "x": 0${" ".repeat(30_000)}}`, /^x: /, 400],
-    [
-      `{"params": [${"0,".repeat(120_000)}0], "metadata": [${"0,".repeat(120_000)}0]}`,
-      /^metadata: is over 256 KiB/,
-      413,
-    ],
     ["[]", /^body: must be a JSON object; got an array/, 400],
     ["null", /^body: must be a JSON object; got null/, 400],
     ['{"params": 1e999}', /^params: is too large/, 400],
     ['{"params": {"id": 1234567890123456789}}', /1234567890123456789.*as a string/, 400],
     [`{"params": ${"[".repeat(200_000)}${"]".repeat(200_000)}}`, /nested/, 400],
 
-    [`"${"x".repeat(8 << 20)}"`, /^body: is over/, 413],
+    [`"${"x".repeat(4_500_000)}"`, /^body: is over/, 413],
   ])("body %#", (body, detail, status) => refused("POST", "/schedules", body, detail, status));
 
   it.each([
@@ -244,6 +236,8 @@ describe("input as people send it", () => {
       withThird({ params: ["\0"] }),
       /^schedules\[2\].params\[0\]: holds a NUL/,
     );
+    // This text was once read as a reference to the first item's content.
+    await refused("POST", "/schedules/batch", withThird({ params: "\u00000" }), /^schedules\[2\].params: holds a NUL/);
     await refused("POST", "/schedules/batch", withThird({ params: nested(65) }), /^schedules\[2\].params: is nested/);
   });
 

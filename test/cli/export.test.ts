@@ -155,6 +155,40 @@ describe("export and import", () => {
     expect((await world.api("PUT", "/apps/shop", manifest)).body.unchanged).toHaveLength(3);
   });
 
+  it("restore an app that is too large for one request, also after an import that was cut off", async () => {
+    const { world: source, ok } = await scenario();
+    const schedule = ["a", "b", "c"].map((id) => ({ id, cron: "0 2 * * *" }));
+    const app = { url: "https://app.example.com/", secret: `whsec_${"A".repeat(32)}` };
+    await ok("PUT", "/apps/shop", { ...app, workflows: [{ id: "idle" }, { id: "large", schedule }] });
+    await ok("POST", "/schedules/wf_large__c/pause");
+    const file = JSON.parse((await commandLine(source)("export")).out);
+    for (const each of file.schedules) each.params = Array(110_000).fill(0);
+
+    await source.close();
+    const world = await createWorld();
+    const files = { "export.json": file };
+    const cutOff = (url, init) => (url.includes("merge") ? Response.json({}, { status: 400 }) : world.fetch(url, init));
+    expect((await commandLine(world, { files, fetch: cutOff })("import", "export.json")).code).not.toBe(0);
+    expect((await world.api("GET", "/apps/shop")).body.schedules).toEqual(["wf_large__a"]);
+    expect((await commandLine(world, { files })("import", "export.json")).code).toBe(0);
+    expect((await world.api("GET", "/apps/shop")).body).toMatchObject({
+      workflows: ["idle", "large"],
+      schedules: ["wf_large__a", "wf_large__b", "wf_large__c"],
+    });
+    const { body } = await world.api("GET", "/schedules/wf_large__c");
+    expect([body.status, body.params.length]).toEqual(["paused", 110_000]);
+
+    const workflows = Array.from({ length: 999 }, (_, n) => ({ id: `w${n}` }));
+    expect((await world.api("PUT", "/apps/shop?merge=true", { ...app, workflows })).status).toBe(413);
+  });
+
+  it("restore schedules whose content is too many values for one request", async () => {
+    const { world: source, create } = await scenario();
+    for (const key of ["a", "b", "c"]) await create({ key, run_at: "1d", params: Array(110_000).fill(0) });
+    const { cli } = await move(source, MINUTE);
+    expect((await cli("import", "export.json")).out).toContain("Created 3 schedules");
+  });
+
   it("serve as a backup of the same deployment, and refuse another's workflow of the same id", async () => {
     const { world, create, ok, until, job } = await scenario();
     const cli = commandLine(world);
@@ -181,7 +215,7 @@ describe("export and import", () => {
     const made = await createMany(230, (index) => ({
       run_at: "1d",
       key: `k${index}`,
-      task_text: index < 20 ? big : "",
+      task_text: index < 17 ? big : "",
     }));
     const sizes = [];
     const measured = (world, between?) => async (url, init) => {

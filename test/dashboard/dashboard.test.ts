@@ -120,7 +120,7 @@ describe("pages", () => {
 
   test("pages of large schedules leave none out, and a bad filter is explained", async () => {
     const { root, createMany } = await dashboard();
-    await createMany(26, (index) => ({ ...YEARLY, label: `item-${index}`, task_text: "x".repeat(200_000) }));
+    await createMany(26, (index) => ({ ...YEARLY, label: `item-${index}`, task_text: "x".repeat(150_000) }));
     expect((await root.get("/schedules")).text.match(/item-\d+/g)).toHaveLength(25);
     expect((await root.get("/schedules?page=2")).text.match(/item-\d+/g)).toEqual(["item-0"]);
     expect((await root.get("/schedules?page=3")).text).toContain("Nothing on this page");

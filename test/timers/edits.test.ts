@@ -97,7 +97,7 @@ it("tags filter lists and bulk calls, which can be tried dry", async () => {
   expect([await bulk(true), await bulk(false), await bulk(true)].map(({ count }) => count)).toEqual([2, 2, 0]);
   expect((await ok("PATCH", "/schedules/4", { tags: null })).tags).toEqual([]);
   const exported = (await ok("GET", "/export/schedules")).schedules;
-  expect(exported.map((schedule) => schedule.tags)).toEqual([["appointment:7"], undefined]);
+  expect(exported.map((schedule) => schedule.tags)).toEqual([["appointment:7"], []]);
   const tooMany = Array.from({ length: 11 }, (_, index) => `t${index}`);
   expect((await world.api("PATCH", "/schedules/4", { tags: tooMany })).body.field).toBe("tags");
 });

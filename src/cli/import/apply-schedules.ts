@@ -4,12 +4,11 @@ import { SCOPE_FIELDS, type ScopeFields } from "../../contract/vocabulary.js";
 import { TicklessApiError, type TicklessClient } from "../../sdk/client.js";
 import type { Context } from "../context.js";
 import { applyHolds, isUntouched } from "./apply-holds.js";
+import { inBatches } from "./batches.js";
 import { keyOf } from "./export-file.js";
 import { type Entry, type Plan, type PlannedSchedule, refusal } from "./plan.js";
 
 const BATCH_SIZE = 200;
-/** Vercel refuses a request or an answer over 4.5 MB, and the answer repeats the content. */
-const BATCH_BYTES = 2 * 1024 * 1024;
 
 interface Item extends PlannedSchedule {
   entry: Entry;
@@ -36,7 +35,7 @@ export async function applySchedules(
 
   const wanted = dryRun ? [] : items.filter(({ entry }) => entry.outcome === "created");
   let done = 0;
-  for (const batch of inBatches(wanted)) {
+  for (const batch of inBatches(wanted, ({ fields }) => fields, BATCH_SIZE)) {
     await create(client, batch);
     done += batch.length;
     context.output.progress(`Imported ${done} of ${wanted.length} schedules`);
@@ -97,19 +96,6 @@ function judge({ fields, note }: PlannedSchedule, exists: boolean, usableWorkflo
     if (!(error instanceof TicklessError)) throw error;
     return refusal("schedule", name, error.message);
   }
-}
-
-function* inBatches(items: Item[]): Generator<Item[]> {
-  let batch: Item[] = [];
-  let bytes = 0;
-  for (const item of items) {
-    batch.push(item);
-    bytes += Buffer.byteLength(JSON.stringify(item.fields));
-    if (batch.length < BATCH_SIZE && bytes < BATCH_BYTES) continue;
-    yield batch;
-    [batch, bytes] = [[], 0];
-  }
-  if (batch.length > 0) yield batch;
 }
 
 /** A batch is all or none, so an item that is refused is taken out and the rest are sent again. */

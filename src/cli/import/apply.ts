@@ -1,10 +1,12 @@
 /** An import only adds. What the deployment has already stays as it is, so a repeat is harmless. */
+import type { App, AppManifest } from "../../contract/apps.js";
 import type { Workflow } from "../../contract/workflows.js";
 import { TicklessApiError, type TicklessClient } from "../../sdk/client.js";
 import type { Context } from "../context.js";
 import { counted } from "../output.js";
 import { applyHolds, isUntouched } from "./apply-holds.js";
 import { applySchedules } from "./apply-schedules.js";
+import { partsOf } from "./batches.js";
 import { type Entry, type Plan, type PlannedWorkflow, reasonOf, refusal } from "./plan.js";
 
 export async function applyPlan(
@@ -75,7 +77,12 @@ async function applyWorkflow(
 async function applyApp(client: TicklessClient, app: Plan["apps"][number], dryRun: boolean): Promise<Entry> {
   const { id, manifest, pausedWorkflows, holds } = app;
   const current = await unlessMissing(client.getApp(id));
-  const synced = current ? undefined : await client.syncApp(id, manifest, { dry_run: dryRun });
+  const isWanted = !current || isPartOf(current, manifest);
+  const keys = new Set(current?.schedules);
+  for (const [index, part] of (isWanted ? partsOf(manifest) : []).entries()) {
+    const merge = Boolean(current) || index > 0 || undefined;
+    for (const key of (await client.syncApp(id, part, { dry_run: dryRun, merge })).created) keys.add(key);
+  }
   for (const workflowId of dryRun ? [] : pausedWorkflows) {
     if (isUntouched(await unlessMissing(client.getWorkflow(workflowId)))) await client.pauseWorkflow(workflowId);
   }
@@ -85,8 +92,20 @@ async function applyApp(client: TicklessClient, app: Plan["apps"][number], dryRu
     const note = await applyHolds(client, key, own);
     if (note) notes.push(`${key}: ${note}`);
   }
-  const detail = `${manifest.url}, declaring ${(synced?.created ?? current?.schedules ?? []).length}`;
-  return { kind: "app", name: id, outcome: current ? "exists" : "created", detail, note: notes.join(" ") || undefined };
+  const detail = `${manifest.url}, declaring ${keys.size}`;
+  return {
+    kind: "app",
+    name: id,
+    outcome: isWanted ? "created" : "exists",
+    detail,
+    note: notes.join(" ") || undefined,
+  };
+}
+
+/** Whether an earlier import stopped between two parts of this manifest. */
+function isPartOf(current: App, { deployed_at, workflows }: AppManifest): boolean {
+  const declared = workflows.length + workflows.flatMap(({ schedule }) => schedule ?? []).length;
+  return current.deployed_at === deployed_at && current.workflows.length + current.schedules.length < declared;
 }
 
 function unlessMissing<T>(read: Promise<T>): Promise<T | undefined> {

@@ -1,10 +1,11 @@
 import { parseInstant } from "../../calendar/index.js";
 import type { App, AppPage, SyncApp, SyncQuery, SyncResult } from "../../contract/apps.js";
 import { quote, TicklessError } from "../../contract/errors.js";
+import { LIMITS } from "../../contract/limits.js";
 import { withWarnings } from "../../contract/warnings.js";
 import type { PageQuery } from "../../contract/workflows.js";
 import { checkDestination } from "../../core/destination.js";
-import { pick } from "../../core/json.js";
+import { byteLength, pick } from "../../core/json.js";
 import { iso } from "../../core/time.js";
 import { Writer } from "../../engine/wakeups/writer.js";
 import * as store from "../../store/apps.js";
@@ -18,8 +19,9 @@ import { entriesOf, planSchedules, planWorkflows } from "./plan.js";
 
 const CLOCK_SKEW_MS = 300_000;
 
-export function syncApp(call: Call, id: string, input: SyncApp, { dry_run, force }: SyncQuery): Promise<SyncResult> {
+export function syncApp(call: Call, id: string, input: SyncApp, query: SyncQuery): Promise<SyncResult> {
   authorize(call, "workflows:write");
+  const { dry_run, force, merge } = query;
   const { clock, database, settings } = call;
   const url = checkDestination(input.url, settings.allowedPrivateHosts);
   const app = { id, url, deployed_at: readDeployedAt(input.deployed_at, clock.now()) };
@@ -29,7 +31,8 @@ export function syncApp(call: Call, id: string, input: SyncApp, { dry_run, force
 
   return untilFresh(async () => {
     const now = clock.now();
-    const state = await store.readApp(database, now, id, workflowIds);
+    const stored = await store.readApp(database, now, id, workflowIds);
+    const state = merge ? onlyNamed(stored, workflowIds, new Set(entries.keys())) : stored;
     if (state.app && app.deployed_at < state.app.deployed_at && !force) {
       const reason = `is before the last sync's, ${iso(state.app.deployed_at)}. For a rollback, add force=true.`;
       throw new TicklessError("stale_deployment", reason, "deployed_at");
@@ -88,6 +91,26 @@ export async function deleteApp(call: Call, id: string): Promise<void> {
       ),
     );
   });
+}
+
+/** A plan removes only what it is shown, so a merge shows it only what the request names. */
+function onlyNamed(
+  { app, workflows, schedules }: store.AppState,
+  workflowIds: string[],
+  keys: Set<string>,
+): store.AppState {
+  const kept = schedules.filter(({ key }) => !keys.has(key as string));
+  const workflowCount = new Set([...workflows.map(({ id }) => id), ...workflowIds]).size;
+  const keptBytes = kept.reduce((sum, { content }) => sum + byteLength(content), 0);
+  if (Math.max(workflowCount, kept.length + keys.size) > LIMITS.batchSize || keptBytes > LIMITS.appContentBytes) {
+    const most = `${LIMITS.batchSize} workflows, ${LIMITS.batchSize} schedules or ${LIMITS.appContentBytes / 2 ** 20} MiB of content`;
+    throw new TicklessError("too_large", `would take the app over ${most}. Declare these in another app.`, "workflows");
+  }
+  return {
+    app,
+    workflows: workflows.filter(({ id }) => workflowIds.includes(id)),
+    schedules: schedules.filter(({ key }) => keys.has(key as string)),
+  };
 }
 
 function readDeployedAt(text: string | null | undefined, now: number): number {

@@ -1,7 +1,6 @@
 // The call of schema/functions/write_schedules.sql, which creates, edits, stops, resumes and deletes schedules.
 import type { WorkingDays } from "../../calendar/types.js";
 import { storedCalendar } from "../../calendar/working-time/working-days.js";
-import { LIMITS } from "../../contract/limits.js";
 import { DEFAULT_PLAIN_SETTINGS } from "../../core/defaults.js";
 import { iso } from "../../core/time.js";
 import { expectWorkingDays, selectWorkingDays, shareWorkingDays } from "../calendars/working-days.js";
@@ -9,7 +8,6 @@ import type { Database } from "../database.js";
 import type { Origin } from "../events.js";
 import type { Written } from "../executions/settle.js";
 import { FUNCTIONS } from "../function-set.js";
-import { LargeList } from "../large-list.js";
 import { at, type Sql, sql } from "../sql.js";
 import { type PlainSettings, type ScheduleRow, type ScheduleSettings, selectSchedules } from "./read.js";
 
@@ -77,14 +75,14 @@ export async function writeSchedules(database: Database, now: number, write: Sch
   const { creations = [], changes = [], after = [], origin, traceparent, readBack } = write;
   const calendars = [...creations, ...changes].map(({ settings }) => settings?.calendar);
   const before = [...expectWorkingDays(calendars), ...(write.before ?? [])];
-  const creationsJson = jsonParameter(
+  const creationsJson = JSON.stringify(
     creations.map(({ settings, state, app = null, is_alert = false, ...start }) => ({
       ...start,
       // The SQL takes its list of columns from the first creation, so every creation must have every member.
       settings: { ...DEFAULT_PLAIN_SETTINGS, ...columnsOf(settings), state, app, is_alert, traceparent },
     })),
   );
-  const changesJson = jsonParameter(
+  const changesJson = JSON.stringify(
     changes.map((change) => ({ ...change, traceparent, settings: change.settings && columnsOf(change.settings) })),
   );
   const originJson = origin ? JSON.stringify(origin) : null;
@@ -104,15 +102,7 @@ export async function writeSchedules(database: Database, now: number, write: Sch
   return { ...written, rows: shareWorkingDays(rows, days) };
 }
 
-function jsonParameter(items: { settings?: { content?: string } }[]): string | LargeList {
-  const size = items.reduce((sum, { settings }) => sum + (settings?.content?.length ?? 0), 0);
-  return size > LIMITS.largeBytes ? new LargeList(items) : JSON.stringify(items);
-}
-
-function columnsOf({
-  calendar,
-  ...columns
-}: Partial<ScheduleSettings>): Record<string, unknown> & { content?: string } {
+function columnsOf({ calendar, ...columns }: Partial<ScheduleSettings>): Record<string, unknown> {
   if (!calendar) return columns;
   return {
     ...columns,
