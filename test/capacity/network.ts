@@ -1,6 +1,6 @@
 import { scenario } from "../support/scenario.js";
 
-/** The sizes that docs/performance.md reports take minutes, so CI runs smaller ones. */
+/** The sizes that docs/performance.md reports take minutes, so smaller ones are the default. */
 export const sized = (full: number, small: number) => (process.env.TEST_FULL_SIZE ? full : small);
 
 /** Round trips in milliseconds. `relay` is a Worker's call of its own address. */

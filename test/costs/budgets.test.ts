@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { HOUR, isoAt, MINUTE, SECOND, START, scenario } from "../support/scenario.js";
 
-// CI has a step with 5,000, which takes too long for every run of the tests.
+// `npm run check:release` has a step with 5,000, which takes too long for every run of the tests.
 const BACKLOG = Number(process.env.TEST_BACKLOG ?? 500);
 
 // The hosts' own limits, not the engine's budgets. On Workers, wall time is that of a cron trigger and of QStash's

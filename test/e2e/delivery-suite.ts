@@ -10,8 +10,12 @@ export interface Deployment {
   close(): Promise<void>;
 }
 
-/** The end-to-end tests that every host's build must pass, in real time. Gives the deployment to further tests. */
-export function deliveryTests(start: () => Promise<Deployment>): () => Deployment {
+/**
+ * The end-to-end tests that every host's build must pass, in real time. Gives the deployment to further tests.
+ * `timing` adds the slow tests of retries, crons and bursts. Those depend on the runtime rather than on how the code
+ * was bundled or mounted, so they run once in workerd and once on Node.
+ */
+export function deliveryTests(start: () => Promise<Deployment>, { timing = false } = {}): () => Deployment {
   let stack: Deployment;
   beforeAll(async () => {
     stack = await start();
@@ -44,34 +48,6 @@ export function deliveryTests(start: () => Promise<Deployment>): () => Deploymen
     expect(consumer.verified()[0].lateMs).toBeGreaterThanOrEqual(0);
     expect(execution.result).toEqual({ seen: 1 });
     expect(JSON.stringify(stack.log)).not.toContain("naïve");
-  });
-
-  test.concurrent("a failed attempt is sent again under the same webhook-id", async () => {
-    const consumer = await consumerFor("flaky", (count) => (count === 1 ? 503 : 200));
-    await call(stack, "POST", "/schedules", { workflow_id: "flaky", run_at: "1s", retry_delay_secs: 1 });
-
-    const [{ id, attempts }] = await finished("flaky", 1);
-    expect(consumer.verified()).toMatchObject([
-      { webhookId: id, attempt: 1 },
-      { webhookId: id, attempt: 2 },
-    ]);
-    expect(attempts.map((attempt) => attempt.http_status)).toEqual([503, 200]);
-  });
-
-  test.concurrent("an every-second cron misses none, doubles none and is never early", async () => {
-    const consumer = await consumerFor("seconds");
-    const schedule = await call(stack, "POST", "/schedules", {
-      workflow_id: "seconds",
-      cron: "* * * * * *",
-      timezone: "UTC",
-    });
-    const expected = Array.from({ length: 6 }, (_, index) => Date.parse(schedule.next_run_at) + index * 1000);
-    const seen = () => consumer.verified().map((arrival) => Date.parse(arrival.scheduled_for));
-    await until(() => expect(seen()).toEqual(expect.arrayContaining([...expected, expected.at(-1) + 1000])));
-    await call(stack, "POST", `/schedules/${schedule.id}/pause`);
-
-    expect(seen().toSorted().slice(0, 6)).toEqual(expected);
-    expect(consumer.verified().filter((arrival) => arrival.lateMs < 0)).toEqual([]);
   });
 
   test.concurrent("a consumer ends its execution at the callback address", async () => {
@@ -111,6 +87,36 @@ export function deliveryTests(start: () => Promise<Deployment>): () => Deploymen
       body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/list" }),
     });
     expect(await tools.text()).toContain('"name":"schedule"');
+  });
+
+  if (!timing) return () => stack;
+
+  test.concurrent("a failed attempt is sent again under the same webhook-id", async () => {
+    const consumer = await consumerFor("flaky", (count) => (count === 1 ? 503 : 200));
+    await call(stack, "POST", "/schedules", { workflow_id: "flaky", run_at: "1s", retry_delay_secs: 1 });
+
+    const [{ id, attempts }] = await finished("flaky", 1);
+    expect(consumer.verified()).toMatchObject([
+      { webhookId: id, attempt: 1 },
+      { webhookId: id, attempt: 2 },
+    ]);
+    expect(attempts.map((attempt) => attempt.http_status)).toEqual([503, 200]);
+  });
+
+  test.concurrent("an every-second cron misses none, doubles none and is never early", async () => {
+    const consumer = await consumerFor("seconds");
+    const schedule = await call(stack, "POST", "/schedules", {
+      workflow_id: "seconds",
+      cron: "* * * * * *",
+      timezone: "UTC",
+    });
+    const expected = Array.from({ length: 6 }, (_, index) => Date.parse(schedule.next_run_at) + index * 1000);
+    const seen = () => consumer.verified().map((arrival) => Date.parse(arrival.scheduled_for));
+    await until(() => expect(seen()).toEqual(expect.arrayContaining([...expected, expected.at(-1) + 1000])));
+    await call(stack, "POST", `/schedules/${schedule.id}/pause`);
+
+    expect(seen().toSorted().slice(0, 6)).toEqual(expected);
+    expect(consumer.verified().filter((arrival) => arrival.lateMs < 0)).toEqual([]);
   });
 
   test("300 due in one second each arrive once, and share their QStash calls", async () => {

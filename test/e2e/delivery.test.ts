@@ -13,7 +13,7 @@ test("the stack runs the runtime that wrangler.toml deploys", () => {
   expect(config.triggers.crons).toEqual(["* * * * *"]);
 });
 
-const deployed = deliveryTests(async () => {
+async function startStack() {
   const log = [];
   let qstashCalls = 0;
   const stack = await startLocalStack({
@@ -28,7 +28,9 @@ const deployed = deliveryTests(async () => {
   });
   await until(() => expect(log).toContainEqual(expect.objectContaining({ event: "tick" })));
   return { ...stack, log, qstashCalls: () => qstashCalls };
-});
+}
+
+const deployed = deliveryTests(startStack, { timing: true });
 
 test("the official MCP client performs all nine actions on the Worker, and its reminder arrives", async () => {
   const stack = deployed();

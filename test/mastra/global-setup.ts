@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import buildDist from "../e2e/global-setup.js";
 import { run, writeFiles } from "../package/run.js";
 
 /** A folder that is kept between runs, to install and build only once. Delete its .vercel to build again. */
@@ -18,7 +19,7 @@ export default async function setup({ provide }) {
   await run(folder, "npm", "install", tarball.trim());
   await Promise.all([
     existsSync(join(folder, ".vercel")) || buildForVercel(folder),
-    buildForCloudflare(folder).then(() => run(".", process.execPath, "--import", "tsx", "scripts/build.ts", "--quick")),
+    buildForCloudflare(folder).then(buildDist),
   ]);
   provide("folder", folder);
   return () => KEPT || rmSync(folder, { recursive: true });

@@ -46,7 +46,7 @@ async function buildFunction(folder, { installCommand = "" } = {}) {
 }
 
 describe("the repository, built by Vercel", () => {
-  deliveryTests(async () => deploy(await buildFunction(folders.clone)));
+  deliveryTests(async () => deploy(await buildFunction(folders.clone)), { timing: true });
 });
 
 describe("a project from the guide, installed and built by Vercel", () => {
