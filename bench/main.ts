@@ -18,6 +18,7 @@ import { capScenario, claimScenario, hangScenario } from "./scenarios/neighbours
 import { backlogScenario, punctualScenario, slowScenario } from "./scenarios/network.js";
 import { heapScenario, storedScenario } from "./scenarios/size.js";
 import { steadyScenario } from "./scenarios/steady.js";
+import { callbacksScenario, writersScenario } from "./scenarios/tenants.js";
 
 const SCENARIOS = {
   punctual: punctualScenario,
@@ -28,6 +29,8 @@ const SCENARIOS = {
   cap: capScenario,
   claim: claimScenario,
   hang: hangScenario,
+  writers: writersScenario,
+  callbacks: callbacksScenario,
   calendars: calendarsScenario,
   cpu: cpuScenario,
   "cold-start": coldStartScenario,

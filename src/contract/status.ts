@@ -16,6 +16,7 @@ export const Metrics = z
     by_status: z.record(z.enum(SCHEDULE_STATUSES), z.int()),
     overdue: z.int().describe("Executions that should have started by now, up to 10,000."),
     waiting: z.int().describe("Executions held back by a paused workflow, a limit or overlap, up to 10,000."),
+    longest_wait_secs: z.int().nullable().describe("How long ago the oldest of those should have started."),
     retrying: z.int().describe("Executions that await a retry, up to 10,000."),
     outcomes: outcomes.describe(
       "Of executions that ended in the hours below. A missed row counts as its missed_count.",

@@ -33,7 +33,7 @@ function ofTick({ tick: { state, lastAt } }: Vitals): string[] {
 }
 
 function ofSnapshot(snapshot: Snapshot): string[] {
-  const { outcomes, trouble } = snapshot;
+  const { outcomes, trouble, waiting_since = null } = snapshot;
   const schedules = Object.entries(countByStatus(snapshot));
   const retrying = trouble.filter((each) => each.retrying > 0);
   return [
@@ -41,6 +41,11 @@ function ofSnapshot(snapshot: Snapshot): string[] {
     family("schedules", "gauge", "Schedules.", labelled("status", schedules)),
     gauge("overdue_executions", "Executions that should have started by now.", snapshot.overdue),
     gauge("waiting_executions", "Executions held back by a paused workflow, a limit or overlap.", snapshot.waiting),
+    gauge(
+      "waiting_since_timestamp_seconds",
+      "When the oldest of those should have started.",
+      waiting_since && waiting_since / 1000,
+    ),
     gauge("retrying_executions", "Executions that await a retry.", snapshot.retrying),
     family(
       "executions_total",

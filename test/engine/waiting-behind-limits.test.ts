@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { answer, DAY, HOUR, MINUTE, SECOND, scenario } from "../support/scenario.js";
+import { answer, DAY, HOUR, MINUTE, SECOND, START, scenario } from "../support/scenario.js";
 
 const awaitCallback = answer(202, { "tickless-status": "running" });
 const lateness = ({ at, json }) => at - Date.parse(json.data.scheduled_for);
@@ -42,7 +42,7 @@ describe("a schedule that is faster than its limit", () => {
     await until(HOUR);
 
     expect(job.requests).toHaveLength(12);
-    expect(Math.max(...job.requests.map(lateness))).toBeLessThanOrEqual(5 * MINUTE + SECOND);
+    expect(Math.max(...job.requests.map(lateness))).toBeLessThanOrEqual(2 * MINUTE + SECOND);
     for (const { id } of schedules) {
       const rows = await history(id);
       const count = (status) => rows.filter((row) => row.status === status).length;
@@ -53,10 +53,16 @@ describe("a schedule that is faster than its limit", () => {
     }
   });
 
-  it('sends every one under catch_up "all"', async () => {
-    const { job, create, statuses, until } = await scenario({ workflow });
+  it('sends every one under catch_up "all", and the metrics show how long the oldest has waited', async () => {
+    const env = { TICKLESS_METRICS_TOKEN: "metrics-token-of-32-characters-x" };
+    const { ok, job, create, statuses, until } = await scenario({ workflow, env });
     const { id } = await create({ cron: "* * * * *", catch_up: "all", max_runs: 4 });
+    await until(10 * MINUTE);
+    expect(await ok("GET", "/schedules/metrics")).toMatchObject({ waiting: 2, longest_wait_secs: 7 * 60 });
+    const scraped = await ok("GET", "/metrics", undefined, { key: env.TICKLESS_METRICS_TOKEN });
+    expect(scraped).toContain(`tickless_waiting_since_timestamp_seconds ${(START + 3 * MINUTE) / 1000}\n`);
     await until(20 * MINUTE);
+    expect(await ok("GET", "/schedules/metrics")).toMatchObject({ waiting: 0, longest_wait_secs: null });
     expect(job.requests.map(lateness)).toEqual([0, 4 * MINUTE, 8 * MINUTE, 12 * MINUTE]);
     expect(await statuses(id)).toEqual(Array(4).fill("success"));
   });

@@ -20,12 +20,13 @@ export const status: Action = async (context, options) => {
     client.getMetrics(filter),
     client.listExecutions({ ...filter, status: "failed", from, limit: LATEST_FAILURES }),
   ]);
-  const { overdue, waiting, retrying, lateness_ms: late } = metrics;
+  const { overdue, waiting, retrying, longest_wait_secs, lateness_ms: late } = metrics;
+  const longestWait = longest_wait_secs === null ? "" : `. The oldest has waited ${longest_wait_secs} s.`;
   const summary = table([
     ["Scheduler", `${health.status}. ${health.detail}`],
     ["Last tick", shortTime(health.last_tick_at) ?? "never"],
     ["Schedules", counts(metrics.by_status)],
-    ["Held up", counts({ overdue, waiting, "awaiting a retry": retrying })],
+    ["Held up", counts({ overdue, waiting, "awaiting a retry": retrying }) + longestWait],
     ["Last 24 hours", `${metrics.outcomes_capped ? "at least " : ""}${counts(metrics.outcomes)}`],
     ["Lateness", late.p50 === null ? null : `median ${late.p50} ms, p95 ${late.p95} ms, worst ${late.max} ms`],
   ]);

@@ -43,7 +43,8 @@ function executionsLink(visit: Visit, text: string, query: Query): Html {
   return html`<a class="link" href="${href(visit, "/executions", query)}">${text}</a>`;
 }
 
-function verdict(visit: Visit, tick: Tick, { overdue, waiting, total }: Metrics, trouble: overview.Trouble[]): Content {
+function verdict(visit: Visit, tick: Tick, metrics: Metrics, trouble: overview.Trouble[]): Content {
+  const { overdue, waiting, longest_wait_secs, total } = metrics;
   const pending = executionsLink(visit, "See what is pending", { status: "pending" });
   const faults = [
     tick.state === "silent" && notice("bad", "The tick is not reporting", tick.detail.split("`").map(asCode)),
@@ -54,7 +55,11 @@ function verdict(visit: Visit, tick: Tick, { overdue, waiting, total }: Metrics,
         pending,
       ]),
     trouble.length > 0 && troubleNotice(visit, trouble),
-    waiting > 0 && notice("warn", `${counted(waiting, "run", CAP)} held back by a paused workflow or a limit`, pending),
+    waiting > 0 &&
+      notice("warn", `${counted(waiting, "run", CAP)} held back by a paused workflow or a limit`, [
+        `The oldest has waited ${duration((longest_wait_secs ?? 0) * 1000)}. `,
+        pending,
+      ]),
   ].filter(Boolean);
   if (faults.length > 0 || total === 0) return faults;
   return notice("good", "All is well. The tick is running, and nothing is overdue or has failed.");

@@ -28,6 +28,7 @@ export async function getMetrics(call: Call, filter: MetricsQuery): Promise<Metr
     by_status,
     overdue: measured.overdue,
     waiting: measured.waiting,
+    longest_wait_secs: measured.waiting_since ? Math.max(Math.floor((now - measured.waiting_since) / 1000), 0) : null,
     retrying: measured.retrying,
     ...summarise(measured, null),
     outcomes_capped: measured.outcomes.some(({ rows }) => rows >= LIMITS.countedExecutions),

@@ -21,6 +21,8 @@ export interface Counts {
   running: number;
   overdue: number;
   waiting: number;
+  /** When the oldest waiting execution should have started. A snapshot that release 2 stored lacks it. */
+  waiting_since?: number | null;
   retrying: number;
 }
 
@@ -52,6 +54,8 @@ function countColumns(scope: Scope, filter: OwnerFilter, { now, overdueBefore }:
       and s.id = any(array(select e.schedule_id ${executions} and e.status = 'running'))) as running,
     ${countUpToCap(sql`${isPast} and e.due_at < ${at(overdueBefore)} and e.finished_at is null`)} as overdue,
     ${countUpToCap(sql`${isPast} and e.parked is not null`)} as waiting,
+    (select tickless.ms(e.ready_at) ${executions} and ${isPast} and e.parked is not null
+      order by e.scheduled_for limit 1) as waiting_since,
     ${countUpToCap(sql`${HAS_FAILED_ATTEMPT} and (e.status = 'pending') is true`)} as retrying`;
 }
 
