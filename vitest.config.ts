@@ -9,13 +9,20 @@ const APART = /^test\/(browser|capacity|mastra|package|upgrade)\//;
 
 /** `npm run test:slow` runs the files whose paths begin like this, and `npm test` leaves them out. */
 const SLOW = [
-  // Thousands of executions, or days of ticks.
+  // Large backlogs, or days of ticks.
   "test/calendar/engine",
   "test/costs/bills",
   "test/costs/budgets",
   "test/engine/bursts",
+  "test/engine/lanes",
+  "test/engine/limits",
+  "test/engine/relay",
+  "test/engine/retention",
+  // Many seeded cases.
+  "test/calendar/properties",
+  "test/calendar/restrictions",
   "test/simulator/",
-  // Long stories, told through a client that takes seconds to load or makes many calls.
+  // Long stories, told through a client. `npm test` keeps a file each for the agent, the command line and the dashboard.
   "test/agent/actions",
   "test/agent/frameworks",
   "test/agent/mcp",
@@ -24,9 +31,14 @@ const SLOW = [
   "test/cli/deploying",
   "test/cli/doctor",
   "test/cli/export",
+  "test/cli/import",
+  "test/cli/operating",
+  "test/dashboard/calendars",
+  "test/dashboard/monitoring",
   "test/dashboard/saving",
   "test/dashboard/truth",
-  "test/recipes/recipes",
+  "test/dashboard/workflows",
+  "test/recipes/",
   "test/sdk/mastra",
   // Each starts a process, a server or a database of its own.
   "test/hosts/node.",
