@@ -46,6 +46,7 @@ export function defer(status: Deferred["status"] = "running"): Deferred {
   return new Deferred(status);
 }
 
+const NO_MESSAGE = "The run failed without a message.";
 const MAX_SNOOZE_SECS = 30 * 86_400;
 
 export class Snoozed {
@@ -64,15 +65,27 @@ export async function outcomeOfValue(value: unknown): Promise<Outcome> {
   if (value instanceof Deferred) return { status: value.status };
   if (value instanceof Snoozed) return { status: "snoozed", retryAfter: String(value.seconds) };
   if (!(value instanceof Response)) return { status: "success", result: value };
-  const text = await value.text();
-  const retryAfter = value.headers.get("retry-after");
-  if (value.ok && value.headers.get("tickless-status") === "snoozed") {
+  return { ...(await outcomeOfResponse(value)), run_url: value.headers.get("tickless-run-url") ?? undefined };
+}
+
+/** A Response that `run` returns means what it would mean if a plain endpoint had answered the webhook with it. */
+async function outcomeOfResponse(response: Response): Promise<Outcome> {
+  const { ok, status, headers } = response;
+  const text = await response.text();
+  const said = headers.get("tickless-status")?.toLowerCase() ?? "";
+  const retryAfter = headers.get("retry-after");
+  if (!ok || said === "failed") {
+    const retry = status !== 410 && said !== "failed";
+    const httpStatus = status >= 400 ? status : undefined;
+    return { status: "failed", error: text || (ok ? NO_MESSAGE : `HTTP ${status}`), httpStatus, retryAfter, retry };
+  }
+  if (said === "snoozed") {
     const until = /^\d+$/.test(retryAfter ?? "") ? `${retryAfter}s` : new Date(retryAfter ?? "");
     return outcomeOfValue(snooze(until));
   }
-  if (value.ok) return { status: "success", result: parseJson(text) ?? (text || undefined) };
-  const httpStatus = value.status >= 400 ? value.status : 500;
-  return { status: "failed", error: text || `HTTP ${value.status}`, httpStatus, retryAfter, retry: httpStatus !== 410 };
+  const result = parseJson(text) ?? (text || undefined);
+  if (said === "running" || said === "suspended") return { status: said, result };
+  return { status: said === "cancelled" || said === "canceled" ? "cancelled" : "success", result };
 }
 
 export function outcomeOfError(error: unknown): Outcome {
@@ -84,7 +97,7 @@ export function outcomeOfError(error: unknown): Outcome {
 
 export function messageOf(error: unknown): string {
   const message = typeof error === "string" ? error : (error as Error | null)?.message;
-  return typeof message === "string" && message !== "" ? message : "The run failed without a message.";
+  return typeof message === "string" && message !== "" ? message : NO_MESSAGE;
 }
 
 /** Work that is done must not be retried for the sake of a result that cannot be sent. */

@@ -140,7 +140,7 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
               run_url = url;
             });
             const outcome = await value.then(outcomeOfValue).catch(outcomeOfError);
-            return { ...outcome, run_url };
+            return { ...outcome, run_url: run_url ?? outcome.run_url };
           },
         };
       },
