@@ -5,7 +5,7 @@ import { build } from "esbuild";
 import type { Env } from "../../src/local/variables.js";
 import { createScheduler } from "../../src/scheduler.js";
 import { readSchema } from "../../src/schema/index.js";
-import { buildRelease1, importRelease1, RELEASE_1 } from "../upgrade/release-1.js";
+import { RELEASE_1 } from "../upgrade/old-releases.js";
 import { bundle } from "./runtime.js";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -29,10 +29,10 @@ export async function currentRelease(minify = true): Promise<Release> {
 }
 
 export async function firstRelease(): Promise<Release> {
-  buildRelease1();
-  const old = await importRelease1<{ createScheduler(options: object): ReturnType<Release["open"]> }>("scheduler.js");
+  await RELEASE_1.build();
+  const old = await RELEASE_1.load<{ createScheduler(options: object): ReturnType<Release["open"]> }>("scheduler.js");
   return {
-    script: await bundle({ entry: join(RELEASE_1, "src/hosts/cloudflare.ts") }),
+    script: await bundle({ entry: join(RELEASE_1.folder, "src/hosts/cloudflare.ts") }),
     open: (env) => old.createScheduler({ env, host: "cloudflare" }),
   };
 }

@@ -1,13 +1,14 @@
-// Migrates a large database under a running release 1, and reports how late that made its fires.
+// Migrates a large database under a running release 2, and reports how late that made its fires.
 import { execFile } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { parseArgs, promisify } from "node:util";
 import { listenForRequests } from "../../src/local/loopback.js";
 import type { LocalStack } from "../../src/local/stack.js";
+import { nameOfFunctionSet } from "../../src/store/function-set.js";
 import { SEEDED, seedLargeDeployment } from "../measure-queries/seed.js";
 import { startPostgres, startRedis } from "../servers.js";
-import { buildRelease1, importRelease1 } from "./release-1.js";
+import { RELEASE_2 } from "./old-releases.js";
 
 const CLI = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 const MAX_LATE_MS = 5000;
@@ -23,12 +24,12 @@ if (!Object.values(size).every((count) => Number.isInteger(count) && count > 0))
   throw new Error("--schedules and --executions take whole numbers from 1 up.");
 }
 
-buildRelease1();
-const release1 = await importRelease1<typeof import("../../src/local/stack.js")>("local/stack.js");
+await RELEASE_2.build();
+const release2 = await RELEASE_2.load<typeof import("../../src/local/stack.js")>("local/stack.js");
 const [postgres, redis] = await Promise.all([startPostgres(), startRedis()]);
-const stack = await release1.startLocalStack({ env: { LOCAL_POSTGRES_URL: postgres.url, LOCAL_REDIS_URL: redis.url } });
-console.log(`Writing ${size.schedules} schedules and ${size.executions} executions in release 1's schema.`);
-await seedLargeDeployment(postgres.url, { ...size, functionSet: "tickless" });
+const stack = await release2.startLocalStack({ env: { LOCAL_POSTGRES_URL: postgres.url, LOCAL_REDIS_URL: redis.url } });
+console.log(`Writing ${size.schedules} schedules and ${size.executions} executions in release 2's schema.`);
+await seedLargeDeployment(postgres.url, { ...size, functionSet: nameOfFunctionSet(RELEASE_2.number) });
 
 /** The times at which each occurrence arrived, by schedule and second. */
 const arrivals = new Map<string, number[]>();
@@ -49,7 +50,7 @@ async function create({ url, apiKey }: LocalStack, timing: object): Promise<{ id
   const headers = { authorization: `Bearer ${apiKey}` };
   const response = await fetch(`${url}/schedules`, { method: "POST", headers, body });
   const answer = await response.json();
-  if (!response.ok) throw new Error(`Release 1 refused a create: ${answer.detail}`);
+  if (!response.ok) throw new Error(`Release 2 refused a create: ${answer.detail}`);
   writesMs.push(Date.now() - began);
   return { id: answer.id, dueAt: Date.parse(answer.next_run_at) };
 }

@@ -1,13 +1,21 @@
 import { expect, onTestFinished, test } from "vitest";
-import { RELEASE_1 } from "../../scripts/upgrade/release-1.js";
+import { RELEASE_1, RELEASE_2 } from "../../scripts/upgrade/old-releases.js";
 import { folderWith } from "../cli/support.js";
 import { call, createConsumer, runDev, until } from "../e2e/support.js";
 
-test("npm start fires what release 1 left in its data folder, and release 1 opens the folder again", async () => {
+const TODAY = {};
+
+test.each([
+  ["today's code fires what release 1 left in its data folder", RELEASE_1, [TODAY]],
+  [
+    "today's code fires what release 2 left in its data folder, and so does release 2 afterwards",
+    RELEASE_2,
+    [TODAY, { cwd: RELEASE_2.folder }],
+  ],
+])("%s", async (_name, release, successors) => {
   const env = {
     TICKLESS_DATA_DIR: folderWith(),
     TICKLESS_TICK_INTERVAL_SECS: "2",
-    npm_config_update_notifier: "false",
   };
   async function start(options) {
     const dev = runDev(env, options);
@@ -19,14 +27,14 @@ test("npm start fires what release 1 left in its data folder, and release 1 open
     return { ...(await dev.ready()), stop };
   }
 
-  const old = await start({ cwd: RELEASE_1 });
+  const old = await start({ cwd: release.folder });
   const consumer = await createConsumer(old, "job");
   onTestFinished(consumer.close);
   const { id } = await call(old, "POST", "/schedules", { workflow_id: "job", every: "2s" });
   await until(() => expect(consumer.verified()).not.toEqual([]));
   await old.stop();
 
-  for (const options of [{ command: ["npm", "start"] }, { cwd: RELEASE_1 }]) {
+  for (const options of successors) {
     const stoppedAt = Date.now();
     const stack = await start(options);
     expect(stack.apiKey).toBe(old.apiKey);

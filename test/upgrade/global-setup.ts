@@ -1,1 +1,5 @@
-export { buildRelease1 as default } from "../../scripts/upgrade/release-1.js";
+import { RELEASE_1, RELEASE_2 } from "../../scripts/upgrade/old-releases.js";
+
+export default async function setup() {
+  await Promise.all([RELEASE_1.build(), RELEASE_2.build()]);
+}

@@ -1,32 +1,18 @@
-// Programs written against release 1, with its SDK and its command line, and the files that it wrote.
+// Programs written against release 2, with its SDK and its command line, while today's code answers them.
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { commandLine, folderWith } from "../cli/support.js";
 import { muteErrors } from "../sdk/support.js";
 import { createWorld } from "../support/world.js";
-import { deploymentOfRelease1 } from "./deployment.js";
-import { oldClient, release1, upgrade, worldOfRelease1 } from "./releases.js";
+import { clientOf, commandLineOf, release2, upgrade, worldOf } from "./releases.js";
 
-function oldCommandLine(world, cwd = folderWith()) {
-  return async (...args) => {
-    let output = "";
-    const stream = { write: (text) => (output += text) };
-    const { TICKLESS_URL, TICKLESS_API_KEY } = world.env;
-    const surroundings = { env: { TICKLESS_URL, TICKLESS_API_KEY }, cwd, fetch: world.fetch, clock: world.clock };
-    const running = release1.runProgram(args, { ...surroundings, stdout: stream, stderr: stream });
-    // Only the doctor waits for time to pass.
-    const code = await (args[0] === "doctor" ? world.run(running) : running);
-    expect(code, `${args.join(" ")}: ${output}`).toBe(0);
-    return output;
-  };
-}
-
-test("an app on release 1's SDK syncs without a change, runs, retries and calls back", async () => {
+test("an app on release 2's SDK syncs without a change, runs, retries, snoozes, calls back and sets timers", async () => {
   muteErrors();
-  const world = await worldOfRelease1();
-  const { defineWorkflow, serve, NonRetryableError } = release1;
-  const schedule = { every: "1m", params: { name: "Ada" }, max_runs: 1 };
+  const world = await worldOf(release2);
+  const { defineWorkflow, serve, NonRetryableError } = release2;
+  const schedule = { every: "1m", params: { name: "Ada" }, max_runs: 1, max_retries: 3 };
   const input = z.object({ name: z.string() });
+  const timer = defineWorkflow({ id: "timer", input, run: ({ input }) => `Time is up, ${input.name}` });
+  let visits = 0;
   const workflows = [
     defineWorkflow({ id: "greet", schedule, input, run: ({ input }) => `Hello, ${input.name}` }),
     defineWorkflow({
@@ -35,7 +21,9 @@ test("an app on release 1's SDK syncs without a change, runs, retries and calls 
       run: ({ attempt }) => (attempt > 1 ? 2 : new Response("", { status: 503 })),
     }),
     defineWorkflow({ id: "hopeless", schedule, run: () => Promise.reject(new NonRetryableError("never")) }),
-    defineWorkflow({ id: "deferred", schedule, run: () => release1.defer() }),
+    defineWorkflow({ id: "deferred", schedule, run: () => release2.defer() }),
+    defineWorkflow({ id: "patient", schedule, run: () => (++visits > 1 ? "at last" : release2.snooze("20s")) }),
+    timer,
   ];
   const site = world.consumer(({ url, method, headers, text }) =>
     world.hold(handler(new Request(url, { method, headers, body: text }))),
@@ -48,26 +36,34 @@ test("an app on release 1's SDK syncs without a change, runs, retries and calls 
     apiKey,
     secret: `whsec_${"A".repeat(32)}`,
     autoSync: false,
+    production: true,
   });
   const { created } = await handler.sync();
 
   await upgrade(world);
   expect(await handler.sync()).toMatchObject({ created: [], updated: [], deleted: [], unchanged: created });
+  await timer.schedule({ name: "Bob" }, { run_at: "30s" });
+  await timer.schedule({ name: "Eve" }, { run_at: "20s", key: "withdrawn" });
+  expect(await timer.cancel("withdrawn")).toMatchObject({ status: "cancelled" });
   await world.advance(120_000);
+  expect(site.requests.filter(({ json }) => json.data.workflow_id === "timer")).toHaveLength(1);
   const { callback_url } = site.requests.find(({ json }) => json.data.workflow_id === "deferred").json.data;
-  await release1.callBack(callback_url, { status: "success", result: "late" });
-  const { executions } = await oldClient(world).listExecutions();
-  expect(Object.fromEntries(executions.map((each) => [each.workflow_id, each.result ?? each.error]))).toEqual({
+  await release2.callBack(callback_url, { status: "success", result: "late" });
+  const { executions } = await clientOf(release2, world).listExecutions();
+  const sent = executions.filter(({ attempts }) => attempts.length > 0);
+  expect(Object.fromEntries(sent.map((each) => [each.workflow_id, each.result ?? each.error]))).toEqual({
     greet: "Hello, Ada",
     flaky: 2,
     hopeless: expect.stringContaining("never"),
     deferred: "late",
+    patient: "at last",
+    timer: "Time is up, Bob",
   });
 });
 
-test("release 1's client walks the lists and recognises the errors", async () => {
+test("release 2's client walks the lists and recognises the errors", async () => {
   const world = await createWorld();
-  const client = oldClient(world);
+  const client = clientOf(release2, world);
   const { url } = world.consumer();
   await client.createSchedules({ schedules: Array.from({ length: 7 }, () => ({ url, run_at: "1d" })) });
   const ids = [];
@@ -79,9 +75,9 @@ test("release 1's client walks the lists and recognises the errors", async () =>
   });
 });
 
-test("release 1's command line runs this release", async () => {
+test("release 2's command line works", async () => {
   const world = await createWorld();
-  const tickless = oldCommandLine(world);
+  const tickless = commandLineOf(release2, world);
   const { url, requests } = world.consumer();
   await tickless("create", "--to", url, "--cron", "0 9 * * *", "--timezone", "UTC", "--key", "daily");
   expect(await tickless("list")).toContain("daily");
@@ -92,59 +88,7 @@ test("release 1's command line runs this release", async () => {
   await world.advance(5000);
   expect([requests.length, await tickless("history", "daily")]).toEqual([1, expect.stringContaining("success")]);
   expect(await tickless("doctor")).toContain("The whole loop works.");
+  expect(await tickless("export")).toContain("0 9 * * *");
   await tickless("cancel", "daily");
-});
-
-/** What an import must carry over. */
-async function liveContentOf(world) {
-  const client = oldClient(world);
-  const byName = (rows, name) => Object.fromEntries(rows.map((row) => [row[name], row]));
-  const { schedules } = await client.listSchedules({ limit: 100 });
-  const { workflows } = await client.exportWorkflows();
-  const lasting = schedules
-    .filter(({ next_run_at, status }) => next_run_at || status === "paused")
-    .map(({ key, status, workflow_id, next_run_at, params, task_text, tenant_id, overlap, priority, jitter_secs }) => {
-      const paused = status === "paused";
-      return {
-        key,
-        paused,
-        workflow_id,
-        params,
-        task_text,
-        tenant_id,
-        overlap,
-        priority,
-        next: jitter_secs || next_run_at,
-      };
-    });
-  const sealed = workflows.map(({ id, url, secret, headers, method, body }) => ({
-    id,
-    url,
-    secret,
-    headers,
-    method,
-    body,
-  }));
-  return { schedules: byName(lasting, "key"), workflows: byName(sealed, "id") };
-}
-
-test("each release imports the other's export", async () => {
-  const cwd = folderWith();
-  const { world: source } = await deploymentOfRelease1();
-  const start = new Date(source.now()).toISOString();
-  await oldCommandLine(source, cwd)("export", "old.json");
-  const expected = await liveContentOf(source);
-  expect(Object.keys(expected.schedules).length).toBeGreaterThan(20);
-  await source.close();
-
-  const current = await createWorld({ start });
-  const tickless = commandLine(current, { cwd });
-  expect(await tickless("import", "old.json")).toMatchObject({ code: 0 });
-  expect(await liveContentOf(current)).toMatchObject(expected);
-  expect(await tickless("export", "new.json")).toMatchObject({ code: 0 });
-  await current.close();
-
-  const old = await worldOfRelease1({ start });
-  await oldCommandLine(old, cwd)("import", "new.json");
-  expect(await liveContentOf(old)).toMatchObject(expected);
+  expect(await tickless("get", "daily")).toContain("cancelled");
 });

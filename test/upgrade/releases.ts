@@ -1,24 +1,47 @@
-import { importRelease1 } from "../../scripts/upgrade/release-1.js";
+import { type OldRelease, RELEASE_1, RELEASE_2 } from "../../scripts/upgrade/old-releases.js";
 import { createScheduler } from "../../src/scheduler.js";
 import { readSchema } from "../../src/schema/index.js";
+import { folderWith } from "../cli/support.js";
 import { createWorld, type World, type WorldOptions } from "../support/world.js";
 
-const modules = ["scheduler.js", "sdk/client.js", "sdk/serve.js", "cli/program.js", "http/rest.js"];
-/** Release 1's `createScheduler`, `createClient`, `serve`, `runProgram` and the rest. */
-export const release1 = Object.assign({}, ...(await Promise.all(modules.map(importRelease1))));
+const MODULES = ["scheduler.js", "sdk/client.js", "sdk/serve.js", "cli/program.js", "http/rest.js"];
 
-/** A world in which release 1 runs on its own schema. */
-export async function worldOfRelease1(options?: WorldOptions) {
-  const world = await createWorld({ ...options, migrate: false, release: release1.createScheduler });
-  await world.run(world.scheduler.migrate());
-  // The first tick came before the schema.
+/** The release's `createScheduler`, `createClient`, `serve`, `runProgram` and the rest. */
+async function load({ number, load }: OldRelease) {
+  return Object.assign({ number }, ...(await Promise.all(MODULES.map(load))));
+}
+
+export const release1 = await load(RELEASE_1);
+export const release2 = Object.assign(await load(RELEASE_2), await RELEASE_2.load("schema/index.js"));
+
+/** A world in which an old release runs on its own schema. */
+export async function worldOf(release, options?: WorldOptions) {
+  const world = await createWorld({ ...options, migrate: false, release: release.createScheduler });
+  // Release 1's scheduler has its schema built in.
+  await world.run(world.scheduler.migrate(release.readSchema?.()));
+  // The first tick came before the schema, and logged an error about that.
   world.logs.length = 0;
   return world;
 }
 
-/** Release 1's client, whichever release answers it. */
-export const oldClient = (world: World, apiKey = world.env.TICKLESS_API_KEY) =>
-  release1.createClient({ url: world.env.TICKLESS_URL, apiKey, retries: 0 });
+/** An old release's client, whichever release answers it. */
+export const clientOf = (release, world: World, apiKey = world.env.TICKLESS_API_KEY) =>
+  release.createClient({ url: world.env.TICKLESS_URL, apiKey, retries: 0 });
+
+/** An old release's command line. It answers what the command wrote, and throws if the command failed. */
+export function commandLineOf(release, world: World, cwd = folderWith()) {
+  return async (...args) => {
+    let output = "";
+    const stream = { write: (text) => (output += text) };
+    const { TICKLESS_URL, TICKLESS_API_KEY } = world.env;
+    const surroundings = { env: { TICKLESS_URL, TICKLESS_API_KEY }, cwd, fetch: world.fetch, clock: world.clock };
+    const running = release.runProgram(args, { ...surroundings, stdout: stream, stderr: stream });
+    // Only the doctor waits for time to pass.
+    const code = await (args[0] === "doctor" ? world.run(running) : running);
+    if (code !== 0) throw new Error(`"${args.join(" ")}" exited with ${code}: ${output}`);
+    return output;
+  };
+}
 
 export const migrate = (world: World) =>
   world.run(createScheduler({ env: world.env, host: "cloudflare", clock: world.clock }).migrate(readSchema()));
@@ -28,18 +51,18 @@ export async function upgrade(world: World) {
   world.redeploy({}, createScheduler);
 }
 
-export const rollBack = (world: World) => world.redeploy({}, release1.createScheduler);
+export const rollBack = (world: World) => world.redeploy({}, release2.createScheduler);
 
-/** Both releases behind one address, as in a gradual rollout. They take requests and ticks by lot. */
+/** Release 2 and today's code behind one address, as in a gradual rollout. They take requests and ticks by lot. */
 export function sideBySide(options) {
-  const both = [release1.createScheduler(options), createScheduler(options)];
+  const both = [release2.createScheduler(options), createScheduler(options)];
   const pick = () => both[Math.floor(options.random() * 2)];
   return { ...both[1], fetch: (request) => pick().fetch(request), tick: () => pick().tick() };
 }
 
 /** Both releases get every wake and every tick at the same moment, and race for the same rows. */
 export function racing(options) {
-  const both = [release1.createScheduler(options), createScheduler(options)];
+  const both = [release2.createScheduler(options), createScheduler(options)];
   const inTurn = () => [...both.reverse()];
   const shared = sideBySide(options);
   async function fetch(request: Request) {

@@ -1,6 +1,6 @@
 import { defineConfig } from "vitest/config";
 
-// `npm run test:upgrade`: this release against the real release 1. It needs the git history and the npm registry.
+// `npm run test:upgrade`: today's code against the real releases 1 and 2. It needs the git history and the npm registry.
 export default defineConfig({
   test: {
     include: ["test/upgrade/**/*.test.ts"],
@@ -9,7 +9,7 @@ export default defineConfig({
     maxWorkers: 1,
     testTimeout: 240_000,
     hookTimeout: 240_000,
-    // Node loads release 1, as it would for a user.
+    // Node loads the old releases, as it would for a user.
     server: { deps: { external: [/\/tickless-[\da-f]{7}\//] } },
   },
 });
