@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MAX_DATES } from "../../src/calendar/working-time/day-lists.js";
 import { LIMITS } from "../../src/contract/limits.js";
-import { countValues } from "../../src/core/json-text.js";
+import { countBackslashes, countValues } from "../../src/core/json-text.js";
 
 export interface Stage {
   consumerUrl: string;
@@ -49,17 +49,27 @@ function padded(body: object): string {
   return `${json.slice(0, -1)}${" ".repeat(LIMITS.requestBytes - Buffer.byteLength(json))}}`;
 }
 
-/** The largest content of this shape of which a full batch is within both limits. The rest of each item is text. */
+/** How many of these one request holds, with ten values to spare around each. */
+function mostInRequest(item: unknown): number {
+  const json = JSON.stringify(item);
+  return Math.floor(
+    Math.min(
+      LIMITS.requestBytes / Buffer.byteLength(json),
+      LIMITS.requestValues / (countValues(json) + 10),
+      LIMITS.requestBackslashes / countBackslashes(json),
+    ),
+  );
+}
+
+/** As much of this shape as each item of a full batch can hold. The rest of the item is text. */
 function largestItem(shape: Shape): object {
-  const maxValues = LIMITS.requestValues / LIMITS.batchSize - 10;
   let bytes = ITEM_BYTES;
-  while (countValues(JSON.stringify(shape(bytes))) > maxValues) bytes -= 2;
+  while (mostInRequest(shape(bytes)) < LIMITS.batchSize) bytes -= 2;
   return { params: shape(bytes), task_text: "x".repeat(ITEM_BYTES - bytes) };
 }
 
 async function createLargest({ send }: Stage, all: object[]): Promise<void> {
-  const byBytes = LIMITS.requestBytes / LIMITS.contentBytes;
-  const size = Math.floor(Math.min(byBytes, LIMITS.requestValues / countValues(JSON.stringify(all[0]))));
+  const size = Math.min(...all.map(mostInRequest));
   for (let start = 0; start < all.length; start += size) {
     await send(201, "POST /schedules/batch", { schedules: all.slice(start, start + size) });
   }
@@ -121,12 +131,12 @@ export const CASES: Record<string, Case> = {
   },
 
   async "the most values that a request may hold"({ send }) {
-    const items = Array.from({ length: LIMITS.requestValues / 2 - 10 }, (_, n) => ({ [`field${n}`]: 0 }));
-    await send(400, "POST /schedules/batch", { schedules: items });
-    await send(400, "POST /keys", { name: "k", permissions: Array(LIMITS.requestValues - 10).fill(0) });
-    const perWorkflow = LIMITS.requestValues / LIMITS.batchSize - 4;
-    for (const schedule of [items.slice(0, perWorkflow / 2), Array(perWorkflow).fill(0)]) {
-      await send(400, "PUT /apps/shop", { workflows: Array(LIMITS.batchSize).fill({ schedule }) });
+    const params = Array(LIMITS.requestValues - LIMITS.requestFieldValues - 10).fill({});
+    const items = Array.from({ length: LIMITS.requestFieldValues / 2 - 10 }, (_, n) => ({ [`field${n}`]: 0 }));
+    await send(400, "POST /schedules/batch", { schedules: items, params });
+    await send(400, "POST /keys", { name: "k", permissions: Array(LIMITS.requestFieldValues - 10).fill(0), params });
+    for (const schedule of [items.slice(0, 47), Array(95).fill(0)]) {
+      await send(400, "PUT /apps/shop", { workflows: Array(LIMITS.batchSize).fill({ schedule }), params });
     }
   },
 

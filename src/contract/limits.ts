@@ -1,7 +1,11 @@
 export const LIMITS = {
-  /** Vercel takes no more. `npm run measure-memory` shows that a request at these two limits fits a 96 MB heap. */
+  /** Vercel takes no more. `npm run measure-memory` shows that a request at these limits fits a 96 MB heap. */
   requestBytes: 4_500_000,
   requestValues: 300_000,
+  /** The values outside schedules' content. Each can be a fault, which takes far more memory than the value. */
+  requestFieldValues: 100_000,
+  /** Content is wrapped in JSON twice on its way to Postgres, and each time its escapes double in length. */
+  requestBackslashes: 300_000,
   contentBytes: 256 * 1024,
   contentDepth: 64,
   resultBytes: 64 * 1024,

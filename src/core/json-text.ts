@@ -6,7 +6,7 @@ export interface Token {
 }
 
 /** The strings of a JSON text, and what matches `pattern` outside them. */
-export function* tokensOf(text: string, pattern: RegExp): Generator<Token> {
+function* tokensOf(text: string, pattern: RegExp): Generator<Token> {
   const next = new RegExp(`"|${pattern.source}`, "g");
   for (let match = next.exec(text); match; match = next.exec(text)) {
     if (match[0] === '"') next.lastIndex = endOfString(text, match.index);
@@ -28,6 +28,13 @@ function endOfString(text: string, start: number): number {
 export function countValues(text: string): number {
   let count = 0;
   for (const { start } of tokensOf(text, /,|[{[](?![}\]])/)) if (text[start] !== '"') count++;
+  return count;
+}
+
+/** Leaves out those of `\u` escapes, which some languages write for every character outside ASCII. */
+export function countBackslashes(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf("\\"); at >= 0; at = text.indexOf("\\", at + 1)) if (text[at + 1] !== "u") count++;
   return count;
 }
 

@@ -169,7 +169,7 @@ describe("export and import", () => {
     const files = { "export.json": file };
     const cutOff = (url, init) => (url.includes("merge") ? Response.json({}, { status: 400 }) : world.fetch(url, init));
     expect((await commandLine(world, { files, fetch: cutOff })("import", "export.json")).code).not.toBe(0);
-    expect((await world.api("GET", "/apps/shop")).body.schedules).toEqual(["wf_large__a"]);
+    expect((await world.api("GET", "/apps/shop")).body.workflows).toEqual(["idle"]);
     expect((await commandLine(world, { files })("import", "export.json")).code).toBe(0);
     expect((await world.api("GET", "/apps/shop")).body).toMatchObject({
       workflows: ["idle", "large"],

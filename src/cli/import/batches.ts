@@ -1,11 +1,10 @@
 /** Splits what an import sends into requests that a deployment takes. */
 import type { AppManifest } from "../../contract/apps.js";
 import { LIMITS } from "../../contract/limits.js";
-import { countValues } from "../../core/json-text.js";
+import { countBackslashes, countValues } from "../../core/json-text.js";
 
-// Half of what a request may hold, because an answer repeats the content, and Vercel limits answers too.
-const BATCH_BYTES = LIMITS.requestBytes / 2;
-const BATCH_VALUES = LIMITS.requestValues / 2;
+/** A batch fills half a request, because an answer repeats the content, and Vercel limits answers too. */
+const MAX_SHARE = 0.5;
 
 export function* inBatches<Item>(
   items: Item[],
@@ -13,20 +12,27 @@ export function* inBatches<Item>(
   maxItems = Infinity,
 ): Generator<Item[]> {
   let batch: Item[] = [];
-  let [bytes, values] = [0, 0];
+  let share = 0;
   for (const item of items) {
-    const json = JSON.stringify(sentOf(item));
-    const [ownBytes, ownValues] = [Buffer.byteLength(json), countValues(json) + 1];
-    const fits = batch.length < maxItems && bytes + ownBytes <= BATCH_BYTES && values + ownValues <= BATCH_VALUES;
-    if (!fits && batch.length > 0) {
+    const own = shareOfRequest(JSON.stringify(sentOf(item)));
+    if (batch.length > 0 && (batch.length === maxItems || share + own > MAX_SHARE)) {
       yield batch;
-      [batch, bytes, values] = [[], 0, 0];
+      [batch, share] = [[], 0];
     }
     batch.push(item);
-    bytes += ownBytes;
-    values += ownValues;
+    share += own;
   }
   if (batch.length > 0) yield batch;
+}
+
+/** How much of a request this JSON fills, by the limit that it comes nearest to. */
+function shareOfRequest(json: string): number {
+  return Math.max(
+    Buffer.byteLength(json) / LIMITS.requestBytes,
+    // Content is counted against the stricter limit too, which at worst makes a batch smaller.
+    countValues(json) / LIMITS.requestFieldValues,
+    countBackslashes(json) / LIMITS.requestBackslashes,
+  );
 }
 
 /** Manifests that together declare the app. A workflow whose entries are spread over several is in each of them. */
