@@ -1,8 +1,9 @@
 import type { Context, Hono } from "hono";
 import { TicklessError } from "../contract/errors.js";
-import { MAX_GROUP_BYTES, RELAY_HEADER, RELAY_PATH, readRelayBody } from "../engine/delivery/relay/protocol.js";
+import { RELAY_HEADER, RELAY_PATH, readRelayBody } from "../engine/delivery/relay/protocol.js";
 import { serveRelay } from "../engine/delivery/relay/serve.js";
 import { answerSlowly, HOLD_PATH } from "../engine/delivery/relay/trial.js";
+import { MAX_GROUP_BYTES } from "../engine/delivery/relay/tuning.js";
 import { isSameSecret } from "../engine/keyring.js";
 import { TICK_PATH, WAKE_PATH, type Wake } from "../engine/wakeups/hot-wheel.js";
 import { tick } from "../engine/wakeups/tick.js";

@@ -3,14 +3,8 @@ import { base64url } from "jose";
 import { withTimeout } from "../../clock.js";
 import type { Invocation } from "../../invocation.js";
 import type { WebhookRequest } from "../sender.js";
-import {
-  RELAY_CONTENT_TYPE,
-  RELAY_HEADER,
-  RELAY_PATH,
-  type RelayEvent,
-  SIGNATURE_LIFETIME_MS,
-  signRelayCall,
-} from "./protocol.js";
+import { RELAY_CONTENT_TYPE, RELAY_HEADER, RELAY_PATH, type RelayEvent, signRelayCall } from "./protocol.js";
+import { CALL_TIMEOUT_MS } from "./tuning.js";
 
 export type RelayCaller = Pick<Invocation, "clock" | "directFetch" | "keyring" | "log" | "settings">;
 
@@ -37,7 +31,7 @@ export async function callRelay(caller: RelayCaller, group: Pending[]): Promise<
     caller.directFetch(caller.settings.url + RELAY_PATH, { method: "POST", headers, body, redirect: "manual", signal });
   // The post is tried twice, because an idle connection can close just as it is reused. One such error must not make
   // the relay look broken.
-  const response = await withTimeout(caller.clock, 2 * SIGNATURE_LIFETIME_MS, (signal) =>
+  const response = await withTimeout(caller.clock, CALL_TIMEOUT_MS, (signal) =>
     post(signal).catch((error) => (signal.aborted ? Promise.reject(error) : post(signal))),
   );
   if (!response.ok || !response.body || response.headers.get("content-type") !== RELAY_CONTENT_TYPE) {

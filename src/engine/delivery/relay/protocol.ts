@@ -6,18 +6,12 @@
 import { TicklessError } from "../../../contract/errors.js";
 import type { Invocation } from "../../invocation.js";
 import { sha256 } from "../../keyring.js";
+import { SIGNATURE_LIFETIME_MS } from "./tuning.js";
 
 export const RELAY_PATH = "/engine/relay";
 export const RELAY_HEADER = "tickless-relay";
 /** The answers are sent as an event stream, because compression would hold any other type back until its end. */
 export const RELAY_CONTENT_TYPE = "text/event-stream";
-export const GROUP_SIZE = 6;
-export const MAX_GROUP_BYTES = 8 * 1024 * 1024;
-/**
- * A group that arrives later than this is refused. Otherwise its requests could start after the caller had given up on
- * them, or run past the end of their leases.
- */
-export const SIGNATURE_LIFETIME_MS = 4000;
 
 export interface RelayedRequest {
   url: string;

@@ -3,17 +3,7 @@
 import { describeError } from "../../log.js";
 import { type Sender, SenderError, type WebhookRequest } from "../sender.js";
 import { callRelay, type Pending, type RelayCaller } from "./call.js";
-import { GROUP_SIZE } from "./protocol.js";
-
-/**
- * An origin that answers within this time is fast: a few direct connections carry more of its requests than the relay
- * would, for half the CPU time.
- */
-const FAST_MS = 20;
-/** A fast origin may answer slowly this many times in a row, as one pause of the event loop delays every answer. */
-const SLOW_ANSWERS_FORGIVEN = 8;
-const STALLED_AFTER_MS = 150;
-const AVOID_AFTER_FAILURE_MS = 60_000;
+import { AVOID_AFTER_FAILURE_MS, FAST_MS, GROUP_SIZE, SLOW_ANSWERS_FORGIVEN, STALLED_AFTER_MS } from "./tuning.js";
 
 /** The invocations of an isolate share this, so that each need not discover for itself that the relay is failing. */
 export interface RelayHealth {

@@ -7,14 +7,8 @@ import type { Invocation } from "../../invocation.js";
 import { describeError } from "../../log.js";
 import { isKnownToFit } from "../answer.js";
 import { RELAY_CONTENT_TYPE, type RelayEvent, type RelayedRequest } from "./protocol.js";
+import { KEEP_ALIVE_MS, WAIT_FOR_BODY_MS } from "./tuning.js";
 
-/**
- * The relay waits this long for a body before it sends the status alone. The status decides the outcome, so a slow body
- * must not hold it back until the timeout.
- */
-const WAIT_FOR_BODY_MS = 50;
-/** Proxies end a stream that stays silent. */
-const KEEP_ALIVE_MS = 20_000;
 const encoder = new TextEncoder();
 
 export function serveRelay(invocation: Invocation, requests: RelayedRequest[]): Response {

@@ -5,13 +5,11 @@
 import { sleep, withTimeout } from "../../clock.js";
 import type { Invocation } from "../../invocation.js";
 import { callRelay, type Pending } from "./call.js";
-import { GROUP_SIZE, RELAY_HEADER, signRelayCall } from "./protocol.js";
+import { RELAY_HEADER, signRelayCall } from "./protocol.js";
+import { GROUP_SIZE, SIGNATURE_LIFETIME_MS, TRIAL_ANSWER_MS, TRIAL_GROUPS } from "./tuning.js";
 
 /** This route answers slowly, and stands in for a consumer during the trial. */
 export const HOLD_PATH = "/engine/hold";
-const HOLD_MS = 2000;
-/** Cloudflare lets a request invoke 32 Workers through bindings. The trial sends more, to see if that limit applies. */
-const GROUPS = 34;
 
 export interface Trial {
   sent: number;
@@ -21,7 +19,7 @@ export interface Trial {
 
 export async function answerSlowly({ clock }: Invocation): Promise<Response> {
   const began = clock.now();
-  await sleep(clock, HOLD_MS);
+  await sleep(clock, TRIAL_ANSWER_MS);
   return new Response(String(began));
 }
 
@@ -29,11 +27,12 @@ export async function answerSlowly({ clock }: Invocation): Promise<Response> {
 export async function tryRelay(invocation: Invocation): Promise<Trial> {
   const { budget, url } = invocation.settings;
   const starts: Promise<number>[] = [];
-  let groupsLeft = GROUPS;
+  const timeoutMs = SIGNATURE_LIFETIME_MS + TRIAL_ANSWER_MS;
+  let groupsLeft = TRIAL_GROUPS;
   async function sendGroups(): Promise<void> {
     while (groupsLeft-- > 0) {
       const headers = { [RELAY_HEADER]: await signRelayCall(invocation, "") };
-      const request = { method: "POST", headers, deadline: invocation.clock.now() + 3 * HOLD_MS };
+      const request = { method: "POST", headers, deadline: invocation.clock.now() + timeoutMs };
       const group: Pending[] = [];
       while (group.length < GROUP_SIZE) {
         const answer = new Promise<Response>((resolve, reject) => {
@@ -45,9 +44,10 @@ export async function tryRelay(invocation: Invocation): Promise<Trial> {
     }
   }
   await Promise.all(Array.from({ length: budget.connections }, sendGroups));
-  const began = (await withTimeout(invocation.clock, 5 * HOLD_MS, () => Promise.all(starts))).filter(
-    (time) => time > 0,
-  );
-  const openAt = (time: number): number => began.filter((other) => other <= time && time < other + HOLD_MS).length;
+  const began = (
+    await withTimeout(invocation.clock, timeoutMs + SIGNATURE_LIFETIME_MS, () => Promise.all(starts))
+  ).filter((time) => time > 0);
+  const openAt = (time: number): number =>
+    began.filter((other) => other <= time && time < other + TRIAL_ANSWER_MS).length;
   return { sent: starts.length, atOnce: Math.max(0, ...began.map(openAt)) };
 }
