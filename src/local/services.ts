@@ -1,6 +1,4 @@
-import { Redis } from "@upstash/redis";
 import type { Settings } from "../engine/settings.js";
-import { redisKey } from "../engine/wakeups/warm-window.js";
 import type { DataFolder } from "./data-folder.js";
 import { type Handler, LOOPBACK } from "./loopback.js";
 import { createNeonStandIn } from "./stand-ins/neon.js";
@@ -16,8 +14,6 @@ export type ServiceName = "neon" | "redis" | "qstash";
 /** A hosted service, and how to stand in for it. */
 export interface Service {
   name: ServiceName;
-  /** If this variable is given, the service is used as it is. */
-  addressVariable: string;
   /** The variables that point the Worker at a stand-in on this port. One that the user gave wins. */
   variables(port: number): Env;
   open(settings: Settings): Promise<{ fetch: Handler; close(): void | Promise<void> }>;
@@ -32,7 +28,6 @@ export function neonService({ postgresUrl }: Variables, folder: DataFolder | und
   }
   return {
     name: "neon",
-    addressVariable: "DATABASE_URL",
     variables: (port) => ({ DATABASE_URL: `postgres://tickless:${password}@${LOOPBACK}:${port}/tickless` }),
     async open() {
       const backend = await openBackend();
@@ -49,7 +44,6 @@ export function redisService({ redisUrl }: Variables): Service {
   const prefix = `local-${randomToken().slice(0, 12)}:`;
   return {
     name: "redis",
-    addressVariable: "UPSTASH_REDIS_REST_URL",
     variables: (port) => ({
       UPSTASH_REDIS_REST_URL: `http://${LOOPBACK}:${port}`,
       UPSTASH_REDIS_REST_TOKEN: randomToken(),
@@ -70,26 +64,15 @@ export function redisService({ redisUrl }: Variables): Service {
   };
 }
 
-export function qstashService({ passedOn }: Variables, parallelism: number | undefined): Service {
+export function qstashService(parallelism: number | undefined): Service {
   return {
     name: "qstash",
-    addressVariable: "QSTASH_URL",
     variables: (port) => ({
       QSTASH_URL: `http://${LOOPBACK}:${port}`,
       QSTASH_TOKEN: randomToken(),
       QSTASH_CURRENT_SIGNING_KEY: `sig_${randomToken()}`,
       QSTASH_NEXT_SIGNING_KEY: `sig_${randomToken()}`,
     }),
-    async open({ url, qstash, redis }) {
-      if (passedOn.UPSTASH_REDIS_REST_URL) await forgetArmedSlots({ url, redis });
-      return createQstashStandIn({ ...qstash, parallelism });
-    },
+    open: async ({ qstash }) => createQstashStandIn({ ...qstash, parallelism }),
   };
-}
-
-/** For a Redis that outlives the stack. If it is down the stack starts all the same, as a deployment would. */
-async function forgetArmedSlots(settings: Pick<Settings, "url" | "redis">): Promise<void> {
-  const signal = (): AbortSignal => AbortSignal.timeout(5000);
-  const redis = new Redis({ ...settings.redis, signal, retry: false, enableTelemetry: false });
-  await redis.del(redisKey(settings, "armed")).catch(() => {});
 }

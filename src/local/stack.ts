@@ -81,10 +81,10 @@ async function assemble(options: LocalStackOptions, keep: Keep): Promise<Omit<Lo
   const services = [
     neonService(variables, folder),
     redisService(variables),
-    qstashService(variables, options.qstashParallelism),
+    ...(passedOn.QSTASH_URL ? [] : [qstashService(options.qstashParallelism)]),
   ];
   const standIns: [Service, Listener<Handler>][] = [];
-  for (const service of services.filter(({ addressVariable }) => !passedOn[addressVariable])) {
+  for (const service of services) {
     const listener = keep(await listenForRequests());
     Object.assign(env, service.variables(listener.port));
     standIns.push([service, listener]);

@@ -15,18 +15,21 @@ export interface Variables {
   passedOn: Env;
 }
 
-const PASSED_ON = /^(TICKLESS_(?!DATA_DIR$)|UPSTASH_REDIS_REST_|QSTASH_|DATABASE_URL$|CRON_SECRET$)/;
+/**
+ * The addresses of Postgres and Redis are left out. One that is left in the shell is usually production's, and the
+ * stack would migrate that database, fire its jobs or overwrite its hints.
+ */
+const PASSED_ON = /^(TICKLESS_(?!DATA_DIR$)|QSTASH_|CRON_SECRET$)/;
 
 /** A blank variable counts as unset. */
 export function readVariables(env: Record<string, string | undefined>): Variables {
   const given = (name: string): string | undefined => env[name]?.trim() || undefined;
 
-  function serverUrl(name: string, schemes: string[], rival: string): string | undefined {
+  function serverUrl(name: string, schemes: string[]): string | undefined {
     const url = given(name);
     if (url && !schemes.includes(parseUrl(url)?.protocol ?? "")) {
       throw new StartupError(`${name} must be a URL that starts with ${schemes[0]}//.`);
     }
-    if (url && given(rival)) throw new StartupError(`${name} and ${rival} are both set. Unset one of them.`);
     return url;
   }
 
@@ -38,8 +41,8 @@ export function readVariables(env: Record<string, string | undefined>): Variable
   return {
     port: Number(port),
     dataDir: given("TICKLESS_DATA_DIR"),
-    postgresUrl: serverUrl("LOCAL_POSTGRES_URL", ["postgres:", "postgresql:"], "DATABASE_URL"),
-    redisUrl: serverUrl("LOCAL_REDIS_URL", ["redis:", "rediss:"], "UPSTASH_REDIS_REST_URL"),
+    postgresUrl: serverUrl("LOCAL_POSTGRES_URL", ["postgres:", "postgresql:"]),
+    redisUrl: serverUrl("LOCAL_REDIS_URL", ["redis:", "rediss:"]),
     passedOn: Object.fromEntries(names.map((name) => [name, env[name] ?? ""])),
   };
 }

@@ -5,8 +5,6 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { isPortFree, listenForRequests } from "../../src/local/loopback.js";
-import { openEmbeddedRedis } from "../../src/local/stand-ins/redis-backends.js";
-import { createRedisStandIn } from "../../src/local/stand-ins/upstash-redis.js";
 import { call, createConsumer, runDev, until } from "./support.js";
 
 const scratch = mkdtempSync(join(tmpdir(), "tickless-e2e-"));
@@ -40,14 +38,23 @@ describe("a running stack", () => {
   let api: { url: string; apiKey: string };
   const port = () => new URL(api.url).port;
 
+  const strayCalls = [];
+
   beforeAll(async () => {
-    // A Redis that outlives the stack is the harder case for a restart: it remembers slots as armed.
-    const redis = await listenForRequests();
-    redis.serve(createRedisStandIn({ backend: await openEmbeddedRedis(), token: "lasting" }).fetch);
-    Object.assign(env, { UPSTASH_REDIS_REST_URL: redis.url, UPSTASH_REDIS_REST_TOKEN: "lasting" });
+    // Stands for the services of a deployment whose variables were left in the shell.
+    const production = await listenForRequests();
+    production.serve(async (request) => {
+      strayCalls.push(request.url);
+      return new Response(null, { status: 500 });
+    });
+    Object.assign(env, {
+      DATABASE_URL: `postgres://app:secret@127.0.0.1:${production.port}/app`,
+      UPSTASH_REDIS_REST_URL: production.url,
+      UPSTASH_REDIS_REST_TOKEN: "production",
+    });
     dev = start(env);
     api = await dev.ready();
-    return redis.close;
+    return production.close;
   });
 
   test("the printed curl works as pasted", async () => {
@@ -58,6 +65,11 @@ describe("a running stack", () => {
     expect(dev.output.split("Ctrl-C stops it.")[1].trim()).toMatch(
       new RegExp(`^\\S+ +Webhook received, signature verified, \\d+ ms late: schedule ${id}, .*"hello":"world"}$`),
     );
+  });
+
+  test("a database and a Redis that were left in the shell are never called", () => {
+    expect(dev.output).toContain("Ignoring  DATABASE_URL, UPSTASH_REDIS_REST_URL");
+    expect(strayCalls).toEqual([]);
   });
 
   test("the demo receiver refuses a webhook that is not signed", async () => {

@@ -109,6 +109,12 @@ test.each([
   expect(parseToml(read("wrangler.toml")).placement).toEqual({ region });
 });
 
+test("no configuration that we write keeps a Worker's old versions public", () => {
+  init("cloudflare");
+  const ours = ["wrangler.toml", "examples/hono-worker/wrangler.toml"].map((path) => readFileSync(path, "utf8"));
+  for (const text of [read("wrangler.toml"), ...ours]) expect(parseToml(text).preview_urls).toBe(false);
+});
+
 test("a region that Cloudflare would not know, or one for Vercel, is refused", () => {
   expect(() => init("cloudflare", "--region", "Frankfurt")).toThrow("such as aws:eu-central-1");
   expect(() => init("vercel", "--region", "eu-central-1")).toThrow("vercel.json");

@@ -14,7 +14,7 @@ Variables:
   LOCAL_POSTGRES_URL  a PostgreSQL server to use in place of the embedded one
   LOCAL_REDIS_URL     a Redis server to use in place of the embedded one
 
-Every setting and service variable is passed on. A service whose address is given gets no stand-in.`;
+Settings are passed on. DATABASE_URL and the UPSTASH_REDIS_ variables are ignored, since they may be production's.`;
 
 export function devCommand(): Command {
   return new Command("dev")

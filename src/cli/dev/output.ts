@@ -7,9 +7,9 @@ const MAX_PARAMS_SHOWN = 200;
 
 export function describeStack(stack: LocalStack, env: NodeJS.ProcessEnv & { TICKLESS_DATA_DIR: string }): string {
   const { url, apiKey, demoUrl } = stack;
-  const given = ["DATABASE_URL", "UPSTASH_REDIS_REST_URL", "QSTASH_URL", "LOCAL_POSTGRES_URL", "LOCAL_REDIS_URL"]
-    .filter((name) => env[name]?.trim())
-    .join(", ");
+  const setAmong = (names: string[]): string => names.filter((name) => env[name]?.trim()).join(", ");
+  const given = setAmong(["QSTASH_URL", "LOCAL_POSTGRES_URL", "LOCAL_REDIS_URL"]);
+  const ignored = setAmong(["DATABASE_URL", "UPSTASH_REDIS_REST_URL"]);
   const schedule = { url: demoUrl, run_at: "5s", params: { hello: "world" } };
   return `
 Tickless is running.
@@ -17,7 +17,7 @@ Tickless is running.
   Address   ${url}
   API key   ${apiKey}
   Dashboard ${url}/dashboard/sign-in#key=${encodeURIComponent(apiKey)}
-  Data      ${resolve(env.TICKLESS_DATA_DIR)}${given && `\n  Using     ${given}`}
+  Data      ${resolve(env.TICKLESS_DATA_DIR)}${given && `\n  Using     ${given}`}${ignored && `\n  Ignoring  ${ignored}`}
 
 Paste this into another terminal, and a signed webhook arrives here in five seconds:
 

@@ -33,6 +33,8 @@ const wranglerToml = (region: string): string => `name = "tickless"
 main = "worker.mjs"
 minify = true
 keep_names = false
+# Otherwise each old version stays public at an address of its own, with the secrets that it had.
+preview_urls = false
 
 compatibility_date = "${COMPATIBILITY.compatibilityDate}"
 # Without this flag a webhook to your own zone would skip its Workers and its security rules.
