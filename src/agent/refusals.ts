@@ -44,6 +44,7 @@ function reword({ code, status, field, reason }: TicklessError, { pins }: Contex
       ? `The tool's workflow does not exist, or its key may not use it. ${FOR_THE_HOST}`
       : "workflow_id: is not a workflow that this tool can use. Take one that list_tasks shows, or ask the user.";
   }
+  if (field === "allowPreview") return `The tool runs in a preview deployment, so it changes nothing. ${FOR_THE_HOST}`;
   if (code === "forbidden") {
     const permission = /schedules:\w+/.exec(reason)?.[0];
     return permission

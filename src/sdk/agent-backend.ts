@@ -26,6 +26,9 @@ export function restBackend(client: TicklessClient): Backend {
 
 /** Turns a problem back into the refusal that it was made from. */
 function refuse(error: unknown): never {
+  if (error instanceof TicklessApiError && error.code === "preview_deployment") {
+    throw new TicklessError("forbidden", error.detail, "allowPreview", { cause: error });
+  }
   if (!(error instanceof TicklessApiError && Object.hasOwn(ERROR_STATUS, error.code))) throw error;
   const { code, detail, field } = error;
   const reason = field ? detail.slice(`${field}: `.length) : detail;

@@ -21,7 +21,7 @@ export type { ToolAnswer as ScheduleToolAnswer, ToolInput as ScheduleToolInput }
 
 /** A scope or workflow that is named must have a value, so that a missing user id cannot open everyone's tasks. */
 export interface ScheduleToolOptions
-  extends Pick<ClientOptions, "url" | "apiKey" | "headers" | "fetch" | "timeoutMs" | "retries"> {
+  extends Pick<ClientOptions, "url" | "apiKey" | "headers" | "fetch" | "timeoutMs" | "retries" | "allowPreview"> {
   /** `llm`, the default, keeps the zone from the caller. `manual` offers the field `timezone`. */
   mode?: "llm" | "manual";
   /** Offers the variant of the schema that strict function calling accepts. */
@@ -58,9 +58,9 @@ const Options = fields({
 
 /** The `schedule` tool, over REST. It makes no request until it is used, so make one for each user or chat. */
 export function createScheduleTool(options: ScheduleToolOptions): ScheduleTool {
-  const { url, apiKey, headers, fetch, timeoutMs, retries, ...rest } = options;
+  const { url, apiKey, headers, fetch, timeoutMs, retries, allowPreview, ...rest } = options;
   const setup = readSetup(rest);
-  const backend = restBackend(createClient({ url, apiKey, headers, fetch, timeoutMs, retries }));
+  const backend = restBackend(createClient({ url, apiKey, headers, fetch, timeoutMs, retries, allowPreview }));
   return {
     id: TOOL_NAME,
     name: TOOL_NAME,

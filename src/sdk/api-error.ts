@@ -1,7 +1,8 @@
 import type { ErrorCode } from "../contract/errors.js";
 
-/** The API's codes, and three for a call that got no answer from it. Newer servers may add more. */
-export type ApiErrorCode = ErrorCode | "network_error" | "timeout" | "unexpected_response" | (string & {});
+/** The API's codes, and four for a call that got no answer from it. Newer servers may add more. */
+export type ApiErrorCode =
+  ErrorCode | "network_error" | "timeout" | "unexpected_response" | "preview_deployment" | (string & {});
 
 interface Failure {
   status: number;

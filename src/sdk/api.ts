@@ -1,5 +1,7 @@
 import { parseUrl } from "../core/url.js";
+import { TicklessApiError } from "./api-error.js";
 import type { ClientOptions } from "./client-types.js";
+import { allowsPreview, isLocal, isPreviewStage, PREVIEW_REFUSAL, readVariable } from "./preview.js";
 import { testHost } from "./test-host.js";
 import { type HttpCall, send, type WriteOptions } from "./transport.js";
 
@@ -16,7 +18,11 @@ export type Ask = <Answer>(
   manner?: Manner,
 ) => Promise<Answer>;
 
-export function connect({ url, apiKey, fetch, ...defaults }: ClientOptions): Ask {
+/** `refusesWrites` is asked at each call, because Netlify and Workers show a preview only during a request. */
+export function connect(
+  { url, apiKey, fetch, allowPreview, ...defaults }: ClientOptions,
+  refusesWrites = isGuardedPreview,
+): Ask {
   const base = (url ?? testHost()?.variables.TICKLESS_URL)?.trim().replace(/\/+$/, "") ?? "";
   if (!/^https?:\/\/[^?#@]+$/i.test(base) || !parseUrl(base)) {
     throw new TypeError("url: must be the address of Tickless (TICKLESS_URL), such as https://tickless.example.com.");
@@ -29,6 +35,13 @@ export function connect({ url, apiKey, fetch, ...defaults }: ClientOptions): Ask
     if (/\/\.{0,2}(\/|$)/.test(path)) throw new TypeError('id: is missing, empty, "." or "..". Give an id or a key.');
     const { signal, timeoutMs = defaults.timeoutMs, retries = defaults.retries, ...rest } = input;
     const { idempotencyKey, idempotencySecs, ...query } = rest;
+    if (isWrite(method, path, { ...query, ...(manner.body as object) })) {
+      if (!allowPreview && refusesWrites(base)) {
+        throw new TicklessApiError({ status: 0, code: "preview_deployment", detail: PREVIEW_REFUSAL });
+      }
+      requireScopeValues(query);
+    }
+    requireValues((manner.body as { filter?: object } | undefined)?.filter, "filter.");
     const address = new URL(base + path);
     for (const [name, value] of Object.entries(query)) {
       if (value != null) address.searchParams.set(name, value instanceof Date ? value.toISOString() : String(value));
@@ -42,6 +55,30 @@ export function connect({ url, apiKey, fetch, ...defaults }: ClientOptions): Ask
     const repeatable = once || method === "GET" || method === "PUT";
     return send({ method, url: address.href, headers, fetch, signal, timeoutMs, retries, repeatable, ...manner });
   };
+}
+
+function isWrite(method: string, path: string, { dry_run }: { dry_run?: unknown }): boolean {
+  const storesNothing = method === "POST" && ["/schedules/preview", "/doctor/probes"].includes(path);
+  return method !== "GET" && dry_run !== true && !storesNothing;
+}
+
+function isGuardedPreview(ticklessUrl: string): boolean {
+  return isPreviewStage(readVariable) && !allowsPreview(readVariable) && !isLocal(ticklessUrl) && !testHost();
+}
+
+/** A query leaves out a field that has no value, and the call could then reach another user's schedule. */
+export function requireScopeValues(query: object): void {
+  requireValues(Object.fromEntries(Object.entries(query).filter(([name]) => name.endsWith("_id"))));
+}
+
+/** JSON leaves out a condition that is undefined, so the server could not tell that the call has become wider. */
+export function requireValues(conditions: object | undefined, prefix = ""): void {
+  for (const [name, value] of Object.entries(conditions ?? {})) {
+    if (value != null) continue;
+    const field = prefix + name;
+    const detail = `${field}: is ${value}, which would match any. Give a value, or leave the field out.`;
+    throw new TicklessApiError({ status: 400, code: "invalid_input", field, detail });
+  }
 }
 
 /** A header holds only ASCII, and a key is often made of users' text. */

@@ -1,6 +1,7 @@
 import { parseUrl } from "../core/url.js";
 import { type Ask, connect } from "./api.js";
 import { type Platform, readPlatform } from "./platform.js";
+import { allowsPreview, isLocal, noteWorkerHost } from "./preview.js";
 import type { ServeOptions } from "./serve-types.js";
 import { testHost } from "./test-host.js";
 
@@ -25,15 +26,22 @@ export class AppSettings {
   }
 
   /** Keeps the bindings for `schedule()`, which is called far from any request. */
-  platformOfRequest(bindings: unknown, context: unknown): Platform {
+  platformOfRequest(request: Request, bindings: unknown, context: unknown): Platform {
     this.bindings = bindings;
+    const platform = this.platform(bindings, context);
+    // Cloudflare routes by the host. Elsewhere a caller could name any host, and so stop production's timers.
+    if (!platform.isWorker) return platform;
+    noteWorkerHost(new URL(request.url).host, this.address(platform)?.host);
     return this.platform(bindings, context);
   }
 
-  connect(platform: Platform): Ask {
+  connect(platform: Platform, allowPreview = false): Ask {
     const { apiKey, ticklessHeaders: headers, fetch } = this.options;
     const url = this.ticklessUrl(platform);
-    return connect({ url, apiKey: apiKey ?? platform.variable("TICKLESS_API_KEY"), headers, fetch });
+    return connect(
+      { url, apiKey: apiKey ?? platform.variable("TICKLESS_API_KEY"), headers, fetch },
+      () => !allowPreview && this.refusesWrites(platform),
+    );
   }
 
   secret(platform: Platform): ServeOptions["secret"] {
@@ -55,8 +63,12 @@ export class AppSettings {
     return own.startsWith("/") && own !== "/" ? own : (this.options.path ?? DEFAULT_PATH).replace(/^\/?/, "/");
   }
 
-  isPreview({ stage }: Platform): boolean {
-    return !(this.options.production ?? stage !== "preview");
+  isPreview(platform: Platform): boolean {
+    return !(this.options.production ?? (platform.stage !== "preview" || this.isTicklessLocal(platform)));
+  }
+
+  refusesWrites(platform: Platform): boolean {
+    return this.isPreview(platform) && !allowsPreview(platform.variable);
   }
 
   ticklessUrl(platform: Platform): string | undefined {
@@ -64,6 +76,6 @@ export class AppSettings {
   }
 
   isTicklessLocal(platform: Platform): boolean {
-    return /^\s*https?:\/\/(localhost|127\.0\.0\.1|\[::1\])([:/]|\s*$)/.test(this.ticklessUrl(platform) ?? "");
+    return isLocal(this.ticklessUrl(platform));
   }
 }

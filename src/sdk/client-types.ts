@@ -20,6 +20,8 @@ export interface ClientOptions extends Omit<CallOptions, "signal"> {
   /** Sent with every call, as for a Tickless behind deployment protection. */
   headers?: Record<string, string>;
   fetch?: Fetch;
+  /** Lets a preview deployment write, although it may have production's address and key. */
+  allowPreview?: boolean;
 }
 
 /** A schedule's id or its key. */

@@ -30,7 +30,7 @@ export function createHandler(runnables: Runnable[], options: ServeOptions, sync
   }
 
   async function handle(request: Request, env?: unknown, context?: unknown): Promise<Response> {
-    const platform = settings.platformOfRequest(env, context);
+    const platform = settings.platformOfRequest(request, env, context);
     if (request.method === "GET" || request.method === "HEAD") {
       const state = await syncer.syncIfDue(platform, request, false);
       const status = state.sync === "failed" ? 503 : 200;
@@ -116,7 +116,7 @@ export function createHandler(runnables: Runnable[], options: ServeOptions, sync
     async middleware(hono, next) {
       const request = hono.req.raw;
       const context = executionContextOf(hono);
-      const platform = settings.platformOfRequest(hono.env, context);
+      const platform = settings.platformOfRequest(request, hono.env, context);
       if (new URL(request.url).pathname === settings.path(platform)) return handle(request, hono.env, context);
       await Promise.all([startSync(platform, request, false), next()]);
       return undefined;

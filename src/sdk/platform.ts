@@ -1,13 +1,12 @@
-/** What the hosts tell an app about itself. None of it comes from a request, which anyone can write. */
-import { testHost } from "./test-host.js";
+/** What the hosts tell an app about itself. No address comes from a request, which anyone can write. */
+import { isPreviewStage, type NetlifyContext, readVariable, stageLabels } from "./preview.js";
 
 export type WaitUntil = (work: Promise<unknown>) => void;
 
 /** The arguments after the request: a Worker's bindings and context, or Netlify's context. */
-interface HostArgument {
+interface HostArgument extends NetlifyContext {
   waitUntil?: WaitUntil;
   CF_VERSION_METADATA?: { timestamp?: string };
-  deploy?: { context?: string };
 }
 
 export interface Platform {
@@ -21,27 +20,23 @@ export interface Platform {
   waitUntil: WaitUntil | undefined;
   /** Whether work that outlasts the answer is lost unless `waitUntil` holds it. */
   isServerless: boolean;
+  isWorker: boolean;
   /** On a Worker, when nobody has passed its bindings. */
   lacksBindings: boolean;
 }
 
-const PREVIEWS = ["preview", "deploy-preview", "branch-deploy"];
 const REQUEST_CONTEXTS = ["@vercel/request-context", "@next/request-context"];
 
 export function readPlatform(bindings?: unknown, context?: unknown): Platform {
   const given = (bindings ?? {}) as HostArgument & Record<string, unknown>;
   const processEnv = globalThis.process?.env ?? {};
   const isWorker = globalThis.navigator?.userAgent === "Cloudflare-Workers";
-  function variable(name: string): string | undefined {
-    const value = testHost()?.variables[name] ?? given[name] ?? processEnv[name];
-    return (typeof value === "string" && value.trim()) || undefined;
-  }
+  const variable = (name: string): string | undefined => readVariable(name, given);
 
   const vercelHost = variable("VERCEL_PROJECT_PRODUCTION_URL");
   const netlifyOrigin = variable("SITE_ID") && variable("URL");
-  const labels = [variable("VERCEL_ENV"), given.deploy?.context ?? variable("CONTEXT"), variable("NODE_ENV")];
-  const isPreview = labels.some((label) => PREVIEWS.includes(label ?? "")) || variable("IS_PULL_REQUEST") === "true";
-  const isDevelopment = labels.some((label) => label === "development" || label === "dev");
+  const isPreview = isPreviewStage(variable, given);
+  const isDevelopment = stageLabels(variable, given).some((label) => label === "development" || label === "dev");
   const candidates: (HostArgument | undefined)[] = [
     context as HostArgument,
     given,
@@ -56,6 +51,7 @@ export function readPlatform(bindings?: unknown, context?: unknown): Platform {
     builtAt: variable("TICKLESS_DEPLOYED_AT") ?? (given.CF_VERSION_METADATA?.timestamp || undefined),
     waitUntil: runtime?.waitUntil?.bind(runtime),
     isServerless: isWorker || Boolean(variable("VERCEL_REGION") ?? variable("AWS_LAMBDA_FUNCTION_NAME")),
+    isWorker,
     lacksBindings: isWorker && !bindings,
   };
 }

@@ -1,11 +1,12 @@
 /** `workflow.schedule()` and `cancel()`: schedules that an app makes as it runs, most often one-offs under a key. */
 import { quote } from "../contract/errors.js";
 import type { CreateSchedule, Schedule, ScopeQuery } from "../contract/schedules.js";
-import { type Ask, path } from "./api.js";
+import { type Ask, path, requireScopeValues } from "./api.js";
 import { TicklessApiError } from "./api-error.js";
 import { AppSettings } from "./app-settings.js";
 import type { AsSent } from "./as-sent.js";
 import type { Platform } from "./platform.js";
+import { PREVIEW_REFUSAL } from "./preview.js";
 import type { Syncer } from "./sync.js";
 import type { CallOptions, WriteOptions } from "./transport.js";
 
@@ -55,6 +56,7 @@ export class Timers {
     if (typeof key === "string" && /^\s*\d+\s*$/.test(key)) {
       throw this.fault(`key: ${quote(key)} is all digits, which no key is. Give a schedule's id as a number.`);
     }
+    requireScopeValues(query);
     const { ask } = this.connect({ env, allowPreview });
     try {
       // Workflows share one set of keys. An API key that may not read has to go by the key alone.
@@ -72,16 +74,11 @@ export class Timers {
   private connect({ env, allowPreview }: Whereabouts): { ask: Ask; platform: Platform } {
     const settings = this.syncer?.settings ?? new AppSettings();
     const platform = settings.platform(env);
-    if (settings.isPreview(platform) && !allowPreview) {
-      throw this.fault(
-        "this is a preview deployment, and its schedules would be production's, run by production's handler. " +
-          "Give previews a Tickless of their own and serve({ production: true }), or pass allowPreview: true.",
-      );
-    }
+    if (settings.refusesWrites(platform) && !allowPreview) throw this.fault(PREVIEW_REFUSAL);
     if (platform.lacksBindings && !settings.ticklessUrl(platform)) {
       throw this.fault("on Workers the settings are bindings. Pass them as the option env.");
     }
-    return { ask: settings.connect(platform), platform };
+    return { ask: settings.connect(platform, allowPreview), platform };
   }
 
   private async declare(platform: Platform, refusal: TicklessApiError): Promise<void> {

@@ -57,7 +57,7 @@ export class Alarms {
 
   private async send(schedules: object[]): Promise<void> {
     const platform = this.syncer.settings.platform();
-    if (this.syncer.settings.isPreview(platform)) throw new Error(PREVIEW);
+    if (this.syncer.settings.refusesWrites(platform)) throw new Error(PREVIEW);
     const ask = this.syncer.settings.connect(platform);
     const create = (): Promise<unknown> =>
       ask("POST", "/schedules/batch", { timeoutMs: CALL_TIMEOUT_MS }, { body: { schedules }, repeatable: true });
