@@ -7,6 +7,24 @@ import { parseJson } from "../sdk/transport.js";
 /** `parse` also gets the flag's earlier value, when it is given again. */
 export type Flag = [flags: string, description: string, parse?: (text: string, earlier: never) => unknown];
 
+/** These hold free text, so an empty value means what it says. */
+const MAY_BE_EMPTY = /^--(label|task-text|description|reason) /;
+
+/**
+ * Reads a flag's value, and refuses what an unset shell variable leaves: an empty value if it was quoted, and otherwise
+ * the next flag. The first would read as "any" or as the default, and the second could swallow `--dry-run`.
+ */
+export function valueReader([usage, , parse]: Flag, flagNames: string[]): Flag[2] {
+  if (!usage.includes("<")) return undefined;
+  return (text, earlier) => {
+    if (flagNames.includes(text)) throw new InvalidArgumentError("That is another flag, so the value is missing.");
+    if (text.trim() === "" && !MAY_BE_EMPTY.test(usage)) {
+      throw new InvalidArgumentError(`${usage.split(" ")[0]} is empty. Give a value, or leave it out.`);
+    }
+    return parse ? parse(text, earlier) : text;
+  };
+}
+
 export function wholeNumber(text: string): number {
   if (/^\s*-?\d{1,15}\s*$/.test(text)) return Number(text);
   throw new InvalidArgumentError("It must be a whole number.");

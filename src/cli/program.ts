@@ -53,8 +53,8 @@ async function runAction(command: Command, action: Action, terminal: Terminal): 
     }
     // Changed in place, because the module that `sync` imports reads the process's own variables.
     if (envFile !== undefined) Object.assign(env, await (await import("./env-file.js")).readEnvFile(cwd, envFile));
-    if (url !== undefined) env.TICKLESS_URL = requireValue(url, "--url");
-    if (apiKey !== undefined) env.TICKLESS_API_KEY = requireValue(apiKey, "--api-key");
+    if (url !== undefined) env.TICKLESS_URL = url;
+    if (apiKey !== undefined) env.TICKLESS_API_KEY = apiKey;
     return (await action({ env, cwd, fetch, clock, output, envFile }, options, command.args)) ?? EXIT.ok;
   } catch (error) {
     const { exitCode, ...failure } = explain(error, command);
@@ -62,12 +62,6 @@ async function runAction(command: Command, action: Action, terminal: Terminal): 
     output.result({ error: failure }, []);
     return exitCode;
   }
-}
-
-/** An unset shell variable must not send the command to some other deployment. */
-function requireValue(value: string, flag: string): string {
-  if (value.trim()) return value;
-  throw new CommandError(`${flag} is empty. Give a value, or leave it out.`);
 }
 
 function explain(error: unknown, command: Command): { code: string; detail: string; exitCode: ExitCode } {

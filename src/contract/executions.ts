@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { bulkFilter } from "./bulk-filter.js";
 import {
   fields,
   identifier,
@@ -80,7 +81,7 @@ export const ExecutionFilter = fields({
 export const ExecutionQuery = fields({ ...ExecutionFilter.shape, ...pageFields });
 export const HistoryQuery = fields({ ...historyFilter, ...pageFields });
 export const RetryExecutions = fields({
-  filter: ExecutionFilter,
+  filter: bulkFilter(ExecutionFilter.shape),
   dry_run: z.boolean().nullish().describe("Only count what would be retried."),
 });
 export const BulkResult = z

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { bulkFilter } from "./bulk-filter.js";
 import { Execution, ExecutionSummary } from "./executions.js";
 import * as f from "./fields.js";
 import { LIMITS } from "./limits.js";
@@ -157,7 +158,7 @@ export const ScheduleFilter = f.fields({
 export const ScheduleQuery = f.fields({ ...ScheduleFilter.shape, ...f.pageFields });
 export const BulkSchedules = f.fields({
   action: f.oneOf(["pause", "resume", "cancel", "delete"]),
-  filter: ScheduleFilter,
+  filter: bulkFilter(ScheduleFilter.shape),
   dry_run: z.boolean().nullish().describe("Only count."),
   reason,
 });

@@ -59,6 +59,19 @@ export function scopeWithin(scope: Scope, given: Partial<ScopeFields>): ScopeFie
   return Object.fromEntries(entries) as ScopeFields;
 }
 
+/**
+ * A key may fill in only the scope fields that are narrower than its own. Otherwise a user's key could put a schedule
+ * under any tenant, and the consumer would trust that. `stored` is the schedule as it is, whose values may be repeated.
+ */
+export function refuseWiderScope(scope: Scope, wanted: ScopeFields, stored?: ScopeFields): void {
+  const narrowest = SCOPE_FIELDS.findLastIndex((field) => scope[field] !== null);
+  for (const [index, field] of SCOPE_FIELDS.entries()) {
+    if (index >= narrowest || scope[field] !== null || wanted[field] === (stored?.[field] ?? null)) continue;
+    const reason = `is wider than this key's scope, so the key cannot set or change it. Leave it out, or use a key that has this ${field}.`;
+    throw new TicklessError("forbidden", reason, field);
+  }
+}
+
 export function mayUseWorkflow(scope: Scope, workflowId: string): boolean {
   return scope.workflow_ids?.includes(workflowId) ?? true;
 }

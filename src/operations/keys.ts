@@ -1,6 +1,5 @@
 import { TicklessError } from "../contract/errors.js";
 import type { ApiKey, ApiKeyPage, CreateKey, NewApiKey, Quota } from "../contract/keys.js";
-import { type Warning, withWarnings } from "../contract/warnings.js";
 import type { PageQuery } from "../contract/workflows.js";
 import { iso } from "../core/time.js";
 import { type Resealed, resealSecrets } from "../engine/chores/reseal.js";
@@ -32,7 +31,7 @@ export async function createKey(call: Call, input: CreateKey): Promise<NewApiKey
     created_at: call.clock.now(),
   };
   await store.insertKey(call.database, row, await sha256(key));
-  return withWarnings({ ...present(row), key }, warningsOf(row));
+  return { ...present(row), key };
 }
 
 /** A key can grant only what it has, so what it leaves out is its own quota. */
@@ -47,12 +46,6 @@ function quotaWithin({ quota: own }: Caller, given: Quota | null | undefined): Q
     quota[name] = value;
   }
   return Object.keys(quota).length > 0 ? quota : null;
-}
-
-function warningsOf({ tenant_id, workspace_id, user_id, permissions }: store.KeyRow): Warning[] {
-  if (tenant_id !== null || (workspace_id ?? user_id) === null || !permissions.includes("schedules:write")) return [];
-  const detail = "Without a tenant_id, this key can make schedules under any tenant. If you have tenants, give it one.";
-  return [{ code: "any_tenant", detail }];
 }
 
 export async function listKeys(call: Call, query: PageQuery): Promise<ApiKeyPage> {

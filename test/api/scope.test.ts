@@ -214,11 +214,10 @@ describe("access", () => {
     expect((await ok("GET", "/workflows/chat")).url).toBe(url);
   });
 
-  it("finds a key in exactly the caller's scope first, and warns of a key that may name any tenant", async () => {
+  it("finds a key in exactly the caller's scope first", async () => {
     const { world, ok } = await scenario({ ticks: false });
     const tenant = await ok("POST", "/keys", { name: "t", permissions: WRITER, tenant_id: "acme" });
-    const user = await ok("POST", "/keys", { name: "u", permissions: WRITER, user_id: "mallory" });
-    expect([tenant.warnings, user.warnings]).toMatchObject([undefined, [{ code: "any_tenant" }]]);
+    const user = await ok("POST", "/keys", { name: "u", permissions: WRITER, tenant_id: "acme", user_id: "mallory" });
     const report = { workflow_id: "job", run_at: "1h", key: "report", tenant_id: "acme" };
     const { id } = await ok("POST", "/schedules", report, { key: tenant.key });
     await ok("POST", "/schedules", report, { key: user.key });

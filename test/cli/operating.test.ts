@@ -74,7 +74,7 @@ it("makes a key with a quota, prints only the key as its result, and revokes it"
   const cli = commandLine(world);
   const flags = ["--permissions", "schedules:read, schedules:write", "--user-id", "7", "--max-schedules", "1"];
   const { out, err } = await cli("keys", "create", "Ana's", "--workflow-id", "job", ...flags);
-  expect(err).toMatch(/^warning: .*tenant_id/m);
+  expect(err).toContain("shown only this once");
   const create = () => cli("create", "--workflow-id", "job", "--run-at", "1h", "--api-key", out.trim());
   expect([(await create()).code, (await create()).err]).toEqual([0, expect.stringContaining("max_schedules")]);
   expect((await cli("keys")).out).toMatch(/user_id=7 workflow_ids=job max_schedules=1 +Ana's/);

@@ -13,6 +13,7 @@ import {
   type Flag,
   PAGE,
   SCOPE,
+  valueReader,
   wholeNumber,
 } from "../flags.js";
 
@@ -206,7 +207,9 @@ const GROUPS: Group[] = [
 export function defineCommands(program: Command, run: (command: Command, action: Action) => Promise<void>): void {
   function define(parent: Command, { usage, description, flags, load }: Definition, isDefault = false): void {
     const command = parent.command(usage, { isDefault }).description(description);
-    for (const [names, about, parse] of flags) command.option(names, about, parse as (text: string) => unknown);
+    const flagNames = ["--json", ...flags.map(([usage]) => usage.replace(/ .*/, ""))];
+    for (const flag of flags)
+      command.option(flag[0], flag[1], valueReader(flag, flagNames) as (text: string) => unknown);
     command.option("--json", "print the result, or the error, as JSON");
     command.action(async () => run(command, await load()));
   }

@@ -72,7 +72,8 @@ export const snooze: Action = async (context, options, [id = "", until = ""]) =>
 /** The scope flags find the schedule, and the others say what to do with it. */
 function splitScope(options: OptionValues): [scope: Fields, fields: Fields] {
   const { tenantId, workspaceId, userId, ...others } = options;
-  return [fieldsOf({ tenantId, workspaceId, userId }), fieldsOf(others, RENAMED)];
+  const scope = Object.entries({ tenantId, workspaceId, userId }).filter(([, value]) => value !== undefined);
+  return [fieldsOf(Object.fromEntries(scope)), fieldsOf(others, RENAMED)];
 }
 
 function changeWith(method: "pauseSchedule" | "resumeSchedule" | "cancelSchedule"): Action {

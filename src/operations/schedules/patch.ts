@@ -9,7 +9,7 @@ import { isSameJson, pick } from "../../core/json.js";
 import { findWorkingDays } from "../../store/calendars/working-days.js";
 import type { ScheduleName, ScheduleRow, ScheduleSettings } from "../../store/schedules/read.js";
 import type { ScheduleChange, ScheduleWrite } from "../../store/schedules/write.js";
-import { type Call, scopeWithin } from "../caller.js";
+import { type Call, refuseWiderScope, scopeWithin } from "../caller.js";
 import {
   fixedFields,
   NAME_FIELDS,
@@ -81,6 +81,7 @@ async function nameFrom(call: Call, current: ScheduleRow, input: UpdateSchedule)
   const given = Object.fromEntries(entries) as ScheduleName;
   const key = given.key === null || given.key === current.key ? given.key : parseInput(NewKey, { key: given.key }).key;
   const name = { key, ...scopeWithin(call.caller.scope, given) };
+  refuseWiderScope(call.caller.scope, name, current);
   if (!isSameJson(name, pick(current, NAME_FIELDS))) await requireFreeKey(call, name);
   return name;
 }
