@@ -134,6 +134,12 @@ CREATE INDEX executions_to_sweep ON tickless.executions USING btree (due_at) WHE
 CREATE INDEX executions_unreported ON tickless.executions USING btree (finished_at) WHERE unreported;
 CREATE INDEX executions_waiting ON tickless.executions USING btree (workflow_id, tickless.queue_of(parked, gate) COLLATE "C", priority DESC, tickless.turn_of(tenant_id), ready_at) WHERE tickless.queue_of(parked, gate) IS NOT NULL;
 
+create table tickless.failure_alerts (
+  workflow_id text collate "C" not null,
+  raised_at timestamp with time zone not null,
+  PRIMARY KEY (workflow_id)
+);
+
 create table tickless.gates (
   workflow_id text collate "C" not null,
   name text collate "C" not null,
@@ -201,6 +207,7 @@ create table tickless.schedules (
   withheld_at timestamp with time zone,
   tags text[] not null default '{}'::text[],
   traceparent text,
+  automatic_retries boolean,
   CHECK (catch_up = ANY (ARRAY['latest'::text, 'all'::text])),
   CHECK ((finished_at IS NULL) = (state = ANY (ARRAY['active'::text, 'paused'::text]))),
   CHECK (next_execution_id IS NULL OR state = 'active'::text),
@@ -243,6 +250,7 @@ create table tickless.workflows (
   created_at timestamp with time zone not null,
   updated_at timestamp with time zone not null,
   limits jsonb,
+  defaults jsonb,
   CHECK (body = ANY (ARRAY['envelope'::text, 'params'::text, 'text'::text])) NOT VALID,
   CHECK (execution_timeout_secs > 0),
   CHECK (max_concurrency > 0),
