@@ -7,6 +7,7 @@ export const CALLBACK_TIMEOUT = 30 * SECOND;
 export const IDLE_SWEEP = 600 * SECOND;
 export const STALE_THRESHOLD = 2 * TICK;
 export const SNOOZE = 20 * SECOND;
+export const RETRY_AFTER = 30 * SECOND;
 export const MAX_SKEW = 2 * SECOND;
 export const MAX_WAKE_UP = 5 * SECOND;
 

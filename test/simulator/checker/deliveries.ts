@@ -31,7 +31,8 @@ export function checkDeliveries(schedule: Case, isOccurrence: (time: number) => 
     const sets = reopenings.reduce((sum, { tries }) => sum + tries, 1);
     const same = earlier.filter((other) => other.id === id);
     const snoozes = same.filter(({ said }) => said === "snooze").length;
-    if (attempt - snoozes > sets * (policy.max_retries + 1)) complain("max_retries", `${name} is one too many`);
+    if (attempt - snoozes > sets * ((policy.max_retries ?? Infinity) + 1))
+      complain("max_retries", `${name} is one too many`);
     if (same.some((other) => other.attempt === attempt && !schedule.wasCutOff(other)))
       complain("P2 exactly once", `${name} arrived twice`);
     const previous = same.at(-1);
