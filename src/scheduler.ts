@@ -1,3 +1,4 @@
+import { RequestBudget } from "./calendar/steps.js";
 import { type Host, Meter } from "./engine/budget.js";
 import { type Clock, systemClock, withTimeout } from "./engine/clock.js";
 import { RelaySender } from "./engine/delivery/relay/sender.js";
@@ -73,6 +74,7 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
       log,
       keyring,
       meter,
+      calendarBudget: new RequestBudget(),
       database: connect(settings.databaseUrl, within(databaseTimeoutMs), options.serviceFetch),
       warmWindow: new WarmWindow(settings, within, options.serviceFetch),
       hotWheel: new HotWheel(settings, deploymentMark, within(QSTASH_TIMEOUT_MS), options.serviceFetch),

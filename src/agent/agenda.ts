@@ -19,7 +19,11 @@ export async function agenda(fields: ToolFields, context: Context): Promise<Pick
   const start = fields.run_at
     ? instantOf(readMoment(dayOrTime(fields.run_at, context), "run_at"), "run_at", now(), zone)
     : now();
-  const { occurrences, next_cursor } = await backend.listOccurrences(
+  const {
+    occurrences,
+    next_cursor,
+    warnings = [],
+  } = await backend.listOccurrences(
     withoutAbsent({
       ...pinnedScope(context),
       workflow_id: pins.workflow_id ?? fields.workflow_id,
@@ -38,9 +42,10 @@ export async function agenda(fields: ToolFields, context: Context): Promise<Pick
     }),
   );
   const last = occurrences.at(-1);
-  if (!last) return { message: "Nothing runs in that time.", runs };
+  const leftOut = warnings.map(({ detail }) => ` ${detail}`).join("");
+  if (!last) return { message: `Nothing runs in that time.${leftOut}`, runs };
   const more = next_cursor ? ` There are more: send run_at ${showTime(Date.parse(last.scheduled_for), zone)}.` : "";
-  return { message: `${runs.length} ${runs.length === 1 ? "run" : "runs"}, soonest first.${more}`, runs };
+  return { message: `${runs.length} ${runs.length === 1 ? "run" : "runs"}, soonest first.${more}${leftOut}`, runs };
 }
 
 /** REST's `at`. A delay, as in "1d" for tomorrow's, names a date and not a second. */

@@ -1,6 +1,7 @@
 // Merges what many schedules will send into one list, by time and then by schedule.
 import { countUnskipped, type Exceptions, nextUnskipped, snoozedRun } from "./exceptions.js";
 import { isReadable } from "./pattern.js";
+import { OverBudgetError, type RequestBudget, STEP_LIMITS } from "./steps.js";
 
 export interface Planned extends Exceptions {
   id: number;
@@ -23,35 +24,72 @@ function comparePlaces(a: Place, b: Place): number {
   return a.time - b.time || a.id - b.id;
 }
 
+export interface Agenda<Schedule> {
+  entries: AgendaEntry<Schedule>[];
+  /** Whether the budget ended the list before its limit, so that more may follow its last entry. */
+  isCutShort: boolean;
+  /** The ids of the schedules whose first run could not be found within the budget. */
+  leftOut: number[];
+}
+
+/** A schedule's runs that are not yet listed. */
+interface Source<Schedule> {
+  schedule: Schedule;
+  runs: Generator<number, undefined>;
+  stepsLeft: number;
+}
+
+type Head<Schedule> = { entry: AgendaEntry<Schedule>; source: Source<Schedule> };
+
 /** The first `limit` runs strictly between two places. */
 export function mergeRuns<Schedule extends Planned>(
   schedules: Schedule[],
   after: Place,
   before: Place,
   limit: number,
-): AgendaEntry<Schedule>[] {
-  type Head = { entry: AgendaEntry<Schedule>; runs: Generator<number, undefined> };
-  const headOf = (schedule: Schedule, runs: Head["runs"]): Head[] => {
-    const { value: time = Infinity } = runs.next();
-    const entry = { time, id: schedule.id, schedule, isSnooze: time === schedule.snoozed_until };
-    return comparePlaces(entry, before) < 0 ? [{ entry, runs }] : [];
-  };
-  const inOrder = (a: Head, b: Head): number => comparePlaces(a.entry, b.entry);
-  let heads = schedules
-    .filter(({ calendar }) => isReadable(calendar))
-    .flatMap((schedule) => headOf(schedule, runsAfter(schedule, schedule.id > after.id ? after.time - 1 : after.time)));
+  budget: RequestBudget,
+): Agenda<Schedule> {
+  // P10: costly rules may spend the whole budget, so each search keeps a share of a reserve that they cannot touch.
+  const ownSteps = Math.min(STEP_LIMITS.quick, STEP_LIMITS.request / 2 / (schedules.length + limit));
+
+  /** Empty if the schedule has no further run, and undefined if the search for it ran out of steps. */
+  function headOf(source: Source<Schedule>): Head<Schedule>[] | undefined {
+    const { schedule, runs, stepsLeft } = source;
+    const spentBefore = budget.spent;
+    try {
+      const time = budget.within(budget.isSpent ? ownSteps : stepsLeft, () => runs.next().value ?? Infinity);
+      source.stepsLeft -= budget.spent - spentBefore;
+      const entry = { time, id: schedule.id, schedule, isSnooze: time === schedule.snoozed_until };
+      return comparePlaces(entry, before) < 0 ? [{ entry, source }] : [];
+    } catch (error) {
+      if (error instanceof OverBudgetError) return undefined;
+      throw error;
+    }
+  }
+
+  const leftOut: number[] = [];
+  let heads = schedules.flatMap((schedule) => {
+    const runs = runsBetween(schedule, schedule.id > after.id ? after.time - 1 : after.time, before.time);
+    const head = headOf({ schedule, runs, stepsLeft: STEP_LIMITS.schedule });
+    if (!head) leftOut.push(schedule.id);
+    return head ?? [];
+  });
   const entries: AgendaEntry<Schedule>[] = [];
   while (entries.length < limit) {
-    const [first, ...rest] = heads.sort(inOrder).slice(0, limit - entries.length);
+    const [first, ...rest] = heads.sort((a, b) => comparePlaces(a.entry, b.entry)).slice(0, limit - entries.length);
     if (!first) break;
     entries.push(first.entry);
-    heads = [...rest, ...headOf(first.entry.schedule, first.runs)];
+    const head = headOf(first.source);
+    // The next page has a new budget, so ending here loses no run.
+    if (!head) return { entries, isCutShort: true, leftOut };
+    heads = [...rest, ...head];
   }
-  return entries;
+  return { entries, isCutShort: false, leftOut };
 }
 
-function* runsAfter(schedule: Planned, after: number): Generator<number, undefined> {
+function* runsBetween(schedule: Planned, after: number, until: number): Generator<number, undefined> {
   const { calendar, starts_at, runs_left } = schedule;
+  if (!isReadable(calendar)) return;
   const snooze = snoozedRun(schedule);
   if (snooze !== null && snooze > after) yield snooze;
   if (starts_at === null) return;
@@ -59,8 +97,8 @@ function* runsAfter(schedule: Planned, after: number): Generator<number, undefin
   if (calendar.kind === "once" && calendar.at < starts_at && starts_at > after) yield starts_at;
   const isCounted = runs_left !== null && calendar.kind !== "once";
   let left = isCounted ? runs_left - countUnskipped(schedule, starts_at - 1, after) : Infinity;
-  for (let run = nextUnskipped(schedule, Math.max(after, starts_at - 1)); run !== null && left-- > 0; ) {
+  for (let run = nextUnskipped(schedule, Math.max(after, starts_at - 1), until); run !== null && left-- > 0; ) {
     yield run;
-    run = nextUnskipped(schedule, run);
+    run = nextUnskipped(schedule, run, until);
   }
 }

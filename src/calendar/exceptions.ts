@@ -1,6 +1,7 @@
 // Skips and snoozes. They leave a schedule's calendar as it is, and say which of its occurrences are not to be sent.
 import { iso } from "../core/time.js";
 import { countOccurrences, nextOccurrence } from "./occurrences.js";
+import { charge, withinScheduleBudget } from "./steps.js";
 import type { Calendar } from "./types.js";
 import { dateOf, formatDate, SECOND } from "./units.js";
 import { zoneOf } from "./working-time/restricted.js";
@@ -19,7 +20,9 @@ export function skipOfDate(calendar: Calendar, instant: number): string {
 }
 
 export function isSkipped({ calendar, skips }: Exceptions, occurrence: number): boolean {
-  return skips !== null && (skips.includes(iso(occurrence)) || skips.includes(skipOfDate(calendar, occurrence)));
+  if (skips === null) return false;
+  charge(40);
+  return skips.includes(iso(occurrence)) || skips.includes(skipOfDate(calendar, occurrence));
 }
 
 /** The first and the last second that a skip covers. */
@@ -35,26 +38,31 @@ export function snoozedRun({ skips, snoozed_until }: Exceptions): number | null 
   return snoozed_until !== null && !skips?.includes(iso(snoozed_until)) ? snoozed_until : null;
 }
 
-/** The first occurrence strictly after `after` that will be sent. */
-export function nextUnskipped(exceptions: Exceptions, after: number): number | null {
+/** The first occurrence in (after, until] that will be sent. */
+export function nextUnskipped(exceptions: Exceptions, after: number, until?: number): number | null {
   const { calendar, skips, snoozed_until } = exceptions;
-  let next = nextOccurrence(calendar, Math.max(after, snoozed_until ?? after));
-  while (next !== null && isSkipped(exceptions, next)) {
-    const date = skipOfDate(calendar, next);
-    next = nextOccurrence(calendar, skips?.includes(date) ? Math.max(spanOfSkip(calendar, date)[1], next) : next);
-  }
-  return next;
+  return withinScheduleBudget(() => {
+    let next = nextOccurrence(calendar, Math.max(after, snoozed_until ?? after), until);
+    while (next !== null && isSkipped(exceptions, next)) {
+      const date = skipOfDate(calendar, next);
+      const passed = skips?.includes(date) ? Math.max(spanOfSkip(calendar, date)[1], next) : next;
+      next = nextOccurrence(calendar, passed, until);
+    }
+    return next;
+  });
 }
 
 /** How many occurrences in (after, until] will be sent. */
 export function countUnskipped(exceptions: Exceptions, after: number, until: number): number {
   const { calendar, skips, snoozed_until } = exceptions;
-  const spans = (skips ?? []).map((skip) => spanOfSkip(calendar, skip)).sort(([a], [b]) => a - b);
-  let count = 0;
-  let from = Math.max(after, snoozed_until ?? after);
-  for (const [first, last] of spans) {
-    count += countOccurrences(calendar, from, Math.min(first - SECOND, until)).count;
-    from = Math.max(from, last);
-  }
-  return count + countOccurrences(calendar, from, until).count;
+  return withinScheduleBudget(() => {
+    const spans = (skips ?? []).map((skip) => spanOfSkip(calendar, skip)).sort(([a], [b]) => a - b);
+    let count = 0;
+    let from = Math.max(after, snoozed_until ?? after);
+    for (const [first, last] of spans) {
+      count += countOccurrences(calendar, from, Math.min(first - SECOND, until)).count;
+      from = Math.max(from, last);
+    }
+    return count + countOccurrences(calendar, from, until).count;
+  });
 }

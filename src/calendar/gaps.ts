@@ -2,6 +2,7 @@
 import { ruleOf } from "./cron/rule.js";
 import { nextOccurrence, occurrencesBetween } from "./occurrences.js";
 import { firesMoreThanDaily } from "./pattern.js";
+import { withinScheduleBudget } from "./steps.js";
 import { timeAt, timesPerDay } from "./times-of-day.js";
 import type { Calendar, CronCalendar, RruleCalendar, TimesOfDay } from "./types.js";
 import { DAY, HOUR, MINUTE, roundDown, SECOND } from "./units.js";
@@ -14,15 +15,17 @@ const MOVED_OCCURRENCES_WALKED = 500;
 
 /** A gap between two occurrences after `now` that is shorter than `least`, or null if there is none. */
 export function findGapBelow(calendar: Calendar, least: number, now: number): number | null {
-  if (calendar.kind === "once") return null;
-  if (calendar.kind === "every") {
-    if (calendar.intervalMs < least) return calendar.intervalMs;
-    return isRestricted(calendar) ? gapAfterMoves(calendar, least, now) : null;
-  }
-  const times = calendar.kind === "cron" ? ruleOf(calendar) : calendar.rule;
-  const withinDay = firesMoreThanDaily(calendar) ? smallestGapWithinDay(times) : Infinity;
-  if (withinDay < least) return withinDay;
-  return gapAroundAddedDates(calendar, least, now) ?? gapBetweenDays(calendar, times, least, now);
+  return withinScheduleBudget(() => {
+    if (calendar.kind === "once") return null;
+    if (calendar.kind === "every") {
+      if (calendar.intervalMs < least) return calendar.intervalMs;
+      return isRestricted(calendar) ? gapAfterMoves(calendar, least, now) : null;
+    }
+    const times = calendar.kind === "cron" ? ruleOf(calendar) : calendar.rule;
+    const withinDay = firesMoreThanDaily(calendar) ? smallestGapWithinDay(times) : Infinity;
+    if (withinDay < least) return withinDay;
+    return gapAroundAddedDates(calendar, least, now) ?? gapBetweenDays(calendar, times, least, now);
+  });
 }
 
 /** An interval drifts through the day, so what is moved off a day can land just beside what was there. */
@@ -56,6 +59,18 @@ function gapAroundAddedDates(calendar: CronCalendar | RruleCalendar, least: numb
   return null;
 }
 
+/** A rule that goes by the weekday alone shows all of its gaps within two rounds of its weeks. */
+function lookAheadFor(calendar: CronCalendar | RruleCalendar): number {
+  if (isRestricted(calendar)) return LOOK_AHEAD;
+  if (calendar.kind === "cron") {
+    const { days, months, weekdays, years } = ruleOf(calendar);
+    return days || months.length < 12 || weekdays?.nth.length || years ? LOOK_AHEAD : 14 * DAY;
+  }
+  const { rule, added, excluded, excludedDates } = calendar;
+  const isByDate = rule.freq === "MONTHLY" || rule.freq === "YEARLY" || rule.months || rule.monthDays;
+  return isByDate || added || excluded || excludedDates ? LOOK_AHEAD : Math.min(14 * DAY * rule.interval, LOOK_AHEAD);
+}
+
 /** From the last time of each day that fires to the first of the next. */
 function gapBetweenDays(
   calendar: CronCalendar | RruleCalendar,
@@ -66,7 +81,8 @@ function gapBetweenDays(
   const lastTime = timeAt(times, timesPerDay(times) - 1);
   if (DAY - lastTime + timeAt(times, 0) >= least) return null;
   const first = nextOccurrence(calendar, now);
-  for (let time = first; time !== null && time < (first as number) + LOOK_AHEAD; ) {
+  const lookAhead = lookAheadFor(calendar);
+  for (let time = first; time !== null && time < (first as number) + lookAhead; ) {
     const dayEnd = roundDown(toWall(time, calendar.timezone), DAY) + lastTime;
     time = nextOccurrence(calendar, Math.max(time, fromWall(dayEnd, calendar.timezone)));
     const gap = time === null ? Infinity : toWall(time, calendar.timezone) - dayEnd;

@@ -7,6 +7,7 @@ export { reviseCalendar } from "./input/revise.js";
 export { patchTiming, timingFrom, withoutOtherDialect, zoneNamedBy } from "./input/timing.js";
 export { timingWarnings } from "./input/warnings.js";
 export { countOccurrences, nextOccurrence, occurrencesBetween } from "./occurrences.js";
+export { OverBudgetError, RequestBudget, unlessOverBudget } from "./steps.js";
 export type { Calendar, Timing } from "./types.js";
 export { formatInZone, knowsZone } from "./zones/time.js";
 export { resolveZone } from "./zones/windows.js";

@@ -1,12 +1,14 @@
-import { countOfPattern, firstOfPattern } from "./pattern.js";
+import { countOfPattern, firesMoreThanDaily, firstOfPattern } from "./pattern.js";
+import { STEP_LIMITS, spend, withinScheduleBudget, withinSteps } from "./steps.js";
 import type { Calendar } from "./types.js";
 import { DAY, LAST_INSTANT, roundDown, SECOND, secondAfter } from "./units.js";
-import { countOnDate, firstRestricted, isRestricted, zoneOf } from "./working-time/restricted.js";
+import { countOnDate } from "./working-time/count-day.js";
+import { firstRestricted, isRestricted, zoneOf } from "./working-time/restricted.js";
 import { localDate, startOfDate } from "./zones/time.js";
 
-/** The first occurrence strictly after `after`, or null if there is none. */
-export function nextOccurrence(calendar: Calendar, after: number): number | null {
-  return firstBetween(calendar, after, LAST_INSTANT);
+/** The first occurrence in (after, until], or null if there is none. */
+export function nextOccurrence(calendar: Calendar, after: number, until: number = LAST_INSTANT): number | null {
+  return withinSteps(STEP_LIMITS.search, () => firstBetween(calendar, after, until));
 }
 
 /**
@@ -14,21 +16,25 @@ export function nextOccurrence(calendar: Calendar, after: number): number | null
  * a day or more ahead. The drain skips that one, so the schedule lives on until the working days are mended.
  */
 export function nextToPlan(calendar: Calendar, after: number): number | null {
-  const next = nextOccurrence(calendar, after);
-  if (next !== null || calendar.calendarId === undefined) return next;
-  const isEndless = firstOfPattern(calendar, secondAfter(after + 10 * 366 * DAY)) !== Infinity;
-  return isEndless ? firstOfPattern(calendar, secondAfter(after + DAY - SECOND)) : null;
+  return withinSteps(STEP_LIMITS.search, () => {
+    const next = firstBetween(calendar, after, LAST_INSTANT);
+    if (next !== null || calendar.calendarId === undefined) return next;
+    const isEndless = firstOfPattern(calendar, secondAfter(after + 10 * 366 * DAY)) !== Infinity;
+    return isEndless ? firstOfPattern(calendar, secondAfter(after + DAY - SECOND)) : null;
+  });
 }
 
 /** The first `limit` occurrences in (after, until]. */
 export function occurrencesBetween(calendar: Calendar, after: number, until: number, limit: number): number[] {
-  const found: number[] = [];
-  while (found.length < limit) {
-    const next = firstBetween(calendar, found.at(-1) ?? after, until);
-    if (next === null) break;
-    found.push(next);
-  }
-  return found;
+  return withinScheduleBudget(() => {
+    const found: number[] = [];
+    while (found.length < limit) {
+      const next = firstBetween(calendar, found.at(-1) ?? after, until);
+      if (next === null) break;
+      found.push(next);
+    }
+    return found;
+  });
 }
 
 /** Counts the occurrences in (after, until] and finds the last two, at a cost that follows days, not occurrences. */
@@ -37,23 +43,28 @@ export function countOccurrences(
   after: number,
   until: number,
 ): { count: number; last: number | null; beforeLast: number | null } {
-  const few = occurrencesBetween(calendar, after, until, 3);
-  if (few.length < 3 || calendar.kind === "once") {
-    return { count: few.length, last: few.at(-1) ?? null, beforeLast: few.at(-2) ?? null };
-  }
-  const first = few[0] as number;
-  const last = lastBetween(calendar, first, Math.min(roundDown(until, SECOND), endOf(calendar)));
-  const count = isRestricted(calendar) ? countRestricted(calendar, first, last) : countOfPattern(calendar, first, last);
-  return { count, last, beforeLast: lastBetween(calendar, first, last - SECOND) };
+  return withinScheduleBudget(() => {
+    const few = occurrencesBetween(calendar, after, until, 3);
+    if (few.length < 3 || calendar.kind === "once") {
+      return { count: few.length, last: few.at(-1) ?? null, beforeLast: few.at(-2) ?? null };
+    }
+    const first = few[0] as number;
+    const last = lastBetween(calendar, first, Math.min(roundDown(until, SECOND), endOf(calendar)));
+    const count = isRestricted(calendar)
+      ? countRestricted(calendar, first, last)
+      : countOfPattern(calendar, first, last);
+    return { count, last, beforeLast: lastBetween(calendar, first, last - SECOND) };
+  });
 }
 
 function countRestricted(calendar: Calendar, first: number, last: number): number {
+  if (!firesMoreThanDaily(calendar)) return occurrencesBetween(calendar, first, last, Infinity).length + 1;
   const zone = zoneOf(calendar);
   let count = 0;
   for (let next: number | null = first; next !== null; ) {
     const date = localDate(next, zone);
     const end: number = Math.max(Math.min(startOfDate(date + 1, zone) - SECOND, last), next);
-    count += countOnDate(calendar, date, next, end) ?? occurrencesBetween(calendar, next, end, Infinity).length + 1;
+    count += countOnDate(calendar, date, next, end);
     next = firstBetween(calendar, end, last);
   }
   return count;
@@ -61,6 +72,7 @@ function countRestricted(calendar: Calendar, first: number, last: number): numbe
 
 function firstBetween(calendar: Calendar, after: number, until: number): number | null {
   if (calendar.kind === "once") return calendar.at > after && calendar.at <= until ? calendar.at : null;
+  spend(2);
   // The bounds hold for the time of the pattern, and again for the instant to which it is moved.
   const from = Math.max(secondAfter(after), calendar.startAt ?? 0);
   const to = Math.min(until, endOf(calendar));

@@ -1,12 +1,17 @@
 /** How lists and single items are printed. */
 import type { OptionValues } from "commander";
 import { LIMITS } from "../contract/limits.js";
+import type { Warning } from "../contract/warnings.js";
 import type { Context } from "./context.js";
 import { type Fields, fieldsOf } from "./fields.js";
 import { table } from "./output.js";
 
 type Cell = string | number | null | undefined;
-type Page<Name extends string, Item> = Record<Name, Item[]> & { total?: number; next_cursor?: string | null };
+type Page<Name extends string, Item> = Record<Name, Item[]> & {
+  total?: number;
+  next_cursor?: string | null;
+  warnings?: Warning[];
+};
 
 /** By heading. Free text belongs in the last. */
 export type Columns<Item> = Record<string, (item: Item) => Cell>;
@@ -32,6 +37,7 @@ export async function showList<Name extends string, Item>(
     const next = await read(fieldsOf({ ...query, cursor: page.next_cursor, offset: undefined }));
     items.push(...next[name]);
     page.next_cursor = next.next_cursor;
+    page.warnings ??= next.warnings;
   }
   if (all && page.total !== undefined) page.total = items.length;
 

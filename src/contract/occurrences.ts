@@ -2,6 +2,7 @@ import * as z from "zod";
 import * as f from "./fields.js";
 import { ScheduleFilter } from "./schedules.js";
 import { timeText } from "./timing.js";
+import { warningsField } from "./warnings.js";
 
 export const Skip = f.fields({
   at: timeText.nullish().describe("An occurrence, or a date for all of its occurrences. Default: the next run."),
@@ -35,7 +36,11 @@ export const Occurrence = z
   })
   .meta({ id: "Occurrence" });
 
-export const OccurrencePage = z.object({ occurrences: z.array(Occurrence), next_cursor: f.pageAnswer.next_cursor });
+export const OccurrencePage = z.object({
+  occurrences: z.array(Occurrence),
+  next_cursor: f.pageAnswer.next_cursor,
+  ...warningsField,
+});
 
 export type Skip = z.infer<typeof Skip>;
 export type Snooze = z.infer<typeof Snooze>;

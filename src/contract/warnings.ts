@@ -2,7 +2,7 @@ import * as z from "zod";
 
 export const Warning = z.object({ code: z.string(), detail: z.string() }).meta({ id: "Warning" });
 
-/** For the answer to a write or a preview. */
+/** For the answer to a write, a preview or a page of the agenda. */
 export const warningsField = {
   warnings: z.array(Warning).optional().describe("What was accepted, and may not mean what the caller thinks."),
 };
@@ -15,4 +15,11 @@ export function withWarnings<Answer extends object>(
   warnings: Warning[] = [],
 ): Answer & { warnings?: Warning[] } {
   return warnings.length > 0 ? { ...answer, warnings } : answer;
+}
+
+const IDS_NAMED = 20;
+
+/** Lists the first few ids, for a warning's detail. */
+export function nameIds(ids: number[]): string {
+  return ids.slice(0, IDS_NAMED).join(", ") + (ids.length > IDS_NAMED ? ", …" : "");
 }

@@ -1,3 +1,4 @@
+import type { RequestBudget } from "../calendar/steps.js";
 import type { Database } from "../store/database.js";
 import type { Meter } from "./budget.js";
 import type { Clock } from "./clock.js";
@@ -18,6 +19,7 @@ export interface Invocation {
   log: Log;
   keyring: Keyring;
   meter: Meter;
+  calendarBudget: RequestBudget;
   database: Database;
   warmWindow: WarmWindow;
   hotWheel: HotWheel;

@@ -19,8 +19,8 @@ export async function exportSchedules(
   authorize(call, "schedules:read");
   const now = call.clock.now();
   const rows = await findLiveSchedulesAfter(call.database, now, query.after ?? 0, readPage("schedules", query).limit);
-  const schedules = rows.map((row) => toExported(row, now)).filter(({ max_runs }) => max_runs !== 0);
-  return { schedules, next: rows.at(-1)?.id ?? null };
+  const exported = call.calendarBudget.mapWhileLeft(rows, (row) => toExported(row, now));
+  return { schedules: exported.filter(({ max_runs }) => max_runs !== 0), next: exported.at(-1)?.id ?? null };
 }
 
 function toExported(row: ScheduleRow, now: number): contract.ExportedSchedule {

@@ -72,7 +72,7 @@ async function recallSchedules(call: Call, { schedules = [], created = [] }: Rec
   return items
     .filter(({ id }) => rowsById.has(id))
     .map(({ id, created, warnings = [] }, index) => {
-      const schedule = presentSchedule(rowsById.get(id) as ScheduleRow);
+      const schedule = call.calendarBudget.forRow(() => presentSchedule(rowsById.get(id) as ScheduleRow));
       return { schedule: withWarnings(schedule, index === 0 ? [...warnings, ...leftOut] : warnings), created };
     });
 }

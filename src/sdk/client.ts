@@ -1,3 +1,4 @@
+import type { Occurrence } from "../contract/occurrences.js";
 import { connect, path } from "./api.js";
 import type { ClientOptions, TicklessClient } from "./client-types.js";
 import { iterate } from "./pages.js";
@@ -51,7 +52,9 @@ export function createClient(clientOptions: ClientOptions): TicklessClient {
       iterate("executions", query, (page) => client.listScheduleExecutions(id, { ...query, ...page }, options)),
     listOccurrences: (query, options) => ask("GET", "/occurrences", { ...query, ...options }),
     iterateOccurrences: (query, options) =>
-      iterate("occurrences", query, (page) => client.listOccurrences({ ...query, ...page }, options)),
+      iterate<"occurrences", Occurrence>("occurrences", query, (page) =>
+        client.listOccurrences({ ...query, ...page }, options),
+      ),
     listEvents: (query, options) => ask("GET", "/events", { ...query, ...options }),
     iterateEvents: (query, options) =>
       iterate("events", query, (page) => client.listEvents({ ...query, ...page }, options)),

@@ -9,6 +9,7 @@ function state({ queue = {}, backlog = {}, left = {}, helpers = {}, buffer = nul
   return {
     ...{ now: NOW, isHelper: false, phase: "claiming", claims: 1, maxDrains: 70, executionsPerDrain: 8000 },
     successorAt: null,
+    planning: 0,
     left: { calls: 9000, executions: 8000, claimingMs: 50_000, ...left },
     helpers: { called: 0, nextAt: NOW + 250, ...helpers },
     queue: {
@@ -46,6 +47,7 @@ const overdue = { nextAt: NOW };
 
 it.each([
   ["finishes when nothing is due, in flight or unwritten", {}, { do: "finish" }],
+  ["stays while a following occurrence is being planned", { planning: 1 }, wait(Infinity)],
   ["first claims what one slow consumer can start, and counts", { claims: 0, backlog: due }, claim(240, true)],
   ["claims several times its width when narrow", { claims: 0, backlog: due, queue: { width: 5 } }, claim(20, true)],
   [

@@ -1,5 +1,6 @@
 import { CronExpressionParser } from "cron-parser";
 import { BoundedCache } from "../cache.js";
+import { charge, isFirstUse } from "../steps.js";
 import type { CronCalendar, TimesOfDay } from "../types.js";
 import { readCron } from "./syntax.js";
 import { CRON_FIELDS, type CronField, type Term } from "./terms.js";
@@ -16,8 +17,15 @@ export interface CronRule extends TimesOfDay {
 
 const rules = new BoundedCache<string, CronRule>(2000);
 const spans = new BoundedCache<string, number[]>(500);
+/** cron-parser is called for each range. The few that ordinary expressions have are free, so that those stay quick. */
+const STEPS_PER_RANGE = 1500;
+const FREE_RANGES = 4;
 
 export function ruleOf({ cron, clampDay }: Pick<CronCalendar, "cron" | "clampDay">): CronRule {
+  if (isFirstUse(cron)) {
+    const ranges = cron.match(/[-/][^, ]*/g)?.length ?? 0;
+    charge(10 * cron.length + STEPS_PER_RANGE * Math.max(ranges - FREE_RANGES, 0));
+  }
   return rules.get(clampDay ? `${cron} clamped` : cron, () => compile(cron, clampDay ?? false));
 }
 

@@ -1,6 +1,7 @@
 // Matches a rule against wall times: what a clock shows, held as the instant at which a clock in UTC shows it.
 // Stepping over the fields here, not with cron-parser's iterator, is what lets thousands advance in one invocation.
 
+import { spend } from "../steps.js";
 import { timeAt, timesBefore, timesPerDay } from "../times-of-day.js";
 import { DAY, daysInMonth, roundDown } from "../units.js";
 import type { CronRule } from "./rule.js";
@@ -8,29 +9,19 @@ import type { CronRule } from "./rule.js";
 /** The rarest day, a fifth given weekday in February, comes at most 40 years after the last. */
 const LONGEST_WAIT_YEARS = 40;
 
-/** The first match at or after the whole second `from`, or Infinity. */
-export function firstWallMatch(rule: CronRule, from: number): number {
+/** The first match at or after the whole second `from`, or Infinity. Days after `to` are not searched. */
+export function firstWallMatch(rule: CronRule, from: number, to: number = Infinity): number {
   const today = roundDown(from, DAY);
   const passed = timesBefore(rule, from - today);
-  const day = firstDay(rule, passed < timesPerDay(rule) ? today : today + DAY);
+  const day = firstDay(rule, passed < timesPerDay(rule) ? today : today + DAY, to);
   return day + timeAt(rule, day === today ? passed : 0);
 }
 
-/** The number of matches in [from, to). */
-export function countWallMatches(rule: CronRule, from: number, to: number): number {
-  let count = 0;
-  for (let day = roundDown(from, DAY); day < to && from < to; day += DAY) {
-    const date = new Date(day);
-    if (!matchesMonth(rule, date) || !matchesDay(rule, date)) continue;
-    count += timesBefore(rule, Math.min(to - day, DAY)) - timesBefore(rule, Math.max(from - day, 0));
-  }
-  return count;
-}
-
-function firstDay(rule: CronRule, from: number): number {
+function firstDay(rule: CronRule, from: number, to: number): number {
   const date = new Date(from);
   const lastYear = rule.years?.at(-1) ?? date.getUTCFullYear() + LONGEST_WAIT_YEARS;
-  while (date.getUTCFullYear() <= lastYear) {
+  while (date.getUTCFullYear() <= lastYear && date.getTime() <= to) {
+    spend(3 + (rule.days?.nearest.length ?? 0));
     if (!matchesMonth(rule, date)) date.setUTCMonth(date.getUTCMonth() + 1, 1);
     else if (!matchesDay(rule, date)) date.setTime(date.getTime() + DAY);
     else return date.getTime();

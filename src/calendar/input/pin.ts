@@ -1,6 +1,7 @@
 import { isSameJson } from "../../core/json.js";
 import { nextOccurrence } from "../occurrences.js";
 import { readRecurrence } from "../rrule/lines.js";
+import { unlessOverBudget } from "../steps.js";
 import type { Calendar, CronCalendar, Timing } from "../types.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../units.js";
 import { resolveCalendar } from "./resolve.js";
@@ -24,7 +25,9 @@ export function pinTiming(given: Timing, calendar: Calendar, now: number): Timin
     return { ...timing, start_at: hasOwnStart ? instant(calendar.startAt) : wallText(calendar.rule.start), end_at };
   }
 
-  const afterFloor = calendar.floor && nextOccurrence(calendar, calendar.floor.occurrence);
+  const { floor } = calendar;
+  const afterFloor =
+    floor && (unlessOverBudget(() => nextOccurrence(calendar, floor.occurrence)) ?? floor.occurrence + SECOND);
   const start = Math.max(calendar.startAt ?? 0, calendar.firstAt ?? 0, afterFloor ?? 0);
   const isFrequency = timing.frequency?.trim() && timing.frequency !== "custom";
   const run_at = isFrequency ? patternOf(calendar, now) : timing.run_at;
@@ -36,7 +39,7 @@ function resolvesTo(calendar: Calendar, timing: Timing, now: number): boolean {
   try {
     return isSameJson(resolveCalendar(timing, { now, allowPast: true, workingDays }), calendar);
   } catch {
-    // A bound given as a delay has overtaken the other one.
+    // A bound given as a delay has overtaken the other one, or the rule is too costly to read again.
     return false;
   }
 }

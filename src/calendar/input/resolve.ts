@@ -3,8 +3,9 @@ import { eventBridgeHint } from "../cron/eventbridge.js";
 import { frequencyRule } from "../cron/frequency.js";
 import { ruleOf } from "../cron/rule.js";
 import { firstWallMatch } from "../cron/wall.js";
-import { nextOccurrence } from "../occurrences.js";
+import { nextOccurrence, nextToPlan } from "../occurrences.js";
 import { buildRrule, type KeptStart } from "../rrule/build.js";
+import { OverBudgetError, withinScheduleBudget } from "../steps.js";
 import type { Bounds, Calendar, CronCalendar, ResolveOptions, Timing } from "../types.js";
 import { DAY, LAST_INSTANT, MINUTE, roundDown, roundUp, SECOND } from "../units.js";
 import { firingOf, isRestricted } from "../working-time/restricted.js";
@@ -30,9 +31,38 @@ export interface Kept extends KeptStart {
 export function resolveCalendar(timing: Timing, options: ResolveOptions): Calendar {
   const choice = readChoice(timing);
   refuseOtherDialect(choice);
-  const calendar = buildCalendar(choice, choice.timezone ?? defaultZone(options), options, {});
-  if (!options.allowPast) refuseIfOver(calendar, choice, options.now);
-  return calendar;
+  return refusingCostly(choice, () => {
+    const calendar = buildCalendar(choice, choice.timezone ?? defaultZone(options), options, {});
+    if (!options.allowPast) refuseIfOver(calendar, choice, options.now);
+    rehearse(calendar, options.now);
+    return calendar;
+  });
+}
+
+/** Gives the reading of a timing one schedule's budget, and names the field at fault if that is not enough. */
+export function refusingCostly(choice: Choice, read: () => Calendar): Calendar {
+  try {
+    return withinScheduleBudget(read);
+  } catch (error) {
+    if (!(error instanceof OverBudgetError)) throw error;
+    const { pattern } = choice;
+    throw new OverBudgetError(
+      pattern.kind === "cron" ? pattern.field : pattern.kind === "once" ? "run_at" : pattern.kind,
+    );
+  }
+}
+
+/**
+ * Makes the engine's first searches now, so that a costly rule is refused rather than paused later (P9). An RDATE is
+ * found at once whatever the rule, so the search after the last one is made too.
+ */
+export function rehearse(calendar: Calendar, now: number): void {
+  if (calendar.kind !== "rrule" && !isRestricted(calendar)) return;
+  const first = nextOccurrence(calendar, now);
+  if (first === null) return;
+  nextToPlan(calendar, first);
+  const lastAdded = (calendar.kind === "rrule" && calendar.added?.at(-1)) || first;
+  if (lastAdded > first) nextToPlan(calendar, lastAdded);
 }
 
 export function defaultZone({ defaultTimezone }: ResolveOptions): string | null {

@@ -9,7 +9,16 @@ import { DAY, dateOf, roundDown } from "../units.js";
 import { toWall } from "../zones/time.js";
 import { type Choice, readChoice } from "./choice.js";
 import type { Moment } from "./moment.js";
-import { buildCalendar, defaultZone, type Kept, refuseIfOver, refuseOtherDialect, resolveCalendar } from "./resolve.js";
+import {
+  buildCalendar,
+  defaultZone,
+  type Kept,
+  refuseIfOver,
+  refuseOtherDialect,
+  refusingCostly,
+  rehearse,
+  resolveCalendar,
+} from "./resolve.js";
 
 interface Previous {
   timing: Timing;
@@ -31,11 +40,15 @@ export function reviseCalendar(previous: Previous, timing: Timing, options: Reso
   const choice = readChoice(timing);
   if (same(before, choice)) return old;
   if (!same({ ...before.pattern, field: "" }, { ...choice.pattern, field: "" })) refuseOtherDialect(choice);
+  return refusingCostly(choice, () => revise(previous, before, choice, { ...options, workingDays }));
+}
 
+function revise(previous: Previous, before: Choice, choice: Choice, options: ResolveOptions): Calendar {
+  const old = previous.calendar;
   // A zone that came from the default stays, even if the deployment's default has changed since.
   const timezone = choice.timezone ?? (before.timezone ? null : old.timezone) ?? defaultZone(options);
   const kept = keptValues(previous, before, choice, timezone);
-  let calendar = buildCalendar(choice, timezone, { ...options, workingDays }, kept);
+  let calendar = buildCalendar(choice, timezone, options, kept);
   if (old.spent && same(before.pattern, choice.pattern)) calendar = { ...calendar, spent: old.spent };
   if (calendar.kind === "once" && old.kind === "once" && hasFired(previous) && kept.runAt !== undefined) {
     const { askedAt: _, ...unmoved } = calendar;
@@ -50,6 +63,7 @@ export function reviseCalendar(previous: Previous, timing: Timing, options: Reso
 
   const sameOneOff = calendar.kind === "once" && old.kind === "once" && calendar.at === old.at;
   if (!options.allowPast && !sameOneOff) refuseIfOver(calendar, choice, options.now);
+  rehearse(calendar, options.now);
   return calendar;
 }
 

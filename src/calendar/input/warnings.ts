@@ -6,6 +6,7 @@ import { readCron } from "../cron/syntax.js";
 import { CRON_FIELDS } from "../cron/terms.js";
 import { nextOccurrence } from "../occurrences.js";
 import { isReadable } from "../pattern.js";
+import { unlessOverBudget } from "../steps.js";
 import { formatTimeOfDay, timeAt } from "../times-of-day.js";
 import type { Calendar, Timing } from "../types.js";
 import { formatDate, SECOND } from "../units.js";
@@ -79,7 +80,7 @@ function holidaysRunOut(calendar: Calendar, now: number): Warning[] {
   const last = calendar.workingDays?.holidays.at(-1);
   if (last === undefined) return [];
   const lastDay = startOfDate(last + 1, zoneOf(calendar)) - SECOND;
-  if (nextOccurrence(calendar, Math.max(lastDay, now)) === null) return [];
+  if (unlessOverBudget(() => nextOccurrence(calendar, Math.max(lastDay, now))) === null) return [];
   const list = `The last holiday in the calendar ${quote(calendar.calendarId ?? "")} is ${formatDate(last)}`;
   return [{ code: "holidays_run_out", detail: `${list}, and this schedule runs past it. Add later ones in time.` }];
 }

@@ -1,6 +1,8 @@
 // Reads a recurrence as calendars and libraries write it: a bare rule, RFC 5545's lines, or a whole event.
 import { quote } from "../../contract/errors.js";
+import { BoundedCache } from "../cache.js";
 import { type Moment, readMoment } from "../input/moment.js";
+import { isFirstUse, spend } from "../steps.js";
 import { fromWall } from "../zones/time.js";
 import { resolveZone } from "../zones/windows.js";
 import { type RruleParts, readParts, refuseRrule } from "./parts.js";
@@ -22,11 +24,20 @@ interface Line {
 }
 
 const MAX_DATES = 1000;
+const STEPS_PER_CHARACTER = 7;
 const LINE_STARTS = /\s+(?=(?:RRULE:|DTSTART[:;]|EXDATE[:;]|RDATE[:;]|EXRULE:))/i;
 /** How long an event lasts does not matter to a schedule. */
 const IGNORED_LINES = ["DTEND", "DURATION"];
 
+/** One write reads its rule several times. */
+const recurrences = new BoundedCache<string, Recurrence>(8);
+
 export function readRecurrence(text: string): Recurrence {
+  if (isFirstUse(text)) spend(STEPS_PER_CHARACTER * text.length);
+  return recurrences.get(text, () => parseRecurrence(text));
+}
+
+function parseRecurrence(text: string): Recurrence {
   const lines = readLines(text);
   const named = (name: string): Line[] => lines.filter((line) => line.name === name);
   const [rule, secondRule] = named("RRULE");

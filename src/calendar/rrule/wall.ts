@@ -1,34 +1,51 @@
 // Matches a recurrence rule against wall times. It jumps to the period that holds the time asked about,
 // so the cost does not grow with the age of the rule.
+import { spend } from "../steps.js";
 import { timeAt, timesBefore, timesPerDay } from "../times-of-day.js";
 import type { Rrule } from "../types.js";
-import { DAY, dateOf, daysInMonth, LAST_INSTANT, weekdayOf } from "../units.js";
+import { DAY, dateOf, daysInMonth, LAST_INSTANT, roundUp, weekdayOf } from "../units.js";
 
 /** A rule that matches none of this many of its days, over a century's worth, is taken never to match. */
 const MAX_DATES_SEARCHED = 40_000;
 
-/** The first match at or after the whole second `from`, or Infinity. */
-export function firstRruleMatch(rule: Rrule, from: number): number {
-  return rruleMatches(rule, from).next().value ?? Infinity;
+/** The first match at or after the whole second `from`, or Infinity. Periods after `to` are not searched. */
+export function firstRruleMatch(rule: Rrule, from: number, to?: number): number {
+  return rruleMatches(rule, from, to).next().value ?? Infinity;
 }
 
 /** The matches at or after the whole second `from`, in order. */
-export function* rruleMatches(rule: Rrule, from: number): Generator<number, undefined> {
+export function* rruleMatches(rule: Rrule, from: number, to: number = LAST_INSTANT): Generator<number, undefined> {
   const earliest = Math.max(from, rule.start);
   const origin = periodOf(rule, dateOf(rule.start));
-  let period = origin + Math.ceil((periodOf(rule, dateOf(earliest)) - origin) / rule.interval) * rule.interval;
-  for (let searched = 0; searched < MAX_DATES_SEARCHED; period += rule.interval) {
+  const periodFrom = (date: number): number => origin + roundUp(periodOf(rule, date) - origin, rule.interval);
+  for (let period = periodFrom(dateOf(earliest)), searched = 0; searched < MAX_DATES_SEARCHED; ) {
+    spend(6);
     const [first, end] = [firstDateOf(rule, period), firstDateOf(rule, period + 1)];
-    if (!(first * DAY <= LAST_INSTANT)) return;
-    searched += end - first;
+    if (!(first * DAY <= Math.min(to, LAST_INSTANT))) return;
+    // The periods before the next month that the rule names are passed in one go.
+    const listed = firstInListedMonth(rule, first);
+    const following = listed < end ? period + rule.interval : periodFrom(listed);
+    searched += ((end - first) * (following - period)) / rule.interval;
+    period = following;
+    if (listed >= end) continue;
     const matches = rule.positions
       ? atPositions(rule, rule.positions, [...matchingDates(rule, first, end)]).filter((wall) => wall >= earliest)
       : atAllTimes(rule, matchingDates(rule, Math.max(first, dateOf(earliest)), end), earliest);
     for (const wall of matches) {
+      spend(2);
       searched = 0;
       yield wall;
     }
   }
+}
+
+/** The first date from this one on whose month the rule allows. */
+function firstInListedMonth({ months }: Rrule, date: number): number {
+  if (!months) return date;
+  const day = new Date(date * DAY);
+  const month = day.getUTCMonth() + 1;
+  const listed = months.find((candidate) => candidate >= month) ?? (months[0] as number) + 12;
+  return listed === month ? date : dateOf(Date.UTC(day.getUTCFullYear(), listed - 1));
 }
 
 function* atAllTimes(rule: Rrule, dates: Iterable<number>, earliest: number): Generator<number> {
@@ -40,6 +57,7 @@ function* atAllTimes(rule: Rrule, dates: Iterable<number>, earliest: number): Ge
 
 /** BYSETPOS counts through every time of every matching date of one period. */
 function atPositions(rule: Rrule, positions: number[], dates: number[]): number[] {
+  spend(8 + 3 * positions.length);
   const perDay = timesPerDay(rule);
   const total = dates.length * perDay;
   const indexes = new Set(positions.map((position) => (position > 0 ? position - 1 : total + position)));
@@ -70,7 +88,11 @@ interface Place {
 }
 
 function* matchingDates(rule: Rrule, from: number, end: number): Generator<number> {
+  const { monthDays = [], yearDays = [], weekdays = [], weekNumbers } = rule;
+  const listSteps = Math.floor((monthDays.length + yearDays.length) / 32 + weekdays.length / 8);
+  const stepsPerDate = 1 + listSteps + (weekNumbers ? 4 : 0);
   for (let date = from; date < end; ) {
+    spend(4);
     const day = new Date(date * DAY);
     const [year, month] = [day.getUTCFullYear(), day.getUTCMonth() + 1];
     const monthStart = date - day.getUTCDate() + 1;
@@ -78,6 +100,7 @@ function* matchingDates(rule: Rrule, from: number, end: number): Generator<numbe
     if (rule.months?.includes(month) ?? true) {
       const [yearStart, yearEnd] = [dateOf(Date.UTC(year, 0)), dateOf(Date.UTC(year + 1, 0))];
       for (; date < Math.min(monthEnd, end); date++) {
+        spend(stepsPerDate);
         if (matchesDate(rule, date, placeIn(date, monthStart, monthEnd), placeIn(date, yearStart, yearEnd))) yield date;
       }
     }
@@ -89,8 +112,9 @@ function matchesDate(rule: Rrule, date: number, inMonth: Place, inYear: Place): 
   if (rule.monthDays && !isListed(rule.monthDays, inMonth)) return false;
   if (rule.yearDays && !isListed(rule.yearDays, inYear)) return false;
   const counted = rule.freq === "YEARLY" && !rule.months ? inYear : inMonth;
+  const [ownWeekday, { fromStart, fromEnd }] = [weekdayOf(date), inWeeks(counted)];
   const isWeekday = rule.weekdays?.some(
-    ({ weekday, nth }) => weekday === weekdayOf(date) && (nth === 0 || isListed([nth], inWeeks(counted))),
+    ({ weekday, nth }) => weekday === ownWeekday && (nth === 0 || nth === fromStart || nth === fromEnd),
   );
   return isWeekday !== false && (!rule.weekNumbers || isListed(rule.weekNumbers, weekOf(date, rule.weekStart)));
 }

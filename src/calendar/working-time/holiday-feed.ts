@@ -4,12 +4,14 @@ import { quote, TicklessError } from "../../contract/errors.js";
 import type { Warning } from "../../contract/warnings.js";
 import { resolveCalendar } from "../input/resolve.js";
 import { occurrencesBetween } from "../occurrences.js";
+import { OverBudgetError, STEP_LIMITS, spend, withinSteps } from "../steps.js";
 import { DAY, dateOf, formatDate, HOUR, roundDown } from "../units.js";
 import { MAX_DATES } from "./day-lists.js";
 
 /** An event that repeats is written out from a year ago until this far ahead. */
 const YEARS_AHEAD = 20;
 const MAX_REPEATING_EVENTS = 300;
+const STEPS_PER_EVENT = 300;
 
 type Event = InstanceType<typeof ICAL.Component>;
 type Kind = "holiday" | "working day" | "observance" | "part of a day" | "cancelled";
@@ -21,16 +23,20 @@ export interface Feed {
 }
 
 export function readFeed(text: string, now: number): Feed {
-  const events = parseEvents(text);
+  return withinSteps(STEP_LIMITS.request, () => readEvents(parseEvents(text), now));
+}
+
+function readEvents(events: Event[], now: number): Feed {
   if (events.filter((event) => event.hasProperty("rrule")).length > MAX_REPEATING_EVENTS) {
     refuse(`has over ${MAX_REPEATING_EVENTS} repeating events. Give a feed of holidays alone.`);
   }
   const marksDaysOff = events.some((event) => textOf(event, "x-apple-special-day") === "WORK-HOLIDAY");
-  const overrides = events.filter((event) => event.hasProperty("recurrence-id"));
+  const replaced = replacedDatesByUid(events);
   const dates = { holiday: new Set<number>(), "working day": new Set<number>() };
   const leftOut: Record<string, string[]> = {};
   for (const event of events) {
     inEvent(event, () => {
+      spend(STEPS_PER_EVENT);
       const kind = kindOf(event, marksDaysOff);
       if (kind === "cancelled") return;
       if (kind === "observance" || kind === "part of a day") {
@@ -39,7 +45,8 @@ export function readFeed(text: string, now: number): Feed {
         return;
       }
       const length = Math.min(Math.max(Math.round(lengthOf(event) / DAY), 1), MAX_DATES + 1);
-      for (const first of firstDatesOf(event, overrides, now)) {
+      for (const first of firstDatesOf(event, replaced, now)) {
+        spend(length);
         for (let day = 0; day < length; day++) dates[kind].add(first + day);
         if (dates[kind].size > MAX_DATES) refuse(`makes over ${MAX_DATES} dates. Leave out past years.`);
       }
@@ -105,15 +112,31 @@ function lengthOf(event: Event): number {
   return duration ? ICAL.Duration.fromString(duration).toSeconds() * 1000 : 0;
 }
 
-function firstDatesOf(event: Event, overrides: Event[], now: number): number[] {
-  const datesIn = (source: Event, name: string): number[] => timesOf(source, name).map(nearestDate);
+/** An event with a RECURRENCE-ID takes the place of one date of the event that has the same UID. */
+function replacedDatesByUid(events: Event[]): Map<string, Set<number>> {
+  const replaced = new Map<string, Set<number>>();
+  for (const event of events.filter((event) => event.hasProperty("recurrence-id"))) {
+    inEvent(event, () => {
+      const dates = replaced.get(textOf(event, "uid")) ?? new Set();
+      for (const date of datesIn(event, "recurrence-id")) dates.add(date);
+      replaced.set(textOf(event, "uid"), dates);
+    });
+  }
+  return replaced;
+}
+
+function firstDatesOf(event: Event, replacedByUid: Map<string, Set<number>>, now: number): number[] {
   const first = nearestDate(timeOf(event, "dtstart"));
-  if (overrides.includes(event)) return [first];
-  const replaced = overrides.filter((override) => textOf(override, "uid") === textOf(event, "uid"));
-  const excluded = [...datesIn(event, "exdate"), ...replaced.flatMap((override) => datesIn(override, "recurrence-id"))];
+  if (event.hasProperty("recurrence-id")) return [first];
+  const replaced = replacedByUid.get(textOf(event, "uid"));
+  const excluded = new Set(datesIn(event, "exdate"));
   const rrule = event.getFirstProperty("rrule")?.toICALString();
   const dates = rrule ? repeatsOf(rrule, first, now) : [first];
-  return [...dates, ...datesIn(event, "rdate")].filter((date) => !excluded.includes(date));
+  return [...dates, ...datesIn(event, "rdate")].filter((date) => !excluded.has(date) && !replaced?.has(date));
+}
+
+function datesIn(event: Event, name: string): number[] {
+  return timesOf(event, name).map(nearestDate);
 }
 
 function repeatsOf(rrule: string, first: number, now: number): number[] {
@@ -132,6 +155,7 @@ function nearestDate(time: number): number {
 /** Each value as it is written, with no regard to its zone. */
 function timesOf(event: Event, name: string): number[] {
   const values: unknown[] = event.getAllProperties(name).flatMap((property) => property.toJSON().slice(3));
+  spend(20 * values.length);
   return values.map((value) => {
     const written = String([value].flat()[0]);
     const time = Date.parse(written.includes("T") ? `${written.replace("Z", "")}Z` : written);
@@ -152,6 +176,11 @@ function inEvent(event: Event, read: () => void): void {
   try {
     read();
   } catch (error) {
+    if (error instanceof OverBudgetError) {
+      refuse(
+        `takes too much work to read, at the event ${quote(textOf(event, "summary"))}. Leave out events that repeat rarely, and past years.`,
+      );
+    }
     const cause = error instanceof TicklessError ? error.reason : quote((error as Error).message);
     refuse(`the event ${quote(textOf(event, "summary"))} cannot be read: ${cause}`);
   }

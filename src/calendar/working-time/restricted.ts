@@ -1,14 +1,23 @@
 // Applies working days and allowed hours to the times of a pattern. The rule for a day off comes first, by the date
 // of the pattern's time. A time outside the hours then waits for their next opening on a working day, unless the
 // pattern fires more than daily: that one is dropped.
-import { countOfPattern, firesMoreThanDaily, firstOfPattern } from "../pattern.js";
+import { firesMoreThanDaily, firstOfPattern } from "../pattern.js";
+import { spend } from "../steps.js";
 import type { Calendar, Hours } from "../types.js";
 import { DAY, dateOf, SECOND } from "../units.js";
 import { fromWall, localDate, offsetsNear, startOfDate, toWall } from "../zones/time.js";
 import { isWorkingDay, landingDate, nearestWorkingDay, workingDaysOf } from "./working-days.js";
 
-/** A pattern whose times are all dropped for this many of its dates in a row is taken never to fire. */
-const MAX_DATES_SEARCHED = 1000;
+/**
+ * A pattern is taken never to fire once its times have all been dropped on this many dates in a row, over at least this
+ * many years. The rarer a pattern is, the fewer of its dates can be afforded.
+ */
+const GIVE_UP_AFTER = [
+  { dates: 1000, years: 0 },
+  { dates: 50, years: 3 },
+  { dates: 0, years: 100 },
+];
+const NO_GAP: Hours = { from: 0, to: 0 };
 
 export function isRestricted({ hours, calendarId }: Calendar): boolean {
   return hours !== undefined || calendarId !== undefined;
@@ -47,13 +56,19 @@ export function firstRestricted(calendar: Calendar, from: number, to: number): n
   const fromDate = dateOf(fromWallTime);
   let cursor = earliestSource(calendar, from);
   let best = Infinity;
+  let searchUntil = latestSource(calendar, to);
 
-  for (let searched = 0, lastDate = 0; searched < MAX_DATES_SEARCHED; ) {
-    const time = firstOfPattern(calendar, cursor);
+  for (let searched = 0, firstTime = Infinity, lastDate = 0; ; ) {
+    spend(8);
+    const time = firstOfPattern(calendar, cursor, searchUntil);
     if (time === Infinity) break;
     const wall = toWall(time, zone);
     const date = dateOf(wall);
     if (date !== lastDate) [searched, lastDate] = [searched + 1, date];
+    firstTime = Math.min(firstTime, time);
+    for (const { dates, years } of GIVE_UP_AFTER) {
+      if (searched >= dates) searchUntil = Math.min(searchUntil, firstTime + years * 366 * DAY);
+    }
     const landing = landingDate(days, onDayOff, date);
     if ((landing ?? date) > localDate(Math.min(best, to), zone)) break;
 
@@ -61,16 +76,45 @@ export function firstRestricted(calendar: Calendar, from: number, to: number): n
     const isFound = firing !== null && firing >= from;
     if (isFound) best = Math.min(best, firing);
     if (isFound && onDayOff === "skip") break;
+    if (isFound) searchUntil = Math.min(searchUntil, latestSource(calendar, best));
     cursor = time + SECOND;
     if (!isFrequent) continue;
 
     // A frequent pattern is not walked: go to the first time of this date that may still count.
-    const isDateDone = isFound || landing === null || landing < fromDate;
-    const earliest = Math.max(wall % DAY, landing === fromDate ? fromWallTime % DAY : 0);
-    const wanted = isDateDone ? DAY : firstTimeWithin(calendar.hours, earliest);
+    const isDropped = landing === null || landing < fromDate;
+    const gap = isDropped || landing === date ? NO_GAP : missingTimes(zone, landing);
+    const earliest = landing === fromDate ? fromWallTime % DAY : 0;
+    const wanted = isDropped ? DAY : nextTimeWanted(calendar.hours, gap, wall % DAY, earliest, isFound);
     cursor = Math.max(cursor, Math.min(fromWall(date * DAY + wanted, zone), nextClockChange(zone, time)));
   }
   return best <= to ? best : Infinity;
+}
+
+/**
+ * The first time of day from `time` on that may fire within the hours, at or after `earliest`, and before one that was
+ * found. A time that is moved into the gap fires later by its length, so times after the gap can still come before it.
+ */
+function nextTimeWanted(
+  hours: Hours | undefined,
+  gap: Hours,
+  time: number,
+  earliest: number,
+  isFound: boolean,
+): number {
+  const isInGap = time >= gap.from && time < gap.to;
+  if (isFound && !isInGap) return DAY;
+  const unshifted = firstTimeWithin(hours, Math.max(isInGap ? gap.to : time, earliest));
+  if (isFound || time >= gap.to) return unshifted;
+  const length = gap.to - gap.from;
+  const shifted = firstTimeWithin(hours, Math.max(Math.max(time, gap.from) + length, earliest)) - length;
+  return shifted < gap.to ? Math.min(shifted, unshifted) : unshifted;
+}
+
+/** The times of day that a date lacks because the clocks go forward. */
+function missingTimes(zone: string, date: number): Hours {
+  const { before, after, changeAt } = offsetsNear(zone, date * DAY);
+  const from = changeAt + before - date * DAY;
+  return after > before && from >= 0 && from < DAY ? { from, to: from + after - before } : NO_GAP;
 }
 
 /** No time of the pattern before this fires at or after `from`. */
@@ -83,18 +127,10 @@ function earliestSource(calendar: Calendar, from: number): number {
   return startOfDate(calendar.onDayOff === "next" ? workingDayBefore(landing) + 1 : landing, zone);
 }
 
-/** The number of occurrences on one date within [from, to], or null if they must be counted one by one. */
-export function countOnDate(calendar: Calendar, date: number, from: number, to: number): number | null {
-  const [zone, days] = [zoneOf(calendar), workingDaysOf(calendar)];
-  const { onDayOff = "skip", hours = { from: 0, to: DAY } } = calendar;
-  const takesMoved = onDayOff !== "skip" && !isWorkingDay(days, date + (onDayOff === "next" ? -1 : 1));
-  const midnight = startOfDate(date, zone);
-  const changesClocks = offsetsNear(zone, midnight).changeAt !== Infinity;
-  if (takesMoved || changesClocks || calendar.spent || !firesMoreThanDaily(calendar)) return null;
-  const countBetween = (start: number, end: number): number =>
-    countOfPattern(calendar, Math.max(midnight + start, from), Math.min(midnight + end - SECOND, to));
-  if (hours.from < hours.to) return countBetween(hours.from, hours.to);
-  return countBetween(0, hours.to) + countBetween(hours.from, DAY);
+/** No time of the pattern after this fires by `to`. The spare days cover any zone. */
+function latestSource(calendar: Calendar, to: number): number {
+  const date = dateOf(to) + 2;
+  return ((calendar.onDayOff === "previous" ? nearestWorkingDay(workingDaysOf(calendar), date, 1) : date) + 2) * DAY;
 }
 
 /** The first time of day at or after `time` that lies within the hours, or DAY. */

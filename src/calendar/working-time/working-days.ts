@@ -1,9 +1,11 @@
+import { charge } from "../steps.js";
 import type { Calendar, OnDayOff, Restrictions, WorkingDays } from "../types.js";
 import { weekdayOf } from "../units.js";
 
 /** An extra working day wins over a holiday, and both over the weekday. */
 export function isWorkingDay(days: Omit<WorkingDays, "id" | "revision"> | undefined, date: number): boolean {
   if (!days) return true;
+  charge(1);
   return has(days.extra, date) || (days.weekdays.includes(weekdayOf(date)) && !has(days.holidays, date));
 }
 

@@ -1,6 +1,7 @@
 // Intl is asked only for the offset at an instant. luxon takes five times as long over that, answers NaN for a zone that
 // the runtime lacks, and chooses between two passes of a wall time by today's date.
 import { BoundedCache } from "../cache.js";
+import { charge, isFirstUse } from "../steps.js";
 import { DAY, dateOf, HOUR, MINUTE, roundDown, SECOND } from "../units.js";
 
 /** A zone's offsets from the day before an instant until `knownUntil`. No zone changes twice in so short a time. */
@@ -15,10 +16,22 @@ export interface Offsets {
 const OFFSET = /GMT([+-])(\d\d):(\d\d)(?::(\d\d))?/;
 const offsetFormats = new BoundedCache<string, Intl.DateTimeFormat>(1000);
 const offsetsByDay = new BoundedCache<string, Offsets>(4000);
+let latest: { zone: string; day: number; offsets: Offsets } | undefined;
+
+const STEPS_PER_READ = 30;
+const READS_TO_FIND_A_CHANGE = 20;
 
 export function offsetsNear(zone: string, instant: number): Offsets {
   const day = Math.floor(instant / DAY);
-  return offsetsByDay.get(`${zone} ${day}`, () => findOffsets(zone, (day - 1) * DAY, (day + 2) * DAY));
+  // A search asks about one day many times in a row.
+  if (latest?.day !== day || latest.zone !== zone) {
+    const offsets = offsetsByDay.get(`${zone} ${day}`, () => findOffsets(zone, (day - 1) * DAY, (day + 2) * DAY));
+    latest = { zone, day, offsets };
+  }
+  const { offsets } = latest;
+  const reads = offsets.changeAt === Infinity ? 2 : READS_TO_FIND_A_CHANGE;
+  charge(zone !== "UTC" && isFirstUse(day) ? reads * STEPS_PER_READ : 2);
+  return offsets;
 }
 
 function findOffsets(zone: string, from: number, knownUntil: number): Offsets {

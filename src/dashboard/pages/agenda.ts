@@ -13,7 +13,7 @@ import { listDays } from "../../operations/schedules/month.js";
 import { getSchedule } from "../../operations/schedules/read.js";
 import { suggestWorkflows } from "../../operations/workflows/overview.js";
 import { filterValue, readFilter } from "../filters.js";
-import { card, empty, heading } from "../ui/blocks.js";
+import { card, empty, heading, notice } from "../ui/blocks.js";
 import { linkButton } from "../ui/controls.js";
 import { scheduleLink, workflowLink } from "../ui/links.js";
 import { badFilter, filterBar } from "../ui/lists.js";
@@ -83,14 +83,15 @@ async function dayCard(visit: Visit, filter: OccurrenceQuery, { zone }: View, da
   if (!/^2\d{3}-\d\d-\d\d$/.test(day))
     throw new TicklessError("invalid_input", "must be a date, such as 2030-03-01.", "day");
   const range = { from: day, to: day, timezone: zone, limit: RUNS_ON_A_PAGE, cursor: filterValue(visit, "cursor") };
-  const { occurrences, next_cursor } = await listOccurrences(visit, { ...filter, ...range });
+  const { occurrences, next_cursor, warnings = [] } = await listOccurrences(visit, { ...filter, ...range });
   const list =
     occurrences.length > 0
       ? html`<ol class="feed">${occurrences.map((run) => item(visit, run, zone))}</ol>`
       : empty("schedules", "Nothing will fire", "No run is planned for what is left of this day.");
   const later = next_cursor && linkButton({ label: "Later", to: here(visit, { cursor: next_cursor }) });
   const month = linkButton({ label: "Month", to: here(visit, { day: null, cursor: null, month: day.slice(0, 7) }) });
-  return card(day, [list, later && html`<div class="actions foot">${later}</div>`], month);
+  const leftOut = warnings.map(({ detail }) => notice("warn", "Some runs are not shown", detail));
+  return card(day, [leftOut, list, later && html`<div class="actions foot">${later}</div>`], month);
 }
 
 function item(visit: Visit, run: Occurrence, zone: string): Content {

@@ -28,7 +28,7 @@ const CLAIMS_SETTLED_AFTER_MS = 120_000;
 
 /** Works on every unfinished replan, or on one calendar's. Returns whether nothing is left to do. */
 export async function replanCalendars(invocation: Invocation, writer: Writer, calendarId?: string): Promise<boolean> {
-  const { clock, database, meter, settings } = invocation;
+  const { calendarBudget, clock, database, meter, settings } = invocation;
   const size = Math.min(MAX_PAGE_SIZE, settings.budget.executions);
   const deadline = clock.now() + WORK_FOR_MS;
   for (let pages = 0; pages < MAX_PAGES && clock.now() < deadline; pages++) {
@@ -36,12 +36,14 @@ export async function replanCalendars(invocation: Invocation, writer: Writer, ca
     if (!page) return true;
     // The touch makes the next tick sweep and run this chore again, in case this invocation does not finish it.
     await writer.touch();
-    if (meter.remaining < 2 * CALLS_PER_PAGE) break;
+    if (meter.remaining < 2 * CALLS_PER_PAGE || calendarBudget.isSpent) break;
     const now = clock.now();
-    const plans = page.schedules.flatMap((schedule) => planFor(invocation, schedule, page, now));
+    const planned = calendarBudget.mapWhileLeft(page.schedules, (schedule) => planFor(invocation, schedule, page, now));
+    const plans = planned.flat();
     const mayBeStale = now < page.edited_at + CLAIMS_SETTLED_AFTER_MS;
     const busy = (mayBeStale && page.schedules.find(({ is_claimed }) => is_claimed)?.id) || null;
-    const to = page.schedules[size - 1]?.id ?? null;
+    const isLastPage = planned.length === page.schedules.length && planned.length < size;
+    const to = isLastPage ? null : (page.schedules[planned.length - 1] as ScheduleToReplan).id;
     try {
       const { is_done } = await writer.write(() => writeReplans(database, now, page, { to, busy, plans }));
       if (to === null && (!is_done || calendarId !== undefined)) return is_done;
@@ -69,7 +71,7 @@ function planFor({ log }: Invocation, schedule: ScheduleToReplan, page: ReplanPa
     if (!moves && !isChanged && missed.length === 0 && schedule.state === "active") return [];
     return [{ id, revision, execution_id, calendar: isChanged ? storedCalendar(calendar) : null, moves, next, missed }];
   } catch (error) {
-    // One schedule that cannot be read must not hold up the replan of the others (P10).
+    // One schedule that cannot be read or planned must not hold up the replan of the others (P10).
     log({ level: "error", event: "replan_failed", schedule_id: id, error: describeError(error) });
     return [];
   }

@@ -5,12 +5,20 @@
  * - Only the claim decides who sends a request. Any number of drains may run at once.
  * - Each claimed row ends in exactly one outcome, unless the invocation dies and its lease brings it back.
  * - A schedule advances when its request starts, so a slow consumer never holds back the next fire.
+ * - The drain sends before it plans. An outcome is written only with its advance, or the schedule would end for good.
  * - Webhooks run in the send queue. The loop below makes all other calls one at a time, so those need one connection.
  * - Work that the drain leaves behind gets a wake. If the wake is lost, the touch makes the next tick find the work.
  */
+import { ifQuick } from "../../calendar/steps.js";
 import { slotOf } from "../../core/time.js";
-import { type Claim, type ClaimRequest, claimDueExecutions } from "../../store/executions/claim.js";
-import type { FencedOutcome, Outcome } from "../../store/executions/settle.js";
+import {
+  type Claim,
+  type ClaimedExecution,
+  type ClaimedWorkflow,
+  type ClaimRequest,
+  claimDueExecutions,
+} from "../../store/executions/claim.js";
+import type { Advance, FencedOutcome, Outcome } from "../../store/executions/settle.js";
 import { sleep } from "../clock.js";
 import { deliver } from "../delivery/deliver.js";
 import type { Invocation } from "../invocation.js";
@@ -24,7 +32,8 @@ import { type Action, hasRoomToSpare, jobsWanted, MAX_CLAIM_BYTES, nextAction, s
 import { OutcomeBuffer } from "./outcome-buffer.js";
 import { OutcomeCounts } from "./outcome-counts.js";
 import { endPauses } from "./pauses.js";
-import { precheck } from "./precheck.js";
+import { Planner } from "./planner.js";
+import { type Prechecked, precheck } from "./precheck.js";
 import { type Job, SendQueue } from "./send-queue.js";
 import type { Backlog, DrainState } from "./state.js";
 import { writeEntries } from "./write-entries.js";
@@ -37,6 +46,15 @@ const BACKLOG_COUNT_LIMIT = 20_000;
  * QStash message, and the rate would stall whenever QStash did.
  */
 const STAY_FOR_GATE_MS = 2000;
+/** A row whose costly precheck has not begun by now is handed back, or it would be too late to start afterwards. */
+const PRECHECK_WITHIN_MS = 4000;
+
+interface Claimed {
+  execution: ClaimedExecution;
+  workflow: ClaimedWorkflow | undefined;
+  token: string;
+  claimedAt: number;
+}
 
 export interface DrainStart {
   cause: "slot" | "helper" | "tick";
@@ -55,6 +73,7 @@ class Drain {
   private readonly id: string;
   private readonly began: number;
   private readonly queue: SendQueue;
+  private readonly planner: Planner;
   private readonly buffer: OutcomeBuffer;
   private readonly outcomes: OutcomeCounts;
   private readonly memory: MemoryShare;
@@ -87,6 +106,7 @@ class Drain {
       (job) => this.send(job),
       () => this.endWait(),
     );
+    this.planner = new Planner(invocation, () => this.endWait());
     this.buffer = new OutcomeBuffer(clock);
     this.outcomes = new OutcomeCounts(log);
     this.memory = new MemoryShare(invocation, this.id);
@@ -130,13 +150,15 @@ class Drain {
       isHelper: this.start.cause === "helper",
       left: {
         calls: meter.remaining,
-        // This budget stands in for CPU time, and a row that was handed back has used almost none.
-        executions: settings.budget.executions - claimed + handed_back,
+        // This budget stands in for CPU time, and a row that was handed back has used almost none. Costly
+        // calendar work counts as one execution for each millisecond.
+        executions: settings.budget.executions - claimed + handed_back - this.planner.cpuMs,
         claimingMs: this.began + settings.budget.claimForMs - now,
       },
       maxDrains: settings.maxDrains,
       executionsPerDrain: settings.budget.executions,
       queue: { ...queue, bytes: queue.bytes / share },
+      planning: this.planner.pending,
       buffer: buffer && { ...buffer, bytes: buffer.bytes / share },
     };
   }
@@ -189,11 +211,12 @@ class Drain {
     const claim = await claimDueExecutions(database, request);
     this.roundTripMs = Math.min(clock.now() - sentAt, 1000);
     this.turn = claim.turn;
-    const jobs = this.precheckAll(claim, request);
-    this.backlog = afterClaim(this.backlog, request, claim, jobs.length);
+    const { jobs, costly } = this.precheckAll(claim, request);
+    this.backlog = afterClaim(this.backlog, request, claim, jobs.length + costly.length);
     while (clock.now() < request.now) await sleep(clock, request.now - clock.now());
     for (const job of jobs.slice(wanted)) job.isSurplus = true;
     this.queue.add(jobs, width);
+    for (const claimed of costly) this.precheckLater(claimed, width);
     if (claim.has_ended_pause) {
       const resumed = await this.writer.tolerate("postgres", endPauses(this.invocation, request.now));
       // Only one page of ended pauses was resumed, so the drain claims again to learn whether there are more.
@@ -207,37 +230,76 @@ class Drain {
     else await this.lookOrArm([gateAt]);
   }
 
-  /** Records the outcome of each claimed execution that needs no request, and returns the others as jobs. */
-  private precheckAll(claim: Claim, { token, now: claimedAt }: ClaimRequest): Job[] {
+  /** Returns the jobs of a claim, and the executions whose precheck takes too long to make the others wait for it. */
+  private precheckAll(claim: Claim, { token, now: claimedAt }: ClaimRequest): { jobs: Job[]; costly: Claimed[] } {
     const workflows = new Map(claim.workflows.map((workflow) => [workflow.id, workflow]));
     this.outcomes.counts.claimed += claim.executions.length;
-    return claim.executions.flatMap((execution) => {
-      const workflow = workflows.get(execution.workflow_id);
-      const { outcome, advance } = precheck(this.invocation, execution, workflow, claimedAt);
-      if (outcome) this.record({ execution, token, advance }, outcome, { freesConcurrency: workflow?.has_concurrency });
-      return workflow && !outcome ? { execution, workflow, advance, token, claimedAt } : [];
+    const costly: Claimed[] = [];
+    const jobs = claim.executions.flatMap((execution) => {
+      const claimed = { execution, workflow: workflows.get(execution.workflow_id), token, claimedAt };
+      const prechecked = ifQuick(() => precheck(this.invocation, execution, claimed.workflow, claimedAt));
+      if (!prechecked) costly.push(claimed);
+      return prechecked ? this.afterPrecheck(claimed, prechecked) : [];
     });
+    return { jobs, costly };
   }
 
+  private precheckLater(claimed: Claimed, width: number): void {
+    const { execution, workflow, claimedAt } = claimed;
+    // Handing back a lapsed row would lose the failure of its attempt.
+    const isTooLate = (): boolean =>
+      execution.claimed_for !== "lapsed" && this.invocation.clock.now() - claimedAt > PRECHECK_WITHIN_MS;
+    this.planner.addBeforeSending(
+      () => (isTooLate() ? null : precheck(this.invocation, execution, workflow, claimedAt)),
+      (prechecked) => {
+        if (prechecked) this.queue.add(this.afterPrecheck(claimed, prechecked), width);
+        else this.handBackOne(claimed);
+      },
+    );
+  }
+
+  /** Returns the execution's job, or else sees to it that its outcome is recorded. */
+  private afterPrecheck(claimed: Claimed, { outcome, planAdvance }: Prechecked): Job[] {
+    const { workflow } = claimed;
+    if (!outcome) return workflow ? [{ ...claimed, workflow, planAdvance }] : [];
+    if (planAdvance) this.planner.add(planAdvance, (advance) => this.record(claimed, outcome, advance));
+    else this.record(claimed, outcome, null);
+    return [];
+  }
+
+  /** The request and the planning run side by side. Whichever ends last records the outcome. */
   private async send(job: Job): Promise<boolean> {
-    if (job.advance) this.buffer.addAdvance(job.advance);
-    const outcome = await deliver(this.invocation, job.execution, job.workflow);
-    if (outcome) this.record(job, outcome, { freesConcurrency: job.workflow.has_concurrency });
+    let advance: Advance | null | undefined = job.planAdvance ? undefined : null;
+    let outcome: Outcome | null | undefined;
+    if (job.planAdvance) {
+      this.planner.add(job.planAdvance, (planned) => {
+        advance = planned;
+        if (outcome === undefined) this.buffer.addAdvance(planned);
+        else if (outcome) this.record(job, outcome, planned);
+      });
+    }
+    outcome = await deliver(this.invocation, job.execution, job.workflow);
+    if (outcome && advance !== undefined) this.record(job, outcome, advance);
     return outcome !== null;
   }
 
   private handBack(): void {
-    for (const job of this.queue.takeStranded(this.phase === "failed")) {
-      const due_at = Math.min(job.execution.ready_at, job.claimedAt);
-      this.handedBack++;
-      this.record({ ...job, advance: null }, { status: "pending", unstarted: true, due_at }, { isHandBack: true });
-    }
+    for (const job of this.queue.takeStranded(this.phase === "failed")) this.handBackOne(job);
+  }
+
+  private handBackOne(claimed: Claimed): void {
+    const { execution, claimedAt } = claimed;
+    const due_at = Math.min(execution.ready_at, claimedAt);
+    const unstarted = execution.claimed_for === "deliver";
+    this.handedBack++;
+    this.record(claimed, { status: "pending", unstarted, due_at }, null, { isHandBack: true });
   }
 
   private record(
-    { execution, token, advance }: Pick<Job, "execution" | "token" | "advance">,
+    { execution, token, workflow }: Claimed,
     outcome: Outcome,
-    marks: Parameters<OutcomeBuffer["addOutcome"]>[2],
+    advance: Advance | null,
+    marks: Parameters<OutcomeBuffer["addOutcome"]>[2] = { freesConcurrency: workflow?.has_concurrency },
   ): void {
     const { id, schedule_id, workflow_id, attempt } = execution;
     const at = this.invocation.clock.now();

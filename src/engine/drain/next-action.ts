@@ -10,7 +10,7 @@ export type Action =
   | { do: "call_helpers"; count: number }
   | { do: "call_successor" }
   | { do: "claim"; rows: number; countsBacklog: boolean }
-  /** The wait also ends as soon as a request does. */
+  /** The wait also ends as soon as a request or a turn of the planner does. */
   | { do: "wait"; until: number }
   | { do: "finish" };
 
@@ -58,7 +58,7 @@ export function nextAction(state: DrainState): Action {
 
   const helpersAt = helpersTime(state);
   if (helpersAt <= now && backlog.isCounted) return { do: "call_helpers", count: helpersWanted(state) };
-  const successorAt = state.successorAt === null ? NEVER : isIdle(queue) ? now : state.successorAt;
+  const successorAt = state.successorAt === null ? NEVER : isIdle(state) ? now : state.successorAt;
   if (successorAt <= now) return { do: "call_successor" };
 
   const claimAt = claimTime(state);
@@ -66,7 +66,7 @@ export function nextAction(state: DrainState): Action {
     const countsBacklog = !state.isHelper && (state.claims === 0 || helpersAt <= now);
     return { do: "claim", rows: hasRoomToClaim(queue) ? claimSize(state) : 0, countsBacklog };
   }
-  if (isIdle(queue) && claimAt === NEVER) return { do: "finish" };
+  if (isIdle(state) && claimAt === NEVER) return { do: "finish" };
   const pollAt = queue.waiting > 0 ? now + POLL_MS : NEVER;
   return { do: "wait", until: Math.min(settleAt, helpersAt, successorAt, claimAt, pollAt) };
 }
@@ -86,8 +86,8 @@ export function successorDelay({ isHelper, queue }: DrainState): number {
   return isHelper && (queue.startsPerSec ?? 0) < queue.width ? MAX_SUCCESSOR_DELAY_MS : 0;
 }
 
-function isIdle({ inFlight, waiting, paced }: QueueState): boolean {
-  return inFlight + waiting + paced === 0;
+function isIdle({ planning, queue }: DrainState): boolean {
+  return queue.inFlight + queue.waiting + queue.paced + planning === 0;
 }
 
 function spareCalls({ left, queue }: DrainState): number {
@@ -101,7 +101,7 @@ function isBudgetSpent(state: DrainState): boolean {
 function settleTime(state: DrainState): number {
   const { buffer, backlog, left, now, queue } = state;
   if (!buffer) return NEVER;
-  if (isIdle(queue) || buffer.hasHandBacks) return now;
+  if (isIdle(state) || buffer.hasHandBacks) return now;
   if (spareCalls(state) <= 0) {
     // The drain is short of subrequests, so it settles less often. It still does not wait for its slowest request,
     // because the leases of the finished ones could end first.

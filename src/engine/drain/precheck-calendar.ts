@@ -71,8 +71,8 @@ function isLateOneOff({ is_next, replayed, trigger }: ClaimedExecution): boolean
 function replacedBySnooze(execution: ClaimedExecution, until: number, now: number): Undelivered {
   const { calendar, claimed_for, scheduled_for, is_next } = execution;
   const skipped = skip(execution, `A snooze until ${iso(until)} stands in for it.`);
-  const following = is_next && claimed_for !== "lapsed" ? nextOccurrence(calendar, scheduled_for) : null;
-  if (following === null || following > until || following - scheduled_for >= SEPARATE_ROWS_FROM_MS) return skipped;
+  const following = is_next && claimed_for !== "lapsed" ? nextOccurrence(calendar, scheduled_for, until) : null;
+  if (following === null || following - scheduled_for >= SEPARATE_ROWS_FROM_MS) return skipped;
   // The row waits for the snooze to end, because another snooze could still change how many occurrences it covers.
   if (now < until) return { ...putOff(execution, until), stays: true };
   const { count, last } = countOccurrences(calendar, scheduled_for, until);
@@ -86,7 +86,7 @@ function afterCalendarEdit(execution: ClaimedExecution, now: number): Undelivere
   const dayOff = (): Undelivered => skip(execution, "An edit of its calendar took it off this day.");
   if (!is_next) return calendar.onDayOff === "skip" && firingOf(calendar, scheduled_for) === null ? dayOff() : null;
   if (calendar.kind !== "once") {
-    if (nextOccurrence(calendar, scheduled_for - 1) === scheduled_for) return null;
+    if (nextOccurrence(calendar, scheduled_for - 1, scheduled_for) === scheduled_for) return null;
     // An occurrence that the edit moved onto another one has fired with that one, so it was not missed.
     const moved = movedIntoPast(calendar, scheduled_for, scheduled_for - 1);
     return moved.some((instant) => !isTimeOfPattern(calendar, instant)) ? miss(execution) : dayOff();

@@ -1,4 +1,6 @@
 // The precheck decides whether a claimed execution is sent, and gives an outcome to each one that is not.
+import { isReadable } from "../../calendar/pattern.js";
+import { OverBudgetError } from "../../calendar/steps.js";
 import { expiredRun, type MissedRun, supersededRun } from "../../core/catch-up.js";
 import { storable } from "../../core/json.js";
 import { hasRetriesLeft } from "../../core/retry.js";
@@ -7,7 +9,7 @@ import type { Advance, Outcome } from "../../store/executions/settle.js";
 import { afterFailure } from "../delivery/outcomes.js";
 import type { Invocation } from "../invocation.js";
 import { describeError } from "../log.js";
-import { advancePast } from "./advance.js";
+import { advancePast, pauseAt } from "./advance.js";
 import { findWait, findWithdrawal, isFirstAttempt, type Undelivered } from "./precheck-calendar.js";
 
 const SUPERSEDED = 'Overdue, and catch_up is "latest": a later occurrence ran instead.';
@@ -15,8 +17,8 @@ const SUPERSEDED = 'Overdue, and catch_up is "latest": a later occurrence ran in
 export interface Prechecked {
   /** The outcome is null if the execution is to be delivered. */
   outcome: Outcome | null;
-  /** The advance is null if the schedule has moved on already, or must not move on yet. */
-  advance: Advance | null;
+  /** Works out the advance. It is null if the schedule has moved on already, or must not move on yet. */
+  planAdvance: (() => Advance) | null;
 }
 
 /** This never throws, or one bad row would fail the whole claim. An error fails only this execution (P10). */
@@ -26,17 +28,36 @@ export function precheck(
   workflow: ClaimedWorkflow | undefined,
   now: number,
 ): Prechecked {
-  let undelivered: Undelivered | null;
   try {
-    undelivered = findObstacle(invocation, execution, workflow, now);
+    const undelivered = findObstacle(invocation, execution, workflow, now);
+    const outcome = undelivered?.outcome ?? null;
+    if (!execution.is_next || undelivered?.stays) return { outcome, planAdvance: null };
+    const planAdvance = (): Advance => advancePast(execution, countsAsRun(outcome), undelivered?.next);
+    return (!isReadable(execution.calendar) && findUnreadable(execution)) || { outcome, planAdvance };
   } catch (cause) {
-    undelivered = { outcome: failUnsent(execution, `Not sent: ${describeError(cause)}`) };
+    if (cause instanceof OverBudgetError && execution.is_next) {
+      // Only the row that a schedule points at needs a search. Without one, the run that is due is still sent.
+      const { outcome } = precheck(invocation, { ...execution, is_next: false }, workflow, now);
+      return { outcome, planAdvance: () => pauseAt(execution, countsAsRun(outcome), cause) };
+    }
+    const outcome = failUnsent(execution, `Not sent: ${describeError(cause)}`);
+    if (!execution.is_next) return { outcome, planAdvance: null };
+    return findUnreadable(execution) ?? { outcome, planAdvance: () => advancePast(execution, true) };
   }
-  const outcome = undelivered?.outcome ?? null;
-  if (!execution.is_next || undelivered?.stays) return { outcome, advance: null };
-  const countsAsRun = outcome?.status !== "skipped" && outcome?.status !== "missed";
-  const advance = advancePast(execution, countsAsRun, undelivered?.next);
-  return { outcome: advance.error ? failUnsent(execution, advance.error) : outcome, advance };
+}
+
+function countsAsRun(outcome: Outcome | null): boolean {
+  return outcome?.status !== "skipped" && outcome?.status !== "missed";
+}
+
+/** A timing that cannot be read may hold a rule against this very run, so the run is not sent. */
+function findUnreadable(execution: ClaimedExecution): Prechecked | null {
+  const advance = advancePast(execution, false);
+  if (!advance.pause_reason) return null;
+  return {
+    outcome: failUnsent(execution, `Its schedule was paused. ${advance.pause_reason}`),
+    planAdvance: () => advance,
+  };
 }
 
 function findObstacle(

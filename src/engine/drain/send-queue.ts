@@ -8,7 +8,7 @@ import type { QueueState } from "./state.js";
 export interface Job {
   execution: ClaimedExecution;
   workflow: ClaimedWorkflow;
-  advance: Advance | null;
+  planAdvance: (() => Advance) | null;
   token: string;
   claimedAt: number;
   /** The claim brought this job beyond those that the drain wanted, so it is handed back if it does not start soon. */

@@ -68,6 +68,8 @@ export interface DrainState {
   /** When to call the drain that goes on where this one stopped. */
   successorAt: number | null;
   queue: QueueState;
+  /** How many claimed executions wait for the planner. */
+  planning: number;
   buffer: BufferState | null;
   backlog: Backlog;
 }

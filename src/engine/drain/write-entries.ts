@@ -44,9 +44,10 @@ async function failAlone(invocation: Invocation, writer: Writer, entry: Entry, c
   } catch (error) {
     if (isOutage(error)) throw error;
     if (!entry.advance) return { due: [], is_any_due: false };
+    const pause_reason = `The next occurrence could not be written: ${reason}`;
     const outcome = fail(`Its schedule was paused, because its next occurrence could not be written: ${reason}`);
     return settleThroughOutage(invocation, writer, [
-      { outcome, advance: { ...entry.advance, next: null, pauses: true } },
+      { outcome, advance: { ...entry.advance, next: null, pause_reason } },
     ]);
   }
 }

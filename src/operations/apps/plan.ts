@@ -116,19 +116,21 @@ export async function planSchedules(
     const current = stored.get(key);
     stored.delete(key);
     try {
-      const identity = { workflow_id: workflow.id, key, tenant_id: null, workspace_id: null, user_id: null };
-      const wanted = settingsFrom(identity, fields, options, current);
-      checkQuota(call, now, wanted, current);
-      const edit = current && planEdit(current, wanted, now);
-      if (edit) plan.changes.push(edit);
-      if (!current) plan.creations.push({ ...planCreation(wanted, now, false), app });
-      if (!current || (edit?.next && !isLive(current))) plan.growth++;
-      result[edit ? "updated" : current ? "unchanged" : "created"].push(key);
-      const warnings = [
-        ...settingsWarnings(fields, wanted, now, current),
-        ...textWarnings(workflow.body, fields.params),
-      ];
-      plan.warnings.push(...warnings.map(({ code, detail }) => ({ code, detail: `${key}: ${detail}` })));
+      call.calendarBudget.forSchedule(() => {
+        const identity = { workflow_id: workflow.id, key, tenant_id: null, workspace_id: null, user_id: null };
+        const wanted = settingsFrom(identity, fields, options, current);
+        checkQuota(call, now, wanted, current);
+        const edit = current && planEdit(current, wanted, now);
+        if (edit) plan.changes.push(edit);
+        if (!current) plan.creations.push({ ...planCreation(wanted, now, false), app });
+        if (!current || (edit?.next && !isLive(current))) plan.growth++;
+        result[edit ? "updated" : current ? "unchanged" : "created"].push(key);
+        const warnings = [
+          ...settingsWarnings(fields, wanted, now, current),
+          ...textWarnings(workflow.body, fields.params),
+        ];
+        plan.warnings.push(...warnings.map(({ code, detail }) => ({ code, detail: `${key}: ${detail}` })));
+      });
     } catch (error) {
       throw located(error, path);
     }

@@ -2,6 +2,7 @@
 
 import { nextUnskipped, snoozedRun } from "../../calendar/exceptions.js";
 import { isReadable } from "../../calendar/pattern.js";
+import { unlessOverBudget } from "../../calendar/steps.js";
 import type { Content } from "../../contract/webhook.js";
 import type { Trouble as TroubleRow } from "../../store/monitoring/outcomes.js";
 import * as store from "../../store/monitoring/overview.js";
@@ -25,7 +26,7 @@ const TROUBLED_WORKFLOWS = 1000;
 export async function listUpcoming(call: Call): Promise<Upcoming[]> {
   const rows = await findUpcoming(call.database, authorize(call, "schedules:read"), call.clock.now(), UPCOMING_READ);
   const sent = rows.flatMap((row) => {
-    const at = sentAt(row);
+    const at = call.calendarBudget.forRow(() => unlessOverBudget(() => sentAt(row))) ?? null;
     return at === null ? [] : [{ ...row, at }];
   });
   return sent.sort((a, b) => a.at - b.at).slice(0, LISTED);

@@ -6,6 +6,7 @@ import { startOfDate } from "../../calendar/zones/time.js";
 import { TicklessError } from "../../contract/errors.js";
 import type { Occurrence, OccurrencePage, OccurrenceQuery } from "../../contract/occurrences.js";
 import { SCOPE_FIELDS } from "../../contract/vocabulary.js";
+import { nameIds, type Warning, withWarnings } from "../../contract/warnings.js";
 import { pick } from "../../core/json.js";
 import { iso } from "../../core/time.js";
 import { withWorkingDays } from "../../store/calendars/working-days.js";
@@ -33,17 +34,22 @@ export async function listOccurrences(call: Call, query: OccurrenceQuery): Promi
     // Nothing is known of what comes after the first schedule that was left out.
     const [unread] = schedules.splice(schedules.at(-1)?.is_over_bytes ? -1 : count);
     const before = unread ? { time: unread.first_at, id: unread.id } : { time: to, id: Infinity };
-    const entries = mergeRuns(await withWorkingDays(call.database, schedules), after, before, limit + 1);
+    const planned = await withWorkingDays(call.database, schedules);
+    const { entries, isCutShort, leftOut } = mergeRuns(planned, after, before, limit + 1, call.calendarBudget);
     const page = entries.slice(0, limit);
-    if (unread && page.length < (count === MAX_SCHEDULES_READ ? 1 : limit)) continue;
-    const last = unread || entries.length > limit ? (page.at(-1) ?? null) : null;
-    return {
-      occurrences: page.map(present),
-      next_cursor: pageEnd("occurrences", { rows: [], total: 0, last }).next_cursor,
-    };
+    if (unread && !isCutShort && page.length < (count === MAX_SCHEDULES_READ ? 1 : limit)) continue;
+    const last = unread || isCutShort || entries.length > limit ? (page.at(-1) ?? null) : null;
+    const { next_cursor } = pageEnd("occurrences", { rows: [], total: 0, last });
+    return withWarnings({ occurrences: page.map(present), next_cursor }, leftOutWarnings(leftOut));
   }
   const reason = `Over ${MAX_SCHEDULES_READ} recurring schedules, or 8 MiB of rules, would have to be read. Add a filter, such as tenant_id.`;
   throw new TicklessError("invalid_input", reason);
+}
+
+function leftOutWarnings(ids: number[]): Warning[] {
+  if (ids.length === 0) return [];
+  const detail = `Left out, because their runs in this time take too much work to find: schedules ${nameIds(ids)}. Ask for each by its schedule_id, or for an earlier or shorter time.`;
+  return [{ code: "costly_timing", detail }];
 }
 
 function readWindow({ clock, settings }: Call, query: OccurrenceQuery): { from: number; to: number } {

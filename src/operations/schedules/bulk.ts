@@ -1,7 +1,7 @@
 import type { BulkResult } from "../../contract/executions.js";
 import { LIMITS } from "../../contract/limits.js";
 import type { BulkSchedules } from "../../contract/schedules.js";
-import { type Warning, withWarnings } from "../../contract/warnings.js";
+import { nameIds, type Warning, withWarnings } from "../../contract/warnings.js";
 import { Writer } from "../../engine/wakeups/writer.js";
 import { untilFresh } from "../../store/database.js";
 import { findSchedulePositions, type ScheduleState } from "../../store/schedules/read.js";
@@ -11,7 +11,7 @@ import { originOf } from "../events.js";
 import { once, recording } from "../idempotency.js";
 import { COUNT } from "../repeats.js";
 import { planStop } from "./plans.js";
-import { planResumes } from "./resume.js";
+import { planResumes, type Resumes } from "./resume.js";
 
 /** Each action takes only schedules that it will change, so that repeating the call comes to an end. */
 const BULK_STATES: Record<BulkSchedules["action"], ScheduleState[]> = {
@@ -23,7 +23,6 @@ const BULK_STATES: Record<BulkSchedules["action"], ScheduleState[]> = {
 
 /** How many whole pages of schedules that cannot be resumed one call looks past. */
 const MAX_PAGES = 20;
-const IDS_NAMED = 20;
 
 interface BulkPlan {
   changes: ScheduleChange[];
@@ -51,6 +50,7 @@ export function bulkChangeSchedules(call: Call, request: BulkSchedules): Promise
 async function planPage(call: Call, { action, filter }: BulkSchedules, now: number): Promise<BulkPlan> {
   const declared = action === "pause" || action === "resume";
   const except: number[] = [];
+  const left = { unreadable: [] as number[], costly: [] as number[] };
   // The latest call wins, so a pause with no end replaces one that has.
   const timedPauses = action === "pause";
   const wanted = { states: BULK_STATES[action], timedPauses, declared, except, count: LIMITS.bulkPageSize + 1 };
@@ -59,20 +59,34 @@ async function planPage(call: Call, { action, filter }: BulkSchedules, now: numb
     const page = found.slice(0, LIMITS.bulkPageSize);
     const more = found.length > page.length;
     if (action === "delete") return { changes: page.map(({ id }) => ({ id, action })), more };
-    if (action !== "resume") return { changes: page.map((position) => planStop(position, action, now)), more };
+    if (action !== "resume") {
+      const changes = call.calendarBudget.mapWhileLeft(page, (position) => planStop(position, action, now));
+      return { changes, more: changes.length < found.length };
+    }
 
     // P10: those that stay paused would else fill every page.
-    const { changes, unreadable, warnings } = await planResumes(call, page, now);
-    except.push(...unreadable);
-    if (changes.length > 0 || !more || pages === MAX_PAGES) {
-      return { changes, more: more && changes.length > 0, warnings: [...leftPaused(except), ...warnings] };
+    const { changes, unreadable, costly, warnings } = await planResumes(call, page, now);
+    left.unreadable.push(...unreadable);
+    left.costly.push(...costly);
+    except.push(...unreadable, ...costly);
+    // With a new budget, the next call may plan those that this one had too few steps left for.
+    const { isSpent } = call.calendarBudget;
+    if (changes.length > 0 || !more || pages === MAX_PAGES || isSpent) {
+      const mayHaveMore = more || (isSpent && costly.length > 0);
+      return { changes, more: mayHaveMore && changes.length > 0, warnings: [...leftPaused(left), ...warnings] };
     }
   }
 }
 
-function leftPaused(ids: number[]): Warning[] {
-  if (ids.length === 0) return [];
-  const named = ids.slice(0, IDS_NAMED).join(", ") + (ids.length > IDS_NAMED ? ", …" : "");
-  const detail = `Left paused, as this release cannot read their timing: ${named}. Give each a new one with PATCH /schedules/:id.`;
-  return [{ code: "unreadable_timing", detail }];
+function leftPaused({ unreadable, costly }: Pick<Resumes, "unreadable" | "costly">): Warning[] {
+  const warnings: Warning[] = [];
+  if (unreadable.length > 0) {
+    const detail = `Left paused, as this release cannot read their timing: ${nameIds(unreadable)}. Give each a new one with PATCH /schedules/:id.`;
+    warnings.push({ code: "unreadable_timing", detail });
+  }
+  if (costly.length > 0) {
+    const detail = `Left paused, as their timing takes too much work to plan: ${nameIds(costly)}. Resume each by itself, or give it a simpler timing.`;
+    warnings.push({ code: "costly_timing", detail });
+  }
+  return warnings;
 }

@@ -10,13 +10,13 @@ import { originOf } from "../events.js";
 import { once, recording } from "../idempotency.js";
 import { readUntil } from "../read-until.js";
 import { SCHEDULE } from "../repeats.js";
-import { refuseDeclared, refuseFinished, requireFreeKey, unreadableTiming } from "./checks.js";
+import { refuseDeclared, refuseFinished, requireFreeKey } from "./checks.js";
 import { givenFields, type PlannedWrite, planPatch } from "./patch.js";
 import { planStop } from "./plans.js";
 import { presentSchedule } from "./present.js";
 import { guardScheduleCount } from "./quota.js";
 import { loadSchedule, type ScheduleRef } from "./read.js";
-import { planResumes } from "./resume.js";
+import { planOneResume } from "./resume.js";
 
 export function updateSchedule(call: Call, ref: ScheduleRef, input: UpdateSchedule): Promise<Schedule> {
   // Alone, it also serves the declared and the failed schedules that no edit may touch.
@@ -41,8 +41,7 @@ export function resumeSchedule(call: Call, ref: ScheduleRef): Promise<Schedule> 
     const isRevived = current.state === "failed";
     if (isRevived) await requireFreeKey(call, current);
     else refuseFinished(current, "resumed");
-    const { changes, warnings, unreadable } = await planResumes(call, [current], now);
-    if (unreadable.length > 0) throw unreadableTiming("resumed");
+    const { changes, warnings } = await planOneResume(call, current, now);
     return { before: await guardScheduleCount(call, isRevived ? 1 : 0), changes, warnings };
   });
 }

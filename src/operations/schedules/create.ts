@@ -101,11 +101,14 @@ async function save(call: Call, writer: Writer, items: Item[], mapItems: MapItem
   ]);
   const options = { now, workingDays, defaultTimezone: settings.defaultTimezone };
   const planned = mapItems(items, (item) =>
-    planItem(call, item, existingByName.get(nameText(item.name)), targets, options),
+    call.calendarBudget.forSchedule(() =>
+      planItem(call, item, existingByName.get(nameText(item.name)), targets, options),
+    ),
   );
   const creations = planned.flatMap(({ creation }) => creation ?? []);
   const changes = planned.flatMap(({ change }) => change ?? []);
-  if (creations.length + changes.length === 0) return planned.map((item) => answer(item, item.existing as ScheduleRow));
+  if (creations.length + changes.length === 0)
+    return planned.map((item) => answer(call, item, item.existing as ScheduleRow));
 
   const firstOfTheirKeys = planned.filter((item) => item.creation && isKeep(item)).map(({ name }) => name);
   const before = [...(await guardScheduleCount(call, creations.length, counted)), ...targets.statements];
@@ -118,7 +121,7 @@ async function save(call: Call, writer: Writer, items: Item[], mapItems: MapItem
   const written = new Map(rows.map((row) => [row.id, row]));
   return planned.map((item) => {
     const row = written.get(item.existing?.id ?? (created.shift() as number)) ?? item.existing;
-    return answer(item, row as ScheduleRow);
+    return answer(call, item, row as ScheduleRow);
   });
 }
 
@@ -172,9 +175,10 @@ function planItem(
   };
 }
 
-function answer(item: PlannedItem, row: ScheduleRow): Saved {
-  const schedule =
-    item.existing && isKeep(item) ? presentSchedule(row) : presentWithContent(row, contentOf(item.input));
+function answer({ calendarBudget }: Call, item: PlannedItem, row: ScheduleRow): Saved {
+  const schedule = calendarBudget.forRow(() =>
+    item.existing && isKeep(item) ? presentSchedule(row) : presentWithContent(row, contentOf(item.input)),
+  );
   return { schedule: withWarnings(schedule, item.warnings), created: !item.existing };
 }
 

@@ -21,7 +21,7 @@ const QUERIES_PER_READ = 4;
 
 /** A read that ends inside a day leaves the rest of it, and the next one starts on the day after. */
 export async function listDays(call: Call, filter: OccurrenceQuery, dates: number[], zone: string): Promise<Day[]> {
-  const { clock, meter } = call;
+  const { calendarBudget, clock, meter } = call;
   const began = clock.now();
   const dayOf = (instant: number): number => dateOf(toWall(instant, zone));
   const days = dates.map((date): Day => ({ date, runs: [], isWhole: date < dayOf(began) }));
@@ -29,14 +29,21 @@ export async function listDays(call: Call, filter: OccurrenceQuery, dates: numbe
   const to = iso(startOfDate(last + 1, zone) - SECOND);
 
   let first = Math.max(dates[0] ?? 0, dayOf(began));
-  while (first <= last && meter.remaining >= QUERIES_PER_READ && clock.now() - began < READ_FOR_MS) {
+  const mayRead = (): boolean =>
+    meter.remaining >= QUERIES_PER_READ && clock.now() - began < READ_FOR_MS && !calendarBudget.isSpent;
+  while (first <= last && mayRead()) {
     const from = iso(startOfDate(first, zone));
-    const { occurrences, next_cursor } = await listOccurrences(call, { ...filter, from, to, limit: RUNS_PER_READ });
+    const { occurrences, next_cursor, warnings } = await listOccurrences(call, {
+      ...filter,
+      from,
+      to,
+      limit: RUNS_PER_READ,
+    });
     const runDates = occurrences.map(({ scheduled_for }) => dayOf(Date.parse(scheduled_for)));
     const cutOn = next_cursor ? (runDates.at(-1) ?? first) : last + 1;
     for (const day of days.filter(({ date }) => date >= first && date <= cutOn)) {
       day.runs = occurrences.filter((_, index) => runDates[index] === day.date);
-      day.isWhole = day.date < cutOn;
+      day.isWhole = day.date < cutOn && !warnings;
     }
     // A day that the read only just reached is read again from its start.
     first = cutOn > first ? cutOn : cutOn + 1;

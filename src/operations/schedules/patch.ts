@@ -10,18 +10,11 @@ import { findWorkingDays } from "../../store/calendars/working-days.js";
 import type { ScheduleName, ScheduleRow, ScheduleSettings } from "../../store/schedules/read.js";
 import type { ScheduleChange, ScheduleWrite } from "../../store/schedules/write.js";
 import { type Call, refuseWiderScope, scopeWithin } from "../caller.js";
-import {
-  fixedFields,
-  NAME_FIELDS,
-  refuseDeclared,
-  refuseFinished,
-  requireFreeKey,
-  unreadableTiming,
-} from "./checks.js";
+import { fixedFields, NAME_FIELDS, refuseDeclared, refuseFinished, requireFreeKey } from "./checks.js";
 import { planEdit, planStop } from "./plans.js";
 import { statusOf } from "./present.js";
 import { checkQuota } from "./quota.js";
-import { planResumes } from "./resume.js";
+import { planOneResume } from "./resume.js";
 import { contentOf, ifPastOf, settingsFrom } from "./settings.js";
 import { checkTarget, resolveTargets } from "./targets.js";
 import { settingsWarnings, statusRemedy, statusWarnings } from "./warnings.js";
@@ -60,8 +53,11 @@ export async function planPatch(
   ]);
   const identity = { ...name, workflow_id: targets?.workflowIdOf(target) ?? current.workflow_id };
   const options = { now, workingDays, defaultTimezone: call.settings.defaultTimezone };
-  const wanted = settingsFrom(identity, input, options, current, "patch");
-  checkQuota(call, now, wanted, current);
+  const wanted = call.calendarBudget.forSchedule(() => {
+    const settings = settingsFrom(identity, input, options, current, "patch");
+    checkQuota(call, now, settings, current);
+    return settings;
+  });
 
   const { changes, warnings = [] } = await planChanges(call, current, wanted, input, now);
   warnings.push(
@@ -103,8 +99,7 @@ async function planChanges(
   }
   if (input.paused === false && current.state === "paused") {
     const edit = planEdit(current, wanted, now, { ifPast });
-    const resume = await planResumes(call, [{ ...current, ...wanted, revision: revision + (edit ? 1 : 0) }], now);
-    if (resume.unreadable.length > 0) throw unreadableTiming("resumed");
+    const resume = await planOneResume(call, { ...current, ...wanted, revision: revision + (edit ? 1 : 0) }, now);
     const resumes = resume.changes.map((change) => ({ ...change, if_past: edit?.if_past }));
     return { changes: [...(edit ? [edit] : []), ...resumes], warnings: resume.warnings };
   }

@@ -1,5 +1,11 @@
 /** Turns what a caller wants into what the store writes. The calendar work happens here, and the locking there. */
-import { type Calendar, countOccurrences, nextOccurrence, occurrencesBetween } from "../../calendar/index.js";
+import {
+  type Calendar,
+  countOccurrences,
+  nextOccurrence,
+  occurrencesBetween,
+  unlessOverBudget,
+} from "../../calendar/index.js";
 import { isSameJson } from "../../core/json.js";
 import type { SchedulePosition, ScheduleRow, ScheduleSettings } from "../../store/schedules/read.js";
 import type { IfPast, ScheduleChange, ScheduleCreation } from "../../store/schedules/write.js";
@@ -82,7 +88,11 @@ function nextAfterRecord({ calendar, last_occurrence }: SchedulePosition, now: n
 function owedBy(position: SchedulePosition, now: number): Owed {
   const { calendar, next_occurrence } = position;
   if (next_occurrence === null || next_occurrence >= now || !hasReadableTiming(position)) return {};
-  const { count, last } = countOccurrences(calendar, next_occurrence, now);
-  const owed = occurrencesBetween(calendar, next_occurrence, now, OWED_LISTED);
-  return { owed, owed_count: count, owed_until: last };
+  const counted = unlessOverBudget(() => {
+    const { count, last } = countOccurrences(calendar, next_occurrence, now);
+    const owed = occurrencesBetween(calendar, next_occurrence, now, OWED_LISTED);
+    return { owed, owed_count: count, owed_until: last };
+  });
+  // A schedule whose occurrences are too costly to count must still be possible to stop and to mend (P5).
+  return counted ?? {};
 }

@@ -1,5 +1,6 @@
 import { type Exceptions, nextUnskipped, snoozedRun, spanOfSkip } from "../../calendar/exceptions.js";
 import { isReadable } from "../../calendar/pattern.js";
+import { unlessOverBudget } from "../../calendar/steps.js";
 import type { ExceptionFields } from "../../contract/timing.js";
 import { iso } from "../../core/time.js";
 import type { ExceptionColumns } from "../../store/schedules/exceptions.js";
@@ -33,7 +34,9 @@ function nextRunAt(row: Row): number | null {
   const hasExceptions = skips !== null || snoozed_until !== null;
   if (next_run_at === null || next_occurrence === null || !hasExceptions || !isReadable(row.calendar))
     return next_run_at;
-  const next = nextUnskipped(row, next_occurrence - 1);
+  const next = unlessOverBudget(() => nextUnskipped(row, next_occurrence - 1));
+  // A costly rule must not fail a list (P10). It shows when the engine will next look at it.
+  if (next === undefined) return next_run_at;
   const jitter = next_run_at - next_occurrence;
   return next === null ? null : next + jitter;
 }

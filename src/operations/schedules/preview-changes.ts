@@ -2,6 +2,7 @@
 
 import { type Exceptions, nextUnskipped, snoozedRun } from "../../calendar/exceptions.js";
 import { describeCalendar, timingWarnings } from "../../calendar/index.js";
+import { unlessOverBudget, withinScheduleBudget } from "../../calendar/steps.js";
 import type { CreateSchedule, PreviewResult, Schedule, UpdateSchedule } from "../../contract/schedules.js";
 import { SCOPE_FIELDS } from "../../contract/vocabulary.js";
 import { withWarnings } from "../../contract/warnings.js";
@@ -62,7 +63,7 @@ export async function consequenceOfEdit(
   const current = await load(call, ref);
   const edited = await withEdit(call, current, input);
   const [next] = firesAhead(call, current, edited, 1);
-  if (next === undefined && firesAhead(call, current, current, 1).length > 0) return "ends";
+  if (next === undefined && mayFireAgain(call, current)) return "ends";
   const isMoved = edited.calendar.kind === "once" && !isSameJson(edited.calendar, current.calendar);
   if (isMoved && current.state === "active" && (next ?? 0) <= call.clock.now() + AT_ONCE_MS) return "fires";
   const parked = current.last_execution?.parked;
@@ -73,7 +74,7 @@ export async function consequenceOfEdit(
 export async function consequenceOfResume(call: Call, ref: ScheduleRef): Promise<Consequence | null> {
   const current = await load(call, ref);
   const isStopped = current.state === "paused" || current.state === "failed";
-  if (!isStopped || !hasReadableTiming(current) || firesAhead(call, current, current, 1).length > 0) return null;
+  if (!isStopped || !hasReadableTiming(current) || mayFireAgain(call, current)) return null;
   return current.calendar.kind === "once" ? "fires" : "ends";
 }
 
@@ -99,6 +100,10 @@ async function withEdit(call: Call, current: ScheduleRow, input: UpdateSchedule)
   return settingsFrom(identity, input, options, current, "patch");
 }
 
+function mayFireAgain(call: Call, current: ScheduleRow): boolean {
+  return unlessOverBudget(() => firesAhead(call, current, current, 1).length > 0) ?? true;
+}
+
 function firesAhead(
   { clock }: Call,
   current: ScheduleRow,
@@ -110,11 +115,13 @@ function firesAhead(
   const { calendar, max_runs } = settings;
   const left = max_runs === null || calendar.kind === "once" ? count : max_runs - current.run_count;
   const fires: number[] = [];
-  while (fires.length < Math.min(count, left)) {
-    const next = nextUnskipped({ calendar, skips, snoozed_until }, fires.at(-1) ?? clock.now());
-    if (next === null) break;
-    fires.push(next);
-  }
+  withinScheduleBudget(() => {
+    while (fires.length < Math.min(count, left)) {
+      const next = nextUnskipped({ calendar, skips, snoozed_until }, fires.at(-1) ?? clock.now());
+      if (next === null) break;
+      fires.push(next);
+    }
+  });
   const snooze = snoozedRun({ calendar, skips, snoozed_until });
   return snooze === null ? fires : [snooze, ...fires].slice(0, count);
 }

@@ -5,6 +5,7 @@ import {
   resolveCalendar,
   timingFrom,
   timingWarnings,
+  unlessOverBudget,
   zoneNamedBy,
 } from "../../calendar/index.js";
 import { quote, TicklessError } from "../../contract/errors.js";
@@ -58,20 +59,34 @@ export async function getSchedule(call: Call, ref: ScheduleRef): Promise<Schedul
 export async function listSchedules(call: Call, query: ScheduleQuery): Promise<SchedulePage> {
   const scope = authorize(call, "schedules:read");
   const listed = await lists.listSchedules(call.database, call.clock.now(), scope, query, readPage("schedules", query));
-  return { schedules: listed.rows.map((row) => presentSchedule(row)), ...pageEnd("schedules", listed) };
+  const schedules = listed.rows.map((row) => call.calendarBudget.forRow(() => presentSchedule(row)));
+  return { schedules, ...pageEnd("schedules", listed) };
 }
 
 /** It reads no schedule and stores nothing, so any valid key may call it. */
-export async function previewSchedule({ clock, database, settings }: Call, input: Preview): Promise<PreviewResult> {
+export async function previewSchedule(
+  { calendarBudget, clock, database, settings }: Call,
+  input: Preview,
+): Promise<PreviewResult> {
   const { defaultTimezone } = settings;
   const now = clock.now();
   const timing = timingFrom(input);
   const timezone = input.timezone ?? zoneNamedBy(input) ?? defaultTimezone;
   const after = input.after ? parseInstant(input.after, "after", { now, timezone }) : now;
   const workingDays = await findWorkingDays(database, [input]);
-  const calendar = resolveCalendar(timing, { now: after, defaultTimezone, allowPast: after !== now, workingDays });
-  const count = Math.min(input.count ?? DEFAULT_PREVIEW_COUNT, input.max_runs ?? Number.POSITIVE_INFINITY);
-  const next = occurrencesBetween(calendar, after, END_OF_TIME, count).map((instant) => iso(instant));
-  const preview = { next, description: describeCalendar(calendar), timezone: calendar.timezone };
-  return withWarnings(preview, timingWarnings(timing, calendar, after));
+  return calendarBudget.forSchedule(() => {
+    const calendar = resolveCalendar(timing, { now: after, defaultTimezone, allowPast: after !== now, workingDays });
+    const count = Math.min(input.count ?? DEFAULT_PREVIEW_COUNT, input.max_runs ?? Number.POSITIVE_INFINITY);
+    const instants = unlessOverBudget(() => occurrencesBetween(calendar, after, END_OF_TIME, count));
+    if (!instants) {
+      throw new TicklessError(
+        "invalid_input",
+        `${count} occurrences of this timing take too much work to find. Ask for fewer.`,
+        "count",
+      );
+    }
+    const next = instants.map((instant) => iso(instant));
+    const preview = { next, description: describeCalendar(calendar), timezone: calendar.timezone };
+    return withWarnings(preview, timingWarnings(timing, calendar, after));
+  });
 }

@@ -1,4 +1,4 @@
-import { countOccurrences, nextOccurrence, occurrencesBetween } from "../../calendar/index.js";
+import { countOccurrences, nextOccurrence, occurrencesBetween, unlessOverBudget } from "../../calendar/index.js";
 import { TicklessError } from "../../contract/errors.js";
 import type { Execution } from "../../contract/executions.js";
 import { LIMITS } from "../../contract/limits.js";
@@ -44,7 +44,9 @@ export async function backfillSchedule(call: Call, ref: ScheduleRef, range: Back
     if (to > now + 60_000) throw new TicklessError("invalid_time", `is in the future. It is now ${iso(now)}.`, "to");
     const isUsedUp = calendar.kind !== "once" && schedule.max_runs !== null && schedule.run_count >= schedule.max_runs;
     const until = Math.min(to, now, (isUsedUp && schedule.last_occurrence) || now);
-    const occurrences = occurrencesBetween(calendar, from - 1, until, LIMITS.backfillSize + 1);
+    const occurrences = unlessRangeIsCostly(() =>
+      occurrencesBetween(calendar, from - 1, until, LIMITS.backfillSize + 1),
+    );
     if (occurrences.length > LIMITS.backfillSize) {
       const reason = `makes over ${LIMITS.backfillSize} occurrences. End at ${iso(occurrences.at(-2) ?? to)}, then go on.`;
       throw new TicklessError("invalid_input", reason, "to");
@@ -72,17 +74,29 @@ async function planBackfill(
   if (first === undefined || (next_occurrence !== null && first >= next_occurrence))
     return { occurrences: [], following };
   const runs = await store.findMissedRuns(database, id, first, until);
-  const foreign = runs.filter(({ scheduled_for, missed_until, missed_count }) => {
-    const { count, last } = countOccurrences(calendar, scheduled_for - 1, missed_until);
-    return (
-      count !== missed_count || last !== missed_until || nextOccurrence(calendar, scheduled_for - 1) !== scheduled_for
-    );
+  return unlessRangeIsCostly(() => {
+    const foreign = runs.filter(({ scheduled_for, missed_until, missed_count }) => {
+      const { count, last } = countOccurrences(calendar, scheduled_for - 1, missed_until);
+      return (
+        count !== missed_count || last !== missed_until || nextOccurrence(calendar, scheduled_for - 1) !== scheduled_for
+      );
+    });
+    const occurrences = wanted.filter((occurrence) => !foreign.some((run) => run.scheduled_for === occurrence));
+    const across = runs.find((run) => run.scheduled_for < first && !foreign.includes(run));
+    if (!across) return { occurrences, following };
+    const { count, last } = countOccurrences(calendar, across.scheduled_for, first - 1);
+    return { occurrences, following, head: { id: across.id, count: count + 1, until: last ?? across.scheduled_for } };
   });
-  const occurrences = wanted.filter((occurrence) => !foreign.some((run) => run.scheduled_for === occurrence));
-  const across = runs.find((run) => run.scheduled_for < first && !foreign.includes(run));
-  if (!across) return { occurrences, following };
-  const { count, last } = countOccurrences(calendar, across.scheduled_for, first - 1);
-  return { occurrences, following, head: { id: across.id, count: count + 1, until: last ?? across.scheduled_for } };
+}
+
+function unlessRangeIsCostly<Result>(work: () => Result): Result {
+  const result = unlessOverBudget(work);
+  if (result !== undefined) return result;
+  throw new TicklessError(
+    "invalid_input",
+    "makes a range that takes too much work to plan. End earlier, then go on.",
+    "to",
+  );
 }
 
 /** `prepare` checks the request, and returns the write. */

@@ -1,8 +1,10 @@
 /** What the timing of a write means, given what the schedule has and does now. */
 
-import { type Calendar, nextOccurrence, resolveCalendar, reviseCalendar, type Timing } from "../../calendar/index.js";
+import { type Calendar, OverBudgetError, resolveCalendar, reviseCalendar, type Timing } from "../../calendar/index.js";
 import { readChoice } from "../../calendar/input/choice.js";
+import { checkReadable } from "../../calendar/pattern.js";
 import type { ResolveOptions } from "../../calendar/types.js";
+import { workingDaysOf } from "../../calendar/working-time/working-days.js";
 import { TicklessError } from "../../contract/errors.js";
 import { isSameJson } from "../../core/json.js";
 import type { SchedulePosition, ScheduleRow } from "../../store/schedules/read.js";
@@ -20,10 +22,11 @@ export interface TimingIntent {
 export function hasReadableTiming({ timing, calendar }: Pick<SchedulePosition, "timing" | "calendar">): boolean {
   try {
     readChoice(timing);
-    nextOccurrence(calendar, 0);
-    return calendar.kind !== "once" || Number.isFinite(calendar.at);
-  } catch {
-    return false;
+    checkReadable(calendar);
+    if (calendar.kind !== "once") workingDaysOf(calendar);
+    return true;
+  } catch (error) {
+    return error instanceof OverBudgetError;
   }
 }
 

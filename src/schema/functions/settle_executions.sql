@@ -12,7 +12,7 @@ create type FUNCTION_SET.outcome as (
 
 -- Advance in store/executions/settle.ts says what each member means.
 create type FUNCTION_SET.advance as (
-  schedule_id bigint, execution_id text collate "C", next float8, runs integer, pauses boolean
+  schedule_id bigint, execution_id text collate "C", next float8, runs integer, pause_reason text
 );
 
 -- Returns Settled in store/executions/settle.ts. Handing back an execution that did not start is an outcome too.
@@ -150,7 +150,7 @@ begin
       state = 'completed', finished_at = p_now, updated_at = p_now, revision = s.revision + 1
     from (
       select schedule_id, execution_id from unnest(p_advances)
-      where next is null and pauses is not true and execution_id in (select unnest(p_succeeded)) is true offset 0) a
+      where next is null and pause_reason is null and execution_id in (select unnest(p_succeeded)) is true offset 0) a
     where s.id = a.schedule_id and (s.next_execution_id = a.execution_id and s.once_at is not null) is true
       and (select true from tickless.executions where schedule_id = s.id and finished_at is null limit 1) is null
     returning s.id)
@@ -166,19 +166,27 @@ language plpgsql as $$
 declare
   v_due float8[];
   v_paused bigint[];
+  v_pause record;
 begin
   select FUNCTION_SET.point_at_occurrences(array_agg(a.schedule_id), array_agg(a.next), array_agg(a.runs)),
-    array_agg(a.schedule_id) filter (where a.pauses)
+    array_agg(a.schedule_id) filter (where a.pause_reason is not null)
   into v_due, v_paused
   from unnest(p_advances) a
   where (select next_execution_id = a.execution_id from tickless.schedules where id = a.schedule_id);
   -- A schedule whose next occurrence could not be worked out is paused. Otherwise it would look as if it had no more
   -- occurrences, and be completed (P10).
   if v_paused is not null then
-    update tickless.schedules set state = 'paused', updated_at = p_now, revision = revision + 1
-    where id = any(v_paused);
-    perform FUNCTION_SET.record_events(p_now, v_paused, 'pause',
-      '{"reason": "Its next occurrence could not be worked out."}');
+    for v_pause in
+      select pause_reason, array_agg(schedule_id) as ids from unnest(p_advances)
+      where schedule_id = any(v_paused) and pause_reason is not null group by pause_reason
+    loop
+      update tickless.schedules set
+        state = 'paused', paused_until = null, pause_reason = v_pause.pause_reason,
+        updated_at = p_now, revision = revision + 1
+      where id = any(v_pause.ids);
+      perform FUNCTION_SET.record_events(p_now, v_pause.ids, 'pause',
+        jsonb_build_object('reason', v_pause.pause_reason));
+    end loop;
   end if;
   return v_due;
 end $$;

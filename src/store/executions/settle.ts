@@ -67,7 +67,7 @@ export interface Advance {
   /** Whether the execution counts towards `max_runs`. */
   runs: 0 | 1;
   /** Pauses the schedule, because its next occurrence could not be worked out. */
-  pauses?: boolean;
+  pause_reason?: string;
 }
 
 /** Every write returns the times at which it made something due, so that its caller can arm them. */

@@ -64,8 +64,11 @@ export async function findEndedPauses(database: Database, now: number, count: nu
 }
 
 /** Removes the end time from these schedules' pauses, so that they stay paused until someone resumes them. */
-export function keepPaused(ids: number[]): Sql {
-  return sql`update tickless.schedules set paused_until = null where id = any(${ids}::bigint[])`;
+export function keepPaused(now: number, ids: number[], reason: string): Sql[] {
+  return [
+    sql`update tickless.schedules set paused_until = null, pause_reason = ${reason} where id = any(${ids}::bigint[])`,
+    sql`select ${FUNCTIONS}.record_events(${at(now)}, ${ids}, 'pause', ${JSON.stringify({ reason })})`,
+  ];
 }
 
 function asJson(skips: string[]): string | null {
