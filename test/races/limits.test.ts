@@ -64,6 +64,29 @@ describe.runIf(hasRealPostgres)("limits across connections", () => {
     expect((await drain.claim(AT, 10)).executions).toMatchObject([{ claimed_for: "deliver" }]);
   });
 
+  it.each(["tenant_id", "user_id"])(
+    "a concurrency by %s is counted without reading other tenants' runs",
+    async (by) => {
+      const { world, createMany } = await scenario({ workflow: { limits: [{ concurrency: 1, by }] }, ticks: false });
+      world.intercept("wake", async () => new Response());
+      await createMany(201, (index) => ({ run_at: index < 200 ? "9s" : "10s", tenant_id: `t${index}`, user_id: "1" }));
+      const drain = await connectTo(world);
+      onTestFinished(drain.close);
+      const awaitCallback = (each) => drain.outcome(each, AT, { status: "running", due_at: AT + MINUTE });
+      await drain.settle(AT, (await drain.claim(AT - SECOND, 200)).executions.map(awaitCallback), []);
+
+      await drain.begin();
+      const fetched =
+        "select idx_tup_fetch::integer as rows from pg_stat_xact_user_tables where relname = 'executions'";
+      const [before] = (await drain.query(fetched)).rows;
+      expect((await drain.claim(AT, 1)).executions).toMatchObject([{ claimed_for: "deliver" }]);
+      const [after] = (await drain.query(fetched)).rows;
+      await drain.commit();
+      expect(after.rows - before.rows).toBeGreaterThan(0);
+      expect(after.rows - before.rows).toBeLessThan(30);
+    },
+  );
+
   it("hold, with no deadlock and nothing left waiting, while drains, edits and crashes contend", async () => {
     const limits = (rate) => [
       { rate, per: "1s" },

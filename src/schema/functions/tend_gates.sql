@@ -1,5 +1,5 @@
--- The upkeep of gates that are not due. It looks at up to p_limit of them, a different sample each time, and never waits
--- for a lock. Returns whether any became due.
+-- The upkeep of gates that are not due. It looks at up to p_limit of them, a different sample each time, and never
+-- waits for a lock. Returns whether any became due.
 create function FUNCTION_SET.tend_gates(p_now timestamptz, p_started_before float8, p_limit integer) returns boolean
 language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
@@ -9,7 +9,8 @@ declare
   v_sample FUNCTION_SET.gate_key[] := array(
     select (workflow_id, name)::FUNCTION_SET.gate_key from (
       select workflow_id, name from tickless.gates where due_at is null and last_start is null
-      union all select workflow_id, name from tickless.gates where due_at is null and last_start < p_started_before) idle
+      union all
+      select workflow_id, name from tickless.gates where due_at is null and last_start < p_started_before) idle
     order by hashtext(name || p_now) limit p_limit);
   v_stalled FUNCTION_SET.gate_key[] := array(select k from unnest(v_sample) k where FUNCTION_SET.is_stalled(k));
 begin

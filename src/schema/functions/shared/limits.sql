@@ -1,6 +1,6 @@
--- A workflow's rates and concurrencies. Each limit has a gate for each value of its `by`, or one for the whole workflow.
--- An execution that may not start yet is parked in the gate's queue. Whatever may have made room marks the gate as due,
--- and the next claim opens it.
+-- A workflow's rates and concurrencies. Each limit has a gate for each value of its `by`, or one for the whole
+-- workflow. An execution that may not start yet is parked in the gate's queue. Whatever may have made room marks the
+-- gate as due, and the next claim opens it.
 --
 -- The gates of a workflow are guarded by `for no key update` on its row. A claim skips a workflow that is locked, so
 -- ordinary writes must never take that lock (P10). Only a write that ends a run or settles a claim takes it, and as
@@ -154,21 +154,24 @@ declare
       where o.gate is null and l.concurrency is not null) g(name)
     -- A run that goes on frees nothing, and neither does a caller's change to an execution that was not running.
     where o.status <> 'running' and (o.claim_token is not null or o.from_status = 'running') and g.name is not null);
-  v_is_any_given_back boolean;
+  v_is_any_given_back boolean := false;
+  unused record;
 begin
   perform FUNCTION_SET.lock_gates(array(
     select workflow_id from unnest(v_keys) union select workflow_id from unnest(p_outcomes) where send_at is not null));
   -- A start that went unused is given back, unless a later one has been granted. At one a day it would cost a day.
-  update tickless.gates g set
-    last_start = g.last_start - unused.spacing_ms, due_at = case when g.due_at is not null then p_now end
-  from (
-    select w.id, gate.name, gate.spacing_ms, o.send_at
+  for unused in
+    select w.id as workflow_id, gate.name, gate.spacing_ms, o.send_at
     from unnest(p_outcomes) o
     join tickless.executions e on e.id = o.id
     join tickless.workflows w on w.id = o.workflow_id collate "C", unnest(FUNCTION_SET.gates_of(w, e)) gate
-    where o.send_at is not null and gate.spacing_ms is not null offset 0) unused
-  where g.workflow_id = unused.id and g.name = unused.name collate "C" and g.last_start = unused.send_at;
-  v_is_any_given_back := found;
+    where o.send_at is not null and gate.spacing_ms is not null
+  loop
+    update tickless.gates set
+      last_start = last_start - unused.spacing_ms, due_at = case when due_at is not null then p_now end
+    where workflow_id = unused.workflow_id and name = unused.name collate "C" and (last_start = unused.send_at) is true;
+    v_is_any_given_back := v_is_any_given_back or found;
+  end loop;
   return FUNCTION_SET.make_gates_due(p_now, v_keys) or v_is_any_given_back;
 end $$;
 
@@ -208,8 +211,9 @@ create function FUNCTION_SET.gates_of(w tickless.workflows, e tickless.execution
 language plpgsql as $$
 begin
   return array(
-    select (gate_name, l.scope_field, l.concurrency, l.spacing_ms, case when l.spacing_ms is not null then l.spacing_ms + (
-      select last_start from tickless.gates g where g.workflow_id = w.id and g.name = gate_name collate "C") end
+    select (gate_name, l.scope_field, l.concurrency, l.spacing_ms,
+      case when l.spacing_ms is not null then l.spacing_ms + (
+        select last_start from tickless.gates g where g.workflow_id = w.id and g.name = gate_name collate "C") end
     )::FUNCTION_SET.gate_state
     from FUNCTION_SET.limits_of(w) l, FUNCTION_SET.gate_of(l.name, l.scope_field, e) gate_name
     order by l.scope_field is null);
@@ -227,21 +231,19 @@ end $$;
 create function FUNCTION_SET.count_running(e tickless.executions, g FUNCTION_SET.gate_state) returns integer
 language plpgsql as $$
 declare
-  v_prefix text := coalesce(substring(FUNCTION_SET.scope_path(e.tenant_id, e.workspace_id, e.user_id)
-    from '^(?:\w*/){' || array_position('{tenant_id,workspace_id,user_id}'::text[], g.scope_field) || '}'), '');
+  -- The index executions_running holds a scope as a path, from the widest field to the narrowest.
+  v_path text[] := array[md5(e.tenant_id), md5(e.workspace_id), md5(e.user_id)];
+  v_depth integer := array_position('{tenant_id,workspace_id,user_id}'::text[], g.scope_field);
+  v_prefix text := coalesce(array_to_string(v_path[:v_depth], '/', '') || '/', '');
 begin
   return (
     select count(*) from (
-      select from tickless.executions
-      where workflow_id = e.workflow_id and (status <> 'running') is false
-        and FUNCTION_SET.scope_path(tenant_id, workspace_id, user_id) between v_prefix and v_prefix || '~'
-      order by FUNCTION_SET.scope_path(tenant_id, workspace_id, user_id) limit coalesce(g.concurrency, 0)) running);
+      select from tickless.executions, lateral (select
+        coalesce(md5(tenant_id), '') || '/' || coalesce(md5(workspace_id), '') || '/'
+          || coalesce(md5(user_id), '') || '/') scope(path)
+      where workflow_id = e.workflow_id and (status <> 'running') is false and path between v_prefix and v_prefix || '~'
+      order by path limit coalesce(g.concurrency, 0)) running);
 end $$;
-
--- An execution's scope from the widest field to the narrowest, as the index executions_running holds it.
-create function FUNCTION_SET.scope_path(tenant_id text, workspace_id text, user_id text) returns text
-language sql immutable
-  return coalesce(md5(tenant_id), '') || '/' || coalesce(md5(workspace_id), '') || '/' || coalesce(md5(user_id), '') || '/';
 
 -- A workflow's limits. Of two rates with one `by`, the slower holds. The limits of the whole workflow share one gate,
 -- since executions would otherwise pass to and fro between two queues. A name holds no figure, so that an edit keeps
