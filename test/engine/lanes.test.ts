@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
-import { ordinaryConsumer } from "../capacity/network.js";
+import { distantScenario, ordinaryConsumer } from "../capacity/network.js";
+import { answerAfter } from "../faults/support.js";
 import { SECOND, scenario } from "../support/scenario.js";
 
 it("keeps a lane free of two hanging workflows that would fill an invocation between them", async () => {
@@ -23,4 +24,13 @@ it("does not hoard the jobs that follow many rows without a request", async () =
   await until(30 * SECOND);
   expect(job.requests).toHaveLength(200);
   expect(Math.max(...job.arrivals())).toBeLessThan(7.5);
+});
+
+it("calls another successor when the first came while every drain still held leases", async () => {
+  const free = { env: { TICKLESS_PLAN: "free" }, qstash: { parallelism: 10 } };
+  const { world, job, createMany, until } = await distantScenario(free);
+  job.respond(answerAfter(world, 100));
+  await createMany(200, { run_at: "5s" });
+  await until(10 * SECOND);
+  expect(job.requests).toHaveLength(200);
 });

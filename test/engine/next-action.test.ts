@@ -8,7 +8,6 @@ const NOW = 10_000;
 function state({ queue = {}, backlog = {}, left = {}, helpers = {}, buffer = null, ...rest } = {}) {
   return {
     ...{ now: NOW, isHelper: false, phase: "claiming", claims: 1, maxDrains: 70, executionsPerDrain: 8000 },
-    successorAt: null,
     planning: 0,
     left: { calls: 9000, executions: 8000, claimingMs: 50_000, ...left },
     helpers: { called: 0, nextAt: NOW + 250, ...helpers },
@@ -77,13 +76,22 @@ it.each([
   ["but not for long", { buffer: { freedConcurrencyAt: NOW - 30 }, queue: busy, backlog: due }, { do: "settle" }],
   ["gathers briefly at a ceiling", { buffer: {}, backlog: { isAnyFull: true }, queue: busy }, wait(100)],
   [
-    "gathers for long when short of calls",
+    "does not wait for its slowest request when short of calls",
     { phase: "stopped", buffer: {}, left: { calls: 9 }, queue: busy },
-    wait(3300),
+    wait(300),
+  ],
+  [
+    "saves its last calls while jobs wait, for as long as its leases allow",
+    { phase: "stopped", buffer: { oldestAt: 0, settleBy: NOW + 50 }, left: { calls: 9 }, queue: { waiting: 2 } },
+    wait(50),
+  ],
+  [
+    "keeps its very last calls for the last write",
+    { phase: "stopped", buffer: {}, left: { calls: 5 }, queue: busy },
+    wait(Infinity),
   ],
   ["stops when its time is up", { backlog: due, left: { claimingMs: 0 } }, { do: "stop_claiming" }],
   ["stops before its calls run out", { backlog: due, left: { calls: 15 } }, { do: "stop_claiming" }],
-  ["calls its successor before it ends", { phase: "stopped", successorAt: NOW + 5000 }, { do: "call_successor" }],
   ["gives a backlog a moment before calling helpers", { backlog: counted(760), queue: hanging }, wait(250)],
   ["calls enough helpers to start it", { backlog: counted(760), queue: hanging, helpers: overdue }, helpers(4)],
   [

@@ -23,7 +23,7 @@ it("writes every advance in a batch that is not full", () => {
 it("leaves a running one-off out of one full batch, and no more", () => {
   const buffer = bufferWithTwoRunning();
   expect(advancesAfter(buffer, 250)).toEqual(["recurring"]);
-  expect(buffer.state).toMatchObject({ hasAdvances: true, outcomes: 0 });
+  expect(buffer.state).toMatchObject({ outcomes: 0 });
   expect(advancesAfter(buffer, 250)).toEqual(["one-off"]);
   expect(buffer.state).toBeNull();
 });

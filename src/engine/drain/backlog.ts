@@ -1,9 +1,7 @@
 // These functions update what a drain knows of unclaimed work after each claim and each settle.
 import type { Claim, ClaimRequest } from "../../store/executions/claim.js";
 import type { Backlog } from "./state.js";
-
-/** The drain waits this long between claims that found due rows but could lock none. After the last, it arms a wake. */
-const CONTENDED_DELAYS_MS = [10, 20, 40, 80, 150, 300, 600];
+import { CONTENDED_DELAYS_MS } from "./tuning.js";
 
 export function unknownBacklog(firstLookAt: number): Backlog {
   return {

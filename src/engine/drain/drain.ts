@@ -28,7 +28,7 @@ import type { Wake } from "../wakeups/hot-wheel.js";
 import { TOO_NEAR_MS, type Writer } from "../wakeups/writer.js";
 import { afterClaim, afterSettle, hasGivenUpOnLockedRows, unknownBacklog } from "./backlog.js";
 import { MemoryShare } from "./memory-share.js";
-import { type Action, hasRoomToSpare, jobsWanted, MAX_CLAIM_BYTES, nextAction, successorDelay } from "./next-action.js";
+import { type Action, hasRoomToSpare, isIdle, jobsWanted, nextAction, settleDeadline } from "./next-action.js";
 import { OutcomeBuffer } from "./outcome-buffer.js";
 import { OutcomeCounts } from "./outcome-counts.js";
 import { endPauses } from "./pauses.js";
@@ -36,18 +36,16 @@ import { Planner } from "./planner.js";
 import { type Prechecked, precheck } from "./precheck.js";
 import { type Job, SendQueue } from "./send-queue.js";
 import type { Backlog, DrainState } from "./state.js";
+import {
+  BACKLOG_COUNT_LIMIT,
+  BATCH_BYTES,
+  FIRST_HELPERS_AFTER_MS,
+  HELPERS_EVERY_MS,
+  MAX_ROUND_TRIP_MS,
+  PRECHECK_WITHIN_MS,
+  STAY_FOR_GATE_MS,
+} from "./tuning.js";
 import { writeEntries } from "./write-entries.js";
-
-const FIRST_HELPERS_AFTER_MS = 250;
-const HELPERS_EVERY_MS = 1000;
-const BACKLOG_COUNT_LIMIT = 20_000;
-/**
- * A drain that is sending at a rate waits this long for its gate to open again. Otherwise each second would cost a
- * QStash message, and the rate would stall whenever QStash did.
- */
-const STAY_FOR_GATE_MS = 2000;
-/** A row whose costly precheck has not begun by now is handed back, or it would be too late to start afterwards. */
-const PRECHECK_WITHIN_MS = 4000;
 
 interface Claimed {
   execution: ClaimedExecution;
@@ -84,8 +82,8 @@ class Drain {
   private turn: number;
   private roundTripMs: number;
   private handedBack = 0;
-  private successorAt: number | null = null;
-  private calledSuccessorAt: number | null = null;
+  /** Whether it called a successor while it held no lease, so that nothing of its own can block that successor. */
+  private hasHandedOver = false;
   private failure: unknown;
   private endWait: () => void = () => {};
 
@@ -140,13 +138,13 @@ class Drain {
 
   private state(): DrainState {
     const { clock, meter, settings } = this.invocation;
-    const { backlog, claims, helpers, phase, successorAt } = this;
+    const { backlog, claims, helpers, phase } = this;
     const { claimed, handed_back = 0 } = this.outcomes.counts;
     const now = clock.now();
     const share = this.memory.fraction();
     const [queue, buffer] = [this.queue.state(), this.buffer.state];
     return {
-      ...{ now, phase, claims, helpers, successorAt, backlog },
+      ...{ now, phase, claims, helpers, backlog },
       isHelper: this.start.cause === "helper",
       left: {
         calls: meter.remaining,
@@ -177,10 +175,6 @@ class Drain {
         this.helpers.nextAt = this.invocation.clock.now() + HELPERS_EVERY_MS;
         this.backlog = { ...this.backlog, isCounted: false };
         return this.callHelpers(action.count);
-      case "call_successor":
-        this.successorAt = null;
-        this.calledSuccessorAt = this.invocation.clock.now();
-        return this.callHelpers(1);
       case "wait":
         return this.wait(action.until);
     }
@@ -198,7 +192,7 @@ class Drain {
       token: `${this.id}-${this.claims}`,
       drain_id: this.id,
       max_rows: rows,
-      max_bytes: Math.ceil(MAX_CLAIM_BYTES * this.memory.fraction()),
+      max_bytes: Math.ceil(BATCH_BYTES * this.memory.fraction()),
       turn: this.turn,
       is_early: this.claims++ === 0 && this.start.isEarly === true,
       travel_ms: this.roundTripMs,
@@ -209,7 +203,7 @@ class Drain {
       overdue_before: sentAt - settings.staleThresholdSecs * 1000,
     };
     const claim = await claimDueExecutions(database, request);
-    this.roundTripMs = Math.min(clock.now() - sentAt, 1000);
+    this.roundTripMs = Math.min(clock.now() - sentAt, MAX_ROUND_TRIP_MS);
     this.turn = claim.turn;
     const { jobs, costly } = this.precheckAll(claim, request);
     this.backlog = afterClaim(this.backlog, request, claim, jobs.length + costly.length);
@@ -296,7 +290,7 @@ class Drain {
   }
 
   private record(
-    { execution, token, workflow }: Claimed,
+    { execution, token, workflow, claimedAt }: Claimed,
     outcome: Outcome,
     advance: Advance | null,
     marks: Parameters<OutcomeBuffer["addOutcome"]>[2] = { freesConcurrency: workflow?.has_concurrency },
@@ -305,7 +299,8 @@ class Drain {
     const at = this.invocation.clock.now();
     const fenced: FencedOutcome = { id, schedule_id, workflow_id, attempt, claim_token: token, at, ...outcome };
     if (outcome.unstarted) fenced.send_at = execution.send_at;
-    this.buffer.addOutcome(fenced, advance, marks);
+    const timeoutSecs = execution.claimed_for === "deliver" ? (workflow?.timeout_secs ?? 0) : 0;
+    this.buffer.addOutcome(fenced, advance, { ...marks, settleBy: settleDeadline(claimedAt, timeoutSecs) });
     this.outcomes.add(fenced);
   }
 
@@ -335,18 +330,19 @@ class Drain {
     const now = this.invocation.clock.now();
     const { lookAt, isAnyDue } = this.backlog;
     this.phase = "stopped";
-    if (isAnyDue || lookAt.some((time) => time <= now)) this.successorAt = now + successorDelay(this.state());
+    if (isAnyDue || lookAt.some((time) => time <= now)) {
+      this.hasHandedOver = isIdle(this.state()) && this.buffer.state === null;
+      await this.callHelpers(1);
+    }
     // Future times need wakes of their own, because the successor would arrive before they are due and find nothing.
     await this.writer.arm(lookAt.filter((time) => time > now));
   }
 
   private async leaveNothingBehind(): Promise<void> {
-    const now = this.invocation.clock.now();
-    if (hasGivenUpOnLockedRows(this.backlog)) await this.writer.arm([now]);
+    if (hasGivenUpOnLockedRows(this.backlog)) await this.writer.arm([this.invocation.clock.now()]);
     // While this drain held leases it counted against the limit on drains, so its successor or a later wake may have
     // been allowed to claim nothing. Without one more helper, the rows that are left would wait for the tick.
-    const isCovered = this.calledSuccessorAt !== null && now - this.calledSuccessorAt <= HELPERS_EVERY_MS;
-    if (this.phase === "stopped" && this.backlog.isAnyDue && !isCovered) await this.callHelpers(1);
+    if (this.phase === "stopped" && this.backlog.isAnyDue && !this.hasHandedOver) await this.callHelpers(1);
   }
 
   private async callHelpers(count: number): Promise<void> {

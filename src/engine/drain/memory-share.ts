@@ -1,9 +1,5 @@
 import type { Invocation } from "../invocation.js";
-
-/** How many drains can share one instance before their payloads could exceed its memory. */
-const FULL_SHARES = 2;
-/** A drain that the host killed never releases its share, so a drain that is silent for this long is forgotten. */
-const FORGET_AFTER_MS = 30_000;
+import { FORGET_DRAIN_AFTER_MS, FULL_MEMORY_SHARES } from "./tuning.js";
 
 /**
  * When each drain of an instance was last active. The key is the settings object, because all the invocations of an
@@ -30,8 +26,8 @@ export class MemoryShare {
   fraction(): number {
     const now = this.invocation.clock.now();
     this.drains.set(this.drainId, now);
-    for (const [id, heardAt] of this.drains) if (heardAt < now - FORGET_AFTER_MS) this.drains.delete(id);
-    return Math.min(FULL_SHARES / this.drains.size, 1);
+    for (const [id, heardAt] of this.drains) if (heardAt < now - FORGET_DRAIN_AFTER_MS) this.drains.delete(id);
+    return Math.min(FULL_MEMORY_SHARES / this.drains.size, 1);
   }
 
   release(): void {

@@ -2,52 +2,36 @@
 import { RESERVED_CALLS } from "../budget.js";
 import { isBlocked } from "./backlog.js";
 import type { DrainState, QueueState } from "./state.js";
+import {
+  BATCH_BYTES,
+  BATCH_ROWS,
+  CALLS_FOR_TWO_WRITES,
+  CLAIM_AGAIN_AT_SHARE,
+  CLAIM_AHEAD_SECS,
+  CLAIM_GROWTH,
+  GATHER_MS,
+  MAX_GATHER_MS,
+  MAX_HELD_BYTES,
+  MAX_QUEUE_WAIT_MS,
+  NARROW_FIRST_CLAIM_WIDTHS,
+  NARROW_WIDTH,
+  PLENTY_OF_CALLS,
+  RESERVED_WIDTH_SHARE,
+  SECS_OF_WORK_PER_DRAIN,
+  STUCK_CHECK_EVERY_MS,
+} from "./tuning.js";
 
 export type Action =
   | { do: "hand_back" }
   | { do: "settle" }
   | { do: "stop_claiming" }
   | { do: "call_helpers"; count: number }
-  | { do: "call_successor" }
   | { do: "claim"; rows: number; countsBacklog: boolean }
   /** The wait also ends as soon as a request or a turn of the planner does. */
   | { do: "wait"; until: number }
   | { do: "finish" };
 
 const NEVER = Number.POSITIVE_INFINITY;
-const MAX_CLAIM_ROWS = 250;
-export const MAX_CLAIM_BYTES = 2 * 1024 * 1024;
-const MAX_HELD_BYTES = 2 * MAX_CLAIM_BYTES;
-const MAX_PACED_JOBS = 2000;
-/** While jobs wait for room, the drain checks this often whether they are stuck. */
-const POLL_MS = 100;
-/**
- * A drain up to this width claims a second's work ahead, to save queries. If a wider drain did so, it would hold rows
- * that helpers could have started.
- */
-const NARROW = 5;
-/** Helpers are called until each drain has about this much work. */
-const SECS_OF_WORK = 3;
-const MAX_SUCCESSOR_DELAY_MS = 5000;
-
-export const FULL_AT_OUTCOMES = 250;
-const FULL_AT_BYTES = 2 * 1024 * 1024;
-/** A write costs three subrequests: a touch, a settle and a publish. Three more must remain for the last write. */
-const CALLS_FOR_TWO_WRITES = 6;
-const PLENTY_OF_CALLS = 500;
-/** How long outcomes gather before they are written. */
-const GATHER_MS = {
-  freeingConcurrency: 4,
-  /** When a claim is due too, it goes first and uses the concurrency that the last settle freed. */
-  freeingConcurrencyBehindClaim: 30,
-  blocked: 100,
-  /** The usual wait is short enough for an every-second schedule to have its next slot armed in time. */
-  usual: 300,
-  /** During a backlog many narrow drains share the database, and nothing waits for most of their outcomes. */
-  narrowBacklog: 1200,
-  /** A drain that is short of subrequests waits longest, but must still settle before the leases end. */
-  shortOfCalls: 3300,
-};
 
 export function nextAction(state: DrainState): Action {
   const { now, phase, queue, backlog } = state;
@@ -58,8 +42,6 @@ export function nextAction(state: DrainState): Action {
 
   const helpersAt = helpersTime(state);
   if (helpersAt <= now && backlog.isCounted) return { do: "call_helpers", count: helpersWanted(state) };
-  const successorAt = state.successorAt === null ? NEVER : isIdle(state) ? now : state.successorAt;
-  if (successorAt <= now) return { do: "call_successor" };
 
   const claimAt = claimTime(state);
   if (claimAt <= now || helpersAt <= now) {
@@ -67,26 +49,21 @@ export function nextAction(state: DrainState): Action {
     return { do: "claim", rows: hasRoomToClaim(queue) ? claimSize(state) : 0, countsBacklog };
   }
   if (isIdle(state) && claimAt === NEVER) return { do: "finish" };
-  const pollAt = queue.waiting > 0 ? now + POLL_MS : NEVER;
-  return { do: "wait", until: Math.min(settleAt, helpersAt, successorAt, claimAt, pollAt) };
+  const pollAt = queue.waiting > 0 ? now + STUCK_CHECK_EVERY_MS : NEVER;
+  return { do: "wait", until: Math.min(settleAt, helpersAt, claimAt, pollAt) };
 }
 
 /** Whether the drain would soon start an execution that became due now. If not, that execution needs a wake as well. */
 export function hasRoomToSpare({ phase, queue }: DrainState): boolean {
   return (
-    phase === "claiming" && queue.waiting === 0 && queue.inFlight <= queue.width / 2 && queue.bytes < MAX_HELD_BYTES
+    phase === "claiming" &&
+    queue.waiting === 0 &&
+    queue.inFlight < sharedWidth(queue.width) &&
+    queue.bytes < MAX_HELD_BYTES
   );
 }
 
-/**
- * A drain that holds leases counts against the limit on drains, so its successor may be allowed to claim nothing. A
- * helper with slow requests therefore gives them time to end before it calls its successor.
- */
-export function successorDelay({ isHelper, queue }: DrainState): number {
-  return isHelper && (queue.startsPerSec ?? 0) < queue.width ? MAX_SUCCESSOR_DELAY_MS : 0;
-}
-
-function isIdle({ planning, queue }: DrainState): boolean {
+export function isIdle({ planning, queue }: DrainState): boolean {
   return queue.inFlight + queue.waiting + queue.paced + planning === 0;
 }
 
@@ -94,8 +71,13 @@ function spareCalls({ left, queue }: DrainState): number {
   return left.calls - queue.waiting - queue.paced - queue.inFlight - RESERVED_CALLS;
 }
 
+/** The claim itself costs a subrequest, and each of its rows may cost another. */
+function affordableRows(state: DrainState): number {
+  return spareCalls(state) - 1;
+}
+
 function isBudgetSpent(state: DrainState): boolean {
-  return state.left.executions <= 0 || state.left.claimingMs <= 0 || spareCalls(state) < 2;
+  return state.left.executions <= 0 || state.left.claimingMs <= 0 || affordableRows(state) <= 0;
 }
 
 function settleTime(state: DrainState): number {
@@ -103,21 +85,28 @@ function settleTime(state: DrainState): number {
   if (!buffer) return NEVER;
   if (isIdle(state) || buffer.hasHandBacks) return now;
   if (spareCalls(state) <= 0) {
-    // The drain is short of subrequests, so it settles less often. It still does not wait for its slowest request,
-    // because the leases of the finished ones could end first.
-    if (queue.waiting > 0 || left.calls < CALLS_FOR_TWO_WRITES) return NEVER;
-    return buffer.oldestAt + (buffer.hasAdvances ? GATHER_MS.usual : GATHER_MS.shortOfCalls);
+    // The drain is short of subrequests, so it puts off settling until its last job has started. It does not wait for
+    // its slowest request while it can afford a write, because the leases of the finished ones could end first.
+    if (left.calls - queue.waiting < CALLS_FOR_TWO_WRITES) return NEVER;
+    return queue.waiting > 0 ? buffer.settleBy : buffer.oldestAt + GATHER_MS.usual;
   }
-  if (buffer.outcomes >= FULL_AT_OUTCOMES || buffer.bytes >= FULL_AT_BYTES) return now;
+  if (buffer.outcomes >= BATCH_ROWS || buffer.bytes >= BATCH_BYTES) return now;
   if (left.calls >= PLENTY_OF_CALLS && buffer.freedConcurrencyAt !== null) {
     return (
       buffer.freedConcurrencyAt +
       GATHER_MS[claimTime(state) <= now ? "freeingConcurrencyBehindClaim" : "freeingConcurrency"]
     );
   }
-  if (left.calls >= PLENTY_OF_CALLS && backlog.isAnyFull) return buffer.oldestAt + GATHER_MS.blocked;
-  const canWait = queue.width <= NARROW && backlog.rows > 0 && buffer.soonestDue > buffer.oldestAt + 3000;
-  return buffer.oldestAt + (canWait ? GATHER_MS.narrowBacklog : GATHER_MS.usual);
+  if (left.calls >= PLENTY_OF_CALLS && backlog.isAnyFull) return buffer.oldestAt + GATHER_MS.atCeiling;
+  // The long wait must leave as much time again to arm whatever the write makes due.
+  const lateAt = buffer.oldestAt + MAX_GATHER_MS;
+  const canWait = queue.width <= NARROW_WIDTH && backlog.rows > 0 && buffer.soonestDue > lateAt + MAX_GATHER_MS;
+  return canWait ? lateAt : buffer.oldestAt + GATHER_MS.usual;
+}
+
+/** The latest time at which a settle can begin and still have all its retries before the outcome's lease ends. */
+export function settleDeadline(claimedAt: number, timeoutSecs: number): number {
+  return claimedAt + MAX_QUEUE_WAIT_MS + timeoutSecs * 1000 + MAX_GATHER_MS;
 }
 
 function claimTime({ backlog, now, phase, queue }: DrainState): number {
@@ -128,29 +117,28 @@ function claimTime({ backlog, now, phase, queue }: DrainState): number {
 
 /** How many jobs to keep ready, so that the queue has work while the claim after this one is being made. */
 function claimAhead({ startsPerSec, width }: QueueState): number {
-  return Math.min((startsPerSec ?? 0) * (width <= NARROW ? 1 : 0.2), MAX_CLAIM_ROWS);
+  return Math.min((startsPerSec ?? 0) * CLAIM_AHEAD_SECS[width <= NARROW_WIDTH ? "narrow" : "wide"], BATCH_ROWS);
 }
 
 /** The next batch is claimed while the last is still being sent, so that the queue does not run dry. */
 function hasRoomToClaim(queue: QueueState): boolean {
-  if (queue.bytes >= MAX_HELD_BYTES || queue.paced >= MAX_PACED_JOBS) return false;
+  if (queue.bytes >= MAX_HELD_BYTES) return false;
   if (queue.waiting === 0 && queue.inFlight < queue.width) return true;
-  return claimAhead(queue) > NARROW && queue.waiting < claimAhead(queue) / 4;
+  return claimAhead(queue) > NARROW_WIDTH && queue.waiting < claimAhead(queue) * CLAIM_AGAIN_AT_SHARE;
 }
 
 /** How many jobs the next claim should bring. */
 export function jobsWanted({ claims, isHelper, queue }: DrainState): number {
   if (claims > 0) return Math.max(Math.ceil(Math.max(queue.width - queue.inFlight, claimAhead(queue))), 1);
-  // With only a few connections, the first claim takes several times that many: most consumers answer quickly, and each
-  // claim costs a query. Any other drain takes only what it could start at once for one slow consumer.
-  return queue.width <= NARROW && !isHelper ? 4 * queue.width : sharedWidth(queue.width);
+  if (queue.width <= NARROW_WIDTH && !isHelper) return NARROW_FIRST_CLAIM_WIDTHS * queue.width;
+  // Nothing is known of the consumers yet, so the drain takes only what it could start at once for one slow one.
+  return sharedWidth(queue.width);
 }
 
 function claimSize(state: DrainState): number {
-  // Rows that need no request, such as those to be parked, take no room in the queue. Doubling the claim gets through a
-  // long run of them in few queries. The claim that reaches the end of the run brings surplus jobs.
-  const wanted = Math.max(jobsWanted(state), 2 * state.backlog.withoutRequest);
-  return Math.min(wanted, MAX_CLAIM_ROWS, state.left.executions, spareCalls(state) - 1);
+  // Rows that need no request take no room in the queue. The claim that ends a run of them brings surplus jobs.
+  const wanted = Math.max(jobsWanted(state), CLAIM_GROWTH * state.backlog.withoutRequest);
+  return Math.min(wanted, BATCH_ROWS, state.left.executions, affordableRows(state));
 }
 
 /**
@@ -158,7 +146,7 @@ function claimSize(state: DrainState): number {
  * each workflow's first request, or one slow endpoint would delay all the others (P8).
  */
 export function sharedWidth(width: number): number {
-  return width - Math.ceil(width / 25);
+  return width - Math.ceil(width * RESERVED_WIDTH_SHARE);
 }
 
 function helpersTime({ backlog, helpers, isHelper, now, phase }: DrainState): number {
@@ -173,7 +161,7 @@ function helpersWanted({ backlog, executionsPerDrain, helpers, maxDrains, phase,
   const others = Math.max(backlog.otherDrains, helpers.called);
   const startsPerSec = phase === "claiming" && queue.withoutRoom.length === 0 ? (queue.startsPerSec ?? 0) : 0;
   const atOnce = sharedWidth(queue.width);
-  const perDrain = Math.min(Math.max(startsPerSec * SECS_OF_WORK, atOnce), executionsPerDrain);
+  const perDrain = Math.min(Math.max(startsPerSec * SECS_OF_WORK_PER_DRAIN, atOnce), executionsPerDrain);
   // If this drain's requests are not finishing, the other drains are probably full too, so they do not count as help.
   const needed = Math.ceil(backlog.rows / perDrain) - (startsPerSec > 0 ? 1 + others : 0);
   return Math.max(Math.min(needed, Math.ceil(backlog.startable / atOnce), maxDrains - 1 - others), 0);

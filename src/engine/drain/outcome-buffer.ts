@@ -1,7 +1,7 @@
 import type { Advance, FencedOutcome } from "../../store/executions/settle.js";
 import type { Clock } from "../clock.js";
-import { FULL_AT_OUTCOMES } from "./next-action.js";
 import type { BufferState } from "./state.js";
+import { BATCH_ROWS } from "./tuning.js";
 
 /** The outcome and the advance that are waiting to be written for one execution. */
 export interface Entry {
@@ -35,7 +35,7 @@ export class OutcomeBuffer {
   addOutcome(
     outcome: FencedOutcome,
     advance: Advance | null,
-    marks: { freesConcurrency?: boolean; isHandBack?: boolean },
+    marks: { freesConcurrency?: boolean; isHandBack?: boolean; settleBy?: number },
   ): void {
     if (this.entries.get(outcome.id)?.outcome) {
       this.deferred.push(() => this.addOutcome(outcome, advance, marks));
@@ -45,6 +45,7 @@ export class OutcomeBuffer {
     state.outcomes++;
     state.bytes += outcome.result?.length ?? 0;
     state.hasHandBacks ||= marks.isHandBack ?? false;
+    state.settleBy = Math.min(state.settleBy, marks.settleBy ?? state.settleBy);
     if (marks.freesConcurrency) state.freedConcurrencyAt ??= this.clock.now();
   }
 
@@ -54,7 +55,7 @@ export class OutcomeBuffer {
    */
   takeBatch(): Entry[] {
     const entries = [...this.entries.values()];
-    const isFull = (this.state?.outcomes ?? 0) >= FULL_AT_OUTCOMES;
+    const isFull = (this.state?.outcomes ?? 0) >= BATCH_ROWS;
     this.entries = new Map();
     this.state = null;
     const batch = entries.filter(({ outcome, advance, wasLeftOut }) => {
@@ -73,12 +74,11 @@ export class OutcomeBuffer {
       oldestAt: this.clock.now(),
       outcomes: 0,
       bytes: 0,
-      hasAdvances: false,
       hasHandBacks: false,
       freedConcurrencyAt: null,
       soonestDue: never,
+      settleBy: never,
     };
-    this.state.hasAdvances ||= entry.advance !== null;
     this.state.soonestDue = Math.min(
       this.state.soonestDue,
       entry.advance?.next ?? never,

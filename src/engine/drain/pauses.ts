@@ -9,13 +9,12 @@ import { type ScheduleChange, writeSchedules } from "../../store/schedules/write
 import type { Invocation } from "../invocation.js";
 import { describeError } from "../log.js";
 import { pauseReasonFor } from "./advance.js";
-
-const MAX_PER_CALL = 500;
+import { BATCH_ROWS } from "./tuning.js";
 
 /** Resumes one page of the schedules whose pause has ended. The caller must touch before it, and arm after it. */
 export function endPauses({ calendarBudget, database, log, settings }: Invocation, now: number): Promise<Written> {
   return untilFresh(async () => {
-    const ended = await findEndedPauses(database, now, Math.min(MAX_PER_CALL, settings.budget.executions));
+    const ended = await findEndedPauses(database, now, Math.min(BATCH_ROWS, settings.budget.executions));
     if (ended.length === 0) return { due: [] };
     const changes: ScheduleChange[] = [];
     const idsByReason = new Map<string, number[]>();

@@ -3,6 +3,14 @@ import type { Advance } from "../../store/executions/settle.js";
 import type { Clock } from "../clock.js";
 import { sharedWidth } from "./next-action.js";
 import type { QueueState } from "./state.js";
+import {
+  MAX_QUEUE_WAIT_MS,
+  MIN_STUCK_AFTER_MS,
+  PROMPT_MS,
+  RATE_TOLERANCE,
+  SPEED_SAMPLE_SHARE,
+  STUCK_AFTER_REQUEST_TIMES,
+} from "./tuning.js";
 
 /** A claimed execution that is to be delivered. */
 export interface Job {
@@ -24,18 +32,6 @@ interface Progress {
   /** How long its last request took. */
   lastMs: number | null;
 }
-
-const INSTANT_MS = 50;
-const PROMPT_MS = 1000;
-const MIN_STUCK_AFTER_MS = 400;
-const MAX_STUCK_AFTER_MS = 4000;
-/** A lease allows 15 s beyond the timeout. A job that starts later than this might outlive it. */
-const MAX_WAIT_MS = 10_000;
-/**
- * A paced job that is late by more than this share of its rate's `per` is handed back. Sent now, it would bunch with
- * later jobs and exceed the rate.
- */
-const RATE_TOLERANCE = 0.1;
 
 /** Starts jobs in the order they were claimed, up to the width, and notices workflows that are not moving. */
 export class SendQueue {
@@ -96,8 +92,7 @@ export class SendQueue {
         if (withoutRoom.has(workflow.id) || withoutRoom.has(workflow.origin)) usable--;
       }
     }
-    // The first answers to arrive are the quickest, so an average of only a few would make a slow consumer look fast.
-    const knowsSpeed = this.finished >= width / 2 || (this.finished > 0 && this.averageMs < INSTANT_MS);
+    const knowsSpeed = this.finished >= this.speedSample();
     return {
       width,
       inFlight: this.inFlight.size,
@@ -120,6 +115,10 @@ export class SendQueue {
       this.bytes -= sizeOf(job);
     }
     return [...stranded];
+  }
+
+  private speedSample(): number {
+    return this.width() * SPEED_SAMPLE_SHARE;
   }
 
   private findStranded(): Job[] {
@@ -173,7 +172,10 @@ export class SendQueue {
 
   private isStuck(workflow: ClaimedWorkflow): boolean {
     const { lastMs, movedAt } = this.progressToJudgeBy(workflow);
-    const stuckAfterMs = Math.min(Math.max(2 * (lastMs ?? 0), MIN_STUCK_AFTER_MS), MAX_STUCK_AFTER_MS);
+    const stuckAfterMs = Math.min(
+      Math.max(STUCK_AFTER_REQUEST_TIMES * (lastMs ?? 0), MIN_STUCK_AFTER_MS),
+      MAX_QUEUE_WAIT_MS,
+    );
     return this.clock.now() - movedAt >= stuckAfterMs && !this.hasRoom(workflow);
   }
 
@@ -201,7 +203,7 @@ export class SendQueue {
     if (wasSent) {
       const tookMs = this.clock.now() - began;
       own.lastMs = origin.lastMs = tookMs;
-      this.averageMs += (tookMs - this.averageMs) / Math.min(++this.finished, 10);
+      this.averageMs += (tookMs - this.averageMs) / Math.min(++this.finished, this.speedSample());
       this.bytes -= sizeOf(job);
     } else this.waiting.push(job);
     this.fill();
@@ -214,7 +216,7 @@ function sizeOf({ execution }: Job): number {
 }
 
 function isTooLate({ claimedAt, isSurplus, execution: { send_at }, workflow }: Job, now: number): boolean {
-  if (send_at === null) return now - claimedAt > (isSurplus ? MIN_STUCK_AFTER_MS : MAX_WAIT_MS);
+  if (send_at === null) return now - claimedAt > (isSurplus ? MIN_STUCK_AFTER_MS : MAX_QUEUE_WAIT_MS);
   const toleranceMs = (workflow.shortest_per_secs ?? 1) * 1000 * RATE_TOLERANCE;
-  return now - claimedAt > MAX_WAIT_MS || now - send_at > toleranceMs;
+  return now - claimedAt > MAX_QUEUE_WAIT_MS || now - send_at > toleranceMs;
 }

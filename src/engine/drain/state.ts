@@ -23,12 +23,13 @@ export interface BufferState {
   oldestAt: number;
   outcomes: number;
   bytes: number;
-  hasAdvances: boolean;
   hasHandBacks: boolean;
   /** When the first outcome of a workflow with a concurrency limit came. Its parked rows wait until that is written. */
   freedConcurrencyAt: number | null;
   /** The earliest due time among the retries and next occurrences in the buffer. */
   soonestDue: number;
+  /** When a settle must begin, or the lease of one of these outcomes could end before it is written. */
+  settleBy: number;
 }
 
 /** What the drain knows of unclaimed work. The functions of backlog.ts replace it after each claim and settle. */
@@ -65,8 +66,6 @@ export interface DrainState {
   /** How many executions a fresh invocation may claim. */
   executionsPerDrain: number;
   helpers: { called: number; nextAt: number };
-  /** When to call the drain that goes on where this one stopped. */
-  successorAt: number | null;
   queue: QueueState;
   /** How many claimed executions wait for the planner. */
   planning: number;

@@ -7,9 +7,7 @@ import type { Invocation } from "../invocation.js";
 import { describeError } from "../log.js";
 import type { Writer } from "../wakeups/writer.js";
 import type { Entry } from "./outcome-buffer.js";
-
-/** Outlasts a restart of Neon's compute, and ends inside the lease's margin. */
-const RETRY_DELAYS_MS = [250, 1000, 4000];
+import { SETTLE_RETRY_DELAYS_MS } from "./tuning.js";
 
 type Result = Pick<Settled, "due" | "is_any_due">;
 
@@ -62,7 +60,7 @@ async function settleThroughOutage({ clock, database }: Invocation, writer: Writ
       await writer.touch();
       return await untilFresh(() => settleAndAdvance(database, clock.now(), outcomes, advances));
     } catch (error) {
-      const delay = RETRY_DELAYS_MS[tries];
+      const delay = SETTLE_RETRY_DELAYS_MS[tries];
       if (delay === undefined || !isOutage(error)) throw error;
       await sleep(clock, delay);
     }
