@@ -115,7 +115,7 @@ export const SCHEDULE_FIELDS: Flag[] = [
   ["--task-text <text>", "passed to the consumer"],
   ["--metadata <json>", "passed to the consumer", json],
   ["--priority <number>", "higher starts first (0)", wholeNumber],
-  ["--max-retries <count>", "after a failure (3)", wholeNumber],
+  ["--max-retries <count>", "after a failure (for a day, or until the next occurrence)", wholeNumber],
   ["--retry-delay-secs <secs>", "before the first retry (10)", wholeNumber],
   ["--overlap <policy>", "allow, skip or queue"],
   ["--catch-up <policy>", "latest or all"],
@@ -133,6 +133,7 @@ export const WORKFLOW_FIELDS: Flag[] = [
   ["--execution-timeout-secs <secs>", "how long to wait for a callback (3600)", wholeNumber],
   ["--max-concurrency <count>", "executions at once", wholeNumber],
   ["--limits <json>", `such as '[{"rate": 10, "per": "1s", "by": "tenant_id"}]'`, json],
+  ["--defaults <json>", `its schedules' policy, such as '{"max_retries": 8}'`, json],
 ];
 
 export const KEY_FIELDS: Flag[] = [

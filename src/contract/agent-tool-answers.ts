@@ -30,7 +30,8 @@ export interface Task extends TaskSummary {
   params?: unknown;
   target_node_id?: string;
   priority: number;
-  max_retries: number;
+  /** Absent if retries are automatic. */
+  max_retries?: number;
   last_execution?: Run;
 }
 

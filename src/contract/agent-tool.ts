@@ -112,7 +112,7 @@ const PROPERTIES: Record<ToolField, Property> = {
     description: `A name for lists, best ${ADVISED_LABEL_CHARACTERS} characters or fewer. Never the content. Default: from task_text.`,
   },
   priority: { type: "integer", description: "Higher starts first. A new task has 0." },
-  max_retries: { type: "integer", description: "0 to 100. A new task has 3." },
+  max_retries: { type: "integer", description: "0 to 100. Default: for up to a day." },
   target_node_id: { type: "string", description: "The workflow's node to start at, if you were given one." },
   limit: {
     type: "integer",

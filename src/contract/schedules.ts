@@ -32,7 +32,10 @@ export const contentFields = {
 
 export const policyFields = {
   priority: f.integer(-1_000_000, 1_000_000).nullish().describe("Higher starts first. Default 0."),
-  max_retries: f.integer(0, 100).nullish().describe("Default 3."),
+  max_retries: f
+    .integer(0, 100)
+    .nullish()
+    .describe("By default a run is retried for a day, or until the next occurrence."),
   retry_delay_secs: f.integer(0, 3600).nullish().describe("Doubles with each retry. Default 10."),
   overlap: f.oneOf(["allow", "skip", "queue"]).nullish(),
   catch_up: f.oneOf(["latest", "all"]).nullish(),
@@ -128,7 +131,7 @@ export const Schedule = z
     request_context: f.jsonObject.nullable(),
     metadata: f.jsonObject.nullable(),
     priority: z.int(),
-    max_retries: z.int(),
+    max_retries: z.int().nullable().describe("Null means automatic."),
     retry_delay_secs: z.int(),
     overlap: z.enum(["allow", "skip", "queue"]),
     catch_up: z.enum(["latest", "all"]),

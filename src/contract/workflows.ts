@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { quote } from "./errors.js";
 import * as f from "./fields.js";
-import { reason } from "./schedules.js";
+import { policyFields, reason } from "./schedules.js";
 import { BODY_KINDS, METHODS } from "./vocabulary.js";
 import { warningsField } from "./warnings.js";
 import { WorkflowLimit, workflowLimits } from "./workflow-limits.js";
@@ -33,6 +33,8 @@ const headers = z.record(z.string(), z.string().nullable()).superRefine((given, 
   if (JSON.stringify(given).length > MAX_HEADER_BYTES) context.addIssue("are over 8 KiB in all. Send fewer.");
 });
 
+const PolicyDefaults = f.fields(policyFields).meta({ id: "PolicyDefaults" });
+
 /** Everything but the address and the secret, which an app gives once for all its workflows. */
 export const workflowFields = {
   description: f.text(1000).nullish(),
@@ -46,6 +48,9 @@ export const workflowFields = {
     .describe("Default 3600."),
   max_concurrency: f.integer(1, 100_000).nullish(),
   limits: workflowLimits.nullish(),
+  defaults: PolicyDefaults.nullish().describe(
+    "Fills the policy that a create of a schedule leaves out, and what a PATCH of one sets to null.",
+  ),
 };
 
 const editableFields = {
@@ -74,6 +79,7 @@ export const Workflow = z
     execution_timeout_secs: z.int(),
     max_concurrency: z.int().nullable(),
     limits: z.array(WorkflowLimit),
+    defaults: PolicyDefaults,
     paused: z.boolean(),
     created_at: f.instant,
     updated_at: f.instant,
@@ -85,6 +91,7 @@ export const SavedWorkflow = z.object({ ...Workflow.shape, ...warningsField });
 export const WorkflowWithSecret = z.object({ ...SavedWorkflow.shape, ...Secret.shape });
 export const WorkflowPage = z.object({ workflows: z.array(Workflow), ...f.pageAnswer });
 
+export type PolicyDefaults = z.infer<typeof PolicyDefaults>;
 export type PutWorkflow = z.infer<typeof PutWorkflow>;
 export type UpdateWorkflow = z.infer<typeof UpdateWorkflow>;
 export type PageQuery = z.infer<typeof PageQuery>;

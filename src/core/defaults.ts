@@ -2,7 +2,7 @@ import type { Content } from "../contract/webhook.js";
 
 export const DEFAULT_POLICY = {
   priority: 0,
-  max_retries: 3,
+  max_retries: null,
   retry_delay_secs: 10,
   overlap: "allow",
   catch_up: "latest",
@@ -10,6 +10,9 @@ export const DEFAULT_POLICY = {
   jitter_secs: 0,
   max_runs: null,
 } as const;
+
+/** The default of `max_retries` before release 3. Automatic retries are stored as this, for release 2 to read. */
+export const FORMER_MAX_RETRIES = 3;
 
 /** The settings that are stored as they are given, each in the column of its name. */
 export const DEFAULT_PLAIN_SETTINGS = { label: null, tags: [] as string[], ...DEFAULT_POLICY };

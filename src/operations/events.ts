@@ -21,6 +21,7 @@ export function changedWorkflowFields(
     "url",
     "app",
     "limits",
+    "defaults",
     "headers",
     "secret",
     ...Object.keys(DEFAULT_WORKFLOW),

@@ -2,7 +2,7 @@ import type { DeclaredSchedule } from "../contract/apps.js";
 import { quote } from "../contract/errors.js";
 import type { Schedule } from "../contract/schedules.js";
 import type { Content, Delivery } from "../contract/webhook.js";
-import { type DEFAULT_POLICY, EMPTY_CONTENT, overlay } from "../core/defaults.js";
+import { EMPTY_CONTENT, overlay } from "../core/defaults.js";
 import type { AsSent } from "./as-sent.js";
 import { checkDeclaration, checkEachEntry, entryError, type StandardSchema, validate } from "./declaration.js";
 import { messageOf, outcomeOfError, outcomeOfValue, Refusal } from "./outcome.js";
@@ -39,8 +39,8 @@ export interface WorkflowDefinition<Params = unknown, Input = Params, Env = Bind
   schedule?: ScheduleEntry<NoInfer<Params>> | ScheduleEntry<NoInfer<Params>>[];
   /** Checks `params` before any run. */
   input?: StandardSchema<Params, Input>;
-  /** The policy of its entries and of what `schedule()` makes, unless they give their own. */
-  defaults?: Pick<DeclaredSchedule, keyof typeof DEFAULT_POLICY>;
+  /** The policy of its schedules, however they are made, unless they give their own. */
+  defaults?: WorkflowSettings["defaults"];
   /** Answers `running` at once, sends heartbeats while `run` goes on, and reports its end by callback. */
   background?: boolean;
   /** What it returns is the execution's result. What it throws is retried, unless that is a `NonRetryableError`. */
@@ -75,8 +75,8 @@ export interface Workflow<Params = unknown> {
 export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>(
   definition: WorkflowDefinition<Params, Input, Env>,
 ): Workflow<Params> {
-  const { id, schedule, input, defaults, background, run, entryPoints, ...settings } = definition;
-  const entries = [schedule || []].flat().map((entry) => over(defaults, entry) as DeclaredSchedule);
+  const { id, schedule, input, background, run, entryPoints, ...settings } = definition;
+  const entries = [schedule || []].flat() as DeclaredSchedule[];
   checkDeclaration(id, entries);
   if (!run && !entryPoints)
     throw new TypeError(`Workflow ${quote(id)}: run: is required, unless there are entryPoints.`);
@@ -123,7 +123,8 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
       } catch (cause) {
         throw new TypeError(`Workflow ${quote(id)}: ${messageOf(cause)}`, { cause });
       }
-      return timers.schedule(params, over(defaults, options));
+      // A new build may set a timer before it has synced, while Tickless still has the previous build's defaults.
+      return timers.schedule(params, over(settings.defaults, options));
     },
     cancel: (key, options) => timers.cancel(key, options),
     [RUNNABLE]: {
@@ -149,7 +150,7 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
 }
 
 /** A field that is undefined is not given, and so keeps its default. */
-function over<Fields extends object>(defaults: object | undefined, given: Fields): Fields {
+function over<Fields extends object>(defaults: object | null | undefined, given: Fields): Fields {
   const entries = Object.entries(given ?? {}).filter(([, value]) => value !== undefined);
   return { ...defaults, ...Object.fromEntries(entries) } as Fields;
 }

@@ -27,7 +27,6 @@ describe.each(DOORS)("%s", (door) => {
         custom_cron: "0 8 * * MON-FRI",
         task_text: text,
         priority: 0,
-        max_retries: 3,
       },
     });
     await call(create({ run_at: "2d", task_text: "x".repeat(500), params: { big: true }, label: "Long" }));

@@ -24,7 +24,7 @@ describe("creating", () => {
       user_id: "42",
       params: {},
       priority: 0,
-      max_retries: 3,
+      max_retries: null,
       retry_delay_secs: 10,
       catch_up: "latest",
       last_execution: null,

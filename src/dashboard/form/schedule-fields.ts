@@ -1,6 +1,5 @@
 import { html } from "hono/html";
 import { FREQUENCIES, SCOPE_FIELDS } from "../../contract/vocabulary.js";
-import { DEFAULT_POLICY } from "../../core/defaults.js";
 import { can } from "../../operations/caller.js";
 import { card } from "../ui/blocks.js";
 import { suggestions } from "../ui/controls.js";
@@ -8,6 +7,7 @@ import { sentence } from "../ui/words.js";
 import type { Page, Visit } from "../visit.js";
 import { editorPage, type FormState, fieldGrid, foldedFields } from "./editor.js";
 import type { Field } from "./fields.js";
+import { POLICY_CONTROLS } from "./policy-fields.js";
 import { type Outlook, previewPanel } from "./preview.js";
 
 export interface ScheduleFormState extends FormState {
@@ -91,37 +91,6 @@ const CONTENT: Field[] = [
   { name: "metadata", label: "Metadata", rows: 3, isCode: true, hint: "A JSON object." },
 ];
 
-const POLICY: Field[] = [
-  { name: "max_retries", label: "Retries", placeholder: DEFAULT_POLICY.max_retries },
-  {
-    name: "retry_delay_secs",
-    label: "Retry delay",
-    placeholder: DEFAULT_POLICY.retry_delay_secs,
-    hint: "Seconds. Doubles with each retry.",
-  },
-  {
-    name: "overlap",
-    label: "Overlap",
-    options: ["allow", "skip", "queue"],
-    hint: "When an earlier run has not finished.",
-  },
-  { name: "catch_up", label: "Catch up", options: ["latest", "all"], hint: "Which overdue occurrences fire." },
-  { name: "priority", label: "Priority", placeholder: DEFAULT_POLICY.priority, hint: "Higher starts first." },
-  {
-    name: "jitter_secs",
-    label: "Jitter",
-    placeholder: DEFAULT_POLICY.jitter_secs,
-    hint: "Seconds. Delays each fire by up to this.",
-  },
-  {
-    name: "expires_after_secs",
-    label: "Expires after",
-    placeholder: "Never",
-    hint: "Seconds. A run later than this is missed.",
-  },
-  { name: "max_runs", label: "Most runs", placeholder: "No limit" },
-];
-
 /** `edited` is absent when creating. */
 export function scheduleFormPage(visit: Visit, state: ScheduleFormState, edited?: { id: string; name: string }): Page {
   const kinds = Object.entries(KINDS).map(
@@ -135,7 +104,7 @@ export function scheduleFormPage(visit: Visit, state: ScheduleFormState, edited?
     </div>
     <div class="preview">${card("Next fire times", html`<div id="preview" aria-live="polite">${previewPanel(visit, state.outlook)}</div>`)}</div>
     <div class="stack">
-      ${foldedFields(state, "Retries and limits", POLICY)}
+      ${foldedFields(state, "Retries and limits", POLICY_CONTROLS)}
       ${foldedFields(state, "Key, tags and scope", naming(visit))}
       ${foldedFields(state, "More content", CONTENT)}
     </div>

@@ -3,7 +3,7 @@
 import { parseDelay } from "../../calendar/index.js";
 import { TicklessError } from "../../contract/errors.js";
 import { parseInput } from "../../contract/parse.js";
-import { policyFields, type Schedule, UpdateSchedule } from "../../contract/schedules.js";
+import { type Schedule, UpdateSchedule } from "../../contract/schedules.js";
 import { CONTENT_FIELDS, SCOPE_FIELDS } from "../../contract/vocabulary.js";
 import type { Warning } from "../../contract/warnings.js";
 import { iso, slotOf } from "../../core/time.js";
@@ -13,10 +13,10 @@ import { jsonText } from "../ui/blocks.js";
 import { cronOf } from "../ui/schedule-parts.js";
 import { withOffset } from "../ui/time.js";
 import { orRefusal, type Visit } from "../visit.js";
-import { type Controls, type Errors, type Filled, isChanged, reasonOf, typedNumber, type Values } from "./filled.js";
+import { type Controls, type Errors, type Filled, isChanged, reasonOf, type Values } from "./filled.js";
+import { POLICY_FIELDS, typedPolicy } from "./policy-fields.js";
 
 const JSON_FIELDS = ["params", "initial_state", "request_context", "metadata"];
-const NUMBER_FIELDS = Object.keys(policyFields).filter((field) => field !== "overlap" && field !== "catch_up");
 const MOMENTS = ["run_at", "start_at", "end_at"] as const;
 const DIRECT = [
   "label",
@@ -31,7 +31,7 @@ const DIRECT = [
   "tags",
   ...SCOPE_FIELDS,
   ...CONTENT_FIELDS,
-  ...Object.keys(policyFields),
+  ...POLICY_FIELDS,
 ];
 
 /** For each kind of timing, its controls and the fields that they fill. */
@@ -130,7 +130,7 @@ export async function readChanges(
 
 function typed(field: string, text: string): unknown {
   if (text.trim() === "") return null;
-  if (!JSON_FIELDS.includes(field)) return NUMBER_FIELDS.includes(field) ? typedNumber(text) : text;
+  if (!JSON_FIELDS.includes(field)) return POLICY_FIELDS.includes(field) ? typedPolicy(field, text) : text;
   const value = parseBody(text);
   checkNumbers(text);
   return value;

@@ -8,9 +8,10 @@ import { card } from "../ui/blocks.js";
 import { workflowPath } from "../ui/links.js";
 import { finish, finishSaving } from "../ui/toast.js";
 import type { Page, Visit } from "../visit.js";
-import { editorPage, type FormState, fieldGrid } from "./editor.js";
+import { editorPage, type FormState, fieldGrid, foldedFields } from "./editor.js";
 import type { Field } from "./fields.js";
 import { type Errors, type Filled, requireNew } from "./filled.js";
+import { POLICY_CONTROLS } from "./policy-fields.js";
 import { settingsForm } from "./settings-form.js";
 import { CONTROLS, controlOf, LIMIT_ROWS, readChanges, valuesOf } from "./workflow-values.js";
 
@@ -92,6 +93,7 @@ function formPage(visit: Visit, state: FormState, id: string): Page {
     body: html`<div class="stack">
       ${card("Request", fieldGrid(state, isNew ? [ID, ...REQUEST] : REQUEST))}
       ${card("Limits", fieldGrid(state, [...TIMEOUTS, ...LIMITS], "thirds"))}
+      ${foldedFields(state, "Defaults for its schedules", POLICY_CONTROLS)}
     </div>`,
   });
 }

@@ -14,6 +14,7 @@ import {
   typedNumber,
   type Values,
 } from "./filled.js";
+import { POLICY_FIELDS, typedPolicy } from "./policy-fields.js";
 
 const NUMBERS = ["timeout_secs", "execution_timeout_secs", "max_concurrency"] as const;
 /** Controls named `id` or `method` would hide those properties of the form from the script. */
@@ -23,7 +24,7 @@ const FIELDS = ["url", "description", "method", "body", "headers", ...NUMBERS] a
 export const LIMIT_ROWS = [1, 2, 3, 4].map((row) => ({ amount: `limit_${row}`, per: `per_${row}`, by: `by_${row}` }));
 const LIMIT_CONTROLS = LIMIT_ROWS.flatMap(Object.values);
 export const CONTROLS: Controls = {
-  all: [...["id", ...FIELDS].map((field) => RENAMED[field] ?? field), ...LIMIT_CONTROLS],
+  all: [...["id", ...FIELDS].map((field) => RENAMED[field] ?? field), ...LIMIT_CONTROLS, ...POLICY_FIELDS],
   multiline: ["headers"],
 };
 
@@ -37,6 +38,7 @@ export function valuesOf(workflow: Workflow): Values {
       [row.by]: by ?? "",
     });
   }
+  for (const [field, value] of Object.entries(workflow.defaults)) values[field] = String(value ?? "");
   const headers = Object.keys(workflow.headers).map((name) => `${name}:`);
   return { ...values, headers: headers.join("\n") };
 }
@@ -46,7 +48,7 @@ export function controlOf({ field = "" }: TicklessError, { values }: Filled): st
   const [, index, part] = /^limits\[(\d)\](?:\.(per|by))?/.exec(field) ?? [];
   const row = index === undefined ? undefined : usedRows(values)[Number(index)];
   if (row) return row[(part as "per" | "by" | undefined) ?? "amount"];
-  const control = RENAMED[field] ?? field;
+  const control = RENAMED[field] ?? field.replace(/^defaults\./, "");
   return CONTROLS.all.includes(control) ? control : "form";
 }
 
@@ -78,6 +80,8 @@ export async function readChanges(
     } else if (isChanged(filled, control)) await check(() => add(field, typed(field, text)));
   }
   if (LIMIT_CONTROLS.some((control) => isChanged(filled, control))) await check(() => add("limits", limitsOf(values)));
+  if (POLICY_FIELDS.some((control) => isChanged(filled, control)))
+    await check(() => add("defaults", defaultsOf(values)));
   return { input, errors };
 }
 
@@ -102,6 +106,11 @@ function headersOf(text: string): Record<string, string | null> {
     headers.set(name, value || null);
   }
   return Object.fromEntries(headers);
+}
+
+function defaultsOf(values: Values): object {
+  const filledIn = POLICY_FIELDS.filter((field) => values[field]?.trim());
+  return Object.fromEntries(filledIn.map((field) => [field, typedPolicy(field, values[field] ?? "")]));
 }
 
 function usedRows(values: Values): typeof LIMIT_ROWS {

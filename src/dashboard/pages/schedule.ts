@@ -109,7 +109,7 @@ function settings(visit: Visit, schedule: Schedule, target: Target | undefined):
   const { key, calendar_id, max_retries, max_runs, run_count } = schedule;
   const seconds = (secs: number | null): Content => !!secs && duration(secs * 1000);
   const firstRetry = schedule.retry_delay_secs > 0 &&
-    max_retries > 0 && [", the first after ", seconds(schedule.retry_delay_secs)];
+    max_retries !== 0 && [", the first after ", seconds(schedule.retry_delay_secs)];
   return facts([
     ["Address", target?.url && html`<code class="address">${target.url}</code>`],
     ["Rule", schedule.rrule && html`<code class="address">${schedule.rrule}</code>`],
@@ -123,7 +123,7 @@ function settings(visit: Visit, schedule: Schedule, target: Target | undefined):
     ],
     ["On a day off", calendar_id && ON_DAY_OFF[schedule.on_day_off ?? "skip"]],
     ["Allowed hours", schedule.allowed_hours],
-    ["Retries", [max_retries, firstRetry]],
+    ["Retries", [max_retries ?? "Automatic", firstRetry]],
     ["Overlap", schedule.overlap],
     ["Catch up", schedule.catch_up],
     ["Priority", schedule.priority],

@@ -111,10 +111,14 @@ function request(visit: Visit, { id, method, url, body, headers }: Workflow): Co
 
 function limits(visit: Visit, workflow: Workflow): Html {
   const starts = limitsInWords(workflow).map((limit) => html`<div>${limit}</div>`);
+  const defaults = Object.entries(workflow.defaults).map(
+    ([field, value]) => value !== null && html`<div><code>${field}</code> ${value}</div>`,
+  );
   return facts([
     ["Runs", starts.length > 0 ? starts : "No limit"],
     ["Answer within", duration(workflow.timeout_secs * 1000)],
     ["Callback within", duration(workflow.execution_timeout_secs * 1000)],
+    ["Defaults", defaults.some(Boolean) && defaults],
     ["Created", time(visit, workflow.created_at)],
   ]);
 }

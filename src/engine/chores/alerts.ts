@@ -28,7 +28,7 @@ export async function raiseAlert({ clock, database, settings }: Invocation, writ
     next: at,
     settings: {
       ...DEFAULT_POLICY,
-      max_retries: 10,
+      automatic_retries: true,
       priority: 1_000_000,
       workflow_id: workflowId,
       key: null,

@@ -118,7 +118,7 @@ export async function planSchedules(
     try {
       call.calendarBudget.forSchedule(() => {
         const identity = { workflow_id: workflow.id, key, tenant_id: null, workspace_id: null, user_id: null };
-        const wanted = settingsFrom(identity, fields, options, current);
+        const wanted = settingsFrom(identity, fields, { ...options, defaults: workflow.defaults ?? null }, current);
         checkQuota(call, now, wanted, current);
         const edit = current && planEdit(current, wanted, now);
         if (edit) plan.changes.push(edit);

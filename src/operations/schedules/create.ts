@@ -162,7 +162,8 @@ function planItem(
   ];
   if (existing && isKeep(item)) return { ...item, existing, warnings };
 
-  const wanted = settingsFrom({ ...name, workflow_id: targets.workflowIdOf(target) }, input, options, existing);
+  const identity = { ...name, workflow_id: targets.workflowIdOf(target) };
+  const wanted = settingsFrom(identity, input, { ...options, defaults: targets.defaultsOf(target) }, existing);
   checkQuota(call, now, wanted, existing);
   warnings.push(...settingsWarnings(input, wanted, now, existing), ...targets.warningsOf(target, input.params));
   const ifPast = ifPastOf(input);

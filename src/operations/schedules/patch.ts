@@ -4,10 +4,10 @@ import { parseInput } from "../../contract/parse.js";
 import { NewKey, type UpdateSchedule } from "../../contract/schedules.js";
 import { CONTENT_FIELDS, TIMING_FIELDS } from "../../contract/vocabulary.js";
 import type { Warning } from "../../contract/warnings.js";
-import { DEFAULT_PLAIN_SETTINGS } from "../../core/defaults.js";
+import { DEFAULT_PLAIN_SETTINGS, DEFAULT_POLICY } from "../../core/defaults.js";
 import { isSameJson, pick } from "../../core/json.js";
 import { findWorkingDays } from "../../store/calendars/working-days.js";
-import type { ScheduleName, ScheduleRow, ScheduleSettings } from "../../store/schedules/read.js";
+import type { Policy, ScheduleName, ScheduleRow, ScheduleSettings } from "../../store/schedules/read.js";
 import type { ScheduleChange, ScheduleWrite } from "../../store/schedules/write.js";
 import { type Call, refuseWiderScope, scopeWithin } from "../caller.js";
 import { fixedFields, NAME_FIELDS, refuseDeclared, refuseFinished, requireFreeKey } from "./checks.js";
@@ -47,14 +47,21 @@ export async function planPatch(
   const workflow_id = input.workflow_id === current.workflow_id ? undefined : input.workflow_id;
   const movesOn = typeof input.url === "string" || workflow_id !== undefined;
   const target = movesOn ? checkTarget(call, { workflow_id, url: input.url }) : pick(current, ["workflow_id"]);
+  const needsDefaults = Object.keys(DEFAULT_POLICY).some((field) => input[field as keyof Policy] === null);
   const [targets, workingDays] = await Promise.all([
-    movesOn || input.params !== undefined ? resolveTargets(call, [target]) : undefined,
+    movesOn || needsDefaults || input.params !== undefined ? resolveTargets(call, [target]) : undefined,
     findWorkingDays(call.database, [{ calendar_id: input.calendar_id ?? current.timing.calendar_id }]),
   ]);
   const identity = { ...name, workflow_id: targets?.workflowIdOf(target) ?? current.workflow_id };
   const options = { now, workingDays, defaultTimezone: call.settings.defaultTimezone };
   const wanted = call.calendarBudget.forSchedule(() => {
-    const settings = settingsFrom(identity, input, options, current, "patch");
+    const settings = settingsFrom(
+      identity,
+      input,
+      { ...options, defaults: targets?.defaultsOf(target) ?? null },
+      current,
+      "patch",
+    );
     checkQuota(call, now, settings, current);
     return settings;
   });

@@ -12,6 +12,7 @@ import { findWorkingDays } from "../../store/calendars/working-days.js";
 import { findReceipt } from "../../store/idempotency.js";
 import { findByKeys } from "../../store/schedules/by-key.js";
 import type { ScheduleRow, ScheduleSettings } from "../../store/schedules/read.js";
+import { findWorkflow } from "../../store/workflows/workflows.js";
 import { authorize, type Call, scopeWithin } from "../caller.js";
 import { keyTaken } from "./checks.js";
 import { presentSchedule } from "./present.js";
@@ -97,7 +98,8 @@ async function withEdit(call: Call, current: ScheduleRow, input: UpdateSchedule)
   const identity = pick(current, ["workflow_id", "key", ...SCOPE_FIELDS]);
   const workingDays = await findWorkingDays(call.database, [input, current.timing]);
   const options = { now: call.clock.now(), workingDays, defaultTimezone: call.settings.defaultTimezone };
-  return settingsFrom(identity, input, options, current, "patch");
+  const workflow = await findWorkflow(call.database, input.workflow_id ?? current.workflow_id);
+  return settingsFrom(identity, input, { ...options, defaults: workflow?.defaults ?? null }, current, "patch");
 }
 
 function mayFireAgain(call: Call, current: ScheduleRow): boolean {

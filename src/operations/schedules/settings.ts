@@ -6,10 +6,12 @@ import { tooDeep } from "../../contract/parse.js";
 import type { CreateSchedule } from "../../contract/schedules.js";
 import { CONTENT_FIELDS, TIMING_FIELDS } from "../../contract/vocabulary.js";
 import type { Content } from "../../contract/webhook.js";
-import { DEFAULT_PLAIN_SETTINGS, EMPTY_CONTENT, overlay } from "../../core/defaults.js";
+import type { PolicyDefaults } from "../../contract/workflows.js";
+import { EMPTY_CONTENT, overlay } from "../../core/defaults.js";
 import { byteLength, isDeeperThan, isSameJson } from "../../core/json.js";
-import type { PlainSettings, ScheduleName, ScheduleRow, ScheduleSettings } from "../../store/schedules/read.js";
+import type { ScheduleName, ScheduleRow, ScheduleSettings } from "../../store/schedules/read.js";
 import type { IfPast } from "../../store/schedules/write.js";
+import { plainSettingsFrom } from "./policy.js";
 import { calendarFrom } from "./timing.js";
 
 /** A create, an edit, or a declared entry. */
@@ -21,12 +23,12 @@ type Identity = ScheduleName & { workflow_id: string };
 export function settingsFrom(
   identity: Identity,
   input: ScheduleInput,
-  options: ResolveOptions,
+  { defaults, ...options }: ResolveOptions & { defaults: PolicyDefaults | null },
   current?: ScheduleRow,
   mode: "replace" | "patch" = "replace",
 ): ScheduleSettings {
   const kept = mode === "patch" ? current : undefined;
-  const plain = overlay<PlainSettings>(DEFAULT_PLAIN_SETTINGS, kept, input);
+  const plain = plainSettingsFrom(input, defaults, current, mode);
   checkNamesFit({ ...identity, label: plain.label });
   const keepsContent = kept && CONTENT_FIELDS.every((field) => input[field] === undefined);
   const content = keepsContent ? kept.content : contentText(contentOf(input, kept));

@@ -1,6 +1,7 @@
 import { quote, TicklessError } from "../../contract/errors.js";
 import type { BodyKind } from "../../contract/vocabulary.js";
 import type { Warning } from "../../contract/warnings.js";
+import type { PolicyDefaults } from "../../contract/workflows.js";
 import { checkDestination } from "../../core/destination.js";
 import { hex, randomBytes, sha256 } from "../../engine/keyring.js";
 import type { Sql } from "../../store/sql.js";
@@ -33,6 +34,7 @@ export function checkTarget(call: Call, { workflow_id, url }: Target): Target {
 
 export interface ResolvedTargets {
   workflowIdOf(target: Target): string;
+  defaultsOf(target: Target): PolicyDefaults | null;
   /** What a schedule with this target and these `params` should know. */
   warningsOf(target: Target, params: unknown): Warning[];
   /** Creates the workflows for new addresses. It belongs in the same transaction as the schedules. */
@@ -65,11 +67,14 @@ export async function resolveTargets(call: Call, targets: Target[]): Promise<Res
     warningsByUrl.set(url, warnings);
     idsByUrl.set(url, id);
   }
-  const bodies = new Map(found.map(({ id, body }) => [id, body]));
+  const byId = new Map(found.map((workflow) => [workflow.id, workflow]));
+  const storedFor = ({ workflow_id, url }: Target): (typeof found)[number] | undefined =>
+    byId.get(workflow_id ?? idsByUrl.get(url ?? "") ?? "");
   return {
-    warningsOf: ({ workflow_id, url }, params) => [
-      ...(warningsByUrl.get(url ?? "") ?? []),
-      ...textWarnings(bodies.get(workflow_id ?? idsByUrl.get(url ?? "") ?? ""), params),
+    defaultsOf: (target) => storedFor(target)?.defaults ?? null,
+    warningsOf: (target, params) => [
+      ...(warningsByUrl.get(target.url ?? "") ?? []),
+      ...textWarnings(storedFor(target)?.body, params),
     ],
     statements: created.length > 0 ? [insertWorkflows(call.clock.now(), created)] : [],
     workflowIdOf({ workflow_id, url }: Target): string {

@@ -13,6 +13,7 @@ export function presentWorkflow(call: Call, row: Omit<WorkflowRow, "revision">):
     paused: row.paused,
     ...pick(row, Object.keys(DEFAULT_WORKFLOW) as (keyof typeof DEFAULT_WORKFLOW)[]),
     limits: presentLimits(row.limits),
+    defaults: row.defaults ?? {},
     headers: Object.fromEntries(row.header_names.map((name) => [name, null])),
     created_at: iso(row.created_at),
     updated_at: iso(row.updated_at),

@@ -40,6 +40,8 @@ export async function planWorkflow(
     throw new TicklessError("invalid_input", reason, "timeout_secs");
   }
   const limits = mode === "patch" && input.limits === undefined ? (current?.limits ?? null) : readLimits(input.limits);
+  const given = mode === "patch" && input.defaults === undefined ? current?.defaults : input.defaults;
+  const defaults = given && Object.keys(given).length > 0 ? given : null;
   const url =
     input.url === undefined && current ? current.url : checkDestination(input.url ?? "", settings.allowedPrivateHosts);
 
@@ -63,7 +65,7 @@ export async function planWorkflow(
   const sealed = await keyring.seal(id, credentials);
   const header_names = Object.keys(credentials.headers);
   const kept = { app: current?.app ?? null, paused: current?.paused ?? false };
-  const workflow = { id, url, ...options, limits, ...kept, header_names, sealed };
+  const workflow = { id, url, ...options, limits, defaults, ...kept, header_names, sealed };
   const changed = current ? changedWorkflowFields({ ...current, ...known }, { ...workflow, ...credentials }) : [];
   return { credentials, workflow, changed, warnings: hostWarnings(invocation, workflow) };
 }

@@ -5,7 +5,7 @@ import { DEFAULT_PLAIN_SETTINGS, type DEFAULT_POLICY } from "../../core/defaults
 import { withWorkingDays } from "../calendars/working-days.js";
 import type { Database } from "../database.js";
 import { EXECUTION_SUMMARY_COLUMNS, type ExecutionSummaryRow } from "../executions/rows.js";
-import { FUNCTIONS } from "../function-set.js";
+import { FUNCTION_SET, FUNCTIONS } from "../function-set.js";
 import { type OwnerFilter, type Scope, visible } from "../scope.js";
 import { allOf, at, raw, type Sql, sql } from "../sql.js";
 import { EXCEPTION_COLUMNS, type ExceptionColumns } from "./exceptions.js";
@@ -23,6 +23,8 @@ export interface ScheduleName extends ScopeFields {
 /** The parts of a schedule that its caller decides. Each member is a column. */
 export interface ScheduleSettings extends PlainSettings, ScheduleName {
   workflow_id: string;
+  /** Whether `max_retries` is automatic. It is null where a release without automatic retries stored the number. */
+  automatic_retries: boolean | null;
   timing: Timing;
   calendar: Calendar;
   /** A JSON object. */
@@ -57,9 +59,10 @@ export interface ScheduleRow extends ScheduleSettings, SchedulePosition, Excepti
 /** A row has this in `content` when its content was not read. */
 export const UNREAD_CONTENT = "";
 
+const MAX_RETRIES = `${FUNCTION_SET}.max_retries_of(s.max_retries, s.automatic_retries)`;
 const PLAIN_COLUMNS = raw(
   Object.keys(DEFAULT_PLAIN_SETTINGS)
-    .map((column) => `s.${column}`)
+    .map((column) => (column === "max_retries" ? `${MAX_RETRIES} as max_retries, s.automatic_retries` : `s.${column}`))
     .join(", "),
 );
 

@@ -1,7 +1,7 @@
 // The call of schema/functions/write_schedules.sql, which creates, edits, stops, resumes and deletes schedules.
 import type { WorkingDays } from "../../calendar/types.js";
 import { storedCalendar } from "../../calendar/working-time/working-days.js";
-import { DEFAULT_PLAIN_SETTINGS } from "../../core/defaults.js";
+import { DEFAULT_PLAIN_SETTINGS, FORMER_MAX_RETRIES } from "../../core/defaults.js";
 import { iso } from "../../core/time.js";
 import { expectWorkingDays, selectWorkingDays, shareWorkingDays } from "../calendars/working-days.js";
 import type { Database } from "../database.js";
@@ -79,7 +79,7 @@ export async function writeSchedules(database: Database, now: number, write: Sch
     creations.map(({ settings, state, app = null, is_alert = false, ...start }) => ({
       ...start,
       // The SQL takes its list of columns from the first creation, so every creation must have every member.
-      settings: { ...DEFAULT_PLAIN_SETTINGS, ...columnsOf(settings), state, app, is_alert, traceparent },
+      settings: { ...columnsOf({ ...DEFAULT_PLAIN_SETTINGS, ...settings }), state, app, is_alert, traceparent },
     })),
   );
   const changesJson = JSON.stringify(
@@ -103,6 +103,7 @@ export async function writeSchedules(database: Database, now: number, write: Sch
 }
 
 function columnsOf({ calendar, ...columns }: Partial<ScheduleSettings>): Record<string, unknown> {
+  if (columns.max_retries === null) columns.max_retries = FORMER_MAX_RETRIES;
   if (!calendar) return columns;
   return {
     ...columns,

@@ -1,4 +1,5 @@
 import type { BodyKind, Method, ScopeFields } from "../../contract/vocabulary.js";
+import type { PolicyDefaults } from "../../contract/workflows.js";
 import { isSameJson, pick } from "../../core/json.js";
 import type { Database } from "../database.js";
 import type { Written } from "../executions/settle.js";
@@ -23,6 +24,7 @@ export interface WorkflowSettings {
   execution_timeout_secs: number;
   max_concurrency: number | null;
   limits: StoredLimit[] | null;
+  defaults: PolicyDefaults | null;
   paused: boolean;
 }
 
@@ -45,6 +47,7 @@ const COLUMNS = [
   "execution_timeout_secs",
   "max_concurrency",
   "limits",
+  "defaults",
   "paused",
 ] as const;
 const SETTINGS = raw(COLUMNS.join(", "));
@@ -63,9 +66,9 @@ export function findTargets(
   database: Database,
   ids: string[],
   urls: string[],
-): Promise<Pick<WorkflowRow, "id" | "url" | "app" | "body">[]> {
+): Promise<Pick<WorkflowRow, "id" | "url" | "app" | "body" | "defaults">[]> {
   return database.query(sql`
-    select id, url, app, body from tickless.workflows
+    select id, url, app, body, defaults from tickless.workflows
     where id = any(${ids}) or url = any(${urls}) order by created_at, id`);
 }
 

@@ -1,0 +1,28 @@
+// A schedule's label, tags and policy, from a caller's input, its workflow's defaults and what is stored.
+import type { CreateSchedule } from "../../contract/schedules.js";
+import type { PolicyDefaults } from "../../contract/workflows.js";
+import { DEFAULT_PLAIN_SETTINGS, FORMER_MAX_RETRIES, overlay } from "../../core/defaults.js";
+import type { PlainSettings, ScheduleRow, ScheduleSettings } from "../../store/schedules/read.js";
+
+/**
+ * The workflow's `defaults` fill what a create or an upsert leaves out, and what a PATCH sets to null. Null in a create
+ * is Tickless's own default, or an export could not say "no limit" under a workflow that has one.
+ */
+export function plainSettingsFrom(
+  input: CreateSchedule,
+  defaults: PolicyDefaults | null,
+  current: ScheduleRow | undefined,
+  mode: "replace" | "patch",
+): PlainSettings & Pick<ScheduleSettings, "automatic_retries"> {
+  // The sync or the upsert that stored the former default says nothing new by leaving the field out again.
+  const keepsFormerDefault =
+    mode === "replace" && current?.automatic_retries === null && current.max_retries === FORMER_MAX_RETRIES;
+  const filling = { ...(keepsFormerDefault && { max_retries: FORMER_MAX_RETRIES }), ...defaults };
+  const fallback = overlay<PlainSettings>(DEFAULT_PLAIN_SETTINGS, undefined, filling);
+  const plain =
+    mode === "patch"
+      ? overlay<PlainSettings>(fallback, current, input)
+      : overlay<PlainSettings>(DEFAULT_PLAIN_SETTINGS, fallback, input);
+  const isUnchanged = current?.max_retries === plain.max_retries;
+  return { ...plain, automatic_retries: isUnchanged ? current.automatic_retries : plain.max_retries === null };
+}
