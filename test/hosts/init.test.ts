@@ -8,6 +8,7 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { initCommand } from "../../src/cli/init/index.js";
 import { SETTINGS_FILE, VERCEL_MAX_DURATION_SECS } from "../../src/cli/init/templates.js";
 import { BUDGETS } from "../../src/engine/budget.js";
+import { LEASE_MARGIN_MS } from "../../src/engine/drain/tuning.js";
 import { readSettings } from "../../src/settings.js";
 import { SERVICE_ENV } from "../../src/testing/services.js";
 
@@ -131,7 +132,9 @@ test("the repository deploys with the same configuration as a new project", () =
 
 test("Vercel's maxDuration holds a wake's longest lead, its claiming, its longest webhook and that lease's margin", () => {
   for (const { claimForMs, maxTimeoutSecs } of Object.values(BUDGETS.vercel)) {
-    expect(10 + claimForMs / 1000 + maxTimeoutSecs + 15).toBeLessThanOrEqual(VERCEL_MAX_DURATION_SECS);
+    expect(10 + claimForMs / 1000 + maxTimeoutSecs + LEASE_MARGIN_MS / 1000).toBeLessThanOrEqual(
+      VERCEL_MAX_DURATION_SECS,
+    );
   }
 });
 
