@@ -55,3 +55,6 @@ export type BodyKind = (typeof BODY_KINDS)[number];
 export type Door = (typeof DOORS)[number];
 export type Permission = (typeof PERMISSIONS)[number];
 export type ScopeFields = Record<(typeof SCOPE_FIELDS)[number], string | null>;
+
+/** The `error` of an execution that a caller has cancelled. The SDK tells it by this from one that its consumer cancelled. */
+export const CANCELLED_BY_CALLER = "Cancelled through the API.";

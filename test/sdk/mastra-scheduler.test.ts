@@ -8,48 +8,11 @@ import * as z from "zod";
 import { ticklessScheduler } from "../../src/sdk/mastra.js";
 import { defineWorkflow, serve } from "../../src/sdk/serve.js";
 import { HOUR, isoAt, MINUTE, SECOND, START } from "../support/scenario.js";
-import { mastraOf, workflowOf } from "./mastra-support.js";
-import { appScenario, muteErrors } from "./support.js";
+import { counted, mastraOf, mastraScenario, workflowOf } from "./mastra-support.js";
+import { muteErrors } from "./support.js";
 
 const NEVER = "0 9 29 2 *";
 const EACH_MINUTE = { cron: "* * * * *", timezone: "UTC" };
-
-/** Each `deploy` is a new build over the same storage. */
-async function mastraScenario() {
-  const base = await appScenario();
-  const { world, client } = base;
-  const storage = new InMemoryStore();
-  function build(workflows, { options = {}, ...config } = {}) {
-    const scheduler = ticklessScheduler({ ...base.options, autoSync: true, ...options });
-    const mastra = mastraOf(workflows, { storage, scheduler: {}, workers: [scheduler], ...config });
-    onTestFinished(() => mastra.stopWorkers());
-    return { mastra, scheduler, sync: async () => (await scheduler.GET(new Request(base.options.url))).json() };
-  }
-  return {
-    ...base,
-    storage,
-    build,
-    async deploy(workflows, config?) {
-      const built = build(workflows, config);
-      base.mount((request) => built.scheduler.fetch(request));
-      expect(await world.run(built.sync())).toMatchObject({ sync: "synced" });
-      return built;
-    },
-    /** Of the alarms that are for a fire and have come due, oldest first. */
-    async executions() {
-      const { schedules } = await client.listSchedules({ workflow_id: "mastra:shop" });
-      const ids = schedules.filter(({ params }) => params.run_id).map(({ id }) => id);
-      const all = await Promise.all(ids.sort((a, b) => a - b).map(base.history));
-      return all.flat().filter(({ started_at }) => started_at);
-    },
-  };
-}
-
-function counted(id = "w", config?) {
-  const runs = [];
-  const execute = async ({ runId, inputData }) => void runs.push({ runId, at: Date.now() - START, inputData });
-  return { runs, workflow: workflowOf(id, execute, config) };
-}
 
 function agentOf(doGenerate) {
   const model = { specificationVersion: "v2", provider: "mock", modelId: "mock", supportedUrls: {}, doGenerate };
@@ -155,7 +118,7 @@ describe("ticklessScheduler", () => {
     await mastra.schedules.pause("wf_w");
     await until(2 * MINUTE);
     expect(runs).toEqual([]);
-    expect(await executions()).toMatchObject([{ status: "cancelled" }]);
+    expect(await executions()).toMatchObject([{ status: "cancelled" }, { status: "cancelled" }]);
   });
 
   it("leaves a fire to another scheduler that claims it first", async () => {

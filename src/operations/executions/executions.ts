@@ -8,6 +8,7 @@ import type {
   HistoryQuery,
 } from "../../contract/executions.js";
 import type { ExecutionStatus } from "../../contract/vocabulary.js";
+import { CANCELLED_BY_CALLER } from "../../contract/vocabulary.js";
 import { pick } from "../../core/json.js";
 import { iso } from "../../core/time.js";
 import { advancePast } from "../../engine/drain/advance.js";
@@ -55,7 +56,7 @@ export function cancelExecution(call: Call, id: string): Promise<Execution> {
     if (execution.finished_at !== null) {
       throw new TicklessError("wrong_state", `The execution has already ended as ${execution.status}.`);
     }
-    await intervene(call, writer, execution, { status: "cancelled", error: "Cancelled through the API." });
+    await intervene(call, writer, execution, { status: "cancelled", error: CANCELLED_BY_CALLER });
     return presentExecution(await load(call, scope, id));
   });
 }

@@ -1,5 +1,7 @@
+import type { SyncResult } from "../../contract/apps.js";
 import type { ScheduleFired } from "../../contract/webhook.js";
 import { DEFAULT_WORKFLOW } from "../../core/defaults.js";
+import { alarmWorkflowOf } from "../../core/mastra-alarms.js";
 import { createHandler } from "../handler.js";
 import type { Platform } from "../platform.js";
 import type { Job, Runnable, TicklessHandler } from "../serve-types.js";
@@ -8,8 +10,9 @@ import { agentWorkerClassOf } from "./agent-run.js";
 import { type Alarm, Alarms, runIdOf } from "./alarms.js";
 import { claimFire } from "./claim.js";
 import { directRunnables, type Timeouts } from "./direct-runs.js";
+import { REPAIR_HOURS } from "./fire-times.js";
 import { Fires, fireOf, type Stores } from "./fires.js";
-import { REPAIR_HOURS, reconcile } from "./reconcile.js";
+import { reconcile } from "./reconcile.js";
 import { IS_WORKER } from "./request-storage.js";
 import { Runner } from "./runner.js";
 import { setAlarmsOnWrites } from "./schedule-writes.js";
@@ -44,7 +47,7 @@ export class MastraApp {
     const timeout_secs = fields.timeout_secs ?? (IS_WORKER ? TIMEOUT_SECS_ON_WORKERS : DEFAULT_WORKFLOW.timeout_secs);
     const execution_timeout_secs = fields.execution_timeout_secs ?? EXECUTION_TIMEOUT_SECS;
     this.timeouts = { timeout_secs, execution_timeout_secs };
-    const id = `mastra:${options.app}`;
+    const id = alarmWorkflowOf(options.app);
     const schedule = { every: `${REPAIR_HOURS}h`, label: "Repair missing alarms" };
     this.runnable = {
       declaration: { ...fields, id, ...this.timeouts, schedule },
@@ -52,7 +55,7 @@ export class MastraApp {
       checkEntries: async () => {},
       accept: (data, platform, request) => this.accept(data, platform, request),
     };
-    this.syncer = new MastraSyncer(this.runnable, options, () => this.reconcile());
+    this.syncer = new MastraSyncer(this.runnable, options, (dryRun) => this.reconcile(dryRun));
     this.alarms = new Alarms(id, this.syncer, { max_retries, retry_delay_secs, priority });
     this.runner = new Runner(mastra, execution_timeout_secs * 1000);
   }
@@ -78,9 +81,9 @@ export class MastraApp {
     this.watchedStore = store;
   }
 
-  async reconcile(): Promise<void> {
+  async reconcile(dryRun = false): Promise<SyncResult> {
     await this.startWorkers();
-    await reconcile(this.mastra, (await this.stores()).schedules, this.alarms);
+    return reconcile(this.mastra, await this.stores(), this.alarms, dryRun);
   }
 
   /** Mastra would publish the fire to a worker in this process, which a serverless host does not keep running. */

@@ -12,6 +12,8 @@ export interface Fire {
   oneOff: boolean;
   /** As it was at the claim, so that a restart does the same work. */
   target: ScheduleRow["target"];
+  /** A later fire was claimed first, and this one waits for its own alarm. */
+  isOvertaken?: boolean;
   /** When its latest attempt began. */
   begunAt?: number;
   /** While its run is suspended: where to report the end. */
@@ -22,6 +24,12 @@ export interface Fire {
 const workflowName = "tickless:fires";
 /** The app's clock may be behind Tickless's by as much as a signature allows. */
 const CLOCK_SKEW_MS = 300_000;
+const UNFIRED_PREFIX = "unfired_";
+
+/** Whether this line of the history stands for fires that never ran. */
+export function isUnfired({ id }: Trigger): boolean {
+  return id?.startsWith(UNFIRED_PREFIX) ?? false;
+}
 
 export function fireOf(row: ScheduleRow, runId: string, at: number, kind: Fire["kind"]): Fire {
   return { runId, scheduleId: row.id, at, kind, oneOff: row.runAt != null, target: row.target };
@@ -49,7 +57,7 @@ export class Fires {
     await this.snapshots.persistWorkflowSnapshot({ workflowName, runId, snapshot });
   }
 
-  remove({ runId }: Fire): Promise<void> {
+  remove({ runId }: Pick<Fire, "runId">): Promise<void> {
     return this.snapshots.deleteWorkflowRunById({ workflowName, runId });
   }
 
@@ -60,11 +68,22 @@ export class Fires {
 
   /** Enters a workflow's fire in its schedule's history, once. An agent's is entered by Mastra, when it has ended. */
   async recordTrigger(fire: Fire, actualFireAt: number, error?: string): Promise<void> {
-    if (await this.findTrigger(fire)) return;
     const { runId, scheduleId, at: scheduledFireAt, kind: triggerKind } = fire;
     const outcome = error ? "failed" : "published";
+    await this.recordOnce({ id: runId, runId, scheduleId, scheduledFireAt, actualFireAt, triggerKind, outcome, error });
+  }
+
+  /** Enters in a schedule's history that it did not fire at this time, and why. */
+  async recordUnfired(scheduleId: string, scheduledFireAt: number, actualFireAt: number, error: string): Promise<void> {
+    const id = `${UNFIRED_PREFIX}${scheduleId}_${scheduledFireAt}`;
+    const line = { id, runId: null, scheduleId, scheduledFireAt, actualFireAt, error };
+    await this.recordOnce({ ...line, triggerKind: "schedule-fire", outcome: "skipped" });
+  }
+
+  private async recordOnce(trigger: Trigger): Promise<void> {
+    const fire = { scheduleId: trigger.scheduleId, at: trigger.scheduledFireAt };
+    if (await this.findTrigger(fire)) return;
     // Of two instances that race here, the id lets one in.
-    const trigger = { id: runId, runId, scheduleId, scheduledFireAt, actualFireAt, triggerKind, outcome, error };
     await this.schedules.recordTrigger(trigger).catch(async (failure) => {
       if (!(await this.findTrigger(fire))) throw failure;
     });

@@ -4,7 +4,7 @@ import { type Outcome, Refusal } from "../outcome.js";
 import { currentTime } from "../test-host.js";
 import { outcomeOfTrigger, runAgent } from "./agent-run.js";
 import type { Alarm } from "./alarms.js";
-import type { Fire, Stores } from "./fires.js";
+import { type Fire, isUnfired, type Stores } from "./fires.js";
 import { studioLinkOf } from "./studio-links.js";
 import type { MastraWorkflow, WholeMastra, WorkflowTarget } from "./types.js";
 import { isFinal, outcomeOf, stillUnderWay, WorkflowRuns } from "./workflow-runs.js";
@@ -64,6 +64,7 @@ export class Runner {
       fires.findTrigger({ scheduleId, at }),
     ]);
     if (!row || !trigger) return NOTHING_DUE;
+    if (isUnfired(trigger)) return { status: "cancelled", result: trigger.error };
     const stored = row.target.type === "workflow" && (await this.runsOf(row.target.workflowId)?.read(run_id));
     const outcome = stored ? outcomeOf(stored) : outcomeOfTrigger(trigger);
     if (!isFinal(outcome)) return { status: "cancelled", result: "Another scheduler has started this run." };

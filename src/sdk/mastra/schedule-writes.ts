@@ -1,6 +1,6 @@
 /** Gives each write to Mastra's schedules its alarm. The alarm comes first, so that no crash leaves a fire without one. */
 import { currentTime } from "../test-host.js";
-import { type Alarms, alarmFor } from "./alarms.js";
+import { type Alarms, firstAlarmsOf } from "./alarms.js";
 import { intercept } from "./intercept.js";
 import type { ScheduleRow, ScheduleStore } from "./types.js";
 
@@ -8,14 +8,14 @@ import type { ScheduleRow, ScheduleStore } from "./types.js";
 const WRITE_TIME_MS = 15_000;
 
 export function setAlarmsOnWrites(store: ScheduleStore, alarms: Alarms): void {
-  async function withAlarm(id: string, nextFireAt: number, write: () => Promise<ScheduleRow>): Promise<ScheduleRow> {
-    const alarm = alarmFor({ id, nextFireAt });
+  async function withAlarm(wanted: ScheduleRow, write: () => Promise<ScheduleRow>): Promise<ScheduleRow> {
+    const { id, nextFireAt } = wanted;
     const writtenBy = currentTime() + WRITE_TIME_MS;
-    await alarms.set([nextFireAt > writtenBy ? alarm : { schedule_id: id, at: writtenBy }]);
+    await alarms.set(nextFireAt > writtenBy ? firstAlarmsOf(wanted) : [{ schedule_id: id, at: writtenBy }]);
     const row = await write();
     if (nextFireAt <= Math.max(writtenBy, currentTime())) {
-      // The write stands, and the alarm above makes up for this one.
-      await alarms.set([alarm]).catch((error) => console.error("Tickless: a fire will be late.", error));
+      // The write stands, and the alarm above makes up for these.
+      await alarms.set(firstAlarmsOf(wanted)).catch((error) => console.error("Tickless: a fire will be late.", error));
     }
     return row;
   }
@@ -29,9 +29,7 @@ export function setAlarmsOnWrites(store: ScheduleStore, alarms: Alarms): void {
   }
 
   intercept(store, "createSchedule", (create) => async (row) => {
-    const created = await (row.status === "active"
-      ? withAlarm(row.id, row.nextFireAt, () => create(row))
-      : create(row));
+    const created = await (row.status === "active" ? withAlarm(row, () => create(row)) : create(row));
     await requireStored(row.id, row).catch(async (error) => {
       await store.deleteSchedule(row.id);
       throw error;
@@ -41,8 +39,10 @@ export function setAlarmsOnWrites(store: ScheduleStore, alarms: Alarms): void {
 
   intercept(store, "updateSchedule", (update) => async (id, patch) => {
     const needsAlarm = patch.status ? patch.status === "active" : patch.nextFireAt !== undefined;
-    const at = needsAlarm ? (patch.nextFireAt ?? (await store.getSchedule(id))?.nextFireAt) : undefined;
-    const updated = await (at === undefined ? update(id, patch) : withAlarm(id, at, () => update(id, patch)));
+    const stored = needsAlarm && (await store.getSchedule(id));
+    const updated = await (stored
+      ? withAlarm({ ...stored, ...patch, nextFireAt: patch.nextFireAt ?? stored.nextFireAt }, () => update(id, patch))
+      : update(id, patch));
     await requireStored(id, patch);
     return updated;
   });

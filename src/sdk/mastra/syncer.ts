@@ -1,3 +1,4 @@
+import type { SyncResult } from "../../contract/apps.js";
 import { within } from "../pause.js";
 import type { Platform } from "../platform.js";
 import type { Runnable, ServeOptions, SyncOptions, SyncReport } from "../serve-types.js";
@@ -5,6 +6,7 @@ import { Syncer, type SyncState } from "../sync.js";
 import type { CallOptions } from "../transport.js";
 
 const RETRY_MS = 20_000;
+const OUTCOMES = ["created", "updated", "deleted", "unchanged"] as const;
 const PENDING: SyncState = { sync: "pending", detail: "A sync is under way." };
 
 /** By app. It outlives the Mastra instance, which on Cloudflare is made anew for each request. */
@@ -20,14 +22,16 @@ export class MastraSyncer extends Syncer {
   constructor(
     runnable: Runnable,
     options: ServeOptions,
-    private readonly reconcile: () => Promise<void>,
+    private readonly reconcile: (dryRun?: boolean) => Promise<SyncResult>,
   ) {
     super([runnable], options);
   }
 
   override async sync(platform: Platform, options?: SyncOptions, call?: CallOptions): Promise<SyncReport> {
     const report = await super.sync(platform, options, call);
-    if (!options?.dryRun && !report.skipped) await this.reconcile();
+    if (report.skipped) return report;
+    const inMastra = await this.reconcile(options?.dryRun);
+    for (const outcome of OUTCOMES) report[outcome].push(...inMastra[outcome]);
     return report;
   }
 

@@ -57,6 +57,7 @@ export interface ScheduleRow {
   endAt?: number;
   nextFireAt: number;
   lastFireAt?: number;
+  lastRunId?: string;
 }
 
 /** A line of a schedule's history. */
@@ -76,7 +77,7 @@ export interface ScheduleStore {
   updateSchedule(id: string, patch: Partial<ScheduleRow>): Promise<ScheduleRow>;
   deleteSchedule(id: string): Promise<void>;
   getSchedule(id: string): Promise<ScheduleRow | null>;
-  listSchedules(filter: { status: "active" }): Promise<ScheduleRow[]>;
+  listSchedules(): Promise<ScheduleRow[]>;
   /** A compare-and-swap on `nextFireAt`. */
   updateScheduleNextFire(
     id: string,

@@ -2,10 +2,14 @@ import { LIMITS } from "../../contract/limits.js";
 import { withWorkingDays } from "../calendars/working-days.js";
 import type { Database } from "../database.js";
 import { expect, raw, type Sql, sql } from "../sql.js";
+import { IS_ALARM } from "./filter.js";
 import { rowColumns, type ScheduleName, type ScheduleRow, UNREAD_CONTENT } from "./read.js";
 
 export interface WantedKey extends ScheduleName {
-  /** If no live schedule has the key, the newest that has completed or failed will do. */
+  /**
+   * If no live schedule has the key, the newest that has completed or failed will do. So will a cancelled alarm of a
+   * Mastra app, or the app's next start would set it again and run the fire that was cancelled.
+   */
   keep?: boolean;
   /** The size of the caller's content. Content of another size cannot be the same, so it need not be read. */
   bytes?: number;
@@ -27,7 +31,7 @@ const NEWEST_FINISHED = sql`(select max(id) from (
       and tenant_id is null and wanted.tenant_id is null and user_id = wanted.user_id collate "C"
     union all select * from tickless.schedules where key = wanted.key collate "C"
       and tenant_id is null and user_id is null and wanted.tenant_id is null and wanted.user_id is null) stored
-  where ${HAS_WANTED_KEY} and state in ('completed', 'failed')
+  where ${HAS_WANTED_KEY} and (state in ('completed', 'failed') or state = 'cancelled' and ${IS_ALARM})
     and id <> all(coalesce(nullif(current_setting('tickless.created', true), ''), '{}')::bigint[]))`;
 
 function wantedKeys(keys: WantedKey[]): Sql {

@@ -1,4 +1,5 @@
 import type { ScheduleStatus } from "../../contract/vocabulary.js";
+import { ALARM_PREFIX } from "../../core/mastra-alarms.js";
 import { type OwnerFilter, type Scope, visible } from "../scope.js";
 import { allOf, raw, type Sql, sql } from "../sql.js";
 
@@ -10,17 +11,24 @@ export interface NameFilter {
 
 export interface ScheduleSearch extends OwnerFilter, NameFilter {
   status?: ScheduleStatus | null;
+  /** False leaves out the alarms of Mastra apps. */
+  alarms?: boolean;
 }
+
+/** `isAlarm` in core/mastra-alarms.ts, as a condition on a schedule's columns. */
+export const IS_ALARM = raw(`((starts_with(workflow_id, '${ALARM_PREFIX}')
+  and (key = 'wf_' || workflow_id or starts_with(key, '${ALARM_PREFIX}'))) is true)`);
 
 const RUNNING_IDS = raw("(select schedule_id from tickless.executions where status = 'running')");
 
 /** A condition on the schedules aliased `s`. */
-export function matchingSchedules(scope: Scope, { status, q, tag, ...owner }: ScheduleSearch): Sql {
+export function matchingSchedules(scope: Scope, { status, q, tag, alarms, ...owner }: ScheduleSearch): Sql {
   const isActive = status === "pending" || status === "running";
   const executionId = executionIdIn(q);
   return allOf(
     visible("s", scope, owner),
     raw("not s.is_alert"),
+    alarms === false && sql`not ${IS_ALARM}`,
     status && sql`s.state = ${isActive ? "active" : status}`,
     status === "running" && sql`s.id in ${RUNNING_IDS}`,
     status === "pending" && sql`not exists (select from ${RUNNING_IDS} running where schedule_id = s.id)`,
