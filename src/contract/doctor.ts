@@ -16,6 +16,14 @@ export const Probe = z
   .object({ id: z.string(), arrived_at: f.instant.nullable().describe("Kept for ten minutes.") })
   .meta({ id: "Probe" });
 
+export const Adoption = z
+  .object({
+    database: z.string().describe("The host and name of the deployment's database."),
+    was_copy: z.boolean().describe("False if it was the original already."),
+  })
+  .meta({ id: "Adoption" });
+
+export type Adoption = z.infer<typeof Adoption>;
 export type Check = z.infer<typeof Check>;
 export type Diagnosis = z.infer<typeof Diagnosis>;
 export type Probe = z.infer<typeof Probe>;

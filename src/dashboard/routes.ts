@@ -1,8 +1,10 @@
 import type { Context, Hono } from "hono";
+import { html } from "hono/html";
 import { TicklessError } from "../contract/errors.js";
 import { storable } from "../core/json.js";
 import type { AppEnv } from "../http/env.js";
 import { toRefusal } from "../http/problem.js";
+import { watchForCopy } from "../operations/database-copy.js";
 import { ACTIONS } from "./actions.js";
 import { serveAsset } from "./assets/index.js";
 import { calendarForm } from "./form/calendar-form.js";
@@ -21,6 +23,7 @@ import { signIn, signInPage, signOut } from "./pages/sign-in.js";
 import { secretPage, workflowPage } from "./pages/workflow.js";
 import { workflowsPage } from "./pages/workflows.js";
 import { readSession, requireSameOrigin } from "./session.js";
+import { notice, withCode } from "./ui/blocks.js";
 import { render } from "./ui/layout.js";
 import { NEW } from "./ui/links.js";
 import { type Arrival, href, type Page, pagePath, redirect, type Visit } from "./visit.js";
@@ -91,8 +94,13 @@ function open(handle: Handler<Arrival>): Route {
 
 function signedIn(handle: Handler<Visit>): Route {
   return open(async (arrival, id) => {
-    const visit = { ...arrival, caller: await readSession(arrival) };
-    return answer(visit, () => handle(visit, id));
+    const [visit, copyWarnings] = watchForCopy({ ...arrival, caller: await readSession(arrival) });
+    return answer(visit, async () => {
+      const page = await handle(visit, id);
+      if (page instanceof Response) return page;
+      const notices = copyWarnings().map(({ detail }) => notice("bad", "Nothing is being sent", withCode(detail)));
+      return { ...page, body: html`${notices}${page.body}` };
+    });
   });
 }
 

@@ -2,8 +2,10 @@ import type { Backend } from "../agent/index.js";
 import { OccurrenceQuery, Skip, Snooze } from "../contract/occurrences.js";
 import { parseInput } from "../contract/parse.js";
 import * as contract from "../contract/schedules.js";
+import { withWarnings } from "../contract/warnings.js";
 import { listCalendars } from "../operations/calendars.js";
 import type { Call } from "../operations/caller.js";
+import { watchForCopy } from "../operations/database-copy.js";
 import { getExecution } from "../operations/executions/executions.js";
 import { withIdempotencyKey } from "../operations/idempotency.js";
 import { listOccurrences } from "../operations/schedules/agenda.js";
@@ -13,7 +15,10 @@ import { getSchedule, listSchedules, previewSchedule, type ScheduleRef } from ".
 import { skipSchedule, snoozeSchedule } from "../operations/schedules/skip-snooze.js";
 
 /** The operations, behind the same schemas as on REST. */
-export function operationsBackend(call: Call): Backend {
+export function operationsBackend(given: Call): Backend {
+  const [call, copyWarnings] = watchForCopy(given);
+  const warned = (saved: contract.Schedule): contract.Schedule =>
+    withWarnings(saved, [...(saved.warnings ?? []), ...copyWarnings()]);
   const ref = (id: number, scope: contract.ScopeQuery): ScheduleRef => ({
     id: String(id),
     ...parseInput(contract.ScopeQuery, scope),
@@ -22,19 +27,20 @@ export function operationsBackend(call: Call): Backend {
     listSchedules: async (query) => listSchedules(call, parseInput(contract.ScheduleQuery, query)),
     async createSchedule(body, idempotency) {
       const keyed = idempotency ? await withIdempotencyKey(call, idempotency.key, body, idempotency.secs) : call;
-      return (await createSchedule(keyed, parseInput(contract.CreateSchedule, body))).schedule;
+      return warned((await createSchedule(keyed, parseInput(contract.CreateSchedule, body))).schedule);
     },
     updateSchedule: async (id, scope, body) =>
-      change.updateSchedule(call, ref(id, scope), parseInput(contract.UpdateSchedule, body)),
+      change.updateSchedule(call, ref(id, scope), parseInput(contract.UpdateSchedule, body)).then(warned),
     previewSchedule: async (body) => previewSchedule(call, parseInput(contract.Preview, body)),
-    skipSchedule: async (id, scope, body) => skipSchedule(call, ref(id, scope), parseInput(Skip, body)),
-    snoozeSchedule: async (id, scope, body) => snoozeSchedule(call, ref(id, scope), parseInput(Snooze, body)),
+    skipSchedule: async (id, scope, body) => skipSchedule(call, ref(id, scope), parseInput(Skip, body)).then(warned),
+    snoozeSchedule: async (id, scope, body) =>
+      snoozeSchedule(call, ref(id, scope), parseInput(Snooze, body)).then(warned),
     listOccurrences: async (query) => listOccurrences(call, parseInput(OccurrenceQuery, query)),
     listCalendars: () => listCalendars(call, {}),
     getSchedule: async (id, scope) => getSchedule(call, ref(id, scope)),
-    pauseSchedule: async (id, scope) => change.pauseSchedule(call, ref(id, scope)),
-    resumeSchedule: async (id, scope) => change.resumeSchedule(call, ref(id, scope)),
-    cancelSchedule: async (id, scope) => change.cancelSchedule(call, ref(id, scope)),
+    pauseSchedule: async (id, scope) => change.pauseSchedule(call, ref(id, scope)).then(warned),
+    resumeSchedule: async (id, scope) => change.resumeSchedule(call, ref(id, scope)).then(warned),
+    cancelSchedule: async (id, scope) => change.cancelSchedule(call, ref(id, scope)).then(warned),
     deleteSchedule: async (id, scope) => change.deleteSchedule(call, ref(id, scope)),
     getExecution: async (id) => getExecution(call, id),
   };

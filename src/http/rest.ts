@@ -13,6 +13,7 @@ import { parseKeepingDigits } from "../core/json-text.js";
 import { readCallbackToken } from "../engine/delivery/callback-token.js";
 import { authenticate } from "../operations/authenticate.js";
 import { authorize, type Call } from "../operations/caller.js";
+import { watchForCopy } from "../operations/database-copy.js";
 import { receiveCallback } from "../operations/executions/callback.js";
 import { withIdempotencyKey } from "../operations/idempotency.js";
 import type { AppEnv } from "./env.js";
@@ -74,10 +75,13 @@ async function answer(route: Route, door: Door, c: Context<AppEnv>): Promise<Res
   const setStatus = (other: number): void => {
     status = other;
   };
-  const result = (await route.handle(call, { id, query, body, setStatus })) as { warnings?: Warning[] };
+  const [watched, copyWarnings] = watchForCopy(call);
+  const result = (await route.handle(route.method === "get" ? call : watched, { id, query, body, setStatus })) as {
+    warnings?: Warning[];
+  };
   const headers = { "cache-control": "no-store" };
   if (!route.answer) return new Response(null, { status, headers });
-  const warned = withWarnings(result, [...(result.warnings ?? []), ...warnings]);
+  const warned = withWarnings(result, [...(result.warnings ?? []), ...warnings, ...copyWarnings()]);
   return new Response(JSON.stringify(warned), { status, headers: { ...headers, "content-type": "application/json" } });
 }
 

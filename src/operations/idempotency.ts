@@ -6,7 +6,7 @@ import { TicklessError } from "../contract/errors.js";
 import { LIMITS } from "../contract/limits.js";
 import { canonicalJson, withSortedKeys } from "../core/json.js";
 import { sha256 } from "../engine/keyring.js";
-import type { Database } from "../store/database.js";
+import { type Database, throughBatch } from "../store/database.js";
 import { findReceipt, type Receipt, recordReceipt } from "../store/idempotency.js";
 import type { Sql } from "../store/sql.js";
 import type { Call } from "./caller.js";
@@ -61,8 +61,7 @@ export function recording({ clock, database, idempotency }: Call, receipt: Recei
     idempotency.isRecorded = true;
     return results.slice(0, -1) as Results;
   };
-  const query = async <Row>(statement: Sql): Promise<Row[]> => (await batch<[Row[]]>([statement]))[0];
-  return { batch, query, one: async <Row>(statement: Sql): Promise<Row> => (await query<Row>(statement))[0] as Row };
+  return throughBatch(batch);
 }
 
 /** Blind to the order of keys. The items of a list are hashed one by one, since together they may be megabytes. */

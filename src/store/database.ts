@@ -60,6 +60,12 @@ export function connect(url: string, call: OutsideCall, send?: typeof fetch): Da
   };
 }
 
+/** A database that sends even a single statement through this `batch`, which can then add statements of its own. */
+export function throughBatch(batch: Database["batch"]): Database {
+  const query = async <T>(statement: Sql): Promise<T[]> => (await batch<[T[]]>([statement]))[0];
+  return { batch, query, one: async <T>(statement: Sql): Promise<T> => (await query<T>(statement))[0] as T };
+}
+
 function translate(cause: unknown): never {
   const code = cause instanceof NeonDbError ? cause.code : undefined;
   if (!code || UNAVAILABLE_CLASSES.includes(code.slice(0, 2))) {

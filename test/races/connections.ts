@@ -37,6 +37,7 @@ export async function connectTo(world) {
         now,
         token: name,
         drain_id: name,
+        tickless_url: "https://tickless.example.com",
         max_rows: limit,
         max_bytes: 1 << 20,
         turn: 0,

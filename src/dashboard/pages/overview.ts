@@ -4,7 +4,7 @@ import type { Metrics } from "../../contract/status.js";
 import { readTick, type Tick } from "../../operations/monitoring/health.js";
 import { getMetrics } from "../../operations/monitoring/metrics.js";
 import * as overview from "../../operations/monitoring/overview.js";
-import { card, empty, facts, heading, notice } from "../ui/blocks.js";
+import { card, empty, facts, heading, notice, withCode } from "../ui/blocks.js";
 import { hoursTable, latenessChart, outcomesChart } from "../ui/charts.js";
 import { newScheduleButton } from "../ui/controls.js";
 import { scheduleLink, workflowLink } from "../ui/links.js";
@@ -22,6 +22,7 @@ const TICK_MARKS = {
   alive: mark("success", "Alive"),
   silent: mark("failed", "Silent"),
   unknown: mark("missed", "Unknown"),
+  copy: mark("failed", "Stopped"),
 };
 
 export async function overviewPage(visit: Visit): Promise<Page> {
@@ -47,7 +48,7 @@ function verdict(visit: Visit, tick: Tick, metrics: Metrics, trouble: overview.T
   const { overdue, waiting, longest_wait_secs, total } = metrics;
   const pending = executionsLink(visit, "See what is pending", { status: "pending" });
   const faults = [
-    tick.state === "silent" && notice("bad", "The tick is not reporting", tick.detail.split("`").map(asCode)),
+    tick.state === "silent" && notice("bad", "The tick is not reporting", withCode(tick.detail)),
     tick.state === "unknown" && notice("warn", "Redis is down", tick.detail),
     overdue > 0 &&
       notice("bad", `${counted(overdue, "execution", CAP)} overdue`, [
@@ -61,7 +62,7 @@ function verdict(visit: Visit, tick: Tick, metrics: Metrics, trouble: overview.T
         pending,
       ]),
   ].filter(Boolean);
-  if (faults.length > 0 || total === 0) return faults;
+  if (faults.length > 0 || total === 0 || tick.state === "copy") return faults;
   return notice("good", "All is well. The tick is running, and nothing is overdue or has failed.");
 }
 
@@ -84,11 +85,8 @@ function troubleNotice(visit: Visit, trouble: overview.Trouble[]): Html {
   return notice(tone, title.join(", "), [lines, more > 0 && `And ${counted(more, "more workflow")}.`]);
 }
 
-function asCode(text: string, index: number): Content {
-  return index % 2 === 1 ? html`<code>${text}</code>` : text;
-}
-
 function tickTile(visit: Visit, { state, lastAt }: Tick): Html {
+  if (state === "copy") return tile(TICK_MARKS[state], "the database is a copy");
   if (state === "unknown") return tile(TICK_MARKS[state], "Redis did not answer");
   return tile(TICK_MARKS[state], lastAt === null ? "none on record" : `ran ${relative(visit, lastAt)}`);
 }

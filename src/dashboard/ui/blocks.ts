@@ -32,6 +32,11 @@ export function notice(tone: Tone, title: Content, text?: Content): Html {
   return html`<div class="notice ${tone}">${icon(NOTICE_ICONS[tone])}<div><strong>${title}</strong>${text && html`<p>${text}</p>`}</div></div>`;
 }
 
+/** Shows what stands between backticks as code. */
+export function withCode(text: string): Content {
+  return text.split("`").map((part, index) => (index % 2 === 1 ? html`<code>${part}</code>` : part));
+}
+
 export function empty(name: IconName, title: string, text: Content, next?: Content): Html {
   return html`<div class="empty"><span class="emblem">${icon(name)}</span><strong>${title}</strong><p>${text}</p>${next}</div>`;
 }

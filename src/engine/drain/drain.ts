@@ -191,6 +191,7 @@ class Drain {
       now: Math.max(sentAt, this.start.notBefore),
       token: `${this.id}-${this.claims}`,
       drain_id: this.id,
+      tickless_url: settings.url,
       max_rows: rows,
       max_bytes: Math.ceil(BATCH_BYTES * this.memory.fraction()),
       turn: this.turn,

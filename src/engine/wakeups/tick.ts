@@ -1,4 +1,4 @@
-import { sweepSlots } from "../../store/executions/sweep.js";
+import { sweepUnlessCopy } from "../../store/executions/sweep.js";
 import { doChores } from "../chores/index.js";
 import { drain } from "../drain/drain.js";
 import type { Invocation } from "../invocation.js";
@@ -8,11 +8,16 @@ import type { WarmState, Window } from "./warm-window.js";
 import { Writer } from "./writer.js";
 
 export interface TickReport {
-  /** The paths `idle` and `armed` leave Postgres asleep. `follower` means that another tick was already at work. */
-  path: "idle" | "follower" | "armed" | "swept";
+  /**
+   * The paths `idle` and `armed` leave Postgres asleep. `follower` means that another tick was already at work, and
+   * `copy` that the database is a copy, on which the tick does nothing.
+   */
+  path: "idle" | "follower" | "armed" | "swept" | "copy";
   armed: number;
   found_due: boolean;
 }
+
+const ON_A_COPY: TickReport = { path: "copy", armed: 0, found_due: false };
 
 /** The platform's cron trigger runs this. It finds whatever a lost message or a dead invocation left behind. */
 export async function tick(invocation: Invocation): Promise<TickReport> {
@@ -27,7 +32,7 @@ export async function tick(invocation: Invocation): Promise<TickReport> {
     log({ level: "error", event: "tick_failed", error: describeError(error) });
     throw error;
   }
-  log({ level: "info", event: "tick", ...report, duration_ms: clock.now() - began });
+  log({ level: report.path === "copy" ? "warn" : "info", event: "tick", ...report, duration_ms: clock.now() - began });
   try {
     if (report.found_due) await drain(invocation, writer, { cause: "tick", notBefore: began });
   } finally {
@@ -45,14 +50,19 @@ async function sweepAndArm(invocation: Invocation, writer: Writer): Promise<Tick
   if (state?.dirtyUntil === null) await writer.touch();
 
   const now = clock.now();
+  if (state && isStillCopy(state, now, settings)) return ON_A_COPY;
   const clean = state && cleanWindow(state, now, settings);
   if (clean && !clean.slots.some((slot) => slot * 1000 <= now + settings.horizonSecs * 1000)) {
     await writer.tolerate("redis", warmWindow.writeHeartbeat(now));
     return { path: "idle", armed: 0, found_due: false };
   }
 
-  // Without Redis there may be two leaders, which wastes work and breaks nothing.
-  const leads = !state || (await writer.tolerate("redis", warmWindow.lockLeader(settings.tickIntervalSecs * 500)));
+  // Without Redis there may be two leaders, which wastes work and breaks nothing. A copy may share production's keys, so
+  // it does not take the lock.
+  const leads =
+    !state ||
+    state.copyCheck?.isCopy ||
+    (await writer.tolerate("redis", warmWindow.lockLeader(settings.tickIntervalSecs * 500)));
   if (leads === false) return { path: "follower", armed: 0, found_due: false };
 
   const window =
@@ -62,14 +72,33 @@ async function sweepAndArm(invocation: Invocation, writer: Writer): Promise<Tick
       await writer.tolerate("redis", warmWindow.unlockLeader());
       throw error;
     }));
+  if (state && (!window || state.copyCheck?.isCopy !== false)) {
+    await writer.tolerate("redis", warmWindow.writeCopyCheck({ isCopy: !window, at: now }));
+  }
+  if (!window) {
+    if (state && !state.copyCheck?.isCopy) await writer.tolerate("redis", warmWindow.unlockLeader());
+    return ON_A_COPY;
+  }
   const armed = await writer.arm(window.slots.map((slot) => slot * 1000));
   await writer.tolerate("redis", warmWindow.stepDown(clock.now(), clean ? null : window));
   return { path: clean ? "armed" : "swept", armed, found_due: window.lookAt === window.sweptAt };
 }
 
+/** A copy is asked again after a write, which may have adopted it, and otherwise as seldom as an idle original (P6). */
+function isStillCopy({ copyCheck, dirtyUntil }: WarmState, now: number, settings: Settings): boolean {
+  if (!copyCheck?.isCopy || dirtyUntil === null) return false;
+  return copyCheck.at > dirtyUntil && now - copyCheck.at < settings.idleSweepSecs * 1000;
+}
+
 /** The stored window, if it can be trusted to list all that is due before the next tick has armed its slots. */
-function cleanWindow({ heartbeat, dirtyUntil, window }: WarmState, now: number, settings: Settings): Window | null {
+function cleanWindow(
+  { heartbeat, dirtyUntil, window, copyCheck }: WarmState,
+  now: number,
+  settings: Settings,
+): Window | null {
   if (heartbeat === null || dirtyUntil === null || window === null) return null;
+  // Until this database is known to be the original, the window may have been read from another one.
+  if (copyCheck?.isCopy !== false) return null;
   const isClean =
     window.sweptAt > dirtyUntil &&
     window.reach >= now + settings.horizonSecs * 1000 &&
@@ -80,10 +109,13 @@ function cleanWindow({ heartbeat, dirtyUntil, window }: WarmState, now: number, 
   return isClean ? window : null;
 }
 
-async function sweep({ clock, database, settings }: Invocation): Promise<Window> {
+/** Returns null if the database is a copy. */
+async function sweep({ clock, database, settings }: Invocation): Promise<Window | null> {
   const sweptAt = clock.now();
   const until = sweptAt + (settings.idleSweepSecs + settings.horizonSecs) * 1000;
-  const { is_due, slots, first_lease_end } = await sweepSlots(database, sweptAt, until, settings.warmWindowSecs);
+  const swept = await sweepUnlessCopy(database, settings.url, sweptAt, until, settings.warmWindowSecs);
+  if (!swept) return null;
+  const { is_due, slots, first_lease_end } = swept;
   const reach = (slots[settings.warmWindowSecs - 1] ?? until / 1000) * 1000;
   return { sweptAt, reach, slots, lookAt: is_due ? sweptAt : first_lease_end };
 }

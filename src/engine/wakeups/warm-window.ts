@@ -25,7 +25,14 @@ export interface Window {
   lookAt: number | null;
 }
 
+/** Whether the database was a copy when it was last asked. It lets the tick and `/health` leave Postgres asleep. */
+export interface CopyCheck {
+  isCopy: boolean;
+  at: number;
+}
+
 export interface WarmState {
+  copyCheck: CopyCheck | null;
   heartbeat: number | null;
   dirtyUntil: number | null;
   window: Window | null;
@@ -36,7 +43,7 @@ export class WarmWindow {
   private timeoutMs = TIMEOUT_MS;
 
   constructor(
-    private readonly settings: Pick<Settings, "url" | "redis">,
+    private readonly settings: Pick<Settings, "url" | "redis" | "databaseUrl">,
     private readonly within: (timeoutMs: number) => OutsideCall,
     private readonly serviceFetch?: typeof fetch,
   ) {}
@@ -51,10 +58,19 @@ export class WarmWindow {
 
   async read(): Promise<WarmState> {
     const values = await this.send((redis) =>
-      redis.mget<(string | null)[]>(this.key("heartbeat"), this.key("dirty-until"), this.key("window")),
+      redis.mget<(string | null)[]>(
+        this.key("heartbeat"),
+        this.key("dirty-until"),
+        this.key("window"),
+        this.copyCheckKey(),
+      ),
     );
-    const [heartbeat, dirtyUntil, window] = values.map((value) => JSON.parse(value ?? "null"));
-    return { heartbeat, dirtyUntil, window };
+    const [heartbeat, dirtyUntil, window, copyCheck] = values.map((value) => JSON.parse(value ?? "null"));
+    return { heartbeat, dirtyUntil, window, copyCheck };
+  }
+
+  async writeCopyCheck(check: CopyCheck): Promise<void> {
+    await this.send((redis) => redis.set(this.copyCheckKey(), JSON.stringify(check)));
   }
 
   async readHeartbeat(): Promise<number | null> {
@@ -117,6 +133,12 @@ export class WarmWindow {
 
   private key(name: string): string {
     return redisKey(this.settings, name);
+  }
+
+  /** A preview may have production's address and Redis beside a database of its own, so this key names the database. */
+  private copyCheckKey(): string {
+    const { host, pathname } = new URL(this.settings.databaseUrl);
+    return this.key(`copy-check:${host}${pathname}`);
   }
 
   private async lock(key: string, forMs: number): Promise<boolean> {

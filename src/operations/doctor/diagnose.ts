@@ -3,9 +3,11 @@ import { quote, TicklessError } from "../../contract/errors.js";
 import { iso } from "../../core/time.js";
 import type { Invocation } from "../../engine/invocation.js";
 import { describeError } from "../../engine/log.js";
+import { readIsCopy } from "../../store/database-identity.js";
 import { readFunctionsChecksum, readSchemaVersion, SCHEMA_VERSION } from "../../store/migrate.js";
 import { findSealedUnder, findWorkflow } from "../../store/workflows/workflows.js";
 import { authorize, type Call } from "../caller.js";
+import { COPY_REASON, COPY_REMEDY } from "../database-copy.js";
 import { checkQstash } from "./qstash.js";
 import { checkRelay } from "./relay.js";
 
@@ -17,12 +19,16 @@ export async function diagnose(call: Call): Promise<Diagnosis> {
   call.warmWindow.allowDistance();
   const [schema, redis, qstash] = await Promise.all([checkSchema(call), checkRedis(call), checkQstash(call)]);
   const hasSchema = schema.status === "ok";
+  const copy = hasSchema ? await checkCopy(call) : [];
   const tick: Check =
     redis.status === "ok"
-      ? await checkTick(call, hasSchema)
+      ? await checkTick(call, hasSchema && copy.length === 0)
       : { name: "tick", status: "skipped", detail: "Its heartbeat is kept in Redis." };
   const stored = hasSchema ? [...(await checkSecret(call)), ...(await checkAlertWorkflow(call))] : [];
-  return { url: call.settings.url, checks: [schema, ...stored, redis, ...qstash, tick, ...(await checkRelay(call))] };
+  return {
+    url: call.settings.url,
+    checks: [schema, ...copy, ...stored, redis, ...qstash, tick, ...(await checkRelay(call))],
+  };
 }
 
 async function checkSchema({ database, settings }: Invocation): Promise<Check> {
@@ -55,6 +61,11 @@ async function checkSchema({ database, settings }: Invocation): Promise<Check> {
   return { name, status: "failed", detail: `${where} ${state}.`, fix };
 }
 
+async function checkCopy({ database, settings }: Invocation): Promise<Check[]> {
+  if (!(await readIsCopy(database, settings.url))) return [];
+  return [{ name: "copy", status: "failed", detail: COPY_REASON, fix: COPY_REMEDY }];
+}
+
 async function checkSecret({ database, keyring }: Invocation): Promise<Check[]> {
   for (const { id, sealed } of await findSealedUnder(database, await keyring.sealPrefix(), "", SEALS_TRIED)) {
     if (await keyring.open(id, sealed).catch(() => false)) continue;
@@ -85,7 +96,7 @@ async function checkRedis({ clock, settings, warmWindow }: Invocation): Promise<
   }
 }
 
-async function checkTick({ clock, settings, warmWindow }: Invocation, hasSchema: boolean): Promise<Check> {
+async function checkTick({ clock, settings, warmWindow }: Invocation, isDatabaseReady: boolean): Promise<Check> {
   const name = "tick";
   const heartbeat = await warmWindow.readHeartbeat().catch(() => undefined);
   if (heartbeat === undefined) return { name, status: "skipped", detail: "Redis did not give its heartbeat." };
@@ -93,7 +104,7 @@ async function checkTick({ clock, settings, warmWindow }: Invocation, hasSchema:
   if (ageSecs <= settings.nodeStaleThresholdSecs) {
     return { name, status: "ok", detail: `The last tick was ${ageSecs} s ago.` };
   }
-  if (!hasSchema) return { name, status: "skipped", detail: "No tick can finish until the database works." };
+  if (!isDatabaseReady) return { name, status: "skipped", detail: "No tick can finish until the database works." };
   const detail =
     heartbeat === null
       ? "No tick has ever run: the cron trigger is missing, or has not fired yet."

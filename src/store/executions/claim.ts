@@ -4,6 +4,7 @@ import type { WorkingDays } from "../../calendar/types.js";
 import type { BodyKind, Method, ScopeFields, Trigger } from "../../contract/vocabulary.js";
 import { shareWorkingDays } from "../calendars/working-days.js";
 import type { Database } from "../database.js";
+import { isCopy } from "../database-identity.js";
 import { FUNCTIONS } from "../function-set.js";
 import { sql } from "../sql.js";
 import type { ParkedFor } from "./settle.js";
@@ -78,6 +79,15 @@ export interface BacklogReport {
   other_drains: number;
 }
 
+const NO_BACKLOG: BacklogReport = {
+  has_more: false,
+  is_any_full: false,
+  next_gate_at: null,
+  rows: 0,
+  startable: 0,
+  other_drains: 0,
+};
+
 export interface Claim {
   executions: ClaimedExecution[];
   workflows: ClaimedWorkflow[];
@@ -92,6 +102,8 @@ export interface ClaimRequest {
   now: number;
   token: string;
   drain_id: string;
+  /** The deployment's address, which helps to tell whether the database is a copy. */
+  tickless_url: string;
   max_rows: number;
   max_bytes: number;
   /** The rotation of tenants starts after this turn. */
@@ -110,10 +122,13 @@ export interface ClaimRequest {
   overdue_before: number;
 }
 
+/** On a copy of the database it claims nothing and reports nothing as due, so the drain ends and calls no helper. */
 export async function claimDueExecutions(database: Database, request: ClaimRequest): Promise<Claim> {
-  const { claim } = await database.one<{ claim: Claim & { working_days: WorkingDays[] } }>(
-    sql`select ${FUNCTIONS}.claim_due_executions(${JSON.stringify(request)}) as claim`,
+  const { claim } = await database.one<{ claim: (Claim & { working_days: WorkingDays[] }) | null }>(
+    sql`select case when not ${isCopy(request.tickless_url)}
+      then ${FUNCTIONS}.claim_due_executions(${JSON.stringify(request)}) end as claim`,
   );
+  if (!claim) return { executions: [], workflows: [], has_ended_pause: false, turn: request.turn, backlog: NO_BACKLOG };
   shareWorkingDays(claim.executions, claim.working_days);
   return claim;
 }

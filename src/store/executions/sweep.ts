@@ -1,5 +1,6 @@
 import type { Database } from "../database.js";
-import { at, sql } from "../sql.js";
+import { checkIdentity } from "../database-identity.js";
+import { at, type Sql, sql } from "../sql.js";
 
 export interface Sweep {
   is_due: boolean;
@@ -10,9 +11,26 @@ export interface Sweep {
   first_lease_end: number | null;
 }
 
-/** Reads the slots up to `until`. Each step jumps to the next slot by index, however many executions share a slot. */
+/** Reads the slots up to `until`. */
 export function sweepSlots(database: Database, now: number, until: number, maxSlots: number): Promise<Sweep> {
-  return database.one<Sweep>(sql`
+  return database.one<Sweep>(selectSlots(now, until, maxSlots));
+}
+
+/** The tick's sweep, which in the same statement checks which database this is. Returns null for a copy. */
+export async function sweepUnlessCopy(
+  database: Database,
+  url: string,
+  ...range: Parameters<typeof selectSlots>
+): Promise<Sweep | null> {
+  const { is_copy, ...sweep } = await database.one<Sweep & { is_copy: boolean }>(
+    sql`select * from (${checkIdentity(url)}) checked, (${selectSlots(...range)}) swept`,
+  );
+  return is_copy ? null : sweep;
+}
+
+/** Each step jumps to the next slot by index, however many executions share a slot. */
+function selectSlots(now: number, until: number, maxSlots: number): Sql {
+  return sql`
     with recursive upcoming(slot, ordinal) as (
       select date_part('epoch', ${at(now)}), 0
       union all
@@ -32,5 +50,5 @@ export function sweepSlots(database: Database, now: number, until: number, maxSl
         (select min(paused_until) from tickless.schedules where state = 'paused')
       ) <= ${at(now)} is true as is_due,
       array(select slot from upcoming where ordinal > 0 and slot is not null order by ordinal) as slots,
-      (select min(tickless.ms(due_at)) from tickless.executions where claim_token is not null) as first_lease_end`);
+      (select min(tickless.ms(due_at)) from tickless.executions where claim_token is not null) as first_lease_end`;
 }
