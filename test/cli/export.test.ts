@@ -84,8 +84,9 @@ describe("export and import", () => {
     expect((await world.api("GET", "/workflows/held")).body.paused).toBe(false);
   });
 
-  it("restore calendars, rules, tags, limits, skips, snoozes and pauses that end", async () => {
+  it("restore calendars, rules, tags, limits, defaults, skips, snoozes and pauses that end", async () => {
     const limits = [{ rate: 5, per: "1s" }];
+    const defaults = { max_retries: 8, expires_after_secs: 60 };
     const { world: source, create, ok } = await scenario({ ticks: false, workflow: { limits } });
     await ok("PUT", "/calendars/de", { holidays: ["2027-03-02"] });
     const daily = { cron: "0 9 * * *", timezone: "Europe/Berlin" };
@@ -106,6 +107,7 @@ describe("export and import", () => {
     ]) {
       await ok("POST", `/schedules/${(await create(fields)).id}/${action}`, body);
     }
+    await ok("PATCH", "/workflows/job", { defaults });
     const before = await all(source);
 
     const { world, cli } = await move(source, HOUR);
@@ -116,7 +118,7 @@ describe("export and import", () => {
     expect(after.slice(0, -1).map(kept)).toEqual(before.slice(0, -1).map(kept));
     expect(after[0].next_run_at).toBe("2027-03-03T10:00:00.000Z");
     expect(after.at(-1)).toMatchObject({ status: "pending", next_run_at: "2027-03-01T08:00:00.000Z" });
-    expect((await world.api("GET", "/workflows/job")).body.limits).toEqual(limits);
+    expect((await world.api("GET", "/workflows/job")).body).toMatchObject({ limits, defaults });
 
     await world.advance(SECOND);
     await cli("resume", after[3].key);

@@ -59,8 +59,9 @@ it("manages workflows, and an update keeps the headers that it does not name", a
   await until(5 * SECOND);
   expect(target.requests).toMatchObject([{ headers: { a: "1", b: "x: y" } }]);
 
-  await cli("workflows", "update", "crm", "--clear", "limits,max-concurrency");
-  expect(await cli.json("workflows", "get", "crm")).toMatchObject({ limits: [], max_concurrency: null });
+  await cli("workflows", "update", "crm", "--clear", "limits,max-concurrency", "--defaults", '{"max_retries": 8}');
+  const defaults = { max_retries: 8 };
+  expect(await cli.json("workflows", "get", "crm")).toMatchObject({ limits: [], max_concurrency: null, defaults });
   const secret = (await cli("workflows", "secret", "crm")).out;
   expect(secret).toMatch(/^whsec_\S+\n$/);
   expect((await cli("workflows", "secret", "crm", "--rotate")).out).not.toBe(secret);

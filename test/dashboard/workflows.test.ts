@@ -60,6 +60,21 @@ test("a reader cannot learn the alert workflow's address, not even by searching"
   expect(idsIn((await root.get("/workflows?q=hush")).html)).toEqual(["alerts"]);
 });
 
+test("a workflow's defaults are edited and shown, and fill what the schedule's form leaves empty", async () => {
+  const { root, ok, read } = await dashboard({ workflow: { defaults: { priority: 2 } } });
+  const refused = await root.fill("/workflows/job/edit", { max_retries: "101" });
+  expect(errorBeside(refused.html, "max_retries")).toContain("100");
+  await root.fill("/workflows/job/edit", { max_retries: "8", overlap: "skip" });
+  const defaults = { priority: 2, max_retries: 8, overlap: "skip" };
+  expect((await ok("GET", "/workflows/job")).defaults).toEqual(defaults);
+  expect((await root.get("/workflows/job")).text).toContain("max_retries 8");
+
+  await root.fill("/schedules/new", { workflow_id: "job", key: "k", cron: "0 9 * * *", overlap: "allow" });
+  expect(await read("k")).toMatchObject({ ...defaults, overlap: "allow" });
+  await root.fill("/schedules/k/edit", { overlap: "" });
+  expect(await read("k")).toMatchObject(defaults);
+});
+
 test("a workflow is created, edited and deleted, and an edit keeps the headers' values", async () => {
   const { world, root, ok, create, until } = await dashboard();
   const { url, requests } = world.consumer();
