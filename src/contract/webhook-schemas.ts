@@ -40,7 +40,7 @@ export const ScheduleFired = z
   })
   .meta({ id: "ScheduleFired" }) satisfies z.ZodType<types.ScheduleFired>;
 
-const counts = { failed: z.int(), missed: z.int(), skipped: z.int() };
+const counts = { failed: z.int(), missed: z.int(), skipped: z.int(), retrying: z.int() };
 
 const AlertedSchedule = z.object({
   schedule_id: z.int(),

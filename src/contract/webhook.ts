@@ -33,6 +33,8 @@ export interface AlertCounts {
   failed: number;
   missed: number;
   skipped: number;
+  /** Executions that have been failing for five minutes or more, and are still retried. */
+  retrying: number;
 }
 
 export interface Alert extends AlertCounts {

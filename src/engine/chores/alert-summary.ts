@@ -6,7 +6,7 @@ const MAX_SCHEDULES_IN_TEXT = 5;
 const MAX_CAUSE_LENGTH = 120;
 /** With its first and last lines, the text must fit in Discord's 2,000 characters, the lowest limit of common chats. */
 const MAX_TEXT_LENGTH = 1850;
-const KINDS = ["failed", "missed", "skipped"] as const;
+const KINDS = ["failed", "missed", "skipped", "retrying"] as const;
 /** These signs could end a code span, mention someone or make a link in a chat, so harmless lookalikes replace them. */
 const LOOKALIKES: Record<string, string> = { "`": "'", "<": "‹", ">": "›", "@": "＠", "&": "＆", "://": "：//" };
 
@@ -41,7 +41,8 @@ export function summarise(incidents: Incident[], url: string): Alert {
 
 /** Gives a workflow's counts, then the cause and the link of its latest failure, or else of its latest incident. */
 function paragraph(incidents: Incident[], linkTo: (incident: Incident) => string): string {
-  const last = incidents.findLast(({ status }) => status === "failed") ?? (incidents.at(-1) as Incident);
+  const last =
+    incidents.findLast(({ status }) => status === "failed" || status === "retrying") ?? (incidents.at(-1) as Incident);
   const ids = groupBy(incidents, "schedule_id").map(([id]) => id);
   const listed = [...ids.slice(0, MAX_SCHEDULES_IN_TEXT), ...(ids.length > MAX_SCHEDULES_IN_TEXT ? ["…"] : [])];
   const counts = `${last.workflow_id}: ${inWords(countsOf(incidents))} (schedule ${listed.join(", ")})`;
@@ -66,13 +67,13 @@ function groupBy<Key extends keyof Incident>(incidents: Incident[], key: Key): [
 }
 
 function countsOf(incidents: Incident[]): AlertCounts {
-  const counts = { failed: 0, missed: 0, skipped: 0 };
+  const counts = { failed: 0, missed: 0, skipped: 0, retrying: 0 };
   for (const { status, occurrences } of incidents) counts[status] += occurrences;
   return counts;
 }
 
 function inWords(counts: AlertCounts): string {
   return KINDS.filter((kind) => counts[kind] > 0)
-    .map((kind) => `${counts[kind]} ${kind}`)
+    .map((kind) => `${counts[kind]} ${kind === "retrying" ? "failing for 5 minutes and still retried" : kind}`)
     .join(", ");
 }

@@ -1,6 +1,7 @@
 import { DEFAULT_POLICY, EMPTY_CONTENT } from "../../core/defaults.js";
 import { iso, slotOf } from "../../core/time.js";
 import { findUnreported, markReported } from "../../store/monitoring/alerts.js";
+import { findFailing, markFailingReported } from "../../store/monitoring/failing.js";
 import { type ScheduleCreation, writeSchedules } from "../../store/schedules/write.js";
 import { findWorkflow } from "../../store/workflows/workflows.js";
 import type { Invocation } from "../invocation.js";
@@ -16,7 +17,9 @@ export async function raiseAlert({ clock, database, settings }: Invocation, writ
   const workflowId = settings.alertWorkflow;
   if (!workflowId) return;
   const now = clock.now();
-  const incidents = await findUnreported(database, now - LOOK_BACK_MS, MAX_INCIDENTS);
+  const ended = await findUnreported(database, now - LOOK_BACK_MS, MAX_INCIDENTS);
+  const failing = await findFailing(database, now, MAX_INCIDENTS);
+  const incidents = [...ended, ...failing];
   if (incidents.length === 0) return;
   if (!(await findWorkflow(database, workflowId))) {
     throw new Error(`TICKLESS_ALERT_WORKFLOW names no workflow. Create it with PUT /workflows/${workflowId}.`);
@@ -41,6 +44,9 @@ export async function raiseAlert({ clock, database, settings }: Invocation, writ
       content: JSON.stringify({ ...EMPTY_CONTENT, params: summarise(incidents, settings.url) }),
     },
   };
-  const after = [markReported(incidents.map(({ id }) => id))];
+  const after = [
+    markReported(ended.map(({ id }) => id)),
+    markFailingReported(now, [...new Set(failing.map(({ workflow_id }) => workflow_id))]),
+  ];
   await writer.write(() => writeSchedules(database, now, { creations: [alert], after }));
 }

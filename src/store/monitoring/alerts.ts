@@ -6,7 +6,7 @@ export interface Incident {
   workflow_id: string;
   schedule_id: number;
   label: string | null;
-  status: "failed" | "missed" | "skipped";
+  status: "failed" | "missed" | "skipped" | "retrying";
   occurrences: number;
   error: string | null;
 }
