@@ -9,6 +9,8 @@ export interface Terminal {
   stdout: Stream;
   stderr: Stream;
   fetch: typeof fetch;
+  /** For a request that may take hours to answer. */
+  patientFetch?: typeof fetch;
   clock: Clock;
 }
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { systemClock } from "../engine/clock.js";
+import { patientFetch } from "./patient-fetch.js";
 import { runProgram } from "./program.js";
 
 // A reader such as `head` may leave early.
@@ -9,7 +10,7 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 });
 
 const { env, stdout, stderr } = process;
-const terminal = { env, cwd: process.cwd(), stdout, stderr, fetch, clock: systemClock };
+const terminal = { env, cwd: process.cwd(), stdout, stderr, fetch, patientFetch, clock: systemClock };
 const exitCode = await runProgram(process.argv.slice(2), terminal);
 // The module that `sync` imported may hold connections open for ever.
 stderr.write("", () => stdout.write("", () => process.exit(exitCode)));

@@ -5,7 +5,7 @@ test.each([
   ["engine/tick.ts", 'import { a } from "../store/claim.js";'],
   ["dashboard/page.ts", 'import { a } from "../http/auth.js";'],
   ["index.ts", 'export { a } from "./scheduler.js";\nexport * from "./settings.js";'],
-  ["cli/commands/sync.ts", 'import { a } from "../sdk/client.js";\nimport fs from "node:fs";'],
+  ["cli/sync.ts", 'import { a } from "../sdk/client.js";\nimport fs from "node:fs";'],
   ["hosts/vercel-dns.ts", 'import dns from "node:dns";'],
   ["core/cron.ts", '// import fs from "node:fs";\nimport { z } from "zod";'],
 ])("%s may have %s", (file, source) => {
@@ -13,7 +13,7 @@ test.each([
 });
 
 test.each([
-  ["store/executions/claim.ts", 'import type {\n  A,\n  B,\n} from "../engine/clock.js";', "engine is above store"],
+  ["store/claim.ts", 'import type {\n  A,\n  B,\n} from "../engine/clock.js";', "engine is above store"],
   ["core/deep/cron.ts", 'export * from "../../settings.js";', "settings is above core"],
   ["http/app.ts", 'const a = await import("../store/claim.js");', "goes through operations/"],
   ["dashboard/page.ts", 'import "../store/claim.js";', "goes through operations/"],

@@ -15,7 +15,7 @@ it.each([
   ["mastra", "docs/mastra.md"],
 ])("tickless/%s holds no library and nothing of the scheduler, and has the size that %s states", async (name, page) => {
   const { inputs, gzippedKib } = await bundle(`src/sdk/${name}.ts`);
-  expect(inputs.filter((input) => !/^src\/(sdk|core|contract)\//.test(input))).toEqual([]);
+  expect(inputs.filter((input) => !/^src\/(sdk|calendar|core|contract)\//.test(input))).toEqual([]);
   const stated = Number(/([\d.]+) KiB gzipped/.exec(readFileSync(page, "utf8"))?.[1]);
   expect(gzippedKib).toBeCloseTo(stated, 0);
 });

@@ -14,6 +14,17 @@ async function load({ number, load }: OldRelease) {
 export const release1 = await load(RELEASE_1);
 export const release2 = Object.assign(await load(RELEASE_2), await RELEASE_2.load("schema/index.js"));
 
+// Release 2 sends its wakes without a Content-Type, which today's stand-in for QStash refuses. A deployment of it can
+// only have been working if the hosted service takes them.
+const { createScheduler: createRelease2 } = release2;
+release2.createScheduler = (options) => {
+  const serviceFetch = (url, init) => {
+    const type = url.endsWith("/v2/batch") && { "content-type": "application/json" };
+    return fetch(url, { ...init, headers: { ...init.headers, ...type } });
+  };
+  return createRelease2({ ...options, serviceFetch });
+};
+
 /** A world in which an old release runs on its own schema. */
 export async function worldOf(release, options?: WorldOptions) {
   const world = await createWorld({ ...options, migrate: false, release: release.createScheduler });

@@ -7,14 +7,15 @@ import { connect } from "../../store/database.js";
 import { migrate } from "../../store/migrate.js";
 import { type Action, CommandError, EXIT } from "../context.js";
 
-const TIMEOUT_MS = 600_000;
+/** Neon cancels a statement when its caller hangs up, so a shorter wait could keep a large index from ever being built. */
+const TIMEOUT_MS = 6 * 3_600_000;
 
-export const runMigrate: Action = async ({ env, clock, output }) => {
+export const runMigrate: Action = async ({ env, clock, output, patientFetch }) => {
   const url = readDatabaseUrl(env);
   const { host, pathname } = new URL(url);
   const database = host + pathname;
   output.progress(`Migrating ${database}`);
-  const connection = connect(url, (work) => withTimeout(clock, TIMEOUT_MS, work));
+  const connection = connect(url, (work) => withTimeout(clock, TIMEOUT_MS, work), patientFetch);
   const report = await migrate(connection, readSchema()).catch((error) => {
     throw explain(error, database);
   });

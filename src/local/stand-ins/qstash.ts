@@ -82,6 +82,10 @@ export function createQstashStandIn(options: QstashOptions): StandIn & { close()
     return c.json(reply, reply?.deduplicated ? 202 : 201);
   });
   app.post("/batch", async (c) => {
+    // QStash's specification lists no other type for a batch.
+    if (!c.req.header("content-type")?.startsWith("application/json")) {
+      throw new Refusal(400, "the Content-Type must be application/json");
+    }
     const { data: items } = batchSchema.safeParse(parseJson(await c.req.text()));
     if (!items) throw new Refusal(400, "the body must be an array of {destination, headers, body}");
     const now = clock.now();
