@@ -70,7 +70,8 @@ export class SparseTicks {
     const interval = tickIntervalSecs * 1000;
     const lastBy = this.#lastBy;
     const soonest = this.#soonest();
-    const { is_due, slots, first_lease_end } = await sweepSlots(this.database, now, this.#until + 2 * interval, 1);
+    const until = this.#until + 2 * interval;
+    const { is_due, slots, look_at } = await sweepSlots(this.database, now, until, 1, Boolean(alertWorkflow));
     // Alerts are a chore of the tick that follows a failure.
     if (is_due || (alertWorkflow && this.#wasUsed && this.#lastAt < now)) return soonest;
 
@@ -79,8 +80,8 @@ export class SparseTicks {
       lastBy((slot - wakeLeadSecs - 1) * 1000),
       lastBy(slot * 1000) + interval,
     ]);
-    const forLease = first_lease_end === null ? [] : [lastBy(first_lease_end - 1) + interval];
-    const wanted = [...forSlots, ...forLease, lastBy(this.#until)].filter((at) => at >= soonest);
+    const forLook = look_at === null ? [] : [lastBy(look_at - 1) + interval];
+    const wanted = [...forSlots, ...forLook, lastBy(this.#until)].filter((at) => at >= soonest);
     return wanted.length > 0 ? Math.min(...wanted) : undefined;
   }
 }

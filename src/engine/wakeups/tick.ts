@@ -113,9 +113,10 @@ function cleanWindow(
 async function sweep({ clock, database, settings }: Invocation): Promise<Window | null> {
   const sweptAt = clock.now();
   const until = sweptAt + (settings.idleSweepSecs + settings.horizonSecs) * 1000;
-  const swept = await sweepUnlessCopy(database, settings.url, sweptAt, until, settings.warmWindowSecs);
+  const hasAlerts = Boolean(settings.alertWorkflow);
+  const swept = await sweepUnlessCopy(database, settings.url, sweptAt, until, settings.warmWindowSecs, hasAlerts);
   if (!swept) return null;
-  const { is_due, slots, first_lease_end } = swept;
+  const { is_due, slots, look_at } = swept;
   const reach = (slots[settings.warmWindowSecs - 1] ?? until / 1000) * 1000;
-  return { sweptAt, reach, slots, lookAt: is_due ? sweptAt : first_lease_end };
+  return { sweptAt, reach, slots, lookAt: is_due ? sweptAt : look_at };
 }

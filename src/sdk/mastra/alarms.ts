@@ -28,8 +28,6 @@ export interface Alarm {
 const ALARMS_AHEAD = 2;
 const BATCH_SIZE = 500;
 const CALL_TIMEOUT_MS = 10_000;
-/** With the default delay these span about five hours. After that the repair sets a new alarm. */
-const MAX_RETRIES = 12;
 const PREVIEW =
   "This is a preview deployment, and its alarms would go to production. Give previews a Tickless of their own, and set production: true.";
 
@@ -139,7 +137,6 @@ export class Alarms {
     const purpose = alarm.missed_until === undefined ? alarm.run_id : "missed";
     return {
       ...this.policy,
-      max_retries: this.policy.max_retries ?? MAX_RETRIES,
       workflow_id: this.workflowId,
       key: ALARM_PREFIX + (await digestOf([this.workflowId, alarm.schedule_id, alarm.at, purpose])),
       label: storable(alarm.schedule_id, 200),

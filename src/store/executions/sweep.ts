@@ -1,6 +1,7 @@
 import type { Database } from "../database.js";
 import { checkIdentity } from "../database-identity.js";
-import { at, type Sql, sql } from "../sql.js";
+import { nextFailureAlert } from "../monitoring/failing.js";
+import { at, raw, type Sql, sql } from "../sql.js";
 
 export interface Sweep {
   is_due: boolean;
@@ -8,12 +9,13 @@ export interface Sweep {
    * The first future slots, each listed once. Ends of leases are left out, since arming them would double the wakes.
    */
   slots: number[];
-  first_lease_end: number | null;
+  /** When a tick must sweep again although no slot has passed: a lease ends then, or an alert falls due. */
+  look_at: number | null;
 }
 
 /** Reads the slots up to `until`. */
-export function sweepSlots(database: Database, now: number, until: number, maxSlots: number): Promise<Sweep> {
-  return database.one<Sweep>(selectSlots(now, until, maxSlots));
+export function sweepSlots(database: Database, ...range: Parameters<typeof selectSlots>): Promise<Sweep> {
+  return database.one<Sweep>(selectSlots(...range));
 }
 
 /** The tick's sweep, which in the same statement checks which database this is. Returns null for a copy. */
@@ -29,7 +31,7 @@ export async function sweepUnlessCopy(
 }
 
 /** Each step jumps to the next slot by index, however many executions share a slot. */
-function selectSlots(now: number, until: number, maxSlots: number): Sql {
+function selectSlots(now: number, until: number, maxSlots: number, hasAlerts: boolean): Sql {
   return sql`
     with recursive upcoming(slot, ordinal) as (
       select date_part('epoch', ${at(now)}), 0
@@ -50,5 +52,8 @@ function selectSlots(now: number, until: number, maxSlots: number): Sql {
         (select min(paused_until) from tickless.schedules where state = 'paused')
       ) <= ${at(now)} is true as is_due,
       array(select slot from upcoming where ordinal > 0 and slot is not null order by ordinal) as slots,
-      (select min(tickless.ms(due_at)) from tickless.executions where claim_token is not null) as first_lease_end`;
+      least(
+        (select min(tickless.ms(due_at)) from tickless.executions where claim_token is not null),
+        ${hasAlerts ? nextFailureAlert(now) : raw("null")}
+      ) as look_at`;
 }
