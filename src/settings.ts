@@ -181,8 +181,8 @@ function readServices(read: Reader): Pick<Settings, "databaseUrl" | "redis" | "q
 function readTimes(read: Reader): Pick<Settings, Extract<keyof Settings, `${string}Secs`>> {
   const tickIntervalSecs = read.integer("TICKLESS_TICK_INTERVAL_SECS", 60, 1, 3600);
   const horizonSecs = tickIntervalSecs + read.integer("TICKLESS_HOT_WINDOW_SECS", 60, 0, 3600);
-  const warmWindowSecs = read.integer("TICKLESS_WARM_WINDOW_SECS", 300, 1, 86_400);
-  const idleSweepSecs = read.integer("TICKLESS_IDLE_SWEEP_SECS", 3600, 1, 86_400);
+  const warmWindowSecs = read.integer("TICKLESS_WARM_WINDOW_SECS", Math.max(300, horizonSecs), 1, 86_400);
+  const idleSweepSecs = read.integer("TICKLESS_IDLE_SWEEP_SECS", Math.max(3600, warmWindowSecs), 1, 86_400);
   read.check(
     warmWindowSecs >= horizonSecs,
     "TICKLESS_WARM_WINDOW_SECS",

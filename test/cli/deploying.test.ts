@@ -46,7 +46,7 @@ describe("tick-schedule", () => {
 
     world.redeploy((await cli.json("tick-schedule", "--every", "1h")).settings);
     const { out } = await cli("tick-schedule", "--url", `${world.env.TICKLESS_URL.toUpperCase()}/`);
-    expect(out).toMatch(/288 messages a day.*712.*TICKLESS_TICK_INTERVAL_SECS=300\s+TICKLESS_WARM_WINDOW_SECS=360/s);
+    expect(out).toMatch(/288 messages a day.*712.*TICKLESS_TICK_INTERVAL_SECS=300\s*$/s);
     await world.advance(HOUR + MINUTE);
     expect(ticksOf(world)).toBe(12);
     expect((await world.api("GET", "/health")).status).toBe(200);

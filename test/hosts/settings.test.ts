@@ -57,6 +57,15 @@ describe.each(Object.entries(HOSTS))("on %s", (_host, send) => {
   });
 });
 
+test.each([
+  [60, 300, 3600],
+  [600, 660, 3600],
+  [3600, 3660, 3660],
+])("a tick of %i seconds needs no other setting", (tick, warmWindowSecs, idleSweepSecs) => {
+  const settings = readSettings({ ...ENV, TICKLESS_TICK_INTERVAL_SECS: tick }, "vercel");
+  expect(settings).toMatchObject({ warmWindowSecs, idleSweepSecs });
+});
+
 test("a cron trigger with a wrong setting fails by name", async () => {
   await expect(worker.scheduled({}, { ...ENV, QSTASH_TOKEN: "" })).rejects.toThrow("QSTASH_TOKEN is not set");
 });

@@ -58,16 +58,12 @@ function readMinutes(every: string): number {
   throw new CommandError("--every must be whole minutes that divide an hour evenly, such as 2m, 5m, 15m or 1h.");
 }
 
-/** The windows must reach past the next tick, or the deployment refuses to start. */
+/** The windows follow the tick by default. One that has been set too short would keep the deployment from starting. */
 function matchingSettings(context: Context, intervalSecs: number): Record<string, number> {
-  const setting = (name: string, fallback: number): number => Number(variable(context, name)) || fallback;
-  const horizon = intervalSecs + setting("TICKLESS_HOT_WINDOW_SECS", 60);
-  const warm = Math.max(horizon, setting("TICKLESS_WARM_WINDOW_SECS", 300));
-  return {
-    TICKLESS_TICK_INTERVAL_SECS: intervalSecs,
-    TICKLESS_WARM_WINDOW_SECS: warm,
-    ...(warm > 3600 && { TICKLESS_IDLE_SWEEP_SECS: Math.max(warm, setting("TICKLESS_IDLE_SWEEP_SECS", 0)) }),
-  };
+  const given = (name: string): number => Number(variable(context, name));
+  const horizon = intervalSecs + (given("TICKLESS_HOT_WINDOW_SECS") || 60);
+  const tooShort = ["TICKLESS_WARM_WINDOW_SECS", "TICKLESS_IDLE_SWEEP_SECS"].filter((name) => given(name) < horizon);
+  return { TICKLESS_TICK_INTERVAL_SECS: intervalSecs, ...Object.fromEntries(tooShort.map((name) => [name, horizon])) };
 }
 
 async function askQstash<T>(context: Context, work: (client: Client) => Promise<T>): Promise<T> {

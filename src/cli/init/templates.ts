@@ -67,7 +67,6 @@ export function settingsFile(host: Host, plan: Plan): string {
   const hobbyTick = `
 # The tick comes from a QStash schedule, because Hobby's cron runs only daily.
 TICKLESS_TICK_INTERVAL_SECS=${HOBBY_TICK_MINUTES * 60}
-TICKLESS_WARM_WINDOW_SECS=${(HOBBY_TICK_MINUTES + 1) * 60}
 `;
   return `# Production settings of Tickless. Keep this file out of git, and keep a copy somewhere safe.
 
