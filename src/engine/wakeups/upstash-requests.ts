@@ -1,7 +1,7 @@
 interface UpstashRequest {
   method?: string;
   path?: string[];
-  headers?: HeadersInit;
+  headers?: object;
   body?: unknown;
 }
 
@@ -17,7 +17,7 @@ export function requestsThrough(send: typeof fetch, { url, token }: { url: strin
       method,
       headers: {
         ...(isCommand && { "content-type": "application/json", "upstash-sync-token": "" }),
-        ...(headers && Object.fromEntries(new Headers(headers))),
+        ...(headers && Object.fromEntries(new Headers(headers as HeadersInit))),
         authorization: `Bearer ${token}`,
       },
       body: isCommand ? JSON.stringify(body) : (body as string | undefined),
