@@ -93,8 +93,9 @@ function* runsBetween(schedule: Planned, after: number, until: number): Generato
   const snooze = snoozedRun(schedule);
   if (snooze !== null && snooze > after) yield snooze;
   if (starts_at === null) return;
-  // A one-off whose time passes during a pause runs when that ends.
-  if (calendar.kind === "once" && calendar.at < starts_at && starts_at > after) yield starts_at;
+  // A one-off whose time passes during a pause runs when that ends, unless a snooze stands in for it.
+  const isLate = calendar.kind === "once" && calendar.at < starts_at && calendar.at > (schedule.snoozed_until ?? 0);
+  if (isLate && starts_at > after) yield starts_at;
   const isCounted = runs_left !== null && calendar.kind !== "once";
   let left = isCounted ? runs_left - countUnskipped(schedule, starts_at - 1, after) : Infinity;
   for (let run = nextUnskipped(schedule, Math.max(after, starts_at - 1), until); run !== null && left-- > 0; ) {

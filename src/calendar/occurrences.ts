@@ -50,9 +50,10 @@ export function countOccurrences(
     }
     const first = few[0] as number;
     const last = lastBetween(calendar, first, Math.min(roundDown(until, SECOND), endOf(calendar)));
-    const count = isRestricted(calendar)
-      ? countRestricted(calendar, first, last)
-      : countOfPattern(calendar, first, last);
+    const count =
+      isRestricted(calendar) || calendar.served
+        ? countRestricted(calendar, first, last)
+        : countOfPattern(calendar, first, last);
     return { count, last, beforeLast: lastBetween(calendar, first, last - SECOND) };
   });
 }
@@ -78,7 +79,10 @@ function firstBetween(calendar: Calendar, after: number, until: number): number 
   const to = Math.min(until, endOf(calendar));
   if (from > to) return null;
   const first = isRestricted(calendar) ? firstRestricted(calendar, from, to) : firstOfPattern(calendar, from, to);
-  return first <= to ? first : null;
+  if (first > to) return null;
+  const { served } = calendar;
+  const isServed = served && first > served.run && localDate(first, zoneOf(calendar)) <= served.date;
+  return isServed ? firstBetween(calendar, first, until) : first;
 }
 
 /** The last occurrence up to the whole second `until`, found by halving. `known` is any occurrence up to then. */

@@ -65,10 +65,17 @@ export interface OnceCalendar extends Restrictions {
   askedAt?: number;
 }
 
+/** Left by an edit of a rule that fires at most daily. `run` was the run for `date`, and no other follows on that date. */
+export interface ServedDate {
+  run: number;
+  date: number;
+}
+
 /** Both ends are inclusive. */
 export interface Bounds {
   startAt: number | null;
   endAt: number | null;
+  served?: ServedDate;
 }
 
 export interface EveryCalendar extends Bounds, Restrictions {

@@ -47,9 +47,9 @@ export const ExecutionSummary = z
     publish_status: z.enum(PUBLISH_STATUSES),
     next_attempt_at: instant.nullable(),
     waiting_for: z
-      .enum(["workflow_resume", "max_concurrency", "rate_limit", "overlap"])
+      .enum(["schedule_resume", "workflow_resume", "max_concurrency", "rate_limit", "overlap"])
       .nullable()
-      .describe("What holds back a pending execution whose time has come."),
+      .describe("What holds back a pending execution that has no next_attempt_at."),
     missed_count: z.int().nullable().describe("How many occurrences a missed row stands for."),
     missed_until: instant.nullable().describe("The last of those occurrences."),
     error: z.string().nullable(),
@@ -85,7 +85,12 @@ export const RetryExecutions = fields({
   dry_run: z.boolean().nullish().describe("Only count what would be retried."),
 });
 export const BulkResult = z
-  .object({ count: z.int(), more: z.boolean().describe("Whether to repeat the call."), ...warningsField })
+  .object({
+    count: z.int(),
+    more: z.boolean().describe("Whether to repeat the call."),
+    left_paused: z.int().optional().describe("After a resume of schedules, how many matches stay paused."),
+    ...warningsField,
+  })
   .meta({ id: "BulkResult" });
 
 export const Callback = fields({

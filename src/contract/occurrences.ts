@@ -7,7 +7,10 @@ import { warningsField } from "./warnings.js";
 export const Skip = f.fields({
   at: timeText.nullish().describe("An occurrence, or a date for all of its occurrences. Default: the next run."),
 });
-export const Snooze = f.fields({ until: timeText.describe("A delay or a time.") });
+export const Snooze = f.fields({
+  until: timeText.describe("A delay or a time."),
+  keep_paused: z.boolean().nullish().describe("Accepts a paused schedule, which holds the snooze until it is resumed."),
+});
 
 export const OccurrenceQuery = f.fields({
   ...ScheduleFilter.shape,

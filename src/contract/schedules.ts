@@ -62,6 +62,10 @@ const editableFields = {
   label,
   tags,
   paused: z.boolean().nullish(),
+  paused_in_bulk: z
+    .boolean()
+    .nullish()
+    .describe("With paused, gives a new schedule a pause that a bulk resume undoes."),
   if_past: f
     .oneOf(["refuse", "run", "skip"])
     .nullish()
@@ -162,6 +166,7 @@ export const ScheduleQuery = f.fields({ ...ScheduleFilter.shape, ...f.pageFields
 export const BulkSchedules = f.fields({
   action: f.oneOf(["pause", "resume", "cancel", "delete"]),
   filter: bulkFilter(ScheduleFilter.shape),
+  all: z.boolean().nullish().describe("With resume, also takes the schedules whose pause is their own."),
   dry_run: z.boolean().nullish().describe("Only count."),
   reason,
 });

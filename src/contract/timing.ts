@@ -57,11 +57,15 @@ export const exceptionFields = {
   snoozed_until: f.instant.nullable(),
   paused_until: f.instant.nullable(),
   pause_reason: nullableText,
+  paused_in_bulk: z.boolean().describe("Whether it is paused, and a bulk resume would undo that."),
 };
 
 export const Pause = f.fields({
-  until: timeText.nullish().describe("A delay or a time. The schedule then resumes by itself."),
-  reason: f.text(500).trim().nullish(),
+  until: timeText
+    .nullish()
+    .describe("A delay or a time. The schedule then resumes by itself. Null removes the end of an earlier pause."),
+  reason: f.text(500).trim().nullish().describe("Null removes the reason of an earlier pause."),
+  in_bulk: z.boolean().nullish().describe("Makes it a pause that a bulk resume undoes."),
 });
 
 export const Preview = f.fields({

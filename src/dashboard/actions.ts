@@ -28,6 +28,11 @@ const RESUME_QUESTIONS = {
     text: "It has no run left, so resuming completes it for good. To keep it, first edit its end or its most runs.",
     yes: "Resume and end",
   },
+  releases: {
+    title: "Resume, and send what is held?",
+    text: "The pause has held runs that are due by now, so resuming sends them at once. To drop one, cancel it first.",
+    yes: "Resume and send",
+  },
   fires: {
     title: "Resume, and fire at once?",
     text: "Its time has passed, so resuming sends it now.",

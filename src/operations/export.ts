@@ -1,4 +1,5 @@
 import { pinTiming } from "../calendar/input/pin.js";
+import { nextOccurrence } from "../calendar/occurrences.js";
 import type { Timing } from "../calendar/types.js";
 import type * as contract from "../contract/export.js";
 import { iso } from "../core/time.js";
@@ -7,6 +8,7 @@ import { findLiveSchedulesAfter, findWorkflowsAfter } from "../store/export.js";
 import type { ScheduleRow } from "../store/schedules/read.js";
 import { authorize, type Call } from "./caller.js";
 import { readPage } from "./pages.js";
+import { withoutServedDate } from "./schedules/daily-edits.js";
 import { presentSchedule } from "./schedules/present.js";
 import { hasReadableTiming } from "./schedules/timing.js";
 import { presentWorkflow } from "./workflows/present.js";
@@ -30,6 +32,7 @@ function toExported(row: ScheduleRow, now: number): contract.ExportedSchedule {
   return {
     ...settings,
     max_runs,
+    skips: [...settings.skips, ...servedTimes(row, now)],
     paused: status === "paused",
   };
 }
@@ -40,7 +43,15 @@ function exportedTiming(row: ScheduleRow, now: number): Timing {
   // A one-off that lives on only by its snooze has a time that a create would refuse.
   if (calendar.kind === "once" && calendar.at <= now && snoozed_until)
     return { run_at: iso(snoozed_until), timezone: timing.timezone };
-  return pinTiming(timing, calendar, now);
+  return pinTiming(timing, withoutServedDate(calendar), now);
+}
+
+/** No timing can say that today has had its run, so a time that an edit has withdrawn is exported as a skip. */
+function servedTimes(row: ScheduleRow, now: number): string[] {
+  const { calendar } = row;
+  if (calendar.kind === "once" || !calendar.served || !hasReadableTiming(row)) return [];
+  const next = nextOccurrence(withoutServedDate(calendar), now);
+  return next === null || next === nextOccurrence(calendar, now) ? [] : [iso(next)];
 }
 
 /** The only read that shows header values. */

@@ -46,8 +46,8 @@ export const EXECUTION: Repeatable<Execution> = {
 };
 
 export const COUNT: Repeatable<BulkResult> = {
-  receiptOf: ({ count, more }) => ({ count, more }),
-  recall: async (_call, { count = 0, more = false }) => ({ count, more }),
+  receiptOf: ({ count, more, left_paused }) => ({ count, more, left_paused }),
+  recall: async (_call, { count = 0, more = false, left_paused }) => ({ count, more, left_paused }),
 };
 
 async function recallSchedules(call: Call, { schedules = [], created = [] }: Receipt): Promise<Saved[]> {

@@ -43,6 +43,16 @@ create table tickless.chore_cursors (
   PRIMARY KEY (chore)
 );
 
+create table tickless.database_identity (
+  is_only_row boolean not null default true,
+  neon_endpoint_id text,
+  system_identifier bigint,
+  name text not null,
+  tickless_url text not null,
+  CHECK (is_only_row),
+  PRIMARY KEY (is_only_row)
+);
+
 create table tickless.events (
   id bigint not null,
   at timestamp with time zone not null,
@@ -101,10 +111,12 @@ create table tickless.executions (
   snoozes integer not null default 0,
   content text,
   traceparent text,
+  held_due_at timestamp with time zone,
+  is_outdated boolean not null default false,
   CHECK ((finished_at IS NULL) = (status = ANY (ARRAY['pending'::text, 'running'::text, 'suspended'::text]))),
   CHECK ((due_at IS NOT NULL) = ((status = ANY (ARRAY['pending'::text, 'running'::text])) AND parked IS NULL)),
   CHECK (parked IS NULL OR status = 'pending'::text),
-  CHECK (parked = ANY (ARRAY['held'::text, 'capacity'::text, 'overlap'::text, 'rate'::text, 'scope'::text])) NOT VALID,
+  CHECK (parked = ANY (ARRAY['held'::text, 'capacity'::text, 'overlap'::text, 'rate'::text, 'scope'::text, 'paused'::text])) NOT VALID,
   PRIMARY KEY (id),
   CHECK (publish_status = ANY (ARRAY['pending'::text, 'published'::text, 'failed'::text])),
   FOREIGN KEY (schedule_id) REFERENCES tickless.schedules(id) ON DELETE CASCADE,
@@ -207,6 +219,7 @@ create table tickless.schedules (
   withheld_at timestamp with time zone,
   tags text[] not null default '{}'::text[],
   traceparent text,
+  has_own_pause boolean not null default false,
   automatic_retries boolean,
   CHECK (catch_up = ANY (ARRAY['latest'::text, 'all'::text])),
   CHECK ((finished_at IS NULL) = (state = ANY (ARRAY['active'::text, 'paused'::text]))),

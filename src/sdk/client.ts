@@ -37,8 +37,8 @@ export function createClient(clientOptions: ClientOptions): TicklessClient {
     updateSchedule: (id, body, options) => ask("PATCH", path`/schedules/${id}`, options, { body }),
     cancelSchedule: (id, options) => ask("DELETE", path`/schedules/${id}`, options, REPEATABLE),
     deleteSchedule: (id, options) => ask("DELETE", path`/schedules/${id}/hard`, options),
-    pauseSchedule(id, { until, reason, ...options } = {}) {
-      const body = (until ?? reason) == null ? undefined : { until, reason };
+    pauseSchedule(id, { until, reason, in_bulk, ...options } = {}) {
+      const body = { until, reason, in_bulk };
       return ask("POST", path`/schedules/${id}/pause`, options, { body, ...ONCE });
     },
     resumeSchedule: (id, options) => ask("POST", path`/schedules/${id}/resume`, options, REPEATABLE),

@@ -19,6 +19,7 @@ export interface Receipt {
   executions?: string[];
   count?: number;
   more?: boolean;
+  left_paused?: number;
 }
 
 /** Stores the receipt, or fails the transaction if the key has been used. It must be the batch's last statement. */

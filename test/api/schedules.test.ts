@@ -198,9 +198,9 @@ describe("stopping", () => {
   });
 
   it.each([
-    ["POST", "/pause"],
-    ["DELETE", ""],
-  ])("%s %s cancels waiting retries, and those of a request in flight", async (method, path) => {
+    ["POST", "/pause", "pending"],
+    ["DELETE", "", "cancelled"],
+  ])("%s %s stops waiting retries, and those of a request in flight", async (method, path, status) => {
     const { world, ok, job, create, until, statuses } = await scenario();
     job.respond(() => world.sleep(4 * SECOND).then(answer(500)));
     const { id } = await create({ cron: "*/10 * * * * *", retry_delay_secs: 30 });
@@ -209,14 +209,14 @@ describe("stopping", () => {
     await until(3 * MINUTE);
     expect([job.arrivals(), await statuses(id)]).toEqual([
       [10, 20],
-      ["cancelled", "cancelled"],
+      [status, status],
     ]);
   });
 
   it("fires a past one-off on resume, under its old id if it has one", async () => {
     const { ok, job, create, until, read, history } = await scenario({ handler: answer(500) });
     const untried = await create({ run_at: "5s", paused: true, expires_after_secs: 5 });
-    const tried = await create({ run_at: "5s", retry_delay_secs: 600 });
+    const tried = await create({ run_at: "5s", retry_delay_secs: 300 });
     const failed = await create({ run_at: "5s", max_retries: 0 });
     await until(10 * SECOND);
     await ok("POST", `/schedules/${tried.id}/pause`);

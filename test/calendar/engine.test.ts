@@ -343,7 +343,7 @@ test("a pause with an end resumes on the second, and the latest call wins", asyn
   });
   await post(2, "pause", { until: "130m" });
   await post(3, "pause", { until: "1m" });
-  await post(3, "pause");
+  await post(3, "pause", { until: null });
   await until(3.75 * HOUR);
   expect(sent()).toEqual([130 * MINUTE, 3.5 * HOUR]);
   expect(await read(1)).toMatchObject({ status: "pending", paused_until: null, pause_reason: null });

@@ -84,6 +84,21 @@ describe("export and import", () => {
     expect((await world.api("GET", "/workflows/held")).body.paused).toBe(false);
   });
 
+  it("restore whose each pause is, and a snooze that a pause holds", async () => {
+    const { world: source, create, ok } = await scenario({ ticks: false });
+    for (const key of ["own", "suspended"]) await create({ key, every: "1d", tenant_id: "t" });
+    await ok("POST", "/schedules/own/snooze", { until: "5h" });
+    await ok("POST", "/schedules/own/pause");
+    await ok("POST", "/schedules/bulk", { action: "pause", filter: { tenant_id: "t" }, reason: "Unpaid" });
+
+    const { world, cli } = await move(source, HOUR);
+    await cli("import", "export.json");
+    expect(await all(world)).toMatchObject([
+      { status: "paused", paused_in_bulk: false, paused_until: null, snoozed_until: isoAt(5 * HOUR) },
+      { status: "paused", paused_in_bulk: true, pause_reason: "Unpaid" },
+    ]);
+  });
+
   it("restore calendars, rules, tags, limits, defaults, skips, snoozes and pauses that end", async () => {
     const limits = [{ rate: 5, per: "1s" }];
     const defaults = { max_retries: 8, expires_after_secs: 60 };

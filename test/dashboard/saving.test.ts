@@ -118,6 +118,18 @@ describe("it asks before it ends a schedule or fires at once", () => {
     expect((await read(id)).status).toBe("completed");
   });
 
+  test("on resuming a schedule that holds a retry, once that is due", async () => {
+    const { root, ok, create, until } = await dashboard({ handler: answer(503) });
+    const [early, late] = [await create({ run_at: "1s" }), await create({ run_at: "1s", retry_delay_secs: 600 })];
+    await until(5 * SECOND);
+    for (const { id } of [early, late]) await root.post(`/schedules/${id}/pause`);
+    await until(MINUTE);
+    expect((await root.get(`/schedules/${early.id}`)).text).toContain("Waiting for its schedule to be resumed.");
+    expect((await root.post(`/schedules/${early.id}/resume`)).text).toContain("send what is held?");
+    await root.post(`/schedules/${late.id}/resume`);
+    expect((await ok("GET", "/schedules?status=paused")).schedules).toMatchObject([{ id: early.id }]);
+  });
+
   test("on resuming a workflow that holds runs", async () => {
     const { root, ok, createMany, until } = await dashboard();
     await createMany(3, { run_at: "5s" });

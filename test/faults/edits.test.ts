@@ -30,10 +30,10 @@ describe("an edit or a resume around a fire", () => {
     await ok("POST", `/schedules/${paused.id}/pause`);
     await until(MINUTE);
     expect(job.requests.map(({ json }) => json.data.scheduled_for)).toEqual([isoAt(20 * SECOND)]);
-    expect(await statuses(paused.id)).toEqual(["cancelled"]);
+    expect(await statuses(paused.id)).toEqual(["pending"]);
   });
 
-  it("reopens the row of a one-off that a pause cancelled", async () => {
+  it("keeps the row of a one-off that was paused between its attempts", async () => {
     const { job, ok, create, until, history } = await scenario({ handler: answer(500) });
     const { id } = await create({ run_at: "10s" });
     await until(12 * SECOND);
@@ -46,7 +46,7 @@ describe("an edit or a resume around a fire", () => {
 });
 
 describe("a pause while executions wait for a lane", () => {
-  it("cancels those that are handed back", async () => {
+  it("holds those that are handed back", async () => {
     const { world, job, ok, createMany, until } = await scenario({ env: { TICKLESS_RELAY: "off" } });
     job.respond(answerAfter(world, 5 * SECOND));
     await createMany(10, { run_at: "10s" });
@@ -56,6 +56,9 @@ describe("a pause while executions wait for a lane", () => {
     await until(2 * MINUTE);
     expect(started).toBeLessThan(10);
     expect(job.requests).toHaveLength(started);
-    expect((await ok("GET", "/executions?status=cancelled")).total).toBe(10 - started);
+    expect((await ok("GET", "/executions?status=pending")).total).toBe(10 - started);
+    await ok("POST", "/schedules/bulk", { action: "resume", filter: { workflow_id: "job" } });
+    await until(3 * MINUTE);
+    expect(job.requests.map(({ json }) => json.data.attempt)).toEqual(Array(10).fill(1));
   });
 });

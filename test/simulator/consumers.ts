@@ -98,6 +98,11 @@ export function runConsumers(stage: Stage) {
       said: "nothing",
     };
     evidence.deliveries.push(delivery);
+    if (
+      stage.plan.failingFirst.includes(delivery.key) &&
+      evidence.deliveries.find(({ key }) => key === delivery.key) === delivery
+    )
+      return answer(stage, delivery, 20, new Response("no", { status: 503 }));
     const fault = !url.startsWith("https://healthy") && CONSUMER_FAULTS.find((kind) => stage.strikes(kind, 0.9));
     if (!fault)
       return answer(stage, delivery, chance.between(...stage.plan.answerMs), new Response(null, { status: 204 }));

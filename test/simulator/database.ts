@@ -18,7 +18,8 @@ const WATCH_EXECUTIONS = [
     select json_agg(json_build_object(
       'id', id, 'key', (select key from tickless.schedules where id = schedule_id), 'workflow', workflow_id,
       'trigger', trigger, 'occurrence', ${since("scheduled_for")}, 'attempt', attempt, 'dueAt', ${since("due_at")},
-      'status', case when tg_op = 'DELETE' then 'deleted' else status end, 'isLeased', claim_token is not null))
+      'status', case when tg_op = 'DELETE' then 'deleted' else status end, 'isLeased', claim_token is not null,
+      'isHeld', parked is not distinct from 'paused'))
     from changed having count(*) > 0;
     return null;
   end $$`,

@@ -55,6 +55,8 @@ export interface RowState {
   status: string;
   dueAt: number | null;
   isLeased: boolean;
+  /** Whether its schedule's pause holds it. */
+  isHeld: boolean;
 }
 
 /** A write that was committed, whether or not its answer reached the scheduler. */

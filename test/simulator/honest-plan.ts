@@ -23,6 +23,7 @@ const schedule = (key: string, workflow: string, fields: object = {}) => ({
 });
 
 const ONCE = { calendar: { kind: "once", at: 200_000 } };
+const FAILING_ONCE = { calendar: { kind: "once", at: FIRST_FIRE }, policy: { ...policy, retry_delay_secs: 20 } };
 const setTimer = (revision: number) => ({ at: 40_000, action: "set", how: "restart", delay: 5000, revision });
 
 export const HONEST_PLAN = {
@@ -32,6 +33,7 @@ export const HONEST_PLAN = {
   answerMs: [5, 25],
   hold: null,
   spells: [],
+  failingFirst: ["held", "parked", "moved"],
   workflows: [
     { id: "healthy", host: "healthy", cap: null, limits: [] },
     { id: "capped", host: "healthy", cap: 1, limits: [] },
@@ -49,6 +51,22 @@ export const HONEST_PLAN = {
       calendar: { kind: "rule", first: 30_000, days: 1, hours: { from: 120_000, until: 180_000 } },
     }),
     schedule("timer", "healthy", { calendar: null, calls: [setTimer(1), { ...setTimer(2), afterClaim: 0 }] }),
+    schedule("held", "healthy", {
+      ...FAILING_ONCE,
+      calls: [
+        { at: 95_000, action: "pause" },
+        { at: 130_000, action: "resume" },
+      ],
+    }),
+    schedule("parked", "healthy", { ...FAILING_ONCE, calls: [{ at: 95_000, action: "pause" }] }),
+    schedule("moved", "healthy", {
+      ...FAILING_ONCE,
+      calendar: null,
+      calls: [
+        { ...setTimer(11), at: 84_500 },
+        { ...setTimer(12), at: 95_000, delay: 60_000 },
+      ],
+    }),
     ...Array.from({ length: 8 }, (_, index) => schedule(`large-${index}`, "paced", { ...ONCE, tenant: "large" })),
     schedule("small", "paced", { ...ONCE, tenant: "small" }),
     ...["a", "b"].map((name) => schedule(`scoped-${name}`, "scoped", { ...ONCE, tenant: "large" })),

@@ -98,6 +98,8 @@ export function planRun(seed: number) {
   ]);
   const heldAt = chance.happens(0.2) ? Math.max(chance.pick(moments) - 50, FIRST_CALL_AT) : null;
   return {
+    /** The schedules whose first request fails, whatever the faults. Only the checker's own tests name any. */
+    failingFirst: [] as string[],
     seed,
     shape,
     span,

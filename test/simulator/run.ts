@@ -86,7 +86,8 @@ async function setUp(world: World, plan: Plan) {
 }
 
 async function isAllDone(world: World) {
-  const open = `select from tickless.executions where finished_at is null and coalesce(due_at, scheduled_for) < $1
+  const open = `select from tickless.executions
+    where finished_at is null and coalesce(due_at, scheduled_for) < $1 and parked is distinct from 'paused'
     union all select from tickless.schedules where state = 'paused' and paused_until < $1 limit 1`;
   return (await world.sql(open, [toInstant(GIVE_UP_AT)])).length === 0;
 }

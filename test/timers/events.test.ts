@@ -16,7 +16,7 @@ describe("events", () => {
     await ok("PATCH", "/schedules/k", { every: "2h", label: "x", metadata: {}, priority: 0 });
     for (const _ of [1, 2]) await ok("POST", "/schedules/k/pause", { reason: "<b>Incident</b> 12" }, { key });
     await world.api("PATCH", "/schedules/k", { paused: false, every: "never" });
-    await ok("POST", "/schedules/bulk", { action: "resume", filter: { q: "k" }, reason: "Over" });
+    await ok("POST", "/schedules/bulk", { action: "resume", filter: { q: "k" }, all: true, reason: "Over" });
     await ok("POST", "/schedules/k/trigger");
     await ok("DELETE", "/schedules/k");
     await ok("DELETE", "/schedules/k/hard");

@@ -45,10 +45,9 @@ it("a key means its live schedule, though a later one has had it", async () => {
   expect(job.arrivals()).toEqual([1]);
 });
 
-it("a bulk pause replaces a timed one, and its dry run leaves the Idempotency-Key unused", async () => {
+it("the dry run of a bulk pause leaves the Idempotency-Key unused", async () => {
   const { ok, job, create, until } = await scenario();
-  const { id } = await create({ every: "10s", tenant_id: "t" });
-  await ok("POST", `/schedules/${id}/pause`, { until: "20s" });
+  await create({ every: "10s", tenant_id: "t" });
   const pause = (more, headers = { "idempotency-key": "one" }) =>
     ok("POST", "/schedules/bulk", { action: "pause", filter: { tenant_id: "t" }, ...more }, { headers });
   expect((await pause({ dry_run: true })).count).toBe(1);

@@ -116,7 +116,7 @@ describe("a run that has begun", () => {
     expect(paramsSent(job)).toEqual([{ n: 1 }, { n: 1 }, { n: 2 }]);
   });
 
-  it("is mended by new content alone while its retry waits, and not once another run is added", async () => {
+  it("is mended by new content alone while its retry waits, until the timer is moved", async () => {
     const { job, create, until } = await scenario({ ticks: false, handler: answer(500) });
     const timer = { key: "doc", run_at: "2s", max_retries: 2 };
     await create({ ...timer, params: 1 });
@@ -126,7 +126,7 @@ describe("a run that has begun", () => {
     await create({ ...timer, run_at: "40s", params: 2 });
     await create({ ...timer, run_at: "40s", params: 3 });
     await until(61 * SECOND);
-    expect(paramsSent(job)).toEqual([1, 2, 2, 3]);
+    expect(paramsSent(job)).toEqual([1, 2, 3]);
   });
 
   it("keeps it in a recurring schedule whose timing changes with its content", async () => {

@@ -12,7 +12,7 @@ export async function applyHolds(
     await call.catch((error) => notes.push(`Its ${what} was not restored: ${reasonOf(error)}`));
   }
   for (const at of holds.skips) await attempt(`skip of ${at}`, client.skipSchedule(id, { at }));
-  if (holds.snooze) await attempt("snooze", client.snoozeSchedule(id, { until: holds.snooze }));
+  if (holds.snooze) await attempt("snooze", client.snoozeSchedule(id, { until: holds.snooze, keep_paused: true }));
   if (holds.pause) await attempt("pause", client.pauseSchedule(id, holds.pause));
   return notes.join(" ") || undefined;
 }

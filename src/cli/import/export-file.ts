@@ -75,19 +75,27 @@ function settingsOf({ skips, snoozed_until, paused_until, pause_reason, ...field
 function holdsOf(stored: StoredSchedule, now: number): Holds | undefined {
   const { skips, snoozed_until, paused, paused_until: until, pause_reason: reason } = stored;
   const snooze = snoozed_until && Date.parse(snoozed_until) > now ? snoozed_until : undefined;
-  const pause = paused && !(until && Date.parse(until) <= now) ? { until, reason } : undefined;
+  // Release 2 did not export whose a pause was, and its pauses count as bulk ones.
+  const in_bulk = stored.paused_in_bulk ?? true;
+  const pause = paused && !(until && Date.parse(until) <= now) ? { until, reason, in_bulk } : undefined;
   return skips?.length || snooze || pause ? { skips: skips ?? [], snooze, pause } : undefined;
 }
 
 function planSchedule(stored: StoredSchedule, now: number): PlannedSchedule {
   const { pause, skips = [], snooze } = holdsOf(stored, now) ?? {};
-  const fields = { ...settingsOf(stored), key: keyOf(stored), workflow_id: stored.workflow_id, paused: Boolean(pause) };
+  const fields = {
+    ...settingsOf(stored),
+    key: keyOf(stored),
+    workflow_id: stored.workflow_id,
+    paused: Boolean(pause),
+    paused_in_bulk: pause?.in_bulk,
+  };
   // The create says a plain pause.
   const holds = { skips, snooze, pause: pause?.until || pause?.reason ? pause : undefined };
   const isRespelled = TIMING_FIELDS.some((field) => fields[field] !== stored[field]);
   const aboutDialect = `It fires as before, with seconds first. If you meant EventBridge's form, wrap it in cron(…).`;
   if (!hasFallenDue(fields, now)) return { fields, holds, note: isRespelled ? aboutDialect : undefined };
-  if (snooze) return { fields: { ...fields, run_at: snooze } };
+  if (snooze) return { fields: { ...fields, run_at: snooze }, holds: { skips: [], pause: holds.pause } };
   // Whether the old deployment has fired it is unknown here, so the user decides.
   const note = `Was due at ${stored.snoozed_until ?? stored.run_at}, so it is paused. Resume it to fire it, or cancel it.`;
   return { fields: { ...fields, run_at: "1s", paused: true }, note };
@@ -123,6 +131,6 @@ function planApp({ id, url, deployed_at }: ExportFile["apps"][number], stored: E
 }
 
 function asDeclared(stored: StoredSchedule): DeclaredSchedule {
-  const { id, app, key, workflow_id, paused, created_at, ...fields } = settingsOf(stored);
+  const { id, app, key, workflow_id, paused, paused_in_bulk, created_at, ...fields } = settingsOf(stored);
   return { ...fields, id: key?.slice(`wf_${workflow_id}__`.length) || undefined };
 }

@@ -33,7 +33,7 @@ export interface PlannedWorkflow {
 export interface Holds {
   skips: string[];
   snooze?: string;
-  pause?: { until?: string | null; reason?: string | null };
+  pause?: { until?: string | null; reason?: string | null; in_bulk: boolean };
 }
 
 export interface PlannedSchedule {

@@ -41,13 +41,13 @@ export const snoozeForm = putOffForm({
 
 export const pauseForm = putOffForm({
   title: "Pause",
-  meaning: "Nothing fires meanwhile",
+  meaning: "Nothing fires meanwhile, and retries wait",
   fields: [
     { ...UNTIL, placeholder: "It is resumed" },
     { name: "reason", label: "Reason", hint: "For whoever wonders why." },
   ],
   done: "paused",
-  save: (call, id, given) => pauseSchedule(call, { id }, parseInput(Pause, given)),
+  save: (call, id, given) => pauseSchedule(call, { id }, parseInput(Pause, { until: null, reason: null, ...given })),
 });
 
 function putOffForm(form: PutOff): (visit: Visit, id: string) => Promise<Page | Response> {
@@ -66,7 +66,7 @@ function putOffForm(form: PutOff): (visit: Visit, id: string) => Promise<Page | 
     const posted = await readForm(visit, controls);
     if (!posted) {
       const schedule = await getSchedule(visit, { id });
-      // The latest pause wins, so a blank field would drop what the present one has.
+      // A blank field removes what the present pause has, so the form starts with those values.
       const initial = { until: schedule.paused_until ?? "", reason: schedule.pause_reason ?? "" };
       return page({ ...openForm(controls, initial, false), errors: {}, status: 200 }, nameOf(schedule));
     }

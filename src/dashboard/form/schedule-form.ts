@@ -26,6 +26,7 @@ import { CONTROLS, controlOf, readChanges, roundingWarnings, valuesOf } from "./
 const QUESTIONS = {
   ends: "This change leaves the schedule no further run. It ends for good, and cannot be resumed.",
   fires: "This change sends a run at once.",
+  misses: "This change moves the next run to a time that has passed. That run is not sent, and is recorded as missed.",
 };
 const ALREADY_CREATED =
   "This form has already created a schedule, from what it held before. Look for it in the list, or press Create for a second one.";

@@ -44,10 +44,14 @@ function item(visit: Visit, { schedule_id, scheduled_for: at, timezone, snoozed 
   </li>`;
 }
 
-export function pauseNotice(visit: Visit, { status, paused_until, pause_reason }: Schedule): Content {
-  if (status !== "paused" || !(paused_until || pause_reason)) return null;
+export function pauseNotice(visit: Visit, { status, paused_until, pause_reason, paused_in_bulk }: Schedule): Content {
+  if (status !== "paused" || !(paused_until || pause_reason || paused_in_bulk)) return null;
   const end =
     paused_until &&
     html` until ${time(visit, paused_until, "day")}, <span data-fires="${Date.parse(paused_until)}">${relative(visit, paused_until)}</span>`;
-  return notice("warn", ["Paused", end], pause_reason);
+  return notice(
+    "warn",
+    ["Paused", end],
+    [pause_reason, pause_reason && " ", paused_in_bulk && "A bulk resume undoes this pause."],
+  );
 }

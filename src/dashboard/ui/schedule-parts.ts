@@ -38,7 +38,7 @@ export function timing(schedule: Schedule): Html {
 
 export function lastRun(visit: Visit, { last_execution: last }: Schedule): Html {
   if (!last) return html`<span class="muted">Never</span>`;
-  const isRetrying = last.status === "pending" && last.error !== null;
+  const isRetrying = last.status === "pending" && last.error !== null && last.waiting_for !== "schedule_resume";
   const state = isRetrying ? mark("failed", "retrying") : mark(last.status, last.waiting_for ? "held back" : undefined);
   return html`<a href="${href(visit, `/executions/${last.id}`)}">${state}</a>
     <span class="sub">${relative(visit, last.scheduled_for)}</span>`;

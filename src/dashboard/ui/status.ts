@@ -24,6 +24,7 @@ const TONES: Record<Status, Tone> = {
 };
 
 const WAITS = {
+  schedule_resume: "Waiting for its schedule to be resumed.",
   workflow_resume: "Waiting for its workflow to be resumed.",
   max_concurrency: "Waiting for a place under its workflow's limit on runs at once.",
   rate_limit: "Waiting for its turn under a rate limit of its workflow.",

@@ -12,6 +12,7 @@ import { describeError } from "../log.js";
 import { advancePast, pauseAt } from "./advance.js";
 import { findWait, findWithdrawal, isFirstAttempt, type Undelivered } from "./precheck-calendar.js";
 
+const REPLACED = "The schedule was given another time.";
 const SUPERSEDED = 'Overdue, and catch_up is "latest": a later occurrence ran instead.';
 
 export interface Prechecked {
@@ -70,6 +71,7 @@ function findObstacle(
   const withdrawal = findWithdrawal(execution, now);
   if (withdrawal) return withdrawal;
   if (claimed_for === "lapsed") return { outcome: afterLapse(invocation, execution, now) };
+  if (claimed_for === "replaced") return { outcome: { status: "cancelled", error: REPLACED } };
   const alone = { count: 1, until: execution.scheduled_for, next: null };
   if (claimed_for === "expired") {
     const error = `Not started within expires_after_secs (${execution.expires_after_secs}).`;

@@ -112,7 +112,7 @@ export const scheduleRoutes: Route[] = [
   }),
   route({
     name: "pauseSchedule",
-    summary: "Pause a schedule, and cancel its waiting retries",
+    summary: "Pause a schedule, and hold its retries, queued runs and snooze",
     method: "post",
     path: "/schedules/{id}/pause",
     query: contract.ScopeQuery,
@@ -122,7 +122,7 @@ export const scheduleRoutes: Route[] = [
   }),
   route({
     name: "resumeSchedule",
-    summary: "Resume a schedule from now",
+    summary: "Resume a schedule from now, and release what its pause held",
     method: "post",
     path: "/schedules/{id}/resume",
     query: contract.ScopeQuery,

@@ -7,6 +7,7 @@ import type { ExecutionRow, ExecutionSummaryRow } from "../../store/executions/r
 
 const WAITING_FOR = {
   held: "workflow_resume",
+  paused: "schedule_resume",
   capacity: "max_concurrency",
   scope: "max_concurrency",
   rate: "rate_limit",

@@ -35,7 +35,9 @@ export async function listUpcoming(call: Call): Promise<Upcoming[]> {
 /** A run that is to be skipped is pending until its time, and gives way to the next that will be sent. */
 function sentAt({ kind, exceptions, scheduled_for, at }: Upcoming): number | null {
   if (!exceptions || kind === "retry" || kind === "other") return at;
-  if (kind === "snooze") return snoozedRun(exceptions);
+  const snooze = snoozedRun(exceptions);
+  if (kind === "snooze") return snooze;
+  if (kind === "pause_end" && snooze !== null) return Math.max(snooze, at);
   if (!isReadable(exceptions.calendar)) return null;
   // A one-off whose time has passed runs when it is resumed.
   if (exceptions.calendar.kind === "once" && exceptions.calendar.at < scheduled_for) return at;

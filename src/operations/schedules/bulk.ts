@@ -1,9 +1,11 @@
+import { TicklessError } from "../../contract/errors.js";
 import type { BulkResult } from "../../contract/executions.js";
 import { LIMITS } from "../../contract/limits.js";
 import type { BulkSchedules } from "../../contract/schedules.js";
 import { nameIds, type Warning, withWarnings } from "../../contract/warnings.js";
 import { Writer } from "../../engine/wakeups/writer.js";
 import { untilFresh } from "../../store/database.js";
+import { countPauses } from "../../store/schedules/pauses.js";
 import { findSchedulePositions, type ScheduleState } from "../../store/schedules/read.js";
 import { type ScheduleChange, writeSchedules } from "../../store/schedules/write.js";
 import { authorize, type Call, requireFilter } from "../caller.js";
@@ -27,17 +29,21 @@ const MAX_PAGES = 20;
 interface BulkPlan {
   changes: ScheduleChange[];
   more: boolean;
+  left_paused?: number;
   warnings?: Warning[];
 }
 
 export function bulkChangeSchedules(call: Call, request: BulkSchedules): Promise<BulkResult> {
   authorize(call, "schedules:write");
   requireFilter(request.filter);
+  if (request.all && request.action !== "resume") {
+    throw new TicklessError("invalid_input", 'is only for the action "resume". Leave it out.', "all");
+  }
   const writer = new Writer(call);
   const attempt = async (): Promise<BulkResult> => {
     const now = call.clock.now();
-    const { changes, more, warnings } = await planPage(call, request, now);
-    const result = { count: changes.length, more };
+    const { changes, warnings, ...rest } = await planPage(call, request, now);
+    const result = { count: changes.length, ...rest };
     if (changes.length > 0 && !request.dry_run) {
       const write = { changes, origin: originOf(call, request.reason) };
       await writer.write(() => writeSchedules(recording(call, result), now, write));
@@ -47,13 +53,14 @@ export function bulkChangeSchedules(call: Call, request: BulkSchedules): Promise
   return request.dry_run ? untilFresh(attempt) : once(call, COUNT, () => untilFresh(attempt));
 }
 
-async function planPage(call: Call, { action, filter }: BulkSchedules, now: number): Promise<BulkPlan> {
+async function planPage(call: Call, { action, filter, all, reason }: BulkSchedules, now: number): Promise<BulkPlan> {
   const declared = action === "pause" || action === "resume";
   const except: number[] = [];
   const left = { unreadable: [] as number[], costly: [] as number[] };
-  // The latest call wins, so a pause with no end replaces one that has.
-  const timedPauses = action === "pause";
-  const wanted = { states: BULK_STATES[action], timedPauses, declared, except, count: LIMITS.bulkPageSize + 1 };
+  const bulkPausesOnly = action === "resume" && !all;
+  const countMatchingPauses = (): ReturnType<typeof countPauses> =>
+    countPauses(call.database, call.caller.scope, filter);
+  const wanted = { states: BULK_STATES[action], bulkPausesOnly, declared, except, count: LIMITS.bulkPageSize + 1 };
   for (let pages = 1; ; pages++) {
     const found = await findSchedulePositions(call.database, now, call.caller.scope, filter, wanted);
     const page = found.slice(0, LIMITS.bulkPageSize);
@@ -61,7 +68,13 @@ async function planPage(call: Call, { action, filter }: BulkSchedules, now: numb
     if (action === "delete") return { changes: page.map(({ id }) => ({ id, action })), more };
     if (action !== "resume") {
       const changes = call.calendarBudget.mapWhileLeft(page, (position) => planStop(position, action, now));
-      return { changes, more: changes.length < found.length };
+      const isLast = changes.length === found.length;
+      if (action === "cancel") return { changes, more: !isLast };
+      return {
+        changes: changes.map((change) => ({ ...change, pause: { reason }, in_bulk: true })),
+        more: !isLast,
+        warnings: isLast ? endingPauses((await countMatchingPauses()).timed) : [],
+      };
     }
 
     // P10: those that stay paused would else fill every page.
@@ -73,9 +86,21 @@ async function planPage(call: Call, { action, filter }: BulkSchedules, now: numb
     const { isSpent } = call.calendarBudget;
     if (changes.length > 0 || !more || pages === MAX_PAGES || isSpent) {
       const mayHaveMore = more || (isSpent && costly.length > 0);
-      return { changes, more: mayHaveMore && changes.length > 0, warnings: [...leftPaused(left), ...warnings] };
+      const left_paused = except.length + (all ? 0 : (await countMatchingPauses()).own);
+      return {
+        changes,
+        more: mayHaveMore && changes.length > 0,
+        left_paused,
+        warnings: [...leftPaused(left), ...warnings],
+      };
     }
   }
+}
+
+function endingPauses(count: number): Warning[] {
+  if (count === 0) return [];
+  const detail = `${count} of the matches had a pause with an end, and will still resume then. To stop that, pause each with "until": null.`;
+  return [{ code: "pause_ends", detail }];
 }
 
 function leftPaused({ unreadable, costly }: Pick<Resumes, "unreadable" | "costly">): Warning[] {

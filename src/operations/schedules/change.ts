@@ -26,11 +26,13 @@ export function updateSchedule(call: Call, ref: ScheduleRef, input: UpdateSchedu
   return changeSchedule(call, ref, (current, now) => planPatch(call, current, input, now));
 }
 
-export function pauseSchedule(call: Call, ref: ScheduleRef, { until, reason }: Pause = {}): Promise<Schedule> {
+export function pauseSchedule(call: Call, ref: ScheduleRef, { until, reason, in_bulk }: Pause = {}): Promise<Schedule> {
   return changeSchedule(call, ref, async (current, now) => {
     refuseFinished(current, "paused");
-    const paused_until = until ? readUntil(call, until, current.calendar, now) : null;
-    return { changes: [{ ...planStop(current, "pause", now), paused_until }], origin: originOf(call, reason) };
+    const end = until ? readUntil(call, until, current.calendar, now) : null;
+    const pause = { until: until === undefined ? undefined : end, reason: reason === "" ? null : reason };
+    const change = { ...planStop(current, "pause", now), pause, in_bulk: in_bulk === true };
+    return { changes: [change], origin: originOf(call, reason) };
   });
 }
 

@@ -167,7 +167,13 @@ function planItem(
   checkQuota(call, now, wanted, existing);
   warnings.push(...settingsWarnings(input, wanted, now, existing), ...targets.warningsOf(target, input.params));
   const ifPast = ifPastOf(input);
-  if (!existing) return { ...item, existing, warnings, creation: planCreation(wanted, now, isPaused, ifPast) };
+  if (!existing)
+    return {
+      ...item,
+      existing,
+      warnings,
+      creation: planCreation(wanted, now, isPaused, ifPast, input.paused_in_bulk === true),
+    };
   return {
     ...item,
     existing,

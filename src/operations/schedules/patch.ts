@@ -99,7 +99,7 @@ async function planChanges(
 ): Promise<{ changes: ScheduleChange[]; warnings?: Warning[] }> {
   const { revision } = current;
   const ifPast = ifPastOf(input);
-  if (input.paused === true && (current.state === "active" || current.paused_until !== null)) {
+  if (input.paused === true && (current.state === "active" || current.paused_in_bulk)) {
     const paused: ScheduleRow = { ...current, state: "paused", revision: revision + 1, next_occurrence: null };
     const edit = planEdit(paused, wanted, now, { ifPast });
     return { changes: [{ ...planStop(current, "pause", now), revision }, ...(edit ? [edit] : [])] };

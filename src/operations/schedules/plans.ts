@@ -9,6 +9,7 @@ import {
 import { isSameJson } from "../../core/json.js";
 import type { SchedulePosition, ScheduleRow, ScheduleSettings } from "../../store/schedules/read.js";
 import type { IfPast, ScheduleChange, ScheduleCreation } from "../../store/schedules/write.js";
+import { isDailyEdit, movedIntoPast } from "./daily-edits.js";
 import { isSameContent } from "./settings.js";
 import { hasReadableTiming, isRetimed } from "./timing.js";
 
@@ -28,10 +29,12 @@ export function planCreation(
   now: number,
   paused: boolean,
   ifPast?: IfPast,
+  inBulk = false,
 ): ScheduleCreation {
   const next = nextOccurrence(settings.calendar, now);
   const if_past = next === null ? ifPast : undefined;
-  return paused ? { settings, state: "paused", next: null, if_past } : { settings, state: "active", next, if_past };
+  if (paused) return { settings, state: "paused", has_own_pause: !inBulk, next: null, if_past };
+  return { settings, state: "active", next, if_past };
 }
 
 /** Null if the settings are the same. A new timing revives a finished schedule; callers refuse that where they must. */
@@ -54,7 +57,12 @@ export function planEdit(
   const expects_unbegun = calendar.kind === "once" && !retimed && !current.has_begun;
   if (!retimed && isSame("jitter_secs") && isSame("max_runs")) return { ...edit, expects_unbegun, relies_on: reliesOn };
 
-  const replan = { ...edit, expects_unbegun, retimed, replan: true };
+  const ofDates = hasReadableTiming(current) &&
+    isDailyEdit(current.calendar, calendar) && {
+      expects_none_after: current.last_occurrence ?? 0,
+      missed: movedIntoPast(current, calendar, now),
+    };
+  const replan = { ...edit, ...ofDates, expects_unbegun, retimed, replan: true };
   const owed = owedBy(current, now);
   // The store finds a one-off a second that has no run yet.
   const isNewRun = retimed && calendar.kind === "once";

@@ -4,8 +4,10 @@ import { unlessOverBudget } from "../../calendar/steps.js";
 import type { ExceptionFields } from "../../contract/timing.js";
 import { iso } from "../../core/time.js";
 import type { ExceptionColumns } from "../../store/schedules/exceptions.js";
+import type { ScheduleState } from "../../store/schedules/read.js";
 
 interface Row extends Exceptions, ExceptionColumns {
+  state: ScheduleState;
   next_run_at: number | null;
   next_occurrence: number | null;
   last_occurrence: number | null;
@@ -15,11 +17,12 @@ interface Row extends Exceptions, ExceptionColumns {
 export function presentExceptions(row: Row): ExceptionFields & { next_run_at: string | null } {
   const reached = Math.min(row.next_occurrence ?? (row.last_occurrence ?? 0) + 1, row.snoozed_until ?? Infinity);
   return {
-    next_run_at: iso(snoozedRun(row) ?? nextRunAt(row)),
+    next_run_at: row.state === "paused" ? null : iso(snoozedRun(row) ?? nextRunAt(row)),
     skips: skipsFrom(row, reached),
     snoozed_until: iso(row.snoozed_until),
     paused_until: iso(row.paused_until),
     pause_reason: row.pause_reason,
+    paused_in_bulk: row.paused_in_bulk,
   };
 }
 

@@ -11,17 +11,19 @@ import { iso } from "../../core/time.js";
 import { findWorkingDays } from "../../store/calendars/working-days.js";
 import { findReceipt } from "../../store/idempotency.js";
 import { findByKeys } from "../../store/schedules/by-key.js";
+import { findHeldWork } from "../../store/schedules/pauses.js";
 import type { ScheduleRow, ScheduleSettings } from "../../store/schedules/read.js";
 import { findWorkflow } from "../../store/workflows/workflows.js";
 import { authorize, type Call, scopeWithin } from "../caller.js";
 import { keyTaken } from "./checks.js";
+import { movedIntoPast } from "./daily-edits.js";
 import { presentSchedule } from "./present.js";
 import { loadSchedule, type ScheduleRef } from "./read.js";
 import { settingsFrom } from "./settings.js";
 import { hasReadableTiming } from "./timing.js";
 
 /** The schedule ends for good, or a run is sent at once. */
-export type Consequence = "ends" | "fires";
+type Consequence = "ends" | "fires";
 /** What the times of a timing came to when it was set. */
 export type Instants = Partial<Record<"run_at" | "start_at" | "end_at", number | null>>;
 
@@ -60,23 +62,30 @@ export async function consequenceOfEdit(
   call: Call,
   ref: ScheduleRef,
   input: UpdateSchedule,
-): Promise<Consequence | null> {
+): Promise<Consequence | "misses" | null> {
   const current = await load(call, ref);
   const edited = await withEdit(call, current, input);
   const [next] = firesAhead(call, current, edited, 1);
   if (next === undefined && mayFireAgain(call, current)) return "ends";
   const isMoved = edited.calendar.kind === "once" && !isSameJson(edited.calendar, current.calendar);
   if (isMoved && current.state === "active" && (next ?? 0) <= call.clock.now() + AT_ONCE_MS) return "fires";
+  if (hasReadableTiming(current) && movedIntoPast(current, edited.calendar, call.clock.now()).length > 0)
+    return "misses";
   const parked = current.last_execution?.parked;
   const isReleased = parked === "overlap" ? edited.overlap === "allow" : !!(input.workflow_id || input.url);
-  return parked && isReleased ? "fires" : null;
+  return parked && parked !== "paused" && isReleased ? "fires" : null;
 }
 
-export async function consequenceOfResume(call: Call, ref: ScheduleRef): Promise<Consequence | null> {
+/** "releases" means that runs which the pause has held are sent at once. */
+export async function consequenceOfResume(call: Call, ref: ScheduleRef): Promise<Consequence | "releases" | null> {
   const current = await load(call, ref);
   const isStopped = current.state === "paused" || current.state === "failed";
-  if (!isStopped || !hasReadableTiming(current) || mayFireAgain(call, current)) return null;
-  return current.calendar.kind === "once" ? "fires" : "ends";
+  if (!isStopped || !hasReadableTiming(current)) return null;
+  const work = await findHeldWork(call.database, call.clock.now(), current.id);
+  if (work?.due) return "releases";
+  if (!work || mayFireAgain(call, current)) return null;
+  if (current.calendar.kind === "once" && !work.has_its_run) return "fires";
+  return work.held > 0 ? null : "ends";
 }
 
 /** Creating with a live key replaces that schedule, which nobody who fills in a blank form means to do. */

@@ -48,9 +48,10 @@ export function skipSchedule(call: Call, ref: ScheduleRef, { at }: Skip): Promis
 
 export function snoozeSchedule(call: Call, ref: ScheduleRef, input: Snooze): Promise<Schedule> {
   return change(call, ref, "snooze", async (current, now) => {
-    if (current.state === "paused" || current.state === "cancelled") throw wrongState(current, "cannot be snoozed");
+    const isRefused = current.state === "paused" ? !input.keep_paused : current.state === "cancelled";
+    if (isRefused) throw wrongState(current, "cannot be snoozed");
     const until = readUntil(call, input.until, current.calendar, now);
-    const reopens = current.state !== "active";
+    const reopens = current.state === "completed" || current.state === "failed";
     if (reopens) await requireFreeKey(call, current);
     const skips = skipsOwed(current, now).filter((skip) => skip !== iso(until));
     const guards = await guardScheduleCount(call, reopens ? 1 : 0);

@@ -9,6 +9,7 @@ import { TicklessError } from "../../contract/errors.js";
 import { isSameJson } from "../../core/json.js";
 import type { SchedulePosition, ScheduleRow } from "../../store/schedules/read.js";
 import type { IfPast } from "../../store/schedules/write.js";
+import { withoutServedDate, withServedDate } from "./daily-edits.js";
 
 export interface TimingIntent {
   restart: boolean;
@@ -37,6 +38,19 @@ export function calendarFrom(
   options: ResolveOptions,
   current?: ScheduleRow,
 ): Calendar {
+  if (!current) return readAllowingPast(timing, intent, options);
+  const rule = withoutServedDate(current.calendar);
+  const calendar = readAllowingPast(timing, intent, options, { ...current, calendar: rule });
+  if (calendar === rule) return current.calendar;
+  return hasReadableTiming(current) ? withServedDate(calendar, current, options.now) : calendar;
+}
+
+function readAllowingPast(
+  timing: Timing,
+  intent: TimingIntent,
+  options: ResolveOptions,
+  current?: ScheduleRow,
+): Calendar {
   try {
     return readCalendar(timing, intent, options, current);
   } catch (error) {
@@ -56,7 +70,9 @@ function readCalendar(timing: Timing, intent: TimingIntent, options: ResolveOpti
   const workingDays = [...(options.workingDays ?? []), ...(old.workingDays ? [old.workingDays] : [])];
   if (!hasReadableTiming(current)) return resolveCalendar(timing, { ...options, workingDays });
   if (!countsFromNowAgain(timing, intent, current)) {
-    return reviseCalendar({ timing: current.timing, calendar: old, lastOccurrence: last_occurrence }, timing, options);
+    // A missed occurrence has not served its wall time, so a change of zone may bring that time round again.
+    const lastOccurrence = old.kind === "once" ? last_occurrence : current.last_run;
+    return reviseCalendar({ timing: current.timing, calendar: old, lastOccurrence }, timing, options);
   }
   const defaultTimezone = old.timezone ?? options.defaultTimezone;
   const fresh = resolveCalendar(timing, { ...options, workingDays, defaultTimezone });

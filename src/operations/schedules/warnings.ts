@@ -1,8 +1,10 @@
 /** P9: what a write was accepted with, and will not bring about. */
 
 import { nextOccurrence, timingWarnings } from "../../calendar/index.js";
+import { showTime } from "../../calendar/input/resolve.js";
 import type { Warning } from "../../contract/warnings.js";
 import type { ScheduleRow, ScheduleSettings } from "../../store/schedules/read.js";
+import { movedIntoPast } from "./daily-edits.js";
 import { statusOf } from "./present.js";
 import { isSameContent, type ScheduleInput } from "./settings.js";
 import { hasReadableTiming, isRetimed } from "./timing.js";
@@ -23,7 +25,15 @@ export function settingsWarnings(
   return [
     ...timingWarnings(wanted.timing, wanted.calendar, now),
     ...(isNewTime ? pastWarnings(input, wanted, now) : unsentWarnings(input, wanted, current)),
+    ...(current && !input.paused && hasReadableTiming(current) ? missedWarnings(wanted, now, current) : []),
   ];
+}
+
+function missedWarnings({ calendar }: ScheduleSettings, now: number, current: ScheduleRow): Warning[] {
+  return movedIntoPast(current, calendar, now).map((time) => ({
+    code: "occurrence_missed",
+    detail: `This moves a run to ${showTime(time, calendar.timezone)}, which has passed, so it is on record as missed. To send it, trigger the schedule.`,
+  }));
 }
 
 function pastWarnings({ if_past }: ScheduleInput, { calendar }: ScheduleSettings, now: number): Warning[] {

@@ -245,6 +245,7 @@ begin
     select (e.id, e.schedule_id, e.workflow_id,
       case
         when e.status = 'running' then 'lapsed'
+        when e.is_outdated and FUNCTION_SET.is_replaced(tickless.at(r.now), e) then 'replaced'
         when e.attempt = e.earlier_attempts and e.trigger = 'schedule' and not e.replayed
           and tickless.at(r.now) >= e.ready_at + make_interval(secs => s.expires_after_secs + 1) then 'expired'
         when e.gate is not null and FUNCTION_SET.is_superseded(r, e) then 'superseded'

@@ -10,8 +10,9 @@ begin
   end if;
   return exists (select from tickless.executions
     where schedule_id = p_id and scheduled_for = p_once_at and trigger <> 'manual'
-      -- While the schedule is paused, a run that did not succeed is not over, because a resume reopens it.
-      and (status in ('running', 'suspended', 'success') or status <> 'pending' and p_state <> 'paused') is true)
+      -- A run that ended without success before a pause is not over, because the resume reopens it.
+      and (status in ('running', 'suspended', 'success')
+        or status <> 'pending' and (p_state <> 'paused' or held_due_at is not null)) is true)
     and not exists (select from tickless.executions where id = p_snooze_id collate "C"
       and (status = 'pending') is true);
 end $$;

@@ -49,6 +49,7 @@ begin
   if cardinality(v_completed) < cardinality(v_schedule_ids) then
     v_due := v_due || FUNCTION_SET.advance_schedules(p_now, v_advances);
     v_schedule_ids := array(select unnest(v_schedule_ids) except select unnest(v_completed));
+    v_due := v_due || FUNCTION_SET.cancel_replaced_runs(p_now, v_schedule_ids);
     perform FUNCTION_SET.finish_schedules(p_now, v_schedule_ids);
   end if;
 
@@ -74,18 +75,25 @@ create function FUNCTION_SET.write_outcomes(
 begin
   with written as (
     update tickless.executions e set
-      (status, parked, gate, due_at, finished_at, error) = (
+      (status, parked, gate, due_at, held_due_at, finished_at, error) = (
         select final.status,
-          case when final.status = 'pending' then o.parked end, case when final.status = 'pending' then o.gate end,
-          case when final.status in ('pending', 'running') and o.parked is null
-            then greatest(tickless.at(o.due_at), e.scheduled_for) end,
+          case when is_held then 'paused' when final.status = 'pending' then o.parked end,
+          case when final.status = 'pending' and not is_held then o.gate end,
+          case when final.status in ('pending', 'running') and not is_held then next_due_at end,
+          case when is_held then coalesce(next_due_at, e.ready_at) else e.held_due_at end,
           case when final.status not in ('pending', 'running', 'suspended') then tickless.at(o.at) end,
           case when final.status <> o.status then coalesce(o.error, e.error, 'The schedule was stopped.')
             when o.status <> 'success' and o.snoozed is not true then coalesce(o.error, e.error) end
-        -- If the schedule has stopped meanwhile, a retry or a hand-back is cancelled, or it would be claimed again
-        -- (P5).
-        from (select case when o.status = 'pending' and e.stopped then 'cancelled' else o.status end) final(status)),
-      workflow_id = case when o.status = 'pending' and not e.stopped
+        -- If the schedule has stopped meanwhile, a retry or a hand-back must not be claimed again (P5). A pause holds it,
+        -- and any other stop cancels it.
+        from (
+          select case when o.status = 'pending' and e.stopped
+              then (select state = 'paused' from tickless.schedules where id = e.schedule_id) else false end,
+            case when o.parked is null then greatest(tickless.at(o.due_at), e.scheduled_for) end
+        ) waiting(is_held, next_due_at), lateral (
+          select case when o.status = 'pending' and e.stopped and not is_held then 'cancelled' else o.status end
+        ) final(status)),
+      workflow_id = case when o.status = 'pending'
         then (select workflow_id from tickless.schedules where id = e.schedule_id) else e.workflow_id end,
       unreported = case when o.status in ('failed', 'missed', 'skipped') and o.quiet is not true
         then (select not is_alert from tickless.schedules where id = e.schedule_id) else false end,
@@ -181,12 +189,13 @@ begin
       where schedule_id = any(v_paused) and pause_reason is not null group by pause_reason
     loop
       update tickless.schedules set
-        state = 'paused', paused_until = null, pause_reason = v_pause.pause_reason,
+        state = 'paused', paused_until = null, pause_reason = v_pause.pause_reason, has_own_pause = true,
         updated_at = p_now, revision = revision + 1
       where id = any(v_pause.ids);
       perform FUNCTION_SET.record_events(p_now, v_pause.ids, 'pause',
         jsonb_build_object('reason', v_pause.pause_reason));
     end loop;
+    perform FUNCTION_SET.hold_executions(v_paused);
   end if;
   return v_due;
 end $$;

@@ -1,7 +1,8 @@
 -- A snooze puts a schedule off, and runs it once at a later time. That run is stored as a manual one, because it must
 -- not count towards max_runs, and it may fall on the same second as an occurrence.
 
--- Replaces any earlier snooze with one that runs at p_until, and stores the schedule's new list of skips.
+-- Replaces any earlier snooze with one that runs at p_until, and stores the schedule's new list of skips. A paused
+-- schedule stays paused, and holds the snooze.
 create function FUNCTION_SET.snooze_schedule(
   p_now timestamptz, p_id bigint, p_revision integer, p_until timestamptz, p_skips jsonb
 ) returns void language plpgsql as $$
@@ -15,9 +16,12 @@ begin
   values (s.id, s.workflow_id, s.tenant_id, s.workspace_id, s.user_id, 'manual', s.priority, p_until, p_until, p_until)
   returning id into v_id;
   update tickless.schedules set
-    snooze_execution_id = v_id, skips = p_skips, state = 'active', finished_at = null, updated_at = p_now,
-    revision = revision + 1
+    snooze_execution_id = v_id, skips = p_skips, state = case state when 'paused' then state else 'active' end,
+    finished_at = null, updated_at = p_now, revision = revision + 1
   where id = s.id;
+  if s.state = 'paused' then
+    perform FUNCTION_SET.hold_executions(array[s.id]);
+  end if;
   -- The next execution may be waiting for the end of the earlier snooze. It would be late if the new one ends sooner.
   update tickless.executions set due_at = greatest(p_until, ready_at)
   where id = s.next_execution_id and status = 'pending' and attempt = 0 and claim_token is null

@@ -8,8 +8,8 @@
 -- ScheduleChange in store/schedules/write.ts says what each member means.
 create type FUNCTION_SET.schedule_change as (
   id bigint, action text, revision integer, relies_on text[], expects_unbegun boolean, settings jsonb,
-  replan boolean, retimed boolean, next float8, if_past text, traceparent text, paused_until float8,
-  owed float8[], owed_count integer, owed_until float8
+  replan boolean, retimed boolean, next float8, if_past text, traceparent text, pause jsonb, in_bulk boolean,
+  expects_none_after float8, missed float8[], owed float8[], owed_count integer, owed_until float8
 );
 
 -- Returns the new ids and the due times. It also leaves the ids in the setting tickless.created, because a later
@@ -162,7 +162,8 @@ begin
     when 'edit' then FUNCTION_SET.edit_schedule(p_now, s, c, p_origin)
     when 'resume' then FUNCTION_SET.resume_schedule(p_now, s, c, p_origin)
     when 'delete' then FUNCTION_SET.delete_schedule(p_now, s, p_origin)
-    else FUNCTION_SET.stop_schedule(p_now, s, c, p_origin) end;
+    when 'pause' then FUNCTION_SET.pause_schedule(p_now, s, c, p_origin)
+    when 'cancel' then FUNCTION_SET.cancel_schedule(p_now, s, c, p_origin) end;
 end $$;
 
 -- Fails the write as stale unless the schedule is still as it was when the change was planned.
@@ -203,6 +204,12 @@ begin
   if c.replan then
     perform FUNCTION_SET.detach_next_execution(p_now, previous, c);
   end if;
+  -- A run that has begun since the caller's read may have served the date on which the new timing would fire next.
+  if c.expects_none_after is not null then
+    perform tickless.expect(not exists (select from tickless.executions
+      where schedule_id = s.id and scheduled_for > tickless.at(c.expects_none_after)
+        and (trigger <> 'manual' and status <> 'missed') is true), 'the history');
+  end if;
   if c.retimed then
     perform FUNCTION_SET.close_old_timing(p_now, previous, s);
   end if;
@@ -215,6 +222,10 @@ begin
     traceparent = case when c.retimed then c.traceparent else traceparent end,
     revision = revision + 1, updated_at = p_now
   where id = s.id returning * into s;
+  -- The caller's answer tells of these, so they raise no alert.
+  perform FUNCTION_SET.record_missed(p_now, s, tickless.at(moved), tickless.at(moved), 1,
+    'An edit of its timing moved it into the past.', false)
+  from unnest(c.missed) moved;
 
   if c.retimed and s.once_at is not null and (c.next is not null or c.if_past is not null) then
     v_due := v_due || FUNCTION_SET.plan_one_off(p_now, s.id, c.if_past);
@@ -271,7 +282,7 @@ begin
   if e.status = 'pending' and e.attempt = 0 and e.scheduled_for > p_now then
     delete from tickless.executions where id = e.id;
   elsif e.id is not null then
-    v_runs := (c.action = 'edit' or e.attempt > 0)::integer;
+    v_runs := (c.action <> 'cancel' or e.attempt > 0)::integer;
     -- The schedule may have advanced since the caller listed the overdue occurrences, so some may have a row by now.
     v_overdue := array(select o from unnest(c.owed) o where o > tickless.ms(e.scheduled_for));
     if v_overdue <> '{}' then
@@ -291,22 +302,13 @@ end $$;
 -- must be called after detach_next_execution.
 create function FUNCTION_SET.close_old_timing(p_now timestamptz, previous tickless.schedules, s tickless.schedules)
 returns void language plpgsql as $$
-declare
-  v_moved text[];
 begin
   if previous.once_at is not null or s.once_at is not null then
     perform FUNCTION_SET.drop_snooze(previous);
   end if;
-  -- If jitter or a limit was still holding back a one-off's run, the run is cancelled, or it would fire at both times.
-  with moved as (
-    update tickless.executions set status = 'cancelled', due_at = null, parked = null, claim_token = null,
-      finished_at = p_now, error = 'The schedule was given another time.'
-    where schedule_id = s.id and scheduled_for = previous.once_at
-      and (trigger = 'schedule' and status = 'pending' and attempt = 0
-        and (parked is not null or ready_at > p_now)) is true
-    returning id)
-  select array_agg(id) into v_moved from moved;
-  perform FUNCTION_SET.refund_runs(v_moved);
+  if previous.once_at is not null then
+    perform FUNCTION_SET.outdate_runs(p_now, previous);
+  end if;
 
   -- The new content is meant for the new run, so runs under the old timing keep a copy of the old content (P9). A
   -- one-off's old run gets a copy even if the content is unchanged, because a later edit could still change it.
@@ -340,9 +342,10 @@ begin
   end if;
   if s.workflow_id <> previous.workflow_id then
     -- The old workflow's limits no longer apply, so parked executions become due and are checked against the new one's.
+    -- Those that the schedule's pause holds stay held (P5).
     update tickless.executions set
-      workflow_id = s.workflow_id, parked = null, claim_token = null,
-      due_at = case when parked is null and claim_token is null then due_at else ready_at end
+      workflow_id = s.workflow_id, parked = case when parked = 'paused' then parked end, claim_token = null,
+      due_at = case when parked = 'paused' or parked is null and claim_token is null then due_at else ready_at end
     where schedule_id = s.id and finished_at is null and (status = 'pending') is true;
     v_is_due := v_is_due or exists (select from tickless.executions
       where schedule_id = s.id and finished_at is null and (due_at <= p_now) is true);
@@ -371,39 +374,69 @@ begin
   return FUNCTION_SET.point_at_occurrences(array[p_id], array[p_next], array[0]);
 end $$;
 
--- Pauses or cancels a schedule. Repeating a stop records no second event.
-create function FUNCTION_SET.stop_schedule(
+-- Pauses a schedule, and holds its open executions. What a second pause leaves out stays as the first one set it, and a
+-- bulk pause changes nothing about a schedule's own. A pause that changes nothing records no event.
+create function FUNCTION_SET.pause_schedule(
   p_now timestamptz, s tickless.schedules, c FUNCTION_SET.schedule_change, p_origin jsonb
 ) returns float8[] language plpgsql as $$
 declare
-  v_state text := case c.action when 'pause' then 'paused' else 'cancelled' end;
-  v_reason text := case c.action when 'pause' then p_origin ->> 'reason' end;
-  v_has_changed boolean := (s.state, s.paused_until, s.pause_reason)
-    is distinct from (v_state, tickless.at(c.paused_until), v_reason);
+  v_was_paused boolean := s.state = 'paused';
+  -- An end that has passed is not kept, or the engine would undo this pause at once (P5).
+  v_until timestamptz := case when v_was_paused and s.paused_until > p_now then s.paused_until end;
+  v_reason text := case when v_was_paused then s.pause_reason end;
+  v_is_own boolean := v_was_paused and s.has_own_pause;
+  v_has_changed boolean;
+begin
+  if s.finished_at is not null then
+    -- The schedule has finished since the caller read it. No resume will come, so a manual run is cancelled (P5).
+    perform FUNCTION_SET.cancel_executions(p_now, s.id, 'paused');
+    return '{}';
+  end if;
+  if not (v_is_own and c.in_bulk is true) then
+    v_is_own := c.in_bulk is not true;
+    v_until := case when c.pause ? 'until' then tickless.at((c.pause ->> 'until')::float8) else v_until end;
+    v_reason := case when c.pause ? 'reason' then c.pause ->> 'reason' else v_reason end;
+  end if;
+  v_has_changed := (s.state, s.paused_until, s.pause_reason, s.has_own_pause)
+    is distinct from ('paused', v_until, v_reason, v_is_own);
+
+  perform FUNCTION_SET.detach_next_execution(p_now, s, c);
+  update tickless.schedules set
+    state = 'paused', paused_until = v_until, pause_reason = v_reason, has_own_pause = v_is_own,
+    revision = revision + 1, updated_at = case when v_has_changed then p_now else updated_at end
+  where id = s.id;
+  perform FUNCTION_SET.hold_executions(array[s.id]);
+  if v_has_changed then
+    perform FUNCTION_SET.record_events(p_now, array[s.id], 'pause', p_origin);
+  end if;
+  return array_remove(array[tickless.ms(v_until)], null);
+end $$;
+
+-- Cancels a schedule and whatever of it waits.
+create function FUNCTION_SET.cancel_schedule(
+  p_now timestamptz, s tickless.schedules, c FUNCTION_SET.schedule_change, p_origin jsonb
+) returns float8[] language plpgsql as $$
 begin
   if s.finished_at is not null then
     -- The schedule has finished since the caller read it, but it may still have a manual run, which must stop too (P5).
-    perform FUNCTION_SET.stop_executions(p_now, s.id, v_state);
+    perform FUNCTION_SET.cancel_executions(p_now, s.id, 'cancelled');
     return '{}';
   end if;
   perform FUNCTION_SET.detach_next_execution(p_now, s, c);
   update tickless.schedules set
-    state = v_state, finished_at = case c.action when 'cancel' then p_now end,
-    paused_until = tickless.at(c.paused_until), pause_reason = v_reason,
-    revision = revision + 1, updated_at = case when v_has_changed then p_now else updated_at end
+    state = 'cancelled', finished_at = p_now, paused_until = null, pause_reason = null, has_own_pause = false,
+    revision = revision + 1, updated_at = p_now
   where id = s.id;
   -- The execution that the schedule pointed at has not been counted towards max_runs, so it gets no refund.
   perform FUNCTION_SET.refund_runs(
-    array_remove(FUNCTION_SET.stop_executions(p_now, s.id, v_state), s.next_execution_id));
-  if v_has_changed then
-    perform FUNCTION_SET.record_events(p_now, array[s.id], c.action, p_origin);
-  end if;
-  return array_remove(array[c.paused_until], null);
+    array_remove(FUNCTION_SET.cancel_executions(p_now, s.id, 'cancelled'), s.next_execution_id));
+  perform FUNCTION_SET.record_events(p_now, array[s.id], 'cancel', p_origin);
+  return '{}';
 end $$;
 
 -- Cancels a schedule's pending executions and returns their ids. It marks the other open ones as stopped, so that they
 -- are not retried (P5). The first update waits for a claim in progress, so the second sees the row that the claim took.
-create function FUNCTION_SET.stop_executions(p_now timestamptz, p_schedule_id bigint, p_state text) returns text[]
+create function FUNCTION_SET.cancel_executions(p_now timestamptz, p_schedule_id bigint, p_state text) returns text[]
 language plpgsql as $$
 declare
   v_ids text[];
@@ -419,30 +452,27 @@ begin
   return v_ids;
 end $$;
 
--- Makes a schedule active again. A one-off whose time has passed runs now, unless if_past says to skip it.
+-- Makes a schedule active again, and releases what its pause held. A one-off whose time has passed runs now, unless it
+-- has its run already, or if_past says to skip it.
 create function FUNCTION_SET.resume_schedule(
   p_now timestamptz, s tickless.schedules, c FUNCTION_SET.schedule_change, p_origin jsonb
 ) returns float8[] language plpgsql as $$
 declare
-  v_due float8[] := '{}';
-  -- If an edit with if_past "skip" recorded the one-off as missed during the pause, its caller was told that it will
-  -- not fire, so the resume must not run it (P9).
-  v_was_skipped boolean := s.state = 'paused' and exists (select from tickless.executions
-    where schedule_id = s.id and scheduled_for = s.once_at and trigger <> 'manual' and (status = 'missed') is true);
+  v_has_its_run boolean := s.state = 'paused' and FUNCTION_SET.has_its_run(s);
+  v_due float8[] := FUNCTION_SET.release_held_executions(p_now, s.id);
 begin
   if c.settings is not null then
     perform FUNCTION_SET.save_settings(s, c.settings);
   end if;
   update tickless.schedules set
-    state = 'active', finished_at = null, paused_until = null, pause_reason = null,
+    state = 'active', finished_at = null, paused_until = null, pause_reason = null, has_own_pause = false,
     revision = revision + 1, updated_at = p_now
   where id = s.id returning * into s;
-  update tickless.executions set stopped = false where schedule_id = s.id and finished_at is null and stopped;
 
   if c.next is not null then
-    v_due := FUNCTION_SET.point_at_new_occurrence(s.id, c.next);
-  elsif s.once_at is not null and c.if_past is distinct from 'skip' and not v_was_skipped then
-    v_due := FUNCTION_SET.run_past_one_off(p_now, s);
+    v_due := v_due || FUNCTION_SET.point_at_new_occurrence(s.id, c.next);
+  elsif s.once_at is not null and c.if_past is distinct from 'skip' and not v_has_its_run then
+    v_due := v_due || FUNCTION_SET.run_past_one_off(p_now, s);
   end if;
   perform FUNCTION_SET.copy_traceparents(array[s.id]);
   perform FUNCTION_SET.record_events(p_now, array[s.id], 'resume', p_origin);

@@ -11,10 +11,10 @@ import type { ParkedFor } from "./settle.js";
 
 /**
  * What the drain must do with an execution. `lapsed` means that its lease or its callback deadline has ended, and
- * `superseded` that it is overdue behind a limit and gives way to a later occurrence. A `ParkedFor` means that it must
- * be parked for that reason.
+ * `superseded` that it is overdue behind a limit and gives way to a later occurrence. `replaced` means that its one-off
+ * was moved, and the newer run is due. A `ParkedFor` means that it must be parked for that reason.
  */
-export type ClaimedFor = "deliver" | "lapsed" | "expired" | "superseded" | "skipped" | ParkedFor;
+export type ClaimedFor = "deliver" | "lapsed" | "expired" | "superseded" | "replaced" | "skipped" | ParkedFor;
 
 export interface ClaimedExecution extends ScopeFields, Exceptions {
   id: string;

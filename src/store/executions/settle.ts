@@ -5,10 +5,11 @@ import { FUNCTIONS } from "../function-set.js";
 import { at, sql } from "../sql.js";
 
 /**
- * Why an execution waits. `held` means that its workflow is paused. `capacity` waits for the whole workflow's
+ * Why an execution waits. `held` means that its workflow is paused, and `paused` that its schedule is.
+ * `capacity` waits for the whole workflow's
  * concurrency, and `scope` for any other concurrency. Those two and `rate` wait at a gate.
  */
-export type ParkedFor = "held" | "capacity" | "overlap" | "rate" | "scope";
+export type ParkedFor = "held" | "capacity" | "overlap" | "rate" | "scope" | "paused";
 
 /** What is stored of one attempt. */
 export interface AttemptReport {

@@ -46,6 +46,8 @@ function countColumns(scope: Scope, filter: OwnerFilter, { now, overdueBefore }:
     sql`(select count(*)::float8 from (select ${executions} and ${condition}
       limit ${LIMITS.countedExecutions}) capped)`;
   const isPast = sql`e.status = 'pending' and e.scheduled_for <= ${at(now)}`;
+  // What a schedule's own pause holds is left out, because its user meant it to wait.
+  const isWaiting = sql`${isPast} and e.parked is not null and not e.stopped`;
   return sql`
     (select coalesce(json_object_agg(state, count), '{}')
       from (select state, count(*) ${schedules} group by state) states)
@@ -53,8 +55,8 @@ function countColumns(scope: Scope, filter: OwnerFilter, { now, overdueBefore }:
     (select count(*)::float8 ${schedules} and s.state = 'active'
       and s.id = any(array(select e.schedule_id ${executions} and e.status = 'running'))) as running,
     ${countUpToCap(sql`${isPast} and e.due_at < ${at(overdueBefore)} and e.finished_at is null`)} as overdue,
-    ${countUpToCap(sql`${isPast} and e.parked is not null`)} as waiting,
-    (select tickless.ms(e.ready_at) ${executions} and ${isPast} and e.parked is not null
+    ${countUpToCap(isWaiting)} as waiting,
+    (select tickless.ms(e.ready_at) ${executions} and ${isWaiting}
       order by e.scheduled_for limit 1) as waiting_since,
     ${countUpToCap(sql`${HAS_FAILED_ATTEMPT} and (e.status = 'pending') is true`)} as retrying`;
 }

@@ -16,6 +16,11 @@ export interface PlannedSchedule extends Planned, ScopeFields {
   is_over_bytes: boolean;
 }
 
+/** A pause holds a snooze until the pause ends. One without an end leaves it no time. */
+const SNOOZE_SENT_AT = sql`(select case when s.state <> 'paused' then ahead
+    when ahead is not null and s.paused_until is not null then greatest(ahead, tickless.ms(s.paused_until)) end
+  from (select ${SNOOZE_AHEAD} offset 0) snooze(ahead))`;
+
 const MAX_BYTES = 8 * 1024 * 1024;
 
 /** Finds the first `count` schedules that may send something in (after, to], ordered by the earliest time they may. */
@@ -41,7 +46,7 @@ export function findPlannedSchedules(
         as bytes_before
     from (
       select id, starts_at, snoozed_until, least(starts_at, snoozed_until) as first_at from (
-        select s.id, ${SNOOZE_AHEAD} as snoozed_until,
+        select s.id, ${SNOOZE_SENT_AT} as snoozed_until,
           s.once_at is not null and s.snooze_execution_id is null and s.state = 'active' as fires_once,
           tickless.ms(case when s.state = 'paused' then s.paused_until
             else coalesce(case when s.next_run_at is not null then s.once_at end,

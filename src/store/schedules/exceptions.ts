@@ -10,6 +10,7 @@ import { at, raw, type Sql, sql } from "../sql.js";
 export interface ExceptionColumns extends Omit<Exceptions, "calendar"> {
   paused_until: number | null;
   pause_reason: string | null;
+  paused_in_bulk: boolean;
 }
 
 /** The time of the snooze of the schedule aliased `s`, or null once the snooze's run has begun. */
@@ -20,7 +21,8 @@ export const SNOOZE_AHEAD = raw(`case when s.snooze_execution_id is not null the
 // The pause's columns are read only while the schedule is paused, because release 1 left them set when it resumed one.
 export const EXCEPTION_COLUMNS = sql`s.skips, ${SNOOZE_AHEAD} as snoozed_until,
   case when s.state = 'paused' then tickless.ms(s.paused_until) end as paused_until,
-  case when s.state = 'paused' then s.pause_reason end as pause_reason`;
+  case when s.state = 'paused' then s.pause_reason end as pause_reason,
+  s.state = 'paused' and not s.has_own_pause as paused_in_bulk`;
 
 type Read = { id: number; revision: number };
 
@@ -66,7 +68,8 @@ export async function findEndedPauses(database: Database, now: number, count: nu
 /** Removes the end time from these schedules' pauses, so that they stay paused until someone resumes them. */
 export function keepPaused(now: number, ids: number[], reason: string): Sql[] {
   return [
-    sql`update tickless.schedules set paused_until = null, pause_reason = ${reason} where id = any(${ids}::bigint[])`,
+    sql`update tickless.schedules set paused_until = null, pause_reason = ${reason}, has_own_pause = true
+      where id = any(${ids}::bigint[])`,
     sql`select ${FUNCTIONS}.record_events(${at(now)}, ${ids}, 'pause', ${JSON.stringify({ reason })})`,
   ];
 }

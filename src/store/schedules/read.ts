@@ -49,6 +49,8 @@ export interface ScheduleRow extends ScheduleSettings, SchedulePosition, Excepti
   is_running: boolean;
   /** It is a one-off whose run is on its way, awaits a callback, or is over. */
   has_begun: boolean;
+  /** The occurrence of a recurring schedule's latest run. It may still wait, or have been skipped on request. */
+  last_run: number | null;
   next_run_at: number | null;
   run_count: number;
   last_execution: ExecutionSummaryRow | null;
@@ -77,11 +79,21 @@ function positionColumns(now: number): Sql {
       order by scheduled_for desc limit 1) as last_occurrence`;
 }
 
+/** Only the latest few rows are read, since a frequent schedule may have a long history without a run. */
+function lastRun(now: number): Sql {
+  return sql`case when s.once_at is null then (
+    select tickless.ms(max(scheduled_for)) from (
+      select id, scheduled_for, attempt, intended, finished_at from tickless.executions
+      where schedule_id = s.id and trigger <> 'manual' order by scheduled_for desc limit 5) latest
+    where attempt > 0 or intended
+      or finished_at is null and (scheduled_for <= ${at(now)} or id is distinct from s.next_execution_id)) end`;
+}
+
 export function rowColumns(now: number, content: Sql): Sql {
   return sql`${positionColumns(now)}, s.app, s.workflow_id, s.key, s.tenant_id, s.workspace_id, s.user_id,
     ${PLAIN_COLUMNS}, ${content} as content, s.run_count, tickless.ms(s.next_run_at) as next_run_at,
     tickless.ms(s.created_at) as created_at, tickless.ms(s.updated_at) as updated_at,
-    ${EXCEPTION_COLUMNS},
+    ${EXCEPTION_COLUMNS}, ${lastRun(now)} as last_run,
     ${FUNCTIONS}.has_begun(s.id, s.once_at, s.state, s.snooze_execution_id) as has_begun,
     (select true from tickless.executions
       where schedule_id = s.id and finished_at is null and (status = 'running') is true limit 1) is true as is_running,
@@ -135,13 +147,12 @@ export async function findSchedulePositions(
   now: number,
   scope: Scope,
   search: ScheduleSearch,
-  wanted: { states: ScheduleState[]; timedPauses?: boolean; declared: boolean; except: number[]; count: number },
+  wanted: { states: ScheduleState[]; bulkPausesOnly?: boolean; declared: boolean; except: number[]; count: number },
 ): Promise<SchedulePosition[]> {
   const condition = allOf(
     matchingSchedules(scope, search),
-    wanted.timedPauses
-      ? sql`(s.state = any(${wanted.states}) or s.state = 'paused' and s.paused_until is not null)`
-      : sql`s.state = any(${wanted.states})`,
+    sql`s.state = any(${wanted.states})`,
+    !!wanted.bulkPausesOnly && raw("not s.has_own_pause"),
     sql`s.id <> all(${wanted.except}::bigint[])`,
     !wanted.declared && raw("s.app is null"),
   );

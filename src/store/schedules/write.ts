@@ -17,6 +17,8 @@ export type IfPast = "run" | "skip";
 export interface ScheduleCreation {
   settings: Omit<ScheduleSettings, keyof PlainSettings> & Partial<PlainSettings>;
   state: "active" | "paused";
+  /** False unless it is paused, and a bulk resume is to leave it so. */
+  has_own_pause?: boolean;
   /** Its first occurrence. */
   next: number | null;
   if_past?: IfPast;
@@ -40,7 +42,14 @@ export interface ScheduleChange {
   retimed?: boolean;
   next?: number | null;
   if_past?: IfPast;
-  paused_until?: number | null;
+  /** A member that is left out stays as an earlier pause set it. */
+  pause?: { until?: number | null; reason?: string | null };
+  /** Whether a pause is one that a bulk resume undoes. */
+  in_bulk?: boolean;
+  /** If set, an edit also fails as stale when an occurrence after this one has fallen due. */
+  expects_none_after?: number;
+  /** The past times to which an edit moves runs that were still to come. They are recorded as missed. */
+  missed?: number[];
   /**
    * Occurrences after the next execution's may have fallen due without getting a row, and must be recorded as missed.
    * `owed` lists the first few of them, `owed_count` is how many there are, and `owed_until` is the last.
@@ -76,10 +85,17 @@ export async function writeSchedules(database: Database, now: number, write: Sch
   const calendars = [...creations, ...changes].map(({ settings }) => settings?.calendar);
   const before = [...expectWorkingDays(calendars), ...(write.before ?? [])];
   const creationsJson = JSON.stringify(
-    creations.map(({ settings, state, app = null, is_alert = false, ...start }) => ({
+    creations.map(({ settings, state, app = null, is_alert = false, has_own_pause = false, ...start }) => ({
       ...start,
       // The SQL takes its list of columns from the first creation, so every creation must have every member.
-      settings: { ...columnsOf({ ...DEFAULT_PLAIN_SETTINGS, ...settings }), state, app, is_alert, traceparent },
+      settings: {
+        ...columnsOf({ ...DEFAULT_PLAIN_SETTINGS, ...settings }),
+        state,
+        app,
+        is_alert,
+        has_own_pause,
+        traceparent,
+      },
     })),
   );
   const changesJson = JSON.stringify(

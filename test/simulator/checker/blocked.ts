@@ -4,6 +4,7 @@ import { isClosed, MINUTE, SECOND } from "../calendars.js";
 import type { Change, Row } from "../evidence.js";
 import { HELD_WORKFLOW, type Limit, type PlannedWorkflow } from "../workflows.js";
 import type { Case } from "./case.js";
+import { holdsOn } from "./held.js";
 
 export interface Span {
   from: number;
@@ -34,7 +35,7 @@ function spansFull(changes: Change[], most: number) {
 export function blockersOf(schedule: Case, row: Row, since: number) {
   const { evidence, calendar, policy, tenant, workflow } = schedule;
   const planned = evidence.workflowOf(workflow);
-  const spans: Span[] = [];
+  const spans = holdsOn(schedule, row);
   const rivals: Change[] = [];
 
   for (const limit of limitsOf(planned)) {
@@ -62,7 +63,7 @@ export function blockersOf(schedule: Case, row: Row, since: number) {
       const isAhead = policy.overlap === "queue" && other.occurrence <= row.occurrence;
       const changes = evidence.changesOf(other.id);
       for (const [index, change] of changes.entries()) {
-        if (!isOpen(change) || !(isAhead || change.attempt > 0)) continue;
+        if (!isOpen(change) || change.isHeld || !(isAhead || change.attempt > 0)) continue;
         spans.push({ from: change.at, until: changes[index + 1]?.at ?? Infinity });
       }
     }

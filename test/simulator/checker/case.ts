@@ -1,4 +1,4 @@
-import type { Change, Delivery, Row } from "../evidence.js";
+import type { Answer, Change, Delivery, Row } from "../evidence.js";
 import { MAX_SKEW } from "../fault-kinds.js";
 import type { PlannedSchedule } from "../plan.js";
 import { releaseOf, wasOutcomeLost } from "./excuses.js";
@@ -57,9 +57,18 @@ export function caseOf(evidence: Indexed, schedule: PlannedSchedule) {
         (call) =>
           (call.action === "retry-run" && call.executionId === id) ||
           (call.action === "backfill" && call.from <= occurrence && occurrence <= call.to) ||
-          (call.action === "resume" && isOneOff(occurrence) && occurrence <= call.answeredAt + skew),
+          (call.action === "resume" &&
+            isOneOff(occurrence) &&
+            occurrence <= call.answeredAt + skew &&
+            !wasOpenThroughout(id, call)),
       ),
   };
+
+  /** A resume adds no second run to a one-off whose run is held or under way. */
+  function wasOpenThroughout(id: string, { sentAt, answeredAt }: Answer) {
+    const states = evidence.changesOf(id).filter(({ at }) => at <= answeredAt);
+    return states[0]?.at < sentAt && states.every(({ status }) => status === "pending" || status === "running");
+  }
 
   function isOneOff(occurrence: number) {
     const calendars = [schedule.calendar, ...calls.flatMap((call) => ("calendar" in call ? [call.calendar] : []))];

@@ -4,8 +4,10 @@ import { STALE_THRESHOLD } from "../fault-kinds.js";
 import { isOpen } from "./blocked.js";
 import { type Case, type Complain, nameOf, seconds } from "./case.js";
 import { wasOutcomeLost } from "./excuses.js";
+import { isStillHeld } from "./held.js";
 import type { Owed } from "./owed.js";
 import { isRunOf, snoozesOf, wasPutOff } from "./putting-off.js";
+import { wasMovedAway } from "./timers.js";
 
 const covers = (row: Row, time: number) => row.occurrence <= time && time <= row.lastOccurrence;
 const countsAsRun = ({ trigger, status }: Row) => trigger === "schedule" && status !== "skipped" && status !== "missed";
@@ -43,6 +45,7 @@ export function checkRecord(schedule: Case, { required, allowed }: Owed, complai
 export function checkEndings(schedule: Case, complain: Complain) {
   for (const row of schedule.rows) {
     if (row.finishedAt === null) {
+      if (isStillHeld(schedule, row)) continue;
       // It waits for hours that open after the run.
       if (schedule.calendar && isClosed(schedule.calendar, schedule.evidence.endedAt)) continue;
       complain(
@@ -82,11 +85,14 @@ function isJustified(schedule: Case, row: Row, finishedAt: number) {
       return attempts - snoozes > policy.max_retries || last?.said === "give-up";
     }
     case "cancelled": {
-      // A one-off that has not been sent moves with its schedule's time. No other occurrence may.
-      const isOneOff = schedule.isOneOff(row.occurrence);
       if (row.trigger === "manual" && snoozesOf(schedule).some(({ until }) => until > row.occurrence)) return true;
-      if (!schedule.calendar) return deliveries.length === 0 && followed("set");
-      return followed("pause", "cancel", "cancel-run") || (isOneOff && deliveries.length === 0 && followed("retime"));
+      if (!schedule.calendar) return wasMovedAway(schedule, row, "set");
+      // A one-off's run gives way when its schedule gets another time. No other occurrence may.
+      if (schedule.isOneOff(row.occurrence) && wasMovedAway(schedule, row, "retime")) return true;
+      // A pause cancels only a run that was asked for, if the schedule finished just before, since no resume can follow.
+      const isAskedFor = row.trigger === "manual" || schedule.reopenings(row).length > 0;
+      const hasFinished = ["completed", "failed"].includes(schedule.listed?.status);
+      return followed("cancel", "cancel-run") || (isAskedFor && hasFinished && followed("pause"));
     }
     case "skipped":
       if (wasPutOff(schedule, row)) return true;
@@ -105,7 +111,10 @@ function isJustified(schedule: Case, row: Row, finishedAt: number) {
     const closing = schedule.evidence
       .changesOf(other.id)
       .findLast((change, index, all) => index > 0 && isOpen(all[index - 1]) && !isOpen(change));
-    return wasClaimed && (closing?.at ?? Infinity) + skew >= row.occurrence;
+    const states = schedule.evidence.changesOf(other.id).filter(({ at }) => at <= finishedAt + skew);
+    const since = states.findLastIndex(({ at }) => at < row.occurrence - skew);
+    const wasHeldThroughout = since >= 0 && states.slice(since).every(({ isHeld }) => isHeld);
+    return wasClaimed && !wasHeldThroughout && (closing?.at ?? Infinity) + skew >= row.occurrence;
   }
 }
 

@@ -3,13 +3,14 @@ import type { Evidence } from "../evidence.js";
 import { type Case, type Complain, caseOf } from "./case.js";
 import { checkDeliveries, checkStops } from "./deliveries.js";
 import { checkFlow } from "./flow.js";
+import { checkHeld } from "./held.js";
 import { checkEndings, checkFuture, checkRecord } from "./history.js";
 import { indexEvidence } from "./index-evidence.js";
 import { checkLateness, checkOutcomes } from "./lateness.js";
 import { checkCost, checkHold, checkOverlap } from "./limits.js";
 import { workOutOwed } from "./owed.js";
 import { checkPuttingOff } from "./putting-off.js";
-import { checkTimer, isTimerOccurrence } from "./timers.js";
+import { checkOldRuns, checkTimer, isTimerOccurrence } from "./timers.js";
 
 export interface Violation {
   rule: string;
@@ -35,9 +36,11 @@ export function check(gathered: Evidence) {
     else {
       checkDeliveries(schedule, (time) => isTimerOccurrence(schedule, time), complain);
       checkTimer(schedule, complain);
+      checkOldRuns(schedule, complain);
     }
     if (schedule.isDeleted) continue;
     checkEndings(schedule, complain);
+    checkHeld(schedule, complain);
     checkOutcomes(schedule, complain);
     worstLateness = Math.max(worstLateness, checkLateness(schedule, complain));
     for (const { trigger, missedCount } of schedule.rows) occurrences += trigger === "manual" ? 0 : missedCount || 1;

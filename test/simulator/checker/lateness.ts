@@ -79,7 +79,10 @@ function retryWaits(schedule: Case, row: Row): Wait[] {
   const changes = schedule.evidence.changesOf(row.id);
   const isRetry = ({ status, attempt }: Change, index: number) =>
     status === "pending" && changes[index - 1]?.status === "running" && changes[index - 1].attempt === attempt;
-  return changes.filter(isRetry).flatMap(({ at, dueAt, attempt }) => {
+  return changes.filter(isRetry).flatMap((retry) => {
+    const { at, attempt } = retry;
+    // A retry that is held from the start shows its time only when it is released.
+    const dueAt = changes.slice(changes.indexOf(retry)).find(({ isHeld }) => !isHeld)?.dueAt ?? null;
     const until = dealtWithAt(schedule, row, attempt);
     if (until === null || dueAt === null) return [];
     const from = Math.max(at, dueAt);

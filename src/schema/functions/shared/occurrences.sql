@@ -82,8 +82,10 @@ begin
       order by scheduled_for desc limit 1) only_run on true
     where c.id = any(p_schedule_ids)
       and (c.next_execution_id is null and c.state in ('active', 'paused', 'failed')) is true
+      -- A manual run keeps a schedule from finishing only if its pause holds that run, which needs the resume.
       and (select true from tickless.executions
-        where schedule_id = c.id and finished_at is null and (trigger <> 'manual' or id = c.snooze_execution_id)
+        where schedule_id = c.id and finished_at is null
+          and (trigger <> 'manual' or id = c.snooze_execution_id or stopped and c.state = 'paused')
         limit 1) is null
     offset 0) ended
   where s.id = ended.id and ended.state is not null;
@@ -133,7 +135,8 @@ begin
     update tickless.executions e set
       status = 'pending', ready_at = greatest(p_now, e.scheduled_for), due_at = greatest(p_now, e.scheduled_for),
       finished_at = null, earlier_attempts = e.attempt, snoozes = 0, intended = false,
-      replayed = true, stopped = false, unreported = false, missed_count = null, missed_until = null,
+      replayed = true, stopped = false, held_due_at = null, is_outdated = false, unreported = false,
+      missed_count = null, missed_until = null,
       result = null, error = null, workflow_id = s.workflow_id, priority = s.priority
     from tickless.schedules s
     where e.id = any(p_ids) and s.id = e.schedule_id

@@ -50,7 +50,8 @@ begin
 end $$;
 
 -- Whether another execution of its schedule must end before this one starts. p_held says that the workflow is paused.
--- The claim and unpark both ask here, since a row on which they disagreed would be parked and released for ever.
+-- The claim and unpark both ask here, since a row on which they disagreed would be parked and released for ever. Work
+-- that the schedule's pause holds is in nobody's way, and neither is the retry of a one-off that has been moved.
 create function FUNCTION_SET.is_overlapping(e tickless.executions, p_overlap text, p_held boolean) returns boolean
 language plpgsql as $$
 begin
@@ -59,6 +60,7 @@ begin
     where other.schedule_id = e.schedule_id and other.finished_at is null and (other.id <> e.id and (
       other.status = 'running'
       or other.status = 'pending' and e.attempt = e.earlier_attempts and not (p_held and other.trigger <> 'manual')
+        and not other.stopped and not (other.is_outdated and other.attempt > other.earlier_attempts)
         and (other.attempt > other.earlier_attempts
           or p_overlap = 'queue' and (other.scheduled_for, other.id) < (e.scheduled_for, e.id)))) is true
     order by other.scheduled_for limit 1) is true;

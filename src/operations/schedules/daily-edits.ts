@@ -1,0 +1,56 @@
+/**
+ * A rule that fires at most daily has one run for each of its dates. An edit of its time or its zone must neither give a
+ * date a second run, nor drop a date's run without a record (P1).
+ */
+import { isSkipped } from "../../calendar/exceptions.js";
+import { type Calendar, nextOccurrence, occurrencesBetween } from "../../calendar/index.js";
+import { firesMoreThanDaily, isReadable } from "../../calendar/pattern.js";
+import { DAY } from "../../calendar/units.js";
+import { zoneOf } from "../../calendar/working-time/restricted.js";
+import { localDate, startOfDate } from "../../calendar/zones/time.js";
+import { isSameJson } from "../../core/json.js";
+import type { ScheduleRow } from "../../store/schedules/read.js";
+
+/** This long after a run, its date is over in every zone. */
+const DATE_ENDS_WITHIN = 3 * DAY;
+/** A change of zone shifts the clock by 26 hours at most, so it can pass over this many daily runs. */
+const MOST_PASSED_OVER = 3;
+
+export function isDailyEdit(old: Calendar, edited: Calendar): boolean {
+  const isDaily = (calendar: Calendar): boolean =>
+    calendar.kind !== "once" && isReadable(calendar) && !firesMoreThanDaily(calendar);
+  return !isSameJson(old, edited) && isDaily(old) && isDaily(edited);
+}
+
+export function withoutServedDate(calendar: Calendar): Calendar {
+  if (calendar.kind === "once") return calendar;
+  const { served: _, ...rest } = calendar;
+  return rest;
+}
+
+/** The edited calendar, told not to fire again on the date of the schedule's latest run. */
+export function withServedDate(edited: Calendar, { calendar: old, last_run }: ScheduleRow, now: number): Calendar {
+  if (edited.kind === "once" || old.kind === "once" || !isDailyEdit(old, edited)) return edited;
+  if (last_run === null || last_run < now - DATE_ENDS_WITHIN) return edited;
+  // A second run that the rule had all along, as an RDATE can give it, is not the edit's doing.
+  if (nextOccurrence(edited, last_run) === nextOccurrence(old, last_run)) return edited;
+  // After an earlier change of zone, the old calendar's zone is not the one in which that run fired.
+  const served = old.served?.run === last_run ? old.served : { run: last_run, date: dateIn(old, edited, last_run) };
+  return { ...edited, served };
+}
+
+/** The times to which an edit moves runs that were still to come, if those times have passed. */
+export function movedIntoPast(current: ScheduleRow, edited: Calendar, now: number): number[] {
+  const { calendar: old, next_occurrence, last_run, skips, snoozed_until } = current;
+  if (next_occurrence === null || next_occurrence <= now || !isDailyEdit(old, edited)) return [];
+  const dateBegins = startOfDate(dateIn(old, edited, next_occurrence), zoneOf(edited));
+  const after = Math.max(dateBegins - 1, last_run ?? 0, snoozed_until ?? 0);
+  return occurrencesBetween(edited, after, now, MOST_PASSED_OVER).filter(
+    (time) => !isSkipped({ calendar: edited, skips, snoozed_until }, time),
+  );
+}
+
+/** The date of one of the old calendar's occurrences. An interval may have no zone of its own. */
+function dateIn(old: Calendar, edited: Calendar, occurrence: number): number {
+  return localDate(occurrence, old.timezone ?? zoneOf(edited));
+}
