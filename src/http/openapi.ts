@@ -36,7 +36,15 @@ const WEBHOOKS = [
 ];
 
 /** POSTs that pay no heed to an Idempotency-Key. */
-const ALWAYS_PERFORMED = ["callBack", "createKey", "previewSchedule", "sendProbe", "resealSecrets", "cancelExecution"];
+const ALWAYS_PERFORMED = [
+  "callBack",
+  "createKey",
+  "previewSchedule",
+  "sendProbe",
+  "resealSecrets",
+  "adoptDatabase",
+  "cancelExecution",
+];
 
 export function routes(router: Hono<AppEnv>): void {
   let document: object | undefined;

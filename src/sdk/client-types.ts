@@ -1,6 +1,6 @@
 import type { App, AppManifest, AppPage, SyncQuery, SyncResult } from "../contract/apps.js";
 import type * as C from "../contract/calendars.js";
-import type { Diagnosis, Probe } from "../contract/doctor.js";
+import type { Adoption, Diagnosis, Probe } from "../contract/doctor.js";
 import type { Event, EventPage, EventQuery } from "../contract/events.js";
 import type * as E from "../contract/executions.js";
 import type * as X from "../contract/export.js";
@@ -113,6 +113,8 @@ export interface TicklessClient {
   diagnose(options?: CallOptions): Promise<Diagnosis>;
   sendProbe(options?: CallOptions): Promise<Probe>;
   getProbe(id: string, options?: CallOptions): Promise<Probe>;
+  /** Makes a copied database the original, so that its webhooks are sent. */
+  adoptDatabase(options?: CallOptions): Promise<Adoption>;
   /** A failing scheduler is an answer here, not an error. */
   getHealth(options?: CallOptions): Promise<Health>;
 }

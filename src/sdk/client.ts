@@ -103,6 +103,7 @@ export function createClient(clientOptions: ClientOptions): TicklessClient {
     diagnose: (options) => ask("GET", "/doctor", options),
     sendProbe: (options) => ask("POST", "/doctor/probes", options),
     getProbe: (id, options) => ask("GET", path`/doctor/probes/${id}`, options),
+    adoptDatabase: (options) => ask("POST", "/database/adopt", options, REPEATABLE),
     getHealth: (options) => ask("GET", "/health", options, { anyStatus: true }),
   };
   return client;

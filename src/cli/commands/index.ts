@@ -63,6 +63,12 @@ const COMMANDS: Definition[] = [
     load: async () => (await import("./doctor.js")).runDoctor,
   },
   {
+    usage: "adopt",
+    description: "have a deployment send webhooks from a database that was copied or moved",
+    flags: CONNECTION,
+    load: async () => (await import("./adopt.js")).runAdopt,
+  },
+  {
     usage: "tick-schedule",
     description: "have QStash send the tick, for hosts without a frequent cron trigger",
     flags: [

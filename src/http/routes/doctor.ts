@@ -1,4 +1,5 @@
-import { Diagnosis, Probe } from "../../contract/doctor.js";
+import { Adoption, Diagnosis, Probe } from "../../contract/doctor.js";
+import { adoptDatabase } from "../../operations/database-copy.js";
 import { diagnose } from "../../operations/doctor/diagnose.js";
 import { getProbe, sendProbe } from "../../operations/doctor/probe.js";
 import { type Route, route } from "../route.js";
@@ -29,5 +30,14 @@ export const doctorRoutes: Route[] = [
     path: "/doctor/probes/{id}",
     answer: Probe,
     handle: (call, { id }) => getProbe(call, id),
+  }),
+  route({
+    name: "adoptDatabase",
+    summary: "Make a copied database the original, so that its webhooks are sent",
+    method: "post",
+    path: "/database/adopt",
+    needs: "admin",
+    answer: Adoption,
+    handle: (call) => adoptDatabase(call),
   }),
 ];
