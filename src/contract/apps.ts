@@ -49,14 +49,22 @@ export const SyncApp = f.fields({
 });
 export const SyncQuery = f.fields({
   dry_run: f.flagInQuery.optional().describe("Only report what would change."),
-  force: f.flagInQuery.optional().describe("Accept an older deployed_at, for a rollback."),
+  force: f.flagInQuery
+    .optional()
+    .describe("Accept an older deployed_at, for a rollback, or replace another app that has this name."),
   merge: f.flagInQuery.optional().describe("Keep the workflows and schedules that the request leaves out."),
 });
 export const AppId = f.fields({ app: f.identifier });
 
 const keys = z.array(z.string());
 export const SyncResult = z
-  .object({ created: keys, updated: keys, deleted: keys, unchanged: keys, ...warningsField })
+  .object({
+    created: keys.describe("New entries, and removed ones that have returned."),
+    updated: keys,
+    deleted: keys.describe("Entries that are no longer declared. Their schedules are cancelled."),
+    unchanged: keys,
+    ...warningsField,
+  })
   .meta({ id: "SyncResult" });
 
 export const App = z

@@ -36,7 +36,7 @@ export interface ServeOptions {
 export interface SyncOptions {
   /** Only report what would change. */
   dryRun?: boolean;
-  /** Sync even though a later build has, for a rollback. */
+  /** Sync even though a later build has, for a rollback, or though another app has this name. */
   force?: boolean;
   /** Production's public address, in place of the configured one. */
   url?: string;

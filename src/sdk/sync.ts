@@ -47,7 +47,9 @@ export class Syncer {
       );
     }
     const ask = this.settings.connect(platform);
-    const builtAt = options.deployedAt ?? platform.builtAt ?? (call && this.firstServedAt);
+    // A development server reloads its code and keeps its build's time, so there the code that runs is the latest.
+    const isLatest = call && platform.stage === "development" && this.settings.isTicklessLocal(platform);
+    const builtAt = isLatest ? undefined : (options.deployedAt ?? platform.builtAt ?? (call && this.firstServedAt));
     const body = {
       url: address.href,
       secret: readSecrets(this.settings.secret(platform))[0],
@@ -87,7 +89,8 @@ export class Syncer {
       } else {
         // `tickless dev` may be started after the app.
         if (code === "network_error" && this.settings.isTicklessLocal(platform)) this.nextTryAt = now + LOCAL_RETRY_MS;
-        console.error(`Tickless: the schedules could not be synced. A later request tries again. ${error}`);
+        const cause = String(error).replace("force=true", "tickless sync --force");
+        console.error(`Tickless: the schedules could not be synced. A later request tries again. ${cause}`);
         // Anyone may ask for this state, so the details stay in the log.
         this.state = { sync: "failed", detail: `The sync failed (${code}). See this app's log.` };
       }
@@ -108,10 +111,9 @@ export class Syncer {
     }
   }
 
-  /** A development server reloads its code and keeps its build's time, so there the code that runs is the latest. */
+  /** It never forces, or two apps with one name would keep replacing each other. */
   private async syncUnasked(platform: Platform, call: CallOptions): Promise<void> {
-    const force = (platform.stage === "development" && this.settings.isTicklessLocal(platform)) || undefined;
-    const { warnings = [] } = await this.sync(platform, { force }, { timeoutMs: AUTO_TIMEOUT_MS, ...call });
+    const { warnings = [] } = await this.sync(platform, {}, { timeoutMs: AUTO_TIMEOUT_MS, ...call });
     for (const { detail } of warnings) console.warn("Tickless:", detail);
   }
 
@@ -140,7 +142,7 @@ export class Syncer {
   }
 }
 
-/** Two apps must never share a default name: each would delete the other's schedules. */
+/** Two apps must never share a default name: the second one's sync would be refused. */
 function nameOf({ hostname, pathname }: URL): string {
   const name = hostname + (pathname === DEFAULT_PATH ? "" : pathname.replace(/\/$/, ""));
   return name.replace(/[^\w.-]+/g, ":").replace(/^:/, "");

@@ -4,6 +4,7 @@ import type { Database } from "./database.js";
 import { type Origin, recordWorkflowEvent, recordWorkflowRemovals } from "./events.js";
 import type { Written } from "./executions/settle.js";
 import { type Listed, listByAge, type Page } from "./pages.js";
+import { closeEntries, rememberEntries, returnEntries, selectRemovedEntries } from "./removed-entries.js";
 import { type ScheduleRow, selectSchedules } from "./schedules/read.js";
 import { type ScheduleChange, type ScheduleCreation, writeSchedules } from "./schedules/write.js";
 import { at, expect, type Sql, sql } from "./sql.js";
@@ -39,6 +40,8 @@ export interface AppState {
   /** The app's own workflows, and any other workflow that has one of the ids asked for. */
   workflows: WorkflowRow[];
   schedules: ScheduleRow[];
+  /** The entries that the app once declared under the keys asked for, as they were before their removal. */
+  removed: ScheduleRow[];
 }
 
 export interface AppChanges {
@@ -46,7 +49,9 @@ export interface AppChanges {
   changedWorkflows: { workflow: WorkflowSettings; asRead: WorkflowRow; fields: string[] }[];
   removedWorkflowIds: string[];
   creations: ScheduleCreation[];
+  /** It cancels the entries that are gone. */
   changes: ScheduleChange[];
+  returns: ScheduleRow[];
 }
 
 function selectApps(condition: Sql): Sql {
@@ -69,13 +74,23 @@ export function listApps(database: Database, page: Page): Promise<Listed<AppRow>
  * The app's row is read first. If another sync commits between these statements, the revision that was read is then out
  * of date, and a write based on the mixed read fails as stale.
  */
-export async function readApp(database: Database, now: number, id: string, workflowIds: string[]): Promise<AppState> {
-  const [[app], workflows, schedules] = await database.batch<[AppRow[], WorkflowRow[], ScheduleRow[]]>([
+export async function readApp(
+  database: Database,
+  now: number,
+  id: string,
+  workflowIds: string[],
+  keys: string[],
+): Promise<AppState> {
+  const [[app], workflows, schedules, removed] = await database.batch<
+    [AppRow[], WorkflowRow[], ScheduleRow[], ScheduleRow[]]
+  >([
     selectApps(sql`id = ${id}`),
     selectWorkflows(sql`app = ${id} or id = any(${workflowIds})`),
     selectSchedules(now, sql`s.app = ${id}`),
+    selectRemovedEntries(now, id, keys),
   ]);
-  return { app, workflows, schedules: await withWorkingDays(database, schedules) };
+  const rows = await withWorkingDays(database, [...schedules, ...removed]);
+  return { app, workflows, schedules: rows.slice(0, schedules.length), removed: rows.slice(schedules.length) };
 }
 
 export function isEmpty(changes: AppChanges): boolean {
@@ -118,9 +133,11 @@ export async function writeApp(
   now: number,
   first: Sql[],
   asRead: AppState,
-  { newWorkflows, changedWorkflows, removedWorkflowIds, creations, changes }: AppChanges,
+  { newWorkflows, changedWorkflows, removedWorkflowIds, creations, changes, returns }: AppChanges,
   origin: Origin,
 ): Promise<Written> {
+  const removedIds = changes.filter(({ action }) => action === "cancel").map(({ id }) => id);
+  const returnedIds = returns.map(({ id }) => id);
   const before = [
     ...first,
     lockWorkflows(asRead.workflows.map(({ id }) => id)),
@@ -135,18 +152,25 @@ export async function writeApp(
       updateWorkflow(now, workflow, revision),
       recordWorkflowEvent(now, workflow.id, "update", origin, fields),
     ]),
+    sql`select 1 from tickless.schedules where id = any(${[...returnedIds, ...changes.map(({ id }) => id)]}::bigint[])
+      order by id for no key update`,
+    rememberEntries(removedIds),
+    ...(returnedIds.length > 0 ? returnEntries(now, returnedIds, origin) : []),
   ];
+  // While its app exists, a paused workflow may come back, and must then still be paused.
+  const mayGo = sql`not (w.paused and exists (select from tickless.apps where id = w.app))`;
   const after = [
+    closeEntries(now, removedIds),
     unparkWorkflows(changedWorkflows.map(({ workflow }) => workflow.id)),
-    deleteUnusedWorkflows(now, removedWorkflowIds),
+    deleteUnusedWorkflows(now, removedWorkflowIds, mayGo),
     recordWorkflowRemovals(now, removedWorkflowIds, origin),
-    // A removed workflow stays if schedules made through the API still use it. From now on it is managed through the
-    // API.
+    // A removed workflow that stays is managed through the API from now on.
     sql`update tickless.workflows set app = null, revision = revision + 1, updated_at = ${at(now)}
       where id = any(${removedWorkflowIds})`,
     recordWorkflowEvent(now, removedWorkflowIds, "update", origin, ["app"]),
   ];
   const { due } = await writeSchedules(database, now, { before, creations, changes, after, origin });
   const mayRelease = changedWorkflows.some((change) => mayReleaseWaiting(change.asRead, change.workflow));
-  return { due: mayRelease ? [...due, now] : due };
+  const pauseEnds = returns.flatMap(({ paused_until }) => paused_until ?? []).filter((end) => end > now);
+  return { due: [...due, ...pauseEnds, ...(mayRelease ? [now] : [])] };
 }

@@ -14,7 +14,8 @@ const build = (number: number) => ({
 
 async function expectBuild(ok, number: number) {
   const { schedules } = await ok("GET", "/schedules");
-  expect(schedules.map(({ key, cron }) => `${key} ${cron}`).sort()).toEqual([
+  const declared = schedules.filter(({ status }) => status !== "cancelled");
+  expect(declared.map(({ key, cron }) => `${key} ${cron}`).sort()).toEqual([
     `wf_only-${number} ${number} 1 * * *`,
     `wf_shared ${number} 1 * * *`,
   ]);

@@ -1,23 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { SECRET, secretOf } from "../sdk/support.js";
-import { DAY, HOUR, isoAt, MINUTE, SECOND, scenario, verify } from "../support/scenario.js";
+import { DAY, HOUR, isoAt, MINUTE, SECOND, verify } from "../support/scenario.js";
+import { NOTHING, setUp } from "./support.js";
 
-const NOTHING = { created: [], updated: [], deleted: [], unchanged: [] };
 const hourly = { cron: "0 * * * *" };
-
-async function setUp(options?) {
-  const base = await scenario(options);
-  const site = base.world.consumer();
-  const put = (workflows, { app = "shop", query = "", key, ...rest } = {}) =>
-    base.world.api("PUT", `/apps/${app}${query}`, { url: site.url, secret: SECRET, workflows, ...rest }, { key });
-  async function deploy(...args: Parameters<typeof put>) {
-    const { status, body } = await put(...args);
-    expect(status, JSON.stringify(body)).toBe(200);
-    return body;
-  }
-  const declare = (schedule, rest?) => deploy([{ id: "report", schedule }], rest);
-  return { ...base, site, put, deploy, declare };
-}
 
 describe("a sync", () => {
   it("creates workflows and schedules that fire, signed with the app's secret", async () => {
@@ -42,8 +28,8 @@ describe("a sync", () => {
     expect(JSON.stringify(await ok("GET", "/apps/shop"))).not.toContain("whsec_");
   });
 
-  it("recomputes the next fire for a new timing only, and deletes an entry that is gone", async () => {
-    const { declare, read, until, world } = await setUp({ env: { TICKLESS_DEFAULT_TIMEZONE: "Asia/Tokyo" } });
+  it("recomputes the next fire for a new timing only, and cancels an entry that is gone", async () => {
+    const { declare, read, until } = await setUp({ env: { TICKLESS_DEFAULT_TIMEZONE: "Asia/Tokyo" } });
     await declare({ every: "1h" });
     const { id } = await read("wf_report");
     await until(2 * MINUTE);
@@ -54,7 +40,7 @@ describe("a sync", () => {
     await declare({ cron: "0 12 * * *", timezone: "UTC" });
     expect(await read(id)).toMatchObject({ next_run_at: isoAt(12 * HOUR) });
     expect(await declare([])).toEqual({ ...NOTHING, deleted: ["wf_report"] });
-    expect((await world.api("GET", `/schedules/${id}`)).status).toBe(404);
+    expect(await read(id)).toMatchObject({ status: "cancelled", app: null });
   });
 
   it("keeps pauses and history, and a resume has no backlog", async () => {

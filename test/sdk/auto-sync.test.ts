@@ -133,7 +133,8 @@ describe("what is not production", () => {
     const { calls, visit } = setUp({ deployedAt: BUILT });
     expect((await visit(env, "http://localhost:3000/")).sync).toBe("synced");
     // Its build's time is that of its start, which any `tickless sync` since has passed.
-    expect(calls[0].url).toBe("http://127.0.0.1:8787/apps/app.example.com?force=true");
+    expect(calls[0].url).toBe("http://127.0.0.1:8787/apps/app.example.com");
+    expect(calls[0].json.deployed_at).toBeUndefined();
   });
 
   it("a preview's deploy script skips the sync, but may ask what it would do", async () => {

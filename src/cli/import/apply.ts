@@ -77,6 +77,7 @@ async function applyWorkflow(
 async function applyApp(client: TicklessClient, app: Plan["apps"][number], dryRun: boolean): Promise<Entry> {
   const { id, manifest, pausedWorkflows, holds } = app;
   const current = await unlessMissing(client.getApp(id));
+  if (current) await requireSameApp(client, current, manifest);
   const isWanted = !current || isPartOf(current, manifest);
   const keys = new Set(current?.schedules);
   for (const [index, part] of (isWanted ? partsOf(manifest) : []).entries()) {
@@ -100,6 +101,20 @@ async function applyApp(client: TicklessClient, app: Plan["apps"][number], dryRu
     detail,
     note: notes.join(" ") || undefined,
   };
+}
+
+/** Another app with the same name must not pass for this one. Only the deployment can compare their secrets. */
+async function requireSameApp(client: TicklessClient, current: App, manifest: AppManifest): Promise<void> {
+  const workflows = manifest.workflows.filter(({ id }) => current.workflows.includes(id)).map(({ id }) => ({ id }));
+  const { url, secret } = manifest;
+  await client.syncApp(current.id, { url, secret, workflows }, { dry_run: true }).catch((error) => {
+    if (!(error instanceof TicklessApiError)) throw error;
+    if (error.field === "app") {
+      const reason = `This deployment has another app with that name, for ${current.url}. Rename one of the two.`;
+      throw new TicklessApiError({ status: error.status, code: error.code, detail: reason });
+    }
+    if (error.code !== "stale_deployment") throw error;
+  });
 }
 
 /** Whether an earlier import stopped between two parts of this manifest. */

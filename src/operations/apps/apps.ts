@@ -14,7 +14,9 @@ import { findByKeys } from "../../store/schedules/by-key.js";
 import { authorize, type Call, canReadWorkflows, notFound } from "../caller.js";
 import { originOf } from "../events.js";
 import { pageEnd, readPage } from "../pages.js";
+import { NAME_FIELDS } from "../schedules/checks.js";
 import { guardScheduleCount } from "../schedules/quota.js";
+import { requireSameApp } from "./identity.js";
 import { entriesOf, planSchedules, planWorkflows } from "./plan.js";
 
 const CLOCK_SKEW_MS = 300_000;
@@ -31,7 +33,8 @@ export function syncApp(call: Call, id: string, input: SyncApp, query: SyncQuery
 
   return untilFresh(async () => {
     const now = clock.now();
-    const stored = await store.readApp(database, now, id, workflowIds);
+    const stored = await store.readApp(database, now, id, workflowIds, [...entries.keys()]);
+    if (!force) await requireSameApp(call, app, input, stored);
     const state = merge ? onlyNamed(stored, workflowIds, new Set(entries.keys())) : stored;
     if (state.app && app.deployed_at < state.app.deployed_at && !force) {
       const reason = `is before the last sync's, ${iso(state.app.deployed_at)}. For a rollback, add force=true.`;
@@ -71,7 +74,7 @@ export async function deleteApp(call: Call, id: string): Promise<void> {
   const writer = new Writer(call);
   await untilFresh(async () => {
     const now = call.clock.now();
-    const state = await store.readApp(call.database, now, id, []);
+    const state = await store.readApp(call.database, now, id, [], []);
     if (!state.app) throw notFound("app", id);
     const appRow = store.deleteAppRow(state.app);
     await writer.write(() =>
@@ -85,6 +88,7 @@ export async function deleteApp(call: Call, id: string): Promise<void> {
           changedWorkflows: [],
           removedWorkflowIds: state.workflows.map((workflow) => workflow.id),
           creations: [],
+          returns: [],
           changes: state.schedules.map((schedule) => ({ id: schedule.id, action: "delete" })),
         },
         originOf(call),
@@ -95,7 +99,7 @@ export async function deleteApp(call: Call, id: string): Promise<void> {
 
 /** A plan removes only what it is shown, so a merge shows it only what the request names. */
 function onlyNamed(
-  { app, workflows, schedules }: store.AppState,
+  { app, workflows, schedules, removed }: store.AppState,
   workflowIds: string[],
   keys: Set<string>,
 ): store.AppState {
@@ -108,6 +112,7 @@ function onlyNamed(
   }
   return {
     app,
+    removed,
     workflows: workflows.filter(({ id }) => workflowIds.includes(id)),
     schedules: schedules.filter(({ key }) => keys.has(key as string)),
   };
@@ -121,9 +126,13 @@ function readDeployedAt(text: string | null | undefined, now: number): number {
 }
 
 /** One app's workflow `a__b` gives the same key as the entry `b` of another app's workflow `a`. */
-async function requireFreeKeys({ clock, database }: Call, app: string, { creations }: store.AppChanges): Promise<void> {
-  if (creations.length === 0) return;
-  const names = creations.map(({ settings }) => pick(settings, ["key", "tenant_id", "workspace_id", "user_id"]));
+async function requireFreeKeys(
+  { clock, database }: Call,
+  app: string,
+  { creations, returns }: store.AppChanges,
+): Promise<void> {
+  const names = [...creations.map(({ settings }) => settings), ...returns].map((each) => pick(each, NAME_FIELDS));
+  if (names.length === 0) return;
   const existing = (await findByKeys(database, clock.now(), names)).find((row) => row.app !== app);
   if (!existing) return;
   const reason = `give the key ${quote(existing.key ?? "")}, which the app ${quote(existing.app ?? "")} has. Rename one.`;

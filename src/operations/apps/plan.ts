@@ -7,11 +7,12 @@ import type { Credentials } from "../../engine/delivery/credentials.js";
 import type { Invocation } from "../../engine/invocation.js";
 import type { AppChanges, AppState } from "../../store/apps.js";
 import { findWorkingDays } from "../../store/calendars/working-days.js";
-import type { ScheduleRow } from "../../store/schedules/read.js";
+import type { ScheduleRow, ScheduleSettings } from "../../store/schedules/read.js";
+import type { ScheduleChange } from "../../store/schedules/write.js";
 import type { WorkflowRow } from "../../store/workflows/workflows.js";
 import type { Call } from "../caller.js";
 import { changedWorkflowFields } from "../events.js";
-import { planCreation, planEdit } from "../schedules/plans.js";
+import { planCreation, planEdit, planResume, planStop } from "../schedules/plans.js";
 import { checkQuota } from "../schedules/quota.js";
 import { settingsFrom } from "../schedules/settings.js";
 import { textWarnings } from "../schedules/targets.js";
@@ -53,7 +54,7 @@ export async function planWorkflows(
   app: string,
   { url, secret, workflows }: SyncApp,
   state: AppState,
-): Promise<Omit<AppChanges, "creations" | "changes"> & { warnings: Warning[] }> {
+): Promise<Omit<AppChanges, "creations" | "changes" | "returns"> & { warnings: Warning[] }> {
   const stored = new Map(state.workflows.map((row) => [row.id, row]));
   const newWorkflows: AppChanges["newWorkflows"] = [];
   const changedWorkflows: AppChanges["changedWorkflows"] = [];
@@ -90,7 +91,7 @@ function requireOwnership({ id, app: owner }: WorkflowRow, app: string, sharesSe
   throw new TicklessError("conflict", `${quote(id)} ${reason}`, "id");
 }
 
-export interface SchedulesPlan extends Pick<AppChanges, "creations" | "changes"> {
+export interface SchedulesPlan extends Pick<AppChanges, "creations" | "changes" | "returns"> {
   result: SyncResult;
   warnings: Warning[];
   /** How many more live schedules there will be. */
@@ -110,21 +111,30 @@ export async function planSchedules(
   );
   const options = { now, workingDays, defaultTimezone: call.settings.defaultTimezone ?? "UTC", allowPast: true };
   const stored = new Map(state.schedules.map((row) => [row.key as string, row]));
+  const removed = new Map(state.removed.map((row) => [row.key as string, row]));
   const result: SyncResult = { created: [], updated: [], deleted: [], unchanged: [] };
-  const plan: SchedulesPlan = { creations: [], changes: [], result, warnings: [], growth: 0 };
+  const plan: SchedulesPlan = { creations: [], changes: [], returns: [], result, warnings: [], growth: 0 };
   for (const [key, { workflow, fields, path }] of entries) {
-    const current = stored.get(key);
+    const returning = stored.has(key) ? undefined : removed.get(key);
+    const current = stored.get(key) ?? returning;
     stored.delete(key);
     try {
       call.calendarBudget.forSchedule(() => {
         const identity = { workflow_id: workflow.id, key, tenant_id: null, workspace_id: null, user_id: null };
         const wanted = settingsFrom(identity, fields, { ...options, defaults: workflow.defaults ?? null }, current);
         checkQuota(call, now, wanted, current);
-        const edit = current && planEdit(current, wanted, now);
-        if (edit) plan.changes.push(edit);
-        if (!current) plan.creations.push({ ...planCreation(wanted, now, false), app });
-        if (!current || (edit?.next && !isLive(current))) plan.growth++;
-        result[edit ? "updated" : current ? "unchanged" : "created"].push(key);
+        if (returning) plan.returns.push(returning);
+        if (returning && isLive(returning)) {
+          plan.changes.push(...planReturn(returning, wanted, now));
+          plan.growth++;
+          result.created.push(key);
+        } else {
+          const edit = current && planEdit(current, wanted, now);
+          if (edit) plan.changes.push(edit);
+          if (!current) plan.creations.push({ ...planCreation(wanted, now, false), app });
+          if (!current || (edit?.next && !isLive(current))) plan.growth++;
+          result[!current || returning ? "created" : edit ? "updated" : "unchanged"].push(key);
+        }
         const warnings = [
           ...settingsWarnings(fields, wanted, now, current),
           ...textWarnings(workflow.body, fields.params),
@@ -136,11 +146,21 @@ export async function planSchedules(
     }
   }
   for (const [key, row] of stored) {
-    plan.changes.push({ id: row.id, action: "delete" });
+    plan.changes.push(planStop(row, "cancel", now));
     if (isLive(row)) plan.growth--;
     result.deleted.unshift(key);
   }
   return plan;
+}
+
+/** A live entry comes back paused. It is edited while it is so, and then resumed unless its own pause still lasts. */
+function planReturn(row: ScheduleRow, wanted: ScheduleSettings, now: number): ScheduleChange[] {
+  const edit = planEdit({ ...row, state: "paused" }, wanted, now);
+  const edits = edit ? [edit] : [];
+  if (row.state === "paused" && (row.paused_until ?? Infinity) > now) return edits;
+  const resume = planResume({ ...row, calendar: wanted.calendar, revision: row.revision + edits.length }, now);
+  // A one-off that fell due while it was away runs now. One that is newly declared for a past time never does.
+  return [...edits, { ...resume, if_past: edit?.retimed ? "skip" : undefined }];
 }
 
 function isLive({ state }: ScheduleRow): boolean {

@@ -134,11 +134,12 @@ export async function saveWorkflow(
 
 /**
  * Deletes those of the workflows that no live schedule uses, and returns their ids. Needs `lockWorkflows` before it.
- * Their parked executions become due, so that they end in the history instead of waiting for ever.
+ * Their parked executions become due, so that they end in the history instead of waiting for ever. `mayGo` is a further
+ * condition on the workflows, aliased `w`.
  */
-export function deleteUnusedWorkflows(now: number, ids: string[]): Sql {
+export function deleteUnusedWorkflows(now: number, ids: string[], mayGo: Sql = sql`true`): Sql {
   return sql`with deleted as (
-      delete from tickless.workflows w where id = any(${ids}) and not exists (
+      delete from tickless.workflows w where id = any(${ids}) and ${mayGo} and not exists (
         select from tickless.schedules where workflow_id = w.id and state in ('active', 'paused') and not is_alert)
       returning id
     ), released as (

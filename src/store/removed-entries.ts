@@ -1,0 +1,53 @@
+/**
+ * An entry that its app no longer declares becomes an ordinary cancelled schedule, which retention deletes in time. It
+ * remembers what it was, because the entry often comes back, as when an old build syncs during a rollout.
+ */
+import type { Origin } from "./events.js";
+import { FUNCTIONS } from "./function-set.js";
+import { rowColumns } from "./schedules/read.js";
+import { at, expect, raw, type Sql, sql } from "./sql.js";
+
+const REMEMBERED = ["app", "state", "finished_at", "paused_until", "pause_reason"];
+const COLUMNS = raw(REMEMBERED.join(", "));
+const AS_JSON = raw(`jsonb_build_object(${REMEMBERED.map((column) => `'${column}', ${column}`).join(", ")})`);
+
+/** Selects the latest removed entry under each of these keys, as it was before its removal. */
+export function selectRemovedEntries(now: number, app: string, keys: string[]): Sql {
+  return sql`select ${rowColumns(now, raw("s.content"))}
+    from tickless.schedules stored, jsonb_populate_record(stored, stored.before_removal) s
+    where stored.id = any(array(
+      select max(id) from tickless.schedules
+      where key = any(${keys}) and (before_removal ->> 'app' = ${app}) is true group by key))`;
+}
+
+/** Put this before the write that cancels the schedules, which erases their pauses. */
+export function rememberEntries(ids: number[]): Sql {
+  return sql`update tickless.schedules set before_removal = ${AS_JSON}, app = null where id = any(${ids}::bigint[])`;
+}
+
+/**
+ * Put this after that write, which leaves a finished schedule as it is. Without this, a resume or a snooze could revive
+ * such a schedule outside its app, and retention would count from its end instead of from its removal.
+ */
+export function closeEntries(now: number, ids: number[]): Sql {
+  return sql`update tickless.schedules
+    set state = 'cancelled', finished_at = ${at(now)}, updated_at = ${at(now)}, revision = revision + 1
+    where id = any(${ids}::bigint[]) and state <> 'cancelled'`;
+}
+
+/**
+ * Gives removed entries back to their app. One that was active has no next execution, so it returns paused, and the
+ * write that follows must resume it. It fails as stale if one has been deleted since it was read.
+ */
+export function returnEntries(now: number, ids: number[], origin: Origin): Sql[] {
+  return [
+    sql`with returned as (
+        update tickless.schedules s set before_removal = null, updated_at = ${at(now)},
+          (${COLUMNS}) = (select ${COLUMNS} from jsonb_populate_record(s, s.before_removal))
+        where id = any(${ids}::bigint[]) and before_removal is not null
+        returning id)
+      ${expect(sql`(select count(*) from returned) = ${ids.length}`, "a removed entry")}`,
+    sql`update tickless.schedules set state = 'paused' where id = any(${ids}::bigint[]) and state = 'active'`,
+    sql`select ${FUNCTIONS}.record_events(${at(now)}, ${ids}, 'create', ${JSON.stringify(origin)})`,
+  ];
+}
