@@ -220,6 +220,7 @@ create table tickless.schedules (
   tags text[] not null default '{}'::text[],
   traceparent text,
   has_own_pause boolean not null default false,
+  before_removal jsonb,
   automatic_retries boolean,
   CHECK (catch_up = ANY (ARRAY['latest'::text, 'all'::text])),
   CHECK ((finished_at IS NULL) = (state = ANY (ARRAY['active'::text, 'paused'::text]))),

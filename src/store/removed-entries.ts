@@ -7,7 +7,7 @@ import { FUNCTIONS } from "./function-set.js";
 import { rowColumns } from "./schedules/read.js";
 import { at, expect, raw, type Sql, sql } from "./sql.js";
 
-const REMEMBERED = ["app", "state", "finished_at", "paused_until", "pause_reason"];
+const REMEMBERED = ["app", "state", "finished_at", "paused_until", "pause_reason", "has_own_pause"];
 const COLUMNS = raw(REMEMBERED.join(", "));
 const AS_JSON = raw(`jsonb_build_object(${REMEMBERED.map((column) => `'${column}', ${column}`).join(", ")})`);
 
@@ -48,6 +48,9 @@ export function returnEntries(now: number, ids: number[], origin: Origin): Sql[]
         returning id)
       ${expect(sql`(select count(*) from returned) = ${ids.length}`, "a removed entry")}`,
     sql`update tickless.schedules set state = 'paused' where id = any(${ids}::bigint[]) and state = 'active'`,
+    // The removal cancelled what a pause had held. A resume would take a one-off's run for still held, and not reopen it.
+    sql`update tickless.executions set held_due_at = null
+      where schedule_id = any(${ids}::bigint[]) and (status = 'cancelled' and held_due_at is not null) is true`,
     sql`select ${FUNCTIONS}.record_events(${at(now)}, ${ids}, 'create', ${JSON.stringify(origin)})`,
   ];
 }

@@ -61,6 +61,21 @@ describe("an entry that returns", () => {
     expect(await read("wf_report")).toMatchObject({ status: "pending", next_run_at: isoAt(2 * MINUTE) });
   });
 
+  it("keeps a pause as its own, and a one-off's run that the pause held", async () => {
+    const { declare, until, ok, site } = await setUp();
+    site.respond(() => new Response(null, { status: 503 }));
+    await declare({ run_at: "5s" });
+    await until(7 * SECOND);
+    await ok("POST", "/schedules/wf_report/pause");
+    await declare([]);
+    await declare({ run_at: "5s" });
+    const bulk = await ok("POST", "/schedules/bulk", { action: "resume", filter: { workflow_id: "report" } });
+    expect(bulk).toMatchObject({ count: 0, left_paused: 1 });
+    await ok("POST", "/schedules/wf_report/resume");
+    await until(10 * SECOND);
+    expect(site.requests).toHaveLength(2);
+  });
+
   it("neither repeats nor loses a run", async () => {
     const { declare, until, site } = await setUp();
     const entries = (movedTo) => [
