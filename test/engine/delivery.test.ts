@@ -6,7 +6,7 @@ const gaps = (times: number[]) => times.slice(1).map((time, index) => time - tim
 describe("retries", () => {
   it("doubles the delay, keeps the id, signs each attempt anew, and ends as failed", async () => {
     const { job, create, until, history, read } = await scenario({ handler: answer(500, {}, "no disk") });
-    const { id } = await create({ run_at: "1s" });
+    const { id } = await create({ run_at: "1s", max_retries: 3 });
     await until(4 * MINUTE);
     for (const [index, gap] of gaps(job.arrivals()).entries()) {
       expect(gap).toBeGreaterThanOrEqual(10 * 2 ** index);
@@ -32,7 +32,7 @@ describe("retries", () => {
   it.each([
     ["45", 45],
     [new Date(START + 91 * SECOND).toUTCString(), 90],
-    ["0", 1],
+    ["0", 6],
     ["soon", 6],
   ])("honours Retry-After: %s", async (header, seconds) => {
     const { job, create, until } = await scenario({ handler: answer(429, { "retry-after": header }) });

@@ -2,6 +2,7 @@ import { parseWebUrl } from "../../core/destination.js";
 import { storable } from "../../core/json.js";
 import type { ClaimedExecution, ClaimedWorkflow } from "../../store/executions/claim.js";
 import type { AttemptReport, Outcome } from "../../store/executions/settle.js";
+import { TimeoutError } from "../clock.js";
 import type { Invocation } from "../invocation.js";
 import { describeError } from "../log.js";
 import { exchange } from "./answer.js";
@@ -42,15 +43,18 @@ export async function deliver(
       ...outcome,
       run_url: parseWebUrl(answer.headers.get("tickless-run-url") ?? "")?.href,
       report: report({
+        error: outcome.error,
         ...outcome.report,
         http_status: answer.status,
-        error: outcome.error,
         response: storable(answer.text, RESPONSE_EXCERPT) || undefined,
       }),
     };
   } catch (cause) {
     if (cause instanceof SenderError) return null;
     const error = storable(`${request ? "The consumer could not be reached" : "Not sent"}: ${describeError(cause)}`);
-    return { ...afterFailure(invocation, execution, error), publish_status: "failed", report: report({ error }) };
+    // A relay keeps the deadline too, and its timeout arrives here as a plain error.
+    const timedOut = cause instanceof TimeoutError || invocation.clock.now() >= (request?.deadline ?? Infinity);
+    const outcome = afterFailure(invocation, execution, { error, timedOut });
+    return { ...outcome, publish_status: "failed", report: report({ ...outcome.report }) };
   }
 }

@@ -29,16 +29,16 @@ export function judgeAnswer(
     const error = `HTTP ${status}${detail && `: ${detail}`}`;
     if (status === 410 || said === "failed") return { status: "failed", error };
     const publish_status = status in NOT_REACHED ? "failed" : "published";
-    return { ...afterFailure(invocation, execution, error, retryAfter), publish_status };
+    return {
+      ...afterFailure(invocation, execution, { error, retryAfter, timedOut: status === CUT_OFF }),
+      publish_status,
+    };
   }
   if (said === "snoozed") {
     const delayMs = readRetryAfter(retryAfter, invocation.clock.now());
     if (delayMs !== null && delayMs <= MAX_SNOOZE_MS) return snoozedFor(invocation, delayMs);
-    return afterFailure(
-      invocation,
-      execution,
-      "The consumer asked to snooze, but sent no Retry-After of up to 30 days.",
-    );
+    const error = "The consumer asked to snooze, but sent no Retry-After of up to 30 days.";
+    return afterFailure(invocation, execution, { error });
   }
   if (said === "running") return awaitingCallback(invocation, workflow.execution_timeout_secs);
   if (said === "suspended") return { status: "suspended", result: resultOf(text) };

@@ -1,19 +1,29 @@
 // These outcomes follow from what a consumer reports, whether in its answer or in a callback.
-import { hasRetriesLeft, type RetryState, retryTime } from "../../core/retry.js";
+import { finalError, type RetryState, retryTime, withFailure } from "../../core/retry.js";
 import { slotOf } from "../../core/time.js";
 import type { Outcome } from "../../store/executions/settle.js";
 import type { Invocation } from "../invocation.js";
 
 export const MAX_SNOOZE_MS = 30 * 86_400_000;
 
-export function afterFailure(
-  { clock, random }: Invocation,
-  state: RetryState,
-  error: string,
-  retryAfter?: string | null,
-): Outcome {
-  if (!hasRetriesLeft(state)) return { status: "failed", error };
-  return { status: "pending", error, due_at: retryTime(state, clock.now(), random(), retryAfter) };
+interface Failure {
+  error: string;
+  retryAfter?: string | null;
+  /** No answer or callback came in time. */
+  timedOut?: boolean;
+  /** When to try again, in place of the backoff. */
+  retryAt?: number;
+}
+
+/** Every failed attempt that may be retried comes through here. */
+export function afterFailure({ clock, random }: Invocation, state: RetryState, failure: Failure): Outcome {
+  const { error, retryAfter, timedOut = false, retryAt } = failure;
+  const now = clock.now();
+  const failing = withFailure(state, now, timedOut);
+  const due_at = retryAt ?? retryTime(state, now, random(), retryAfter);
+  const final = finalError(state, error, failing, due_at);
+  if (final !== null) return { status: "failed", error: final, report: { error } };
+  return { status: "pending", error, due_at, report: { error, failing } };
 }
 
 export function awaitingCallback({ clock }: Invocation, executionTimeoutSecs: number): Outcome {

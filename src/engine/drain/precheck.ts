@@ -3,7 +3,7 @@ import { isReadable } from "../../calendar/pattern.js";
 import { OverBudgetError } from "../../calendar/steps.js";
 import { expiredRun, type MissedRun, supersededRun } from "../../core/catch-up.js";
 import { storable } from "../../core/json.js";
-import { hasRetriesLeft } from "../../core/retry.js";
+import { finalErrorAtStart } from "../../core/retry.js";
 import type { ClaimedExecution, ClaimedWorkflow } from "../../store/executions/claim.js";
 import type { Advance, Outcome } from "../../store/executions/settle.js";
 import { afterFailure } from "../delivery/outcomes.js";
@@ -88,6 +88,8 @@ function findObstacle(
   }
   if (claimed_for !== "deliver") return { outcome: { status: "pending", parked: claimed_for, gate: execution.gate } };
   if (!workflow) return { outcome: failUnsent(execution, "Its workflow has been deleted.") };
+  const outdated = finalErrorAtStart(execution, execution.send_at ?? now);
+  if (outdated) return { outcome: failUnsent(execution, outdated) };
   // The claim lets manual runs past a paused workflow. A snooze's run is stored as a manual one, but nobody asked for
   // it just now, so it must wait.
   if (workflow.paused && execution.is_snooze)
@@ -107,9 +109,9 @@ function miss({ claimed_for }: ClaimedExecution, { count, until, next }: MissedR
 function afterLapse(invocation: Invocation, execution: ClaimedExecution, now: number): Outcome {
   if (execution.was_heard) {
     const error = "The consumer sent no callback within execution_timeout_secs.";
-    return { ...afterFailure(invocation, execution, error), report: { error } };
+    return afterFailure(invocation, execution, { error, timedOut: true });
   }
   // The retry has no backoff, because the consumer is not at fault and the run has already waited out its lease.
   const error = "The scheduler was interrupted before it recorded an answer. The request may have arrived.";
-  return { status: hasRetriesLeft(execution) ? "pending" : "failed", due_at: now, error, report: { error } };
+  return afterFailure(invocation, execution, { error, timedOut: true, retryAt: now });
 }

@@ -37,7 +37,7 @@ export function receiveCallback(
       await intervene(invocation, writer, execution, {
         ...outcome,
         ...details,
-        report: { ...outcome.report, error: outcome.error },
+        report: { error: outcome.error, ...outcome.report },
       });
       status = outcome.status;
     } else if (!(status === "pending" ? ["failed", "snoozed"] : [status]).includes(input.status)) {
@@ -54,7 +54,7 @@ function outcomeOf(invocation: Invocation, execution: ExecutionInContext, input:
   const given = error ? storable(error, MAX_ERROR_LENGTH) : undefined;
   if (status === "failed") {
     const reason = given ?? "The consumer reported a failure.";
-    return retry === false ? { status, error: reason } : afterFailure(invocation, execution, reason);
+    return retry === false ? { status, error: reason } : afterFailure(invocation, execution, { error: reason });
   }
   if (status !== "running") return { status, error: given };
   return awaitingCallback(invocation, execution.execution_timeout_secs ?? DEFAULT_WORKFLOW.execution_timeout_secs);

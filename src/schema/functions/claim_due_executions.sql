@@ -367,6 +367,9 @@ begin
     where e.id = c.id
     returning e.id, e.schedule_id, e.workflow_id, e.trigger, e.scheduled_for, e.ready_at, e.attempt, e.replayed,
       e.earlier_attempts + e.snoozes as earlier_attempts, e.attempts -> e.attempt::text is not null as was_heard,
+      case when e.attempt > 1 then
+        FUNCTION_SET.retry_history(e.schedule_id, e.ready_at, e.attempt, e.earlier_attempts, e.attempts)
+      end as retry_history,
       e.content, e.traceparent, c.claimed_for, c.gate, c.send_at, c.ordinality as ordinal)
   select array_agg(to_json(claimed) order by e.ordinal) into v_rows
   from leased e
@@ -378,7 +381,8 @@ begin
       s.snooze_execution_id is not distinct from e.id as is_snooze, s.skips,
       case when s.snooze_execution_id is not null then FUNCTION_SET.snoozed_until(s.snooze_execution_id)
       end as snoozed_until,
-      s.calendar, s.is_alert, s.key, s.label, s.tenant_id, s.workspace_id, s.user_id, s.max_retries,
+      s.calendar, s.is_alert, s.key, s.label, s.tenant_id, s.workspace_id, s.user_id,
+      FUNCTION_SET.max_retries_of(s.max_retries, s.automatic_retries) as max_retries, e.retry_history,
       s.retry_delay_secs, s.catch_up, s.expires_after_secs,
       case when e.claimed_for = 'deliver' then coalesce(e.content, s.content) end as content) claimed;
   return v_rows;

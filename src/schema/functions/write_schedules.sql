@@ -254,9 +254,11 @@ begin
       v_content := '{params}';
     end;
   end if;
+  a.max_retries := FUNCTION_SET.max_retries_of(a.max_retries, a.automatic_retries);
+  b.max_retries := FUNCTION_SET.max_retries_of(b.max_retries, b.automatic_retries);
   return FUNCTION_SET.differing_keys(a.timing, b.timing) || v_content || FUNCTION_SET.differing_keys(
-    to_jsonb(a) - '{timing,calendar,once_at,content}'::text[],
-    to_jsonb(b) - '{timing,calendar,once_at,content}'::text[]);
+    to_jsonb(a) - '{automatic_retries,timing,calendar,once_at,content}'::text[],
+    to_jsonb(b) - '{automatic_retries,timing,calendar,once_at,content}'::text[]);
 end $$;
 
 -- Lists the top-level keys whose values differ between two JSON objects.

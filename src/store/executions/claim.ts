@@ -2,6 +2,7 @@
 import type { Exceptions } from "../../calendar/exceptions.js";
 import type { WorkingDays } from "../../calendar/types.js";
 import type { BodyKind, Method, ScopeFields, Trigger } from "../../contract/vocabulary.js";
+import type { RetryState } from "../../core/retry.js";
 import { shareWorkingDays } from "../calendars/working-days.js";
 import type { Database } from "../database.js";
 import { isCopy } from "../database-identity.js";
@@ -16,7 +17,7 @@ import type { ParkedFor } from "./settle.js";
  */
 export type ClaimedFor = "deliver" | "lapsed" | "expired" | "superseded" | "replaced" | "skipped" | ParkedFor;
 
-export interface ClaimedExecution extends ScopeFields, Exceptions {
+export interface ClaimedExecution extends ScopeFields, Exceptions, RetryState {
   id: string;
   claimed_for: ClaimedFor;
   /** The gate at which it must wait, if a limit blocks it. */
@@ -28,10 +29,6 @@ export interface ClaimedExecution extends ScopeFields, Exceptions {
   trigger: Trigger;
   traceparent: string | null;
   scheduled_for: number;
-  ready_at: number;
-  attempt: number;
-  /** Attempts that do not count against `max_retries`. */
-  earlier_attempts: number;
   replayed: boolean;
   /** Whether an answer or a callback is on record for this attempt. */
   was_heard: boolean;
@@ -42,10 +39,7 @@ export interface ClaimedExecution extends ScopeFields, Exceptions {
   is_alert: boolean;
   key: string | null;
   label: string | null;
-  max_retries: number;
-  retry_delay_secs: number;
   catch_up: "latest" | "all";
-  expires_after_secs: number | null;
   /** A JSON object, present when it is claimed for `deliver`. */
   content: string | null;
 }

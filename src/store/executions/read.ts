@@ -37,7 +37,10 @@ export async function findExecution(
   id: string,
 ): Promise<ExecutionInContext | undefined> {
   const [row] = await database.query<ExecutionInContext>(sql`
-    select ${EXECUTION_COLUMNS}, e.earlier_attempts + e.snoozes as earlier_attempts, s.max_retries, s.retry_delay_secs,
+    select ${EXECUTION_COLUMNS}, e.earlier_attempts + e.snoozes as earlier_attempts, s.retry_delay_secs,
+      ${FUNCTIONS}.max_retries_of(s.max_retries, s.automatic_retries) as max_retries, s.expires_after_secs,
+      ${FUNCTIONS}.retry_history(s.id, e.ready_at, e.attempt, e.earlier_attempts, e.attempts) as retry_history,
+      tickless.ms(e.ready_at) as ready_at,
       ${FUNCTIONS}.calendar_of(s.calendar) as calendar,
       s.next_execution_id is not distinct from e.id as is_next, s.state = 'cancelled' as is_schedule_cancelled,
       s.workflow_id as schedule_workflow_id, w.execution_timeout_secs

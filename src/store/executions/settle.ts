@@ -1,5 +1,6 @@
 // The call of schema/functions/settle_executions.sql, which writes outcomes and advances schedules.
 import type { ExecutionStatus, PublishStatus } from "../../contract/vocabulary.js";
+import type { Failing } from "../../core/retry.js";
 import type { Database } from "../database.js";
 import { FUNCTIONS } from "../function-set.js";
 import { at, sql } from "../sql.js";
@@ -19,6 +20,8 @@ export interface AttemptReport {
   error?: string;
   response?: string;
   snoozed?: true;
+  /** Present if the attempt failed and a retry was planned. */
+  failing?: Failing;
 }
 
 /** What becomes of an execution. */
