@@ -85,7 +85,7 @@ const COMMANDS: Definition[] = [
     description: "send the schedules that a module declares with serve or ticklessScheduler",
     flags: [
       DRY_RUN,
-      ["--force", "replace the schedules of a newer build, for a rollback"],
+      ["--force", "replace a newer build, or another app with this name"],
       ["--app-url <url>", "the public address of the handler, in place of the declared one"],
       ...CONNECTION,
     ],
