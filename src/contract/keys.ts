@@ -5,11 +5,14 @@ import { warningsField } from "./warnings.js";
 
 const Quota = f
   .fields({
-    max_schedules: f.integer(0, 1_000_000_000).nullish().describe("Live schedules in the key's scope."),
+    max_schedules: f
+      .integer(0, 1_000_000_000)
+      .nullish()
+      .describe("Live schedules in the key's scope, and as many open manual runs, backfills and retries."),
     min_interval_secs: f
       .integer(1, 366 * 86_400)
       .nullish()
-      .describe("The smallest gap between occurrences."),
+      .describe("The smallest gap between occurrences, and between the key's triggers and backfills of one schedule."),
     max_priority: f.integer(-1_000_000, 1_000_000).nullish(),
   })
   .meta({ id: "Quota" });

@@ -82,6 +82,14 @@ function translate(cause: unknown): never {
   throw cause;
 }
 
+/** The same database, with each write preceded in its transaction by these checks. */
+export function guarded(database: Database, guards: Sql[]): Database {
+  if (guards.length === 0) return database;
+  return throughBatch(
+    async <T>(statements: Sql[]) => (await database.batch([...guards, ...statements])).slice(guards.length) as T,
+  );
+}
+
 /**
  * Runs a read that may span many rows. Its estimated cost is high enough for Postgres to compile it first, and the
  * compilation would take far longer than the read.

@@ -18,6 +18,44 @@ async function withQuota(quota: object, fields: object = { tenant_id: "acme" }) 
 }
 
 describe("a key's quota", () => {
+  it("bounds the manual runs, backfills and retries that are open at once", async () => {
+    const { world, ok, job, create, call, outcome, until } = await withQuota({ max_schedules: 3 });
+    job.respond(() => new Response(null, { status: 410 }));
+    const { id } = await create({ cron: "0 * * * *", tenant_id: "acme" });
+    const backfill = (hours) =>
+      outcome("POST", `/schedules/${id}/backfill`, { from: isoAt(-hours * HOUR), to: isoAt(-HOUR) });
+    const trigger = () => outcome("POST", `/schedules/${id}/trigger`);
+    expect([await backfill(4), await backfill(2)]).toEqual(["max_schedules", 202]);
+    const racing = await world.run(Promise.all([trigger(), trigger(), trigger()]));
+    expect(racing.toSorted()).toEqual([202, "max_schedules", "max_schedules"]);
+    await ok("POST", `/schedules/${id}/trigger`);
+    await until(10 * SECOND);
+
+    const retryAll = () => call("POST", "/executions/retry", { filter: { workflow_id: "job" } });
+    expect((await retryAll()).body).toEqual({ count: 3, more: true });
+    expect((await retryAll()).body.code).toBe("quota_exceeded");
+    const [failed] = (await ok("GET", "/executions?status=failed")).executions;
+    expect(await outcome("POST", `/executions/${failed.id}/retry`)).toBe("max_schedules");
+  });
+
+  it("spaces out the key's own triggers and backfills of a schedule", async () => {
+    const { world, ok, create, outcome, until } = await withQuota({ min_interval_secs: 60 });
+    const [{ id }, other] = [
+      await create({ cron: "0 * * * *", tenant_id: "acme" }),
+      await create({ run_at: "1d", tenant_id: "acme" }),
+    ];
+    const trigger = (schedule = id) => outcome("POST", `/schedules/${schedule}/trigger`);
+    await ok("POST", `/schedules/${id}/trigger`);
+    expect((await world.run(Promise.all([trigger(), trigger()]))).toSorted()).toEqual([202, "min_interval_secs"]);
+    const range = { from: isoAt(-2 * HOUR), to: isoAt(-HOUR) };
+    expect([await outcome("POST", `/schedules/${id}/backfill`, range), await trigger(other.id)]).toEqual([
+      "min_interval_secs",
+      202,
+    ]);
+    await until(MINUTE + SECOND);
+    expect(await trigger()).toBe(202);
+  });
+
   it("measures the interval after days off have moved occurrences", async () => {
     const { ok, post } = await withQuota({ min_interval_secs: 3600 });
     await ok("PUT", "/calendars/office", {});

@@ -14,7 +14,7 @@ import { iso } from "../../core/time.js";
 import { advancePast } from "../../engine/drain/advance.js";
 import type { Invocation } from "../../engine/invocation.js";
 import { Writer } from "../../engine/wakeups/writer.js";
-import { StaleReadError, untilFresh } from "../../store/database.js";
+import { guarded, StaleReadError, untilFresh } from "../../store/database.js";
 import * as store from "../../store/executions/read.js";
 import { reopenExecution, reopenExecutions } from "../../store/executions/replay.js";
 import { type Outcome, settleAndAdvance } from "../../store/executions/settle.js";
@@ -25,6 +25,7 @@ import { pageEnd, readPage } from "../pages.js";
 import { COUNT, EXECUTION } from "../repeats.js";
 import { loadSchedule } from "../schedules/read.js";
 import { scheduleCancelled } from "../schedules/run.js";
+import { guardRunCount, roomForRuns } from "../schedules/run-quota.js";
 import { readRange } from "../time-range.js";
 import { presentExecution } from "./present.js";
 
@@ -82,9 +83,8 @@ export function retryExecution(call: Call, id: string): Promise<Execution> {
         `This row stands for ${execution.missed_count} occurrences. Backfill ${range}, or trigger the schedule if its timing has changed since.`,
       );
     }
-    const [row] = (
-      await writer.write(() => reopenExecution(recording(call, { executions: [id] }), call.clock.now(), id))
-    ).rows;
+    const database = guarded(recording(call, { executions: [id] }), await guardRunCount(call, 1));
+    const [row] = (await writer.write(() => reopenExecution(database, call.clock.now(), id))).rows;
     if (!row) throw new StaleReadError();
     return presentExecution(row);
   };
@@ -102,10 +102,12 @@ export function retryExecutions(call: Call, filter: ExecutionFilter, isDryRun = 
   const writer = new Writer(call);
   const retry = async (): Promise<BulkResult> => {
     const found = await store.findRetryableIds(call.database, scope, search, RETRIES_PER_CALL + 1);
-    const ids = found.slice(0, RETRIES_PER_CALL);
+    const room = found.length > 0 ? await roomForRuns(call) : 0;
+    const ids = found.slice(0, Math.min(RETRIES_PER_CALL, room));
     const planned = { count: ids.length, more: found.length > ids.length };
     if (isDryRun || ids.length === 0) return planned;
-    const { count } = await writer.write(() => reopenExecutions(recording(call, planned), call.clock.now(), ids));
+    const database = guarded(recording(call, planned), await guardRunCount(call, ids.length, room));
+    const { count } = await writer.write(() => reopenExecutions(database, call.clock.now(), ids));
     return { ...planned, count };
   };
   return isDryRun ? retry() : once(call, COUNT, () => untilFresh(retry));

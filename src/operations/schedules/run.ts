@@ -6,7 +6,7 @@ import type { Backfill, BackfillResult } from "../../contract/schedules.js";
 import { iso } from "../../core/time.js";
 import { retentionCutoff } from "../../engine/chores/retention.js";
 import { Writer } from "../../engine/wakeups/writer.js";
-import { untilFresh } from "../../store/database.js";
+import { type Database, guarded, untilFresh } from "../../store/database.js";
 import * as store from "../../store/executions/replay.js";
 import { findSkippedSpans } from "../../store/schedules/exceptions.js";
 import type { ScheduleRow } from "../../store/schedules/read.js";
@@ -18,15 +18,14 @@ import { EXECUTIONS } from "../repeats.js";
 import { readRange } from "../time-range.js";
 import { unreadableTiming } from "./checks.js";
 import { loadSchedule, type ScheduleRef } from "./read.js";
+import { guardRunCount, guardRunInterval } from "./run-quota.js";
 import { hasReadableTiming } from "./timing.js";
 
 export async function triggerSchedule(call: Call, ref: ScheduleRef): Promise<Execution> {
-  const [execution] = await request(
-    call,
-    ref,
-    (schedule, now) => () =>
-      store.triggerSchedule(recording(call, {}), now, schedule, originOf(call), call.traceparent),
-  );
+  const [execution] = await request(call, ref, (schedule, now) => async () => {
+    const database = await withinQuota(call, schedule, 1);
+    return store.triggerSchedule(database, now, schedule, originOf(call), call.traceparent);
+  });
   return execution as Execution;
 }
 
@@ -53,7 +52,13 @@ export async function backfillSchedule(call: Call, ref: ScheduleRef, range: Back
     }
     return async () => {
       const plan = await planBackfill(call, schedule, occurrences, until);
-      return store.backfillSchedule(recording(call, {}), now, schedule, plan, originOf(call));
+      return store.backfillSchedule(
+        await withinQuota(call, schedule, plan.occurrences.length),
+        now,
+        schedule,
+        plan,
+        originOf(call),
+      );
     };
   });
   return { count: executions.length, executions };
@@ -97,6 +102,11 @@ function unlessRangeIsCostly<Result>(work: () => Result): Result {
     "makes a range that takes too much work to plan. End earlier, then go on.",
     "to",
   );
+}
+
+async function withinQuota(call: Call, { id }: ScheduleRow, runs: number): Promise<Database> {
+  const guards = [...(await guardRunInterval(call, id)), ...(await guardRunCount(call, runs))];
+  return guarded(recording(call, {}), guards);
 }
 
 /** `prepare` checks the request, and returns the write. */
