@@ -1,10 +1,11 @@
 export { checkCron } from "./cron/syntax.js";
 export { cronOf, describeCalendar } from "./describe.js";
+export { refuseAmbiguous } from "./input/ambiguous.js";
 export { parseDelay } from "./input/delay.js";
 export { parseInstant } from "./input/moment.js";
 export { resolveCalendar } from "./input/resolve.js";
 export { reviseCalendar } from "./input/revise.js";
-export { patchTiming, timingFrom, withoutOtherDialect, zoneNamedBy } from "./input/timing.js";
+export { patchTiming, timingFrom, zoneNamedBy } from "./input/timing.js";
 export { timingWarnings } from "./input/warnings.js";
 export { countOccurrences, nextOccurrence, occurrencesBetween } from "./occurrences.js";
 export { OverBudgetError, RequestBudget, unlessOverBudget } from "./steps.js";

@@ -111,3 +111,10 @@ export function ignored<const Name extends string>(...names: Name[]): Record<Nam
   const field = z.unknown().meta({ readOnly: true, description: "Ignored." }).optional();
   return Object.fromEntries(names.map((each) => [each, field])) as Record<Name, typeof field>;
 }
+
+export const restored = z
+  .boolean()
+  .nullish()
+  .describe(
+    "Set by `tickless import`. Takes what an earlier release stored and a new value may not be, such as `*/90`.",
+  );

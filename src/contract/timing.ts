@@ -31,6 +31,7 @@ export const timingFields = {
   calendar_id: f.identifier.nullish().describe("A working-day calendar."),
   on_day_off: f.oneOf(ON_DAY_OFF).nullish().describe("What becomes of an occurrence on a day off. Default skip."),
   allowed_hours: timingText.nullish().describe("Such as 08:00-20:00, in the schedule's zone."),
+  restored: f.restored,
 };
 
 const nullableText = z.string().nullable();

@@ -51,6 +51,7 @@ export const workflowFields = {
   defaults: PolicyDefaults.nullish().describe(
     "Fills the policy that a create of a schedule leaves out, and what a PATCH of one sets to null.",
   ),
+  restored: f.restored,
 };
 
 const editableFields = {

@@ -1,3 +1,4 @@
+import { refuseCapitalM } from "../calendar/input/delay.js";
 import { dueSecondOf, readMoment } from "../calendar/input/moment.js";
 import { showTime } from "../calendar/input/resolve.js";
 import type { Calendar } from "../calendar/types.js";
@@ -7,6 +8,7 @@ import type { Call } from "./caller.js";
 /** The end of a pause or of a snooze: a whole second ahead. A time with no offset is in the schedule's zone. */
 export function readUntil({ settings }: Call, until: string | number, calendar: Calendar, now: number): number {
   const zone = calendar.timezone ?? settings.defaultTimezone ?? null;
+  refuseCapitalM(String(until), "until");
   const moment = readMoment(String(until), "until");
   if (zone === null && moment.form !== "delay" && moment.form !== "instant") {
     const reason =

@@ -57,7 +57,6 @@ describe("workflows", () => {
   it.each([
     ["cloudflare", { timeout_secs: 120 }, undefined],
     ["cloudflare", { timeout_secs: 121 }, ["long_timeout"]],
-    ["cloudflare", { url: "https://93.184.216.34/hook" }, ["ip_address"]],
     ["vercel", { timeout_secs: 200, url: "https://93.184.216.34/hook" }, undefined],
   ])("warns on %s of %j: %j", async (host, fields, codes) => {
     const { ok } = await scenario({ host, ticks: false });

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import {
   checkCron,
   patchTiming,
+  refuseAmbiguous,
   resolveCalendar,
   resolveZone,
   reviseCalendar,
@@ -12,6 +13,14 @@ import { pinTiming } from "../../src/calendar/input/pin.js";
 import { NOW, preview, refusal, thrownBy, upcoming } from "./support.js";
 
 const timezone = "UTC";
+
+/** As a new schedule's timing is read. */
+function readNew(given) {
+  const timing = { ...given, timezone };
+  const calendar = resolveCalendar(timing, { now: NOW });
+  refuseAmbiguous(timing);
+  return { timing, calendar };
+}
 
 test.each([
   ["15W", ["01-15", "02-15", "03-15", "04-15", "05-14", "06-15", "07-15", "08-16"]],
@@ -44,7 +53,7 @@ test.each([
   ["0 12 ? * 2-6 *", "0 12 * * MON-FRI"],
   ["0 18 ? * MON-FRI *", "0 18 * * MON-FRI"],
 ])("EventBridge's %j is refused, and offered as %j", (cron, ours) => {
-  const error = refusal({ cron, timezone });
+  const error = thrownBy(() => readNew({ cron }));
   expect(error.code).toBe("invalid_cron");
   expect(error.message).toContain("EventBridge");
   expect(error.message).toContain(`Write "${ours}"`);
@@ -59,27 +68,46 @@ test("such an expression that is already stored goes on, warns, and can be expor
   expect(upcoming(revise({ end_at: "2031-01-01" }), 2)).toEqual(hourly);
   expect(timingWarnings(timing, calendar, NOW)).toMatchObject([{ code: "cron_dialect" }]);
   expect(preview(pinTiming(timing, calendar, NOW), 2)).toEqual(hourly);
-  expect(thrownBy(() => revise({ cron: "0 13 * * ? *" })).code).toBe("invalid_cron");
+  expect(thrownBy(() => refuseAmbiguous({ cron: "0 13 * * ? *" }, timing)).code).toBe("invalid_cron");
+  refuseAmbiguous({ run_at: " 0 12 *  * ? *" }, timing);
 });
 
 test.each([
-  [{ cron: "0 0 12 ? * 2-6" }, ["cron_dialect"]],
+  [{ cron: "0 0 12 ? * 2-6" }, `"MON-FRI" for Quartz's days, or "TUE-SAT" for Spring's`],
+  [{ cron: "0 0 12 ? * 6#3,7L 2030" }, `"FRI#3,SATL" for Quartz's days, or "SAT#3,SUNL"`],
+  [{ run_at: "0 12 ? * 1" }, `"SUN" for Quartz's days, or "MON"`],
+  [{ cron: "*/90 * * * *" }, "use the field every"],
+  [{ cron: "cron(0 */36 * * ? *)" }, "use the field every"],
+  [{ cron: "0 9 * * */8" }, "rrule with INTERVAL"],
+  [{ custom_cron: "0 17 * * FRI/2" }, "FREQ=WEEKLY;INTERVAL=2"],
+  [{ cron: "0 9 */2 * MON" }, "1-31/2"],
+  [{ every: "1M" }, "Write m for minutes"],
+  [{ every: "1M 15d" }, "Write m for minutes"],
+  [{ cron: "rate(1M)" }, "Write m for minutes"],
+  [{ run_at: "In 3 M" }, "Write m for minutes"],
+  [{ every: "1s", end_at: "+6M" }, "Write m for minutes"],
+])("%j is refused with the advice %s", (given, advice) => {
+  const { field, message } = thrownBy(() => readNew(given));
+  expect([field, message]).toEqual([Object.keys(given).at(-1), expect.stringContaining(advice)]);
+});
+
+test.each([
   [{ cron: "0 0 12 ? * MON#2" }, []],
+  [{ cron: "0 0 12 ? * 0-4" }, []],
+  [{ cron: "cron(0 12 ? * 2-6 *)" }, []],
   [{ cron: "0 12 * * 2-6" }, []],
   [{ cron: "0 9 1-7 * MON" }, ["cron_either_day"]],
-  [{ cron: "*/90 * * * *" }, ["cron_step"]],
-  [{ cron: "0 */36 * * *" }, ["cron_step"]],
   [{ cron: "*/60 */24 * * *" }, []],
-  [{ custom_cron: "0 17 * * FRI/2" }, ["cron_step"]],
-  [{ every: "1M" }, ["minutes_not_months"]],
-  [{ run_at: "in 3 M" }, ["minutes_not_months"]],
+  [{ run_at: "1 Mar 2031 08:00 +0100" }, []],
+  [{ run_at: "8 AM" }, []],
+  [{ every: "5 MIN" }, []],
   [{ every: "1H30M" }, []],
   [{ run_at: "PT5M" }, []],
   [{ rrule: "FREQ=DAILY" }, ["rrule_without_time"]],
   [{ rrule: "FREQ=DAILY;BYHOUR=9" }, []],
 ])("%j warns of %j", (given, codes) => {
-  const timing = { ...given, timezone };
-  expect(timingWarnings(timing, resolveCalendar(timing, { now: NOW }), NOW).map(({ code }) => code)).toEqual(codes);
+  const { timing, calendar } = readNew(given);
+  expect(timingWarnings(timing, calendar, NOW).map(({ code }) => code)).toEqual(codes);
 });
 
 test.each([

@@ -35,10 +35,11 @@ describe("schedule commands", () => {
     const cli = commandLine(world);
     const flags = ["--key", "k", "--user-id", "7", "--label", "Old", "--tag", "a,b", "--tag", "c"];
     await cli("create", "--workflow-id", "job", "--every", "1h", ...flags);
-    expect((await cli("update", "k", "--user-id", "7", "--every", "1M", "--clear", "label")).err).toMatch(
-      /^warning: .*minutes/,
-    );
-    expect(await read("k")).toMatchObject({ every: "1M", label: null, tags: ["a,b", "c"], user_id: "7" });
+    const update = (...more) => cli("update", "k", "--user-id", "7", ...more);
+    expect((await update("--every", "1M")).err).toContain("Write m for minutes");
+    expect((await update("--cron", "0 9 1 * MON", "--timezone", "UTC")).err).toMatch(/^warning: .*either/);
+    await update("--every", "1m", "--clear", "label");
+    expect(await read("k")).toMatchObject({ every: "1m", label: null, tags: ["a,b", "c"], user_id: "7" });
 
     await cli("skip", "k");
     const { occurrences } = await cli.json("occurrences", "--tag", "c", "--to", "3m", "--all", "--limit", "1");

@@ -18,28 +18,6 @@ describe("a request to stop", () => {
     expect(job.arrivals()).toEqual([14]);
     expect((await patch({ paused: false })).status).toBe("pending");
   });
-
-  it("is refused as a bare status, and warned of wherever else it is ignored", async () => {
-    const { world, ok, create } = await scenario({ ticks: false });
-    const body = { key: "k", every: "1h" };
-    await create(body);
-    for (const [status, route] of [
-      ["paused", "/pause"],
-      ["Canceled", "DELETE /schedules"],
-      [7, "/pause"],
-    ]) {
-      const refusal = await world.api("PATCH", "/schedules/k", { status });
-      expect([refusal.status, refusal.body.detail]).toEqual([400, expect.stringContaining(route)]);
-    }
-    const patched = async (fields) => codesOf(await ok("PATCH", "/schedules/k", fields));
-    expect(await patched({ status: "pending" })).toEqual([]);
-    expect(await patched({ status: "paused", label: "x" })).toEqual(["status_ignored"]);
-    expect(await patched({ status: "running", label: "y" })).toEqual([]);
-    expect(await patched({ next_run_at: null })).toEqual(["read_only"]);
-    expect(codesOf(await create({ ...body, paused: true }))).toEqual(["paused_ignored"]);
-    expect(codesOf(await create({ ...body, paused: true, if_exists: "keep" }))).toEqual(["paused_ignored"]);
-    expect(codesOf(await create({ every: "1h", status: "paused" }))).toEqual(["status_ignored"]);
-  });
 });
 
 describe("max_runs", () => {

@@ -175,9 +175,13 @@ describe("if_exists", () => {
     expect((await ok("GET", "/schedules")).total).toBe(1);
   });
 
-  it("warns without a key, and takes no keep in a PATCH", async () => {
+  it("is refused without a key, and takes no keep in a PATCH", async () => {
     const { world, create } = await scenario({ ticks: false });
-    expect(codesOf(await create({ run_at: "1h", if_exists: "keep" }))).toEqual(["no_key"]);
+    for (const if_exists of ["keep", "restart", "update"]) {
+      const { status, body } = await world.api("POST", "/schedules", { workflow_id: "job", run_at: "1h", if_exists });
+      expect([status, body.field]).toEqual([400, "if_exists"]);
+    }
+    expect((await create({ run_at: "1h", if_exists: "" })).id).toBe(1);
     expect((await world.api("PATCH", "/schedules/1", { if_exists: "keep" })).body.field).toBe("if_exists");
   });
 });

@@ -7,7 +7,7 @@ import type { Restrictions, Timing } from "../types.js";
 import { SECOND } from "../units.js";
 import { readRestrictions } from "../working-time/restrictions.js";
 import { resolveZone } from "../zones/windows.js";
-import { parseDelay, readDelay } from "./delay.js";
+import { parseStoredDelay, readDelay } from "./delay.js";
 import { type Moment, readMoment } from "./moment.js";
 
 type Pattern =
@@ -104,7 +104,7 @@ function readInterval(text: string, field: string): number {
     .trim()
     .replace(/^every\s+/i, "")
     .replace(/^(second|minute|hour|day|week)$/i, "1 $1");
-  const interval = parseDelay(length, field);
+  const interval = parseStoredDelay(length, field);
   if (interval >= SECOND && interval % SECOND === 0) return interval;
   throw new TicklessError("invalid_time", `${quote(text)} must be a whole number of seconds, 1s or more.`, field);
 }

@@ -13,15 +13,33 @@ const UNITS: [RegExp, number][] = [
   [/^(w|wks?|weeks?)$/, 7 * DAY],
 ];
 
+export const CAPITAL_M_REASON =
+  "has a capital M, which could mean months. Write m for minutes. For months, use days (30d), a date, or the frequency monthly.";
+
+/** An M can only mean minutes beside hours or seconds, or in an ISO 8601 duration. */
+export function hasCapitalM(text: string): boolean {
+  return /\d\s*M(?![a-zA-Z])/.test(text) && !/\d\s*[hs]|pt?\d/i.test(text);
+}
+
+export function refuseCapitalM(text: string, field: string): void {
+  if (hasCapitalM(text)) throw new TicklessError("invalid_time", `${quote(text)} ${CAPITAL_M_REASON}`, field);
+}
+
 /** Reads a length of time, such as `45s`, `1h 30m`, `in 2 days` or `PT90M`, as milliseconds. */
 export function parseDelay(text: string, field: string): number {
+  refuseCapitalM(text, field);
+  return parseStoredDelay(text, field);
+}
+
+/** Like parseDelay, for text that may have been stored while `1M` was still taken for a minute. */
+export function parseStoredDelay(text: string, field: string): number {
   const delay = readDelay(text, field);
   if (delay !== undefined) return delay;
   const cause = /^\s*\d+\s*$/.test(text) ? "has no unit" : "is not a length of time";
   throw new TicklessError("invalid_time", `${quote(text)} ${cause}. Write it like 45s, 30m, 1h30m or 2d.`, field);
 }
 
-/** Like parseDelay, but undefined for text that is no attempt at a delay. */
+/** Like parseStoredDelay, but undefined for text that is no attempt at a delay. */
 export function readDelay(text: string, field: string): number | undefined {
   const refuse = (reason: string): never => {
     throw new TicklessError("invalid_time", `${quote(text)} ${reason}`, field);

@@ -5,14 +5,12 @@ import { unlessOverBudget } from "../steps.js";
 import type { Calendar, CronCalendar, Timing } from "../types.js";
 import { DAY, HOUR, MINUTE, SECOND } from "../units.js";
 import { resolveCalendar } from "./resolve.js";
-import { withoutOtherDialect } from "./timing.js";
 
 /** Moves every part of a date: year, day, weekday, hour, minute and second. */
 const ANOTHER_TIME = 401 * DAY + HOUR + MINUTE + SECOND;
 
 /** A timing that gives this calendar's occurrences whenever it is resolved: the given one, if that already does. */
-export function pinTiming(given: Timing, calendar: Calendar, now: number): Timing {
-  const timing = withoutOtherDialect(given);
+export function pinTiming(timing: Timing, calendar: Calendar, now: number): Timing {
   if ([now, now + ANOTHER_TIME].every((when) => resolvesTo(calendar, timing, when))) return timing;
   if (calendar.kind === "once") {
     const { at, askedAt = at } = calendar;

@@ -1,5 +1,4 @@
 import { quote, TicklessError } from "../../contract/errors.js";
-import { eventBridgeHint } from "../cron/eventbridge.js";
 import { frequencyRule } from "../cron/frequency.js";
 import { ruleOf } from "../cron/rule.js";
 import { firstWallMatch } from "../cron/wall.js";
@@ -30,7 +29,6 @@ export interface Kept extends KeptStart {
 /** Checks a timing and fixes its meaning as of `now`. Unless `allowPast` is set, the result has an occurrence ahead. */
 export function resolveCalendar(timing: Timing, options: ResolveOptions): Calendar {
   const choice = readChoice(timing);
-  refuseOtherDialect(choice);
   return refusingCostly(choice, () => {
     const calendar = buildCalendar(choice, choice.timezone ?? defaultZone(options), options, {});
     if (!options.allowPast) refuseIfOver(calendar, choice, options.now);
@@ -67,12 +65,6 @@ export function rehearse(calendar: Calendar, now: number): void {
 
 export function defaultZone({ defaultTimezone }: ResolveOptions): string | null {
   return defaultTimezone ? resolveZone(defaultTimezone, "timezone") : null;
-}
-
-/** Not in the cron reader, because such an expression that is already stored goes on as it is. */
-export function refuseOtherDialect({ pattern }: Choice): void {
-  const hint = pattern.kind === "cron" && eventBridgeHint(pattern.cron);
-  if (hint) throw new TicklessError("invalid_cron", `${quote(pattern.cron)} is ambiguous.${hint}`, pattern.field);
 }
 
 export function buildCalendar(choice: Choice, timezone: string | null, options: ResolveOptions, kept: Kept): Calendar {

@@ -14,7 +14,6 @@ import {
   defaultZone,
   type Kept,
   refuseIfOver,
-  refuseOtherDialect,
   refusingCostly,
   rehearse,
   resolveCalendar,
@@ -39,7 +38,6 @@ export function reviseCalendar(previous: Previous, timing: Timing, options: Reso
   const before = readChoice(previous.timing);
   const choice = readChoice(timing);
   if (same(before, choice)) return old;
-  if (!same({ ...before.pattern, field: "" }, { ...choice.pattern, field: "" })) refuseOtherDialect(choice);
   return refusingCostly(choice, () => revise(previous, before, choice, { ...options, workingDays }));
 }
 

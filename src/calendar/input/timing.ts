@@ -1,6 +1,5 @@
 // From the fields of a request to a complete timing.
 import { TIMING_FIELDS } from "../../contract/vocabulary.js";
-import { eventBridgeHint } from "../cron/eventbridge.js";
 import { splitZonePrefix } from "../cron/syntax.js";
 import { readRecurrence } from "../rrule/lines.js";
 import type { Calendar, Timing } from "../types.js";
@@ -33,15 +32,4 @@ export function patchTiming(current: { timing: Timing; calendar: Calendar }, pat
   if (patch.calendar_id !== undefined && !patch.calendar_id) kept.on_day_off = undefined;
   const given = TIMING_FIELDS.filter((field) => patch[field] !== undefined).map((field) => [field, patch[field]]);
   return { ...rest, ...kept, ...Object.fromEntries(given) };
-}
-
-/** The same timing in a spelling that a create accepts, if it is a stored cron that could be taken for EventBridge's. */
-export function withoutOtherDialect<Given extends TimingInput>(timing: Given): Given {
-  const respelled = (["cron", "custom_cron", "run_at"] as const).flatMap((field) => {
-    const text = timing[field];
-    if (typeof text !== "string" || text.includes("(")) return [];
-    const fields = splitZonePrefix(text).rest.trim().replace(/\s+/g, " ").replace(/ ?, ?/g, ",");
-    return eventBridgeHint(fields) ? [[field, text.replaceAll("?", "*")]] : [];
-  });
-  return { ...timing, ...Object.fromEntries(respelled) };
 }

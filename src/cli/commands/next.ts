@@ -20,6 +20,7 @@ export const runNext: Action = async (context, { timezone, count = 5, after }, [
   const from = after === undefined ? now : calendars.parseInstant(after, "after", { now, timezone: zone });
   const timing = { ...pattern, timezone: zone };
   const calendar = calendars.resolveCalendar(timing, { now: from });
+  calendars.refuseAmbiguous(timing);
   const times = calendars.occurrencesBetween(calendar, from, LAST_INSTANT, count);
 
   const description = calendars.describeCalendar(calendar);

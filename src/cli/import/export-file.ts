@@ -1,13 +1,12 @@
 /** The stored format of `tickless export`. Every later release reads version 1, so members are only ever added. */
 import * as z from "zod";
-import { nextOccurrence, resolveCalendar, timingFrom, withoutOtherDialect } from "../../calendar/index.js";
+import { nextOccurrence, resolveCalendar, timingFrom } from "../../calendar/index.js";
 import type { DeclaredSchedule } from "../../contract/apps.js";
 import { PutCalendar } from "../../contract/calendars.js";
 import { TicklessError } from "../../contract/errors.js";
 import * as f from "../../contract/fields.js";
 import { parseInput } from "../../contract/parse.js";
 import { CreateSchedule } from "../../contract/schedules.js";
-import { TIMING_FIELDS } from "../../contract/vocabulary.js";
 import { PutWorkflow } from "../../contract/workflows.js";
 import { CommandError } from "../context.js";
 import { emptyPlan, type Holds, type Plan, type PlannedSchedule, type Source } from "./plan.js";
@@ -60,7 +59,7 @@ export function planRestore({ document, file, to, environment }: Source, now: nu
     calendars: stored.calendars,
     workflows: stored.workflows
       .filter((workflow) => !workflow.app)
-      .map(({ id, paused, ...fields }) => ({ id, paused: paused ?? false, fields })),
+      .map(({ id, paused, ...fields }) => ({ id, paused: paused ?? false, fields: { ...fields, restored: true } })),
     schedules: stored.schedules.filter((schedule) => !schedule.app).map((schedule) => planSchedule(schedule, now)),
     apps: stored.apps.flatMap((each) => planApp(each, stored, now)),
     notes: stored.apps.length > 0 ? ["Apps sync to the TICKLESS_URL that they have. Give each the new one."] : [],
@@ -68,7 +67,7 @@ export function planRestore({ document, file, to, environment }: Source, now: nu
 }
 
 function settingsOf({ skips, snoozed_until, paused_until, pause_reason, ...fields }: StoredSchedule): CreateSchedule {
-  return withoutOtherDialect(fields);
+  return { ...fields, restored: true };
 }
 
 /** A pause or a snooze that has ended since the export is left out. */
@@ -92,9 +91,7 @@ function planSchedule(stored: StoredSchedule, now: number): PlannedSchedule {
   };
   // The create says a plain pause.
   const holds = { skips, snooze, pause: pause?.until || pause?.reason ? pause : undefined };
-  const isRespelled = TIMING_FIELDS.some((field) => fields[field] !== stored[field]);
-  const aboutDialect = `It fires as before, with seconds first. If you meant EventBridge's form, wrap it in cron(…).`;
-  if (!hasFallenDue(fields, now)) return { fields, holds, note: isRespelled ? aboutDialect : undefined };
+  if (!hasFallenDue(fields, now)) return { fields, holds };
   if (snooze) return { fields: { ...fields, run_at: snooze }, holds: { skips: [], pause: holds.pause } };
   // Whether the old deployment has fired it is unknown here, so the user decides.
   const note = `Was due at ${stored.snoozed_until ?? stored.run_at}, so it is paused. Resume it to fire it, or cancel it.`;
@@ -120,6 +117,7 @@ function planApp({ id, url, deployed_at }: ExportFile["apps"][number], stored: E
   if (!secret) return [];
   const workflows = own.map(({ app, url, secret, paused, ...workflow }) => ({
     ...workflow,
+    restored: true,
     schedule: schedules.filter(({ workflow_id }) => workflow_id === workflow.id).map(asDeclared),
   }));
   const pausedWorkflows = own.filter(({ paused }) => paused).map((workflow) => workflow.id);

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { resolveCalendar } from "../../calendar/index.js";
+import { refuseAmbiguous, resolveCalendar } from "../../calendar/index.js";
 import { quote, TicklessError } from "../../contract/errors.js";
 import { oneOf } from "../../contract/fields.js";
 import { parseInput } from "../../contract/parse.js";
@@ -91,6 +91,7 @@ function faultOf(cron: string, timezone: string, now: number): string | undefine
   if (cron.split(" ").length !== 5) return `${quote(cron)} does not have Vercel's five fields.`;
   try {
     resolveCalendar({ cron, timezone }, { now });
+    refuseAmbiguous({ cron });
     return undefined;
   } catch (error) {
     if (error instanceof TicklessError) return error.reason;

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { refuseAmbiguous } from "../../calendar/index.js";
 import { quote, TicklessError } from "../../contract/errors.js";
 import { parseInput } from "../../contract/parse.js";
 import { parseUrl } from "../../core/url.js";
@@ -46,6 +47,7 @@ export function planWrangler({ document, file, to, environment }: Source): Plan 
   for (const original of crons) {
     try {
       const cron = fromCloudflareCron(original);
+      refuseAmbiguous({ cron });
       const key = stableName(name, url, cron);
       // The handler gets the expression as it was written, since it may compare it with its own copy.
       const fields = { key, workflow_id: id, cron, timezone: "UTC", params: { cron: original }, max_retries: 0 };

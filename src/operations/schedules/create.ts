@@ -17,12 +17,13 @@ import { originOf } from "../events.js";
 import { once, recording } from "../idempotency.js";
 import { SAVED } from "../repeats.js";
 import { fixedFields, keyTaken } from "./checks.js";
-import { planCreation, planEdit } from "./plans.js";
+import { planCreation, planResume } from "./plans.js";
 import { presentSchedule, presentWithContent } from "./present.js";
 import { checkQuota, countTowardsQuota, guardScheduleCount } from "./quota.js";
 import { contentOf, ifPastOf, settingsFrom } from "./settings.js";
+import { planUpdate, refuseStatus, thenResume } from "./stops.js";
 import { checkTarget, type ResolvedTargets, resolveTargets, type Target } from "./targets.js";
-import { keyWarnings, pauseWarnings, settingsWarnings, statusWarnings } from "./warnings.js";
+import { settingsWarnings } from "./warnings.js";
 
 export interface Saved {
   schedule: Schedule;
@@ -41,7 +42,7 @@ interface PlannedItem extends Item {
   /** The schedule that has its key. */
   existing: ScheduleRow | undefined;
   creation?: ScheduleCreation;
-  change?: ScheduleChange | null;
+  changes?: ScheduleChange[];
   warnings: Warning[];
 }
 
@@ -72,6 +73,10 @@ function saveAll(call: Call, inputs: CreateSchedule[], mapItems: MapItems): Prom
     const keysSeen = new Set<string>();
     const items = mapItems(inputs, (input): Item => {
       const name = { key: input.key ?? null, ...scopeWithin(scope, input) };
+      if (input.if_exists && !name.key) {
+        const reason = "needs a key, or every request would make another schedule. Give a key, or leave it out.";
+        throw new TicklessError("invalid_input", reason, "if_exists");
+      }
       if (name.key && keysSeen.has(nameText(name))) {
         throw new TicklessError("invalid_input", "is used twice in this batch. Keep one of the two.", "key");
       }
@@ -106,7 +111,7 @@ async function save(call: Call, writer: Writer, items: Item[], mapItems: MapItem
     ),
   );
   const creations = planned.flatMap(({ creation }) => creation ?? []);
-  const changes = planned.flatMap(({ change }) => change ?? []);
+  const changes = planned.flatMap((item) => item.changes ?? []);
   if (creations.length + changes.length === 0)
     return planned.map((item) => answer(call, item, item.existing as ScheduleRow));
 
@@ -155,31 +160,20 @@ function planItem(
   const { input, name, target } = item;
   const { now } = options;
   if (existing && !mayUseWorkflow(call.caller.scope, existing.workflow_id)) throw keyTaken();
-  const isPaused = existing ? existing.state === "paused" : input.paused === true;
-  const warnings = [
-    ...statusWarnings(input, isPaused),
-    ...(existing ? pauseWarnings(input, existing) : keyWarnings(input)),
-  ];
-  if (existing && isKeep(item)) return { ...item, existing, warnings };
+  refuseStatus(input, existing);
+  if (existing && isKeep(item)) return { ...item, existing, warnings: [] };
 
   const identity = { ...name, workflow_id: targets.workflowIdOf(target) };
   const wanted = settingsFrom(identity, input, { ...options, defaults: targets.defaultsOf(target) }, existing);
   checkQuota(call, now, wanted, existing);
-  warnings.push(...settingsWarnings(input, wanted, now, existing), ...targets.warningsOf(target, input.params));
-  const ifPast = ifPastOf(input);
-  if (!existing)
-    return {
-      ...item,
-      existing,
-      warnings,
-      creation: planCreation(wanted, now, isPaused, ifPast, input.paused_in_bulk === true),
-    };
-  return {
-    ...item,
-    existing,
-    warnings,
-    change: planEdit(existing, wanted, now, { ifPast, reliesOn: fixedFields(call) }),
-  };
+  const warnings = [...settingsWarnings(input, wanted, now, existing), ...targets.warningsOf(target, input.params)];
+  if (!existing) {
+    const creation = planCreation(wanted, now, input.paused === true, ifPastOf(input), input.paused_in_bulk === true);
+    return { ...item, existing, warnings, creation };
+  }
+  const update = planUpdate(existing, wanted, input, now, fixedFields(call));
+  const changes = thenResume(update, update.toResume ? [planResume(update.toResume, now)] : []);
+  return { ...item, existing, warnings, changes };
 }
 
 function answer({ calendarBudget }: Call, item: PlannedItem, row: ScheduleRow): Saved {
@@ -189,8 +183,8 @@ function answer({ calendarBudget }: Call, item: PlannedItem, row: ScheduleRow): 
   return { schedule: withWarnings(schedule, item.warnings), created: !item.existing };
 }
 
-function isKeep({ input, name }: Item): boolean {
-  return input.if_exists === "keep" && name.key !== null;
+function isKeep({ input }: Item): boolean {
+  return input.if_exists === "keep";
 }
 
 function nameText(name: ScheduleName): string {

@@ -11,13 +11,12 @@ import type { Policy, ScheduleName, ScheduleRow, ScheduleSettings } from "../../
 import type { ScheduleChange, ScheduleWrite } from "../../store/schedules/write.js";
 import { type Call, refuseWiderScope, scopeWithin } from "../caller.js";
 import { fixedFields, NAME_FIELDS, refuseDeclared, refuseFinished, requireFreeKey } from "./checks.js";
-import { planEdit, planStop } from "./plans.js";
-import { statusOf } from "./present.js";
 import { checkQuota } from "./quota.js";
 import { planOneResume } from "./resume.js";
-import { contentOf, ifPastOf, settingsFrom } from "./settings.js";
+import { contentOf, settingsFrom } from "./settings.js";
+import { planUpdate, refuseLoneStatus, refuseStatus, thenResume } from "./stops.js";
 import { checkTarget, resolveTargets } from "./targets.js";
-import { settingsWarnings, statusRemedy, statusWarnings } from "./warnings.js";
+import { settingsWarnings } from "./warnings.js";
 
 export interface PlannedWrite extends ScheduleWrite {
   warnings?: Warning[];
@@ -36,11 +35,11 @@ export async function planPatch(
   input: UpdateSchedule,
   now: number,
 ): Promise<PlannedWrite> {
-  const given = givenFields(input);
-  const remedy = given.join() === "status" && statusRemedy(input, statusOf(current));
-  if (remedy) throw new TicklessError("invalid_input", `is read-only. ${remedy}`, "status");
+  if (givenFields(input).join() === "status") refuseLoneStatus(input, current);
   refuseDeclared(current);
   refuseFinished(current, "changed");
+  refuseStatus(input, current);
+  refuseOnlyReadOnly(input);
   const name = await nameFrom(call, current, input);
 
   // A schedule that was read and sent back with a url added still carries its old workflow_id.
@@ -69,14 +68,19 @@ export async function planPatch(
   const { changes, warnings = [] } = await planChanges(call, current, wanted, input, now);
   warnings.push(
     ...settingsWarnings(input, wanted, now, current),
-    ...statusWarnings(input, input.paused ?? current.state === "paused"),
     ...(targets?.warningsOf(target, contentOf(input, current).params) ?? []),
   );
-  if (given.some((field) => field !== "status") && !given.some((field) => EFFECTIVE_FIELDS.includes(field))) {
-    const detail = `Nothing changed: ${given.join(", ")} cannot be set. To move a run, give a timing such as run_at.`;
-    warnings.push({ code: "read_only", detail });
-  }
   return { before: targets?.statements, changes, warnings };
+}
+
+/** Read-only fields are ignored beside others, so that what was read can be sent back. Alone they would do nothing. */
+function refuseOnlyReadOnly(input: UpdateSchedule): void {
+  const given = givenFields(input);
+  const field = given.find((name) => name !== "status");
+  if (!field || given.some((name) => EFFECTIVE_FIELDS.includes(name))) return;
+  const remedy =
+    "To move a run, give a timing such as run_at. To put it off, use POST /schedules/:id/pause, /snooze or /skip.";
+  throw new TicklessError("invalid_input", `is read-only, so nothing would change. ${remedy}`, field);
 }
 
 async function nameFrom(call: Call, current: ScheduleRow, input: UpdateSchedule): Promise<ScheduleName> {
@@ -89,7 +93,6 @@ async function nameFrom(call: Call, current: ScheduleRow, input: UpdateSchedule)
   return name;
 }
 
-/** A pause comes before the edit and a resume after it, so that the settings in between never fire. */
 async function planChanges(
   call: Call,
   current: ScheduleRow,
@@ -97,24 +100,10 @@ async function planChanges(
   input: UpdateSchedule,
   now: number,
 ): Promise<{ changes: ScheduleChange[]; warnings?: Warning[] }> {
-  const { revision } = current;
-  const ifPast = ifPastOf(input);
-  if (input.paused === true && (current.state === "active" || current.paused_in_bulk)) {
-    const paused: ScheduleRow = { ...current, state: "paused", revision: revision + 1, next_occurrence: null };
-    const edit = planEdit(paused, wanted, now, { ifPast });
-    return { changes: [{ ...planStop(current, "pause", now), revision }, ...(edit ? [edit] : [])] };
-  }
-  if (input.paused === false && current.state === "paused") {
-    const edit = planEdit(current, wanted, now, { ifPast });
-    const resume = await planOneResume(call, { ...current, ...wanted, revision: revision + (edit ? 1 : 0) }, now);
-    const resumes = resume.changes.map((change) => ({ ...change, if_past: edit?.if_past }));
-    return { changes: [...(edit ? [edit] : []), ...resumes], warnings: resume.warnings };
-  }
   const set = [...givenFields(input), ...(input.url ? ["workflow_id"] : [])];
   const reliesOn = [...fixedFields(call), ...SETTING_FIELDS.filter((field) => !set.includes(field))];
-  const edit = planEdit(current, wanted, now, {
-    ifPast,
-    reliesOn: typeof input.paused === "boolean" ? undefined : reliesOn,
-  });
-  return { changes: edit ? [edit] : [] };
+  const update = planUpdate(current, wanted, input, now, reliesOn);
+  if (!update.toResume) return update;
+  const { changes, warnings } = await planOneResume(call, update.toResume, now);
+  return { changes: thenResume(update, changes), warnings };
 }

@@ -2,6 +2,7 @@ import {
   describeCalendar,
   occurrencesBetween,
   parseInstant,
+  refuseAmbiguous,
   resolveCalendar,
   timingFrom,
   timingWarnings,
@@ -76,6 +77,7 @@ export async function previewSchedule(
   const workingDays = await findWorkingDays(database, [input]);
   return calendarBudget.forSchedule(() => {
     const calendar = resolveCalendar(timing, { now: after, defaultTimezone, allowPast: after !== now, workingDays });
+    if (!input.restored) refuseAmbiguous(timing);
     const count = Math.min(input.count ?? DEFAULT_PREVIEW_COUNT, input.max_runs ?? Number.POSITIVE_INFINITY);
     const instants = unlessOverBudget(() => occurrencesBetween(calendar, after, END_OF_TIME, count));
     if (!instants) {

@@ -1,4 +1,4 @@
-import { patchTiming, timingFrom } from "../../calendar/index.js";
+import { patchTiming, refuseAmbiguous, timingFrom } from "../../calendar/index.js";
 import type { ResolveOptions } from "../../calendar/types.js";
 import { TicklessError } from "../../contract/errors.js";
 import { LIMITS } from "../../contract/limits.js";
@@ -41,6 +41,7 @@ export function settingsFrom(
   // A deploy is no request to run again.
   const intent = { restart, ifPast: ifPastOf(input), bringsRunAt: !!input.run_at && !current?.app, bringsContent };
   const calendar = calendarFrom(timing, intent, options, current);
+  if (!input.restored) refuseAmbiguous(timing, current?.timing);
   return { ...identity, ...plain, content, timing: { ...timing, timezone: calendar.timezone ?? undefined }, calendar };
 }
 

@@ -5,7 +5,6 @@ import { showTime } from "../../calendar/input/resolve.js";
 import type { Warning } from "../../contract/warnings.js";
 import type { ScheduleRow, ScheduleSettings } from "../../store/schedules/read.js";
 import { movedIntoPast } from "./daily-edits.js";
-import { statusOf } from "./present.js";
 import { isSameContent, type ScheduleInput } from "./settings.js";
 import { hasReadableTiming, isRetimed } from "./timing.js";
 
@@ -52,41 +51,4 @@ function unsentWarnings(input: ScheduleInput, wanted: ScheduleSettings, current:
   }
   if (!current.has_begun || current.app || !(input.run_at || input.if_exists === "restart")) return [];
   return [{ code: "already_begun", detail: `The run at this time has begun, and no other was added.${remedy}` }];
-}
-
-const ROUTES_BY_STATUS: Record<string, string> = {
-  paused: 'Use POST /schedules/:id/pause, or PATCH {"paused": true}.',
-  pending: 'Use POST /schedules/:id/resume, or PATCH {"paused": false}.',
-  active: 'Use POST /schedules/:id/resume, or PATCH {"paused": false}.',
-  running: "Use POST /schedules/:id/trigger to run it now, or POST /schedules/:id/resume if it is paused.",
-};
-
-/** What to do instead, if the input holds a `status` that is not `present`. */
-export function statusRemedy({ status }: ScheduleInput, present: string): string | undefined {
-  if (status === undefined || status === null) return undefined;
-  const word = typeof status === "string" ? status.trim().toLowerCase() : "";
-  if (word === present) return undefined;
-  if (Object.hasOwn(ROUTES_BY_STATUS, word)) return ROUTES_BY_STATUS[word];
-  return "Use DELETE /schedules/:id to cancel it, or POST /schedules/:id/pause.";
-}
-
-/** A read-only `status` that asks for a stop or a start. Between pending and running it may just be out of date. */
-export function statusWarnings(input: ScheduleInput, isPaused: boolean): Warning[] {
-  const remedies = (isPaused ? ["paused"] : ["pending", "running", "active"]).map((is) => statusRemedy(input, is));
-  if (remedies.includes(undefined)) return [];
-  return [{ code: "status_ignored", detail: `status is read-only, and was ignored. ${remedies[0]}` }];
-}
-
-/** An upsert keeps the pause of the schedule that it finds. */
-export function pauseWarnings({ paused }: ScheduleInput, current: ScheduleRow): Warning[] {
-  const isIgnored = paused === true ? current.state === "active" : paused === false && current.state === "paused";
-  if (!isIgnored) return [];
-  const remedy = ROUTES_BY_STATUS[paused ? "paused" : "pending"];
-  const detail = `paused applies only to a new schedule, and this one stays ${statusOf(current)}. ${remedy}`;
-  return [{ code: "paused_ignored", detail }];
-}
-
-export function keyWarnings({ key, if_exists }: ScheduleInput): Warning[] {
-  if (key || (if_exists ?? "update") === "update") return [];
-  return [{ code: "no_key", detail: "if_exists needs a key. Without one, every request makes another schedule." }];
 }

@@ -1,4 +1,4 @@
-import { parseDelay } from "../../calendar/index.js";
+import { parseStoredDelay, refuseCapitalM } from "../../calendar/input/delay.js";
 import { quote, TicklessError } from "../../contract/errors.js";
 import type { WorkflowLimit } from "../../contract/workflow-limits.js";
 import type { StoredLimit } from "../../store/workflows/workflows.js";
@@ -20,6 +20,14 @@ export function readLimits(given: WorkflowLimit[] | null | undefined): StoredLim
   return limits.length > 0 ? limits : null;
 }
 
+/** A quota of 1,000 per `1M` would allow 1,000 a minute. A limit that is stored that way goes on. */
+export function refuseAmbiguousLimits(limits: StoredLimit[] | null, stored: StoredLimit[] | null | undefined): void {
+  for (const [index, limit] of (limits ?? []).entries()) {
+    if (!("per" in limit) || stored?.some((old) => "per" in old && old.per === limit.per)) continue;
+    refuseCapitalM(limit.per, `limits[${index}].per`);
+  }
+}
+
 function readLimit({ rate, per, concurrency, by }: WorkflowLimit, path: string): StoredLimit {
   const scope = by ? { by } : {};
   if (rate && concurrency) throw refusal("has both rate and concurrency. Make each an item of its own.", path);
@@ -30,7 +38,7 @@ function readLimit({ rate, per, concurrency, by }: WorkflowLimit, path: string):
   if (!rate) throw refusal('limits nothing. Write it like {"rate": 10, "per": "1s"} or {"concurrency": 5}.', path);
   if (!per) throw refusal('is required with rate. Add it, such as "1s" or "1m".', `${path}.per`);
   // "minute" means one minute.
-  const perSecs = parseDelay(per.replace(/^\s*(?=[a-z]+\s*$)/i, "1 "), `${path}.per`) / 1000;
+  const perSecs = parseStoredDelay(per.replace(/^\s*(?=[a-z]+\s*$)/i, "1 "), `${path}.per`) / 1000;
   if (!Number.isInteger(perSecs) || perSecs < 1 || perSecs > MAX_PER_SECS) {
     throw refusal(`${quote(per)} must be whole seconds, from 1s to 1d. Scale the rate to fit.`, `${path}.per`);
   }

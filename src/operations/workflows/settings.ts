@@ -7,12 +7,13 @@ import { type Credentials, newWebhookSecret } from "../../engine/delivery/creden
 import type { Invocation } from "../../engine/invocation.js";
 import type { WorkflowRow, WorkflowSettings } from "../../store/workflows/workflows.js";
 import { changedWorkflowFields } from "../events.js";
-import { readLimits } from "./limits.js";
+import { readLimits, refuseAmbiguousLimits } from "./limits.js";
 
 const BOTH_SECRETS_SIGN_MS = 86_400_000;
 const MAX_RETIRING_SECRETS = 3;
 /** Cloudflare may end a request with a 524 soon after this. */
 const WORKER_PATIENCE_SECS = 120;
+const OUT_OF_REACH = "has a bare IP address, which a deployed Worker cannot call. Use a host name.";
 
 type Options = Pick<WorkflowSettings, keyof typeof DEFAULT_WORKFLOW>;
 
@@ -44,6 +45,11 @@ export async function planWorkflow(
   const defaults = given && Object.keys(given).length > 0 ? given : null;
   const url =
     input.url === undefined && current ? current.url : checkDestination(input.url ?? "", settings.allowedPrivateHosts);
+  if (!input.restored) {
+    refuseAmbiguousLimits(limits, current?.limits);
+    if (url !== current?.url && isOutOfReach(invocation, url))
+      throw new TicklessError("invalid_destination", OUT_OF_REACH, "url");
+  }
 
   // A replacement that brings a secret is the way to mend a workflow whose master secret is lost.
   const canStartOver = mode === "replace" && input.secret;
@@ -70,8 +76,12 @@ export async function planWorkflow(
   return { credentials, workflow, changed, warnings: hostWarnings(invocation, workflow) };
 }
 
-function hostWarnings({ settings }: Invocation, { id, url, timeout_secs }: WorkflowSettings): Warning[] {
-  if (settings.host !== "cloudflare") return [];
+function isOutOfReach({ settings }: Invocation, url: string): boolean {
+  return settings.host === "cloudflare" && isIpAddress(url, settings.allowedPrivateHosts);
+}
+
+function hostWarnings(invocation: Invocation, { id, url, timeout_secs }: WorkflowSettings): Warning[] {
+  if (invocation.settings.host !== "cloudflare") return [];
   const warnings: Warning[] = [];
   if (timeout_secs > WORKER_PATIENCE_SECS) {
     const detail =
@@ -79,10 +89,7 @@ function hostWarnings({ settings }: Invocation, { id, url, timeout_secs }: Workf
       "the job then runs again. For long work, answer Tickless-Status: running and call back.";
     warnings.push({ code: "long_timeout", detail });
   }
-  if (isIpAddress(url, settings.allowedPrivateHosts)) {
-    const detail = `${quote(id)} has a bare IP address, which a deployed Worker cannot call. Use a host name.`;
-    warnings.push({ code: "ip_address", detail });
-  }
+  if (isOutOfReach(invocation, url)) warnings.push({ code: "ip_address", detail: `${quote(id)} ${OUT_OF_REACH}` });
   return warnings;
 }
 
