@@ -49,7 +49,7 @@ export interface TicklessClient {
   cancelSchedule(id: Ref, options?: Scoped): Promise<S.Schedule>;
   /** The schedule and its history are gone. */
   deleteSchedule(id: Ref, options?: Scoped): Promise<void>;
-  /** With `until`, it resumes by itself. */
+  /** With `until`, it resumes by itself. A second pause keeps the `until` and `reason` that it leaves out. */
   pauseSchedule(id: Ref, options?: Scoped & AsSent<Pause>): Promise<S.Schedule>;
   /** Counts from now: there is no backlog. */
   resumeSchedule(id: Ref, options?: Scoped): Promise<S.Schedule>;

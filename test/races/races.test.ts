@@ -65,8 +65,8 @@ describe.runIf(hasRealPostgres)("two connections", () => {
     expect(await world.sql("select status from tickless.executions")).toEqual([{ status: "running" }]);
   });
 
-  it("a row that a claim took while a pause waited is cancelled when it is handed back", async () => {
-    const { ok, create, until, statuses, first, second } = await stage();
+  it("a row that a claim took while a pause waited is held when it is handed back", async () => {
+    const { ok, create, until, history, first, second } = await stage();
     const { id } = await create({ run_at: "10s" });
     await until(10 * SECOND);
     await first.begin();
@@ -76,7 +76,7 @@ describe.runIf(hasRealPostgres)("two connections", () => {
     await first.commit();
     await pausing;
     await first.settle(AT, [first.outcome(execution, AT, { status: "pending", unstarted: true, due_at: AT })], []);
-    expect(await statuses(id)).toEqual(["cancelled"]);
+    expect(await history(id)).toMatchObject([{ status: "pending", waiting_for: "schedule_resume" }]);
   });
 
   it("a drain comes back for a row that an edit had locked", async () => {

@@ -88,7 +88,10 @@ it("users get a reminder at their own local time, change zones, and delete their
     ["cancel", 1],
     ["resume", 0],
   ]) {
-    expect(await asApp("/schedules/bulk", { action, filter: { workflow_id: "job" } })).toEqual({ count, more: false });
+    expect(await asApp("/schedules/bulk", { action, filter: { workflow_id: "job" } })).toMatchObject({
+      count,
+      more: false,
+    });
   }
 });
 

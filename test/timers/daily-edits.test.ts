@@ -1,5 +1,6 @@
 // An edit of a rule that fires at most daily neither doubles a date nor drops one without a record.
 import { describe, expect, it } from "vitest";
+import { setUp } from "../apps/support.js";
 import { DAY, HOUR, isoAt, MINUTE, scenario } from "../support/scenario.js";
 
 // The day is a Monday in March, when London's time is UTC.
@@ -52,6 +53,18 @@ describe("08:00 is changed to 09:00 at 08:30", () => {
     await patch(RULES.cron(9));
     expect((await ok("POST", "/schedules/daily/backfill", { from: isoAt(-2 * DAY), to: at(0) })).count).toBe(2);
   });
+});
+
+it("a sync and Mastra's route keep to one run a date, and a sync tells of a missed run", async () => {
+  const { ok, create, declare, read, until } = await setUp({ start: isoAt(8 * HOUR - MINUTE), ticks: false });
+  const entries = (sent, ahead) => [sent, ahead].map((hour, id) => ({ id: `e${id}`, ...RULES.cron(hour) }));
+  await declare(entries(8, 10));
+  await create({ ...LONDON, ...RULES.cron(8) });
+  await until(8.5 * HOUR);
+  expect((await declare(entries(9, 7))).warnings).toMatchObject([{ code: "occurrence_missed" }]);
+  expect((await read("wf_report__e0")).next_run_at).toBe(at(33));
+  expect((await declare(entries(9, 7))).updated).toEqual([]);
+  expect((await ok("PATCH", "/api/schedules/daily", RULES.cron(9))).nextFireAt).toBe(Date.parse(at(33)));
 });
 
 it("an edit that races with the day's run does not add another", async () => {

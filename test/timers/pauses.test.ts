@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { commandLine } from "../cli/support.js";
 import { answer, HOUR, isoAt, MINUTE, SECOND, scenario } from "../support/scenario.js";
 
 const failsFirst = ({ json }) => new Response(null, { status: json.data.attempt === 1 ? 503 : 200 });
@@ -116,6 +117,17 @@ describe("a pause holds", () => {
     ]);
   });
 
+  it("a late automatic retry, although occurrences pass meanwhile", async () => {
+    const { ok, job, create, until } = await scenario({ handler: answer(503) });
+    const { id } = await create({ cron: "*/5 * * * *", retry_delay_secs: 1 });
+    await until(6 * MINUTE);
+    await ok("POST", `/schedules/${id}/pause`, { until: isoAt(17 * MINUTE) });
+    const before = job.requests.length;
+    await until(17 * MINUTE + SECOND);
+    expect(before).toBeGreaterThan(4);
+    expect(job.arrivals().slice(before).map(Math.floor)).toEqual([17 * 60]);
+  });
+
   it("a retry through a move to another workflow", async () => {
     const { ok, addWorkflow, create, until } = await scenario({ handler: answer(503) });
     const other = await addWorkflow("other");
@@ -188,6 +200,15 @@ describe("a second pause", () => {
     expect(await ok("PATCH", `/schedules/${id}`, { paused: true, label: "Digest" })).toMatchObject(kept);
     expect(await pause({ reason: "Ill" })).toMatchObject({ ...kept, pause_reason: "Ill" });
     expect(await pause({ until: null })).toMatchObject({ paused_until: null, pause_reason: "Ill" });
+  });
+
+  it("removes the end through the command line and the SDK only if told to", async () => {
+    const { world, create, read } = await scenario({ ticks: false });
+    const { id } = await create({ every: "1h" });
+    const pause = async (...flags) => [await commandLine(world)("pause", String(id), ...flags), await read(id)][1];
+    await pause("--until", "1h");
+    expect((await pause()).paused_until).toBe(isoAt(HOUR));
+    expect((await pause("--clear", "until")).paused_until).toBeNull();
   });
 
   it("holds even if the first one's end has just passed unnoticed", async () => {

@@ -117,11 +117,12 @@ const COMMANDS: Definition[] = [
     ["--if-exists <policy>", "restart, for a delay that counts from now though it is unchanged"],
     CLEAR,
   ]),
-  onSchedules("pause", "pause <id-or-key>", "pause a schedule", [
+  onSchedules("pause", "pause <id-or-key>", "pause a schedule, and hold its retries", [
     ["--until <time>", "resume by itself then: a delay or a time"],
     flags.REASON,
+    [CLEAR[0], "until or reason, to remove that of an earlier pause", CLEAR[2]],
   ]),
-  onSchedules("resume", "resume <id-or-key>", "resume a schedule from now"),
+  onSchedules("resume", "resume <id-or-key>", "resume a schedule from now, and release what was held"),
   onSchedules("skip", "skip <id-or-key>", "leave out the next occurrence", [
     ["--at <time>", "or the one at this time"],
   ]),
