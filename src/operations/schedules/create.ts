@@ -12,7 +12,7 @@ import { firstThatFit } from "../../store/pages.js";
 import { expectNoneFinishedUnder, findByKeys, type WantedKey } from "../../store/schedules/by-key.js";
 import { type ScheduleName, type ScheduleRow, UNREAD_CONTENT } from "../../store/schedules/read.js";
 import { type ScheduleChange, type ScheduleCreation, writeSchedules } from "../../store/schedules/write.js";
-import { authorize, type Call, mayUseWorkflow, scopeWithin } from "../caller.js";
+import { authorize, type Call, mayUseWorkflow, refuseWiderScope, scopeWithin } from "../caller.js";
 import { originOf } from "../events.js";
 import { once, recording } from "../idempotency.js";
 import { SAVED } from "../repeats.js";
@@ -160,6 +160,7 @@ function planItem(
   const { input, name, target } = item;
   const { now } = options;
   if (existing && !mayUseWorkflow(call.caller.scope, existing.workflow_id)) throw keyTaken();
+  refuseWiderScope(call.caller.scope, name, existing);
   refuseStatus(input, existing);
   if (existing && isKeep(item)) return { ...item, existing, warnings: [] };
 
