@@ -46,7 +46,7 @@ describe("work that a drain meant to claim itself", () => {
   it("gets a wake when its time is up just before that work is due", async () => {
     const { world, job, create, until } = await scenario({ workflow: { timeout_secs: 120 } });
     job.respond(() => world.sleep(60.9 * SECOND).then(answer(500)));
-    await create({ run_at: "10s", retry_delay_secs: 0 });
+    await create({ run_at: "10s", retry_delay_secs: 0, max_retries: 3 });
     await until(2 * MINUTE);
     expect(job.arrivals()).toEqual([10, 72]);
   });

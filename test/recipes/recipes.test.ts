@@ -101,7 +101,7 @@ it("an hour of 500s is found, held, tried once, released and retried", async () 
     handler: answer(500, {}, "database is full"),
   });
   const alerts = await addWorkflow("alerts", {}, answer(410));
-  const { id } = await create({ cron: "*/10 * * * *", overlap: "queue" });
+  const { id } = await create({ cron: "*/10 * * * *", overlap: "queue", max_retries: 3 });
   await until(HOUR + 5 * MINUTE);
 
   const failed = await ok("GET", "/executions?status=failed&workflow_id=job");

@@ -2,7 +2,7 @@ import { unreachable } from "../../src/testing/network.js";
 import { fromInstant, SECOND } from "./calendars.js";
 import { insist } from "./callers.js";
 import type { Delivery } from "./evidence.js";
-import { SNOOZE, TIMEOUT } from "./fault-kinds.js";
+import { RETRY_AFTER, SNOOZE, TIMEOUT } from "./fault-kinds.js";
 import { isRelayCall } from "./faults/relay.js";
 import type { Stage } from "./stage.js";
 
@@ -37,7 +37,7 @@ const BEHAVIOURS = {
   },
   async "consumer-fails"(stage, delivery) {
     const status = stage.chance.pick([500, 502, 429, 410]);
-    const headers = status === 429 ? { "retry-after": "30" } : undefined;
+    const headers = status === 429 ? { "retry-after": String(RETRY_AFTER / SECOND) } : undefined;
     const response = await answer(stage, delivery, 20, new Response("no", { status, headers }));
     if (status === 502) throw unreachable("connection reset");
     return response;

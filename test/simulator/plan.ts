@@ -7,7 +7,8 @@ import { planWorkflows } from "./workflows.js";
 
 export interface Policy {
   priority: number;
-  max_retries: number;
+  /** Null means automatic. */
+  max_retries: number | null;
   retry_delay_secs: number;
   overlap: "allow" | "skip" | "queue";
   catch_up: "latest" | "all";
@@ -119,7 +120,7 @@ function planSchedule(chance: Chance, key: string, calendar: Calendar | null, sp
     chance.happens(mix.withPolicies / 2) ? chance.pick(choices) : otherwise;
   const policy: Policy = {
     priority: rarely([-1, 5], 0),
-    max_retries: chance.pick([0, 1, 2]),
+    max_retries: chance.pick([0, 1, 2, null, null]),
     retry_delay_secs: chance.pick([0, 10, 30]),
     overlap: chance.happens(mix.withPolicies + 0.1) ? chance.pick(["skip", "queue"]) : "allow",
     catch_up: chance.pick(["latest", "all"]),

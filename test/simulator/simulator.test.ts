@@ -8,6 +8,7 @@ import { BREACHES, EXCUSED, UNEXCUSED } from "./forgeries.js";
 import { HONEST_PLAN } from "./honest-plan.js";
 import { PAUSE_BREACHES, PAUSE_EXCUSED } from "./pause-forgeries.js";
 import { planRun } from "./plan.js";
+import { RETRIES_EXCUSED, RETRIES_UNEXCUSED } from "./retry-forgeries.js";
 import { runPlan } from "./run.js";
 import { simulate } from "./simulate.js";
 
@@ -64,11 +65,11 @@ describe("the checker", () => {
     expect(rulesBrokenAfter(forge)).toContain(rule);
   });
 
-  it.each([...UNEXCUSED, ...PAUSE_BREACHES])("finds %s broken by %s", (rule, _, forge) => {
+  it.each([...UNEXCUSED, ...PAUSE_BREACHES, ...RETRIES_UNEXCUSED])("finds %s broken by %s", (rule, _, forge) => {
     expect(rulesBrokenAfter(forge)).toContain(rule);
   });
 
-  it.each([...EXCUSED, ...PAUSE_EXCUSED])("excuses %s", (_, forge) => {
+  it.each([...EXCUSED, ...PAUSE_EXCUSED, ...RETRIES_EXCUSED])("excuses %s", (_, forge) => {
     expect(rulesBrokenAfter(forge)).toEqual([]);
   });
 

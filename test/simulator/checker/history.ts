@@ -7,6 +7,7 @@ import { wasOutcomeLost } from "./excuses.js";
 import { isStillHeld } from "./held.js";
 import type { Owed } from "./owed.js";
 import { isRunOf, snoozesOf, wasPutOff } from "./putting-off.js";
+import { hasRightToStop } from "./retries.js";
 import { wasMovedAway } from "./timers.js";
 
 const covers = (row: Row, time: number) => row.occurrence <= time && time <= row.lastOccurrence;
@@ -74,15 +75,18 @@ function isJustified(schedule: Case, row: Row, finishedAt: number) {
       return deliveries.some(({ said }) => said === "success");
     case "failed": {
       const last = deliveries.at(-1);
-      const claim = schedule.claims.findLast(({ id }) => id === row.id);
+      // A retry that turns out to be too late is claimed, and gives its attempt back unsent.
+      const claim = schedule.claims.findLast((each) => each.id === row.id && !schedule.wasHandedBack(each));
       const attempts = claim?.attempt ?? 0;
       const hasFailed =
         last?.attempt === attempts
           ? !["success", "snooze"].includes(last.said) || schedule.wentUnheard(last)
           : wasOutcomeLost(schedule.evidence, claim);
       if (!hasFailed) return false;
+      if (last?.said === "give-up") return true;
+      if (policy.max_retries === null) return hasRightToStop(schedule, row, attempts);
       const snoozes = deliveries.filter((each) => each.said === "snooze" && !schedule.wentUnheard(each)).length;
-      return attempts - snoozes > policy.max_retries || last?.said === "give-up";
+      return attempts - snoozes > policy.max_retries;
     }
     case "cancelled": {
       if (row.trigger === "manual" && snoozesOf(schedule).some(({ until }) => until > row.occurrence)) return true;

@@ -10,6 +10,7 @@ import { checkLateness, checkOutcomes } from "./lateness.js";
 import { checkCost, checkHold, checkOverlap } from "./limits.js";
 import { workOutOwed } from "./owed.js";
 import { checkPuttingOff } from "./putting-off.js";
+import { checkAutomaticRetries } from "./retries.js";
 import { checkOldRuns, checkTimer, isTimerOccurrence } from "./timers.js";
 
 export interface Violation {
@@ -40,6 +41,7 @@ export function check(gathered: Evidence) {
     }
     if (schedule.isDeleted) continue;
     checkEndings(schedule, complain);
+    checkAutomaticRetries(schedule, complain);
     checkHeld(schedule, complain);
     checkOutcomes(schedule, complain);
     worstLateness = Math.max(worstLateness, checkLateness(schedule, complain));
