@@ -441,16 +441,27 @@ end $$;
 create function FUNCTION_SET.cancel_executions(p_now timestamptz, p_schedule_id bigint, p_state text) returns text[]
 language plpgsql as $$
 declare
+  v_ids text[] := FUNCTION_SET.cancel_pending(p_now,
+    array(select id from tickless.executions where schedule_id = p_schedule_id and finished_at is null),
+    'The schedule was ' || p_state || '.');
+begin
+  update tickless.executions set stopped = true where schedule_id = p_schedule_id and finished_at is null;
+  return v_ids;
+end $$;
+
+-- Cancels those of the executions that are pending, and returns their ids. A retry keeps the error of its last attempt.
+create function FUNCTION_SET.cancel_pending(p_now timestamptz, p_ids text[], p_reason text) returns text[]
+language plpgsql as $$
+declare
   v_ids text[];
 begin
   with cancelled as (
     update tickless.executions set
       status = 'cancelled', due_at = null, parked = null, claim_token = null, finished_at = p_now,
-      error = concat_ws(' Before that: ', 'The schedule was ' || p_state || '.', error)
-    where schedule_id = p_schedule_id and finished_at is null and (status = 'pending') is true
+      error = concat_ws(' Before that: ', p_reason, error)
+    where id = any(p_ids collate "C") and (status = 'pending') is true
     returning id)
   select array_agg(id) into v_ids from cancelled;
-  update tickless.executions set stopped = true where schedule_id = p_schedule_id and finished_at is null;
   return v_ids;
 end $$;
 

@@ -46,17 +46,8 @@ begin
   return case when v_ids = '{}' then '{}' else FUNCTION_SET.cancel_outdated(p_now, v_ids) end;
 end $$;
 
--- Cancels those of the executions that are pending, and returns the new due times.
+-- Cancels those of the outdated runs that are pending, and returns the new due times.
 create function FUNCTION_SET.cancel_outdated(p_now timestamptz, p_ids text[]) returns float8[] language plpgsql as $$
-declare
-  v_ids text[];
 begin
-  with cancelled as (
-    update tickless.executions set
-      status = 'cancelled', due_at = null, parked = null, claim_token = null, finished_at = p_now,
-      error = concat_ws(' Before that: ', 'The schedule was given another time.', error)
-    where id = any(p_ids collate "C") and (status = 'pending') is true
-    returning id)
-  select array_agg(id) into v_ids from cancelled;
-  return FUNCTION_SET.refund_runs(v_ids);
+  return FUNCTION_SET.refund_runs(FUNCTION_SET.cancel_pending(p_now, p_ids, 'The schedule was given another time.'));
 end $$;
