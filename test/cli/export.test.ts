@@ -134,6 +134,7 @@ describe("export and import", () => {
     expect(after[0].next_run_at).toBe("2027-03-03T10:00:00.000Z");
     expect(after.at(-1)).toMatchObject({ status: "pending", next_run_at: "2027-03-01T08:00:00.000Z" });
     expect((await world.api("GET", "/workflows/job")).body).toMatchObject({ limits, defaults });
+    expect(after[0]).toMatchObject({ max_retries: null, expires_after_secs: null });
 
     await world.advance(SECOND);
     await cli("resume", after[3].key);

@@ -154,6 +154,12 @@ describe("automatic retries beside release 2", () => {
     expect((await ok("GET", `/events?schedule_id=${id}`)).events[0].fields).toEqual(["max_retries"]);
   });
 
+  it("leave its 3 alone when an upsert follows an import", async () => {
+    const { create } = await scenario();
+    await create({ ...timer, max_retries: 3, restored: true });
+    expect(await create(timer)).toMatchObject({ max_retries: 3 });
+  });
+
   it("leave its 3 alone through a sync, but reset a 3 that this release was given", async () => {
     const { world, job, read, ok } = await scenario();
     const sync = (policy) =>

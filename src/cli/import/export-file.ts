@@ -67,7 +67,8 @@ export function planRestore({ document, file, to, environment }: Source, now: nu
 }
 
 function settingsOf({ skips, snoozed_until, paused_until, pause_reason, ...fields }: StoredSchedule): CreateSchedule {
-  return { ...fields, restored: true };
+  // The file leaves out what is null, and a create would fill that from the workflow's defaults.
+  return { max_retries: null, expires_after_secs: null, max_runs: null, ...fields, restored: true };
 }
 
 /** A pause or a snooze that has ended since the export is left out. */

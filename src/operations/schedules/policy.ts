@@ -23,6 +23,8 @@ export function plainSettingsFrom(
     mode === "patch"
       ? overlay<PlainSettings>(fallback, current, input)
       : overlay<PlainSettings>(DEFAULT_PLAIN_SETTINGS, fallback, input);
-  const isUnchanged = current?.max_retries === plain.max_retries;
-  return { ...plain, automatic_retries: isUnchanged ? current.automatic_retries : plain.max_retries === null };
+  if (current?.max_retries === plain.max_retries) return { ...plain, automatic_retries: current.automatic_retries };
+  // An export does not tell a 3 that was chosen from the former default.
+  const mayBeFormerDefault = input.restored && plain.max_retries === FORMER_MAX_RETRIES;
+  return { ...plain, automatic_retries: mayBeFormerDefault ? null : plain.max_retries === null };
 }
