@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { STEP_LIMITS, stepsTaken } from "../../src/calendar/steps.js";
+import { sleep } from "../../src/engine/clock.js";
 import { DAY, isoAt, MINUTE, SECOND, START, scenario } from "../support/scenario.js";
 
 const COSTLY = /takes too much work to plan/;
@@ -38,6 +39,21 @@ describe("the drain", () => {
     expect(stepsTaken() - before).toBeGreaterThan(5 * STEP_LIMITS.search);
     expect(other.arrivals()).toEqual([1, 2, 3, 4, 5, 6]);
     expect(await stage.read(costly[19].id)).toMatchObject({ status: "completed", run_count: 1 });
+  });
+
+  it("puts off further costly runs while many are being planned, and lets an ordinary one pass", async () => {
+    const stage = await scenario({
+      host: "vercel",
+      handler: () => sleep(stage.world.clock, 100).then(() => new Response()),
+    });
+    const yearly = legal(3 * SECOND).rrule.replace("DAILY", "YEARLY");
+    await stage.createMany(260, { ...legal(0), rrule: yearly, priority: 1 });
+    const other = await stage.addWorkflow("other");
+    await stage.create({ workflow_id: "other", cron: "3 0 0 * * *" });
+    await stage.until(20 * SECOND);
+    expect(other.arrivals().map(Math.floor)).toEqual([3]);
+    expect(new Set(stage.job.arrivals().map(Math.floor))).toEqual(new Set([3, 9]));
+    expect(stage.job.requests.map(({ json }) => json.data.attempt)).toEqual(Array(260).fill(1));
   });
 
   it("sends the due run of a stored rule that is too costly, and pauses it with the reason", async () => {

@@ -43,6 +43,7 @@ import {
   HELPERS_EVERY_MS,
   MAX_ROUND_TRIP_MS,
   PRECHECK_WITHIN_MS,
+  PUT_OFF_COSTLY_MS,
   STAY_FOR_GATE_MS,
 } from "./tuning.js";
 import { writeEntries } from "./write-entries.js";
@@ -233,6 +234,11 @@ class Drain {
     const jobs = claim.executions.flatMap((execution) => {
       const claimed = { execution, workflow: workflows.get(execution.workflow_id), token, claimedAt };
       const prechecked = ifQuick(() => precheck(this.invocation, execution, claimed.workflow, claimedAt));
+      if (this.planner.isFull && execution.claimed_for !== "lapsed" && !isQuickToPlan(prechecked)) {
+        const unstarted = execution.claimed_for === "deliver";
+        this.record(claimed, { status: "pending", unstarted, due_at: claimedAt + PUT_OFF_COSTLY_MS }, null);
+        return [];
+      }
       if (!prechecked) costly.push(claimed);
       return prechecked ? this.afterPrecheck(claimed, prechecked) : [];
     });
@@ -361,4 +367,8 @@ class Drain {
     });
     cancel();
   }
+}
+
+function isQuickToPlan(prechecked: Prechecked | undefined): boolean {
+  return prechecked !== undefined && (!prechecked.planAdvance || ifQuick(prechecked.planAdvance) !== undefined);
 }

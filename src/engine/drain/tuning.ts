@@ -17,6 +17,8 @@ export const LEASE_MARGIN_MS = 15_000;
 export const MAX_QUEUE_WAIT_MS: number = 0.4 * LEASE_MARGIN_MS;
 /** A row whose costly precheck has not begun by now is handed back, or it would be too late to start afterwards. */
 export const PRECHECK_WITHIN_MS: number = (2 * MAX_QUEUE_WAIT_MS) / 3;
+/** While the planner is full, a costly row comes back this much later. It spends no attempt, and others pass it. */
+export const PUT_OFF_COSTLY_MS = 5000;
 /** Outcomes gather for this long when many narrow drains share a backlog, to spare the database many small settles. */
 export const MAX_GATHER_MS: number = 0.1 * LEASE_MARGIN_MS;
 /** A settle that gets no answer is repeated after each of these delays, which outlast a restart of Neon's compute. */
