@@ -8,7 +8,7 @@ import { agenda, skipTarget } from "./agenda.js";
 import type { Context } from "./context.js";
 import { createOnce, withCalendarsNamed } from "./create-once.js";
 import { deriveLabel } from "./label.js";
-import { changeTask, loadExecution, loadTask, pinnedScope, withoutAbsent } from "./pins.js";
+import { changeTask, loadExecution, loadTask, pinnedScope, taskFilter, withoutAbsent } from "./pins.js";
 import { presentResult, presentTask, summarizeTask } from "./present.js";
 import { inToolTerms } from "./refusals.js";
 import { localTime, offsetWarning, timingToCreate, timingToUpdate } from "./timing.js";
@@ -40,7 +40,7 @@ export function perform(action: Action, fields: ToolFields, context: Context): P
 
 async function listTasks(fields: ToolFields, context: Context): Promise<Outcome> {
   const workflow_id = context.pins.workflow_id ?? fields.workflow_id;
-  const query = withoutAbsent({ ...fields, workflow_id, ...pinnedScope(context) });
+  const query = withoutAbsent({ ...fields, workflow_id, ...taskFilter(context) });
   const { schedules, total } = await context.backend.listSchedules(query);
   const end = (fields.offset ?? 0) + schedules.length;
   const more = end < total ? ` For more, send offset ${end}.` : "";

@@ -8,7 +8,7 @@ import type { ToolFields } from "../contract/agent-tool-input.js";
 import type { Schedule } from "../contract/schedules.js";
 import { iso } from "../core/time.js";
 import type { Context } from "./context.js";
-import { pinnedScope, withoutAbsent } from "./pins.js";
+import { taskFilter, withoutAbsent } from "./pins.js";
 import { showInBothZones, showTime } from "./show.js";
 import { localTime, withoutAdornment } from "./timing.js";
 
@@ -25,7 +25,7 @@ export async function agenda(fields: ToolFields, context: Context): Promise<Pick
     warnings = [],
   } = await backend.listOccurrences(
     withoutAbsent({
-      ...pinnedScope(context),
+      ...taskFilter(context),
       workflow_id: pins.workflow_id ?? fields.workflow_id,
       schedule_id: fields.task_id || undefined,
       from: iso(start),

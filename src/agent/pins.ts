@@ -7,6 +7,7 @@ import type { Execution } from "../contract/executions.js";
 import type { Schedule, ScopeQuery } from "../contract/schedules.js";
 import { SCOPE_FIELDS } from "../contract/vocabulary.js";
 import { pick } from "../core/json.js";
+import { isAlarm } from "../core/mastra-alarms.js";
 import type { Context } from "./context.js";
 
 const BOUNDS = ["workflow_id", ...SCOPE_FIELDS] as const;
@@ -28,10 +29,16 @@ export function pinnedScope({ pins }: Context): ScopeQuery {
   return withoutAbsent(pick(pins, SCOPE_FIELDS));
 }
 
+/** The alarms of a Mastra app are no one's tasks. They have no scope, so a pinned scope already leaves them out. */
+export function taskFilter(context: Context): ScopeQuery & { alarms?: boolean } {
+  const scope = pinnedScope(context);
+  return Object.keys(scope).length > 0 ? scope : { alarms: false };
+}
+
 export function loadTask(id: number, context: Context): Promise<Schedule> {
   return orMissing(noTask(id), async () => {
     const task = await context.backend.getSchedule(id, pinnedScope(context));
-    return isWithinPins(task, context) ? task : undefined;
+    return isWithinPins(task, context) && !isAlarm(task) ? task : undefined;
   });
 }
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import * as f from "./fields.js";
-import { ScheduleFilter } from "./schedules.js";
+import { alarms, ScheduleFilter } from "./schedules.js";
 import { timeText } from "./timing.js";
 import { warningsField } from "./warnings.js";
 
@@ -14,6 +14,7 @@ export const Snooze = f.fields({
 
 export const OccurrenceQuery = f.fields({
   ...ScheduleFilter.shape,
+  alarms,
   schedule_id: f.integerInQuery(1, Number.MAX_SAFE_INTEGER).optional(),
   from: f.text(100).nullish().describe("Default: now."),
   to: f.text(100).nullish().describe("Inclusive. Default: 30 days after from."),

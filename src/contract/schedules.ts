@@ -153,8 +153,8 @@ export const Schedule = z
 export const ScheduleList = z.object({ schedules: z.array(Schedule) });
 export const SchedulePage = z.object({ schedules: z.array(Schedule), ...f.pageAnswer });
 
-/** Narrows the scopes in which a key in the path is looked up. */
-export const ScopeQuery = f.fields(f.scopeFields);
+/** Narrows where the id or key in the path is looked up. */
+export const ScopeQuery = f.fields({ ...f.scopeFields, workflow_id: f.identifier.nullish() });
 export const ScheduleFilter = f.fields({
   status: f.oneOf(SCHEDULE_STATUSES).nullish(),
   workflow_id: f.identifier.nullish(),
@@ -162,7 +162,8 @@ export const ScheduleFilter = f.fields({
   q: f.name.nullish().describe("Part of the label or key, in any letter case."),
   tag: f.tag.nullish(),
 });
-export const ScheduleQuery = f.fields({ ...ScheduleFilter.shape, ...f.pageFields });
+export const alarms = f.flagInQuery.optional().describe("False leaves out the alarms of Mastra apps.");
+export const ScheduleQuery = f.fields({ ...ScheduleFilter.shape, alarms, ...f.pageFields });
 export const BulkSchedules = f.fields({
   action: f.oneOf(["pause", "resume", "cancel", "delete"]),
   filter: bulkFilter(ScheduleFilter.shape),

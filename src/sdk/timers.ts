@@ -30,7 +30,7 @@ export type ScheduleOptions = AsSent<Omit<Writable, SetByTheWorkflow>> &
   Whereabouts;
 
 /** The scope fields narrow the lookup of the key. */
-export type CancelOptions = ScopeQuery & CallOptions & Whereabouts;
+export type CancelOptions = Omit<ScopeQuery, "workflow_id"> & CallOptions & Whereabouts;
 
 export class Timers {
   /** Of the handler that serves the workflow, once `serve` has been called. */
@@ -51,19 +51,21 @@ export class Timers {
     });
   }
 
-  async cancel(key: string | number, { env, allowPreview, ...query }: CancelOptions = {}): Promise<Schedule | null> {
+  async cancel(key: string | number, { env, allowPreview, ...options }: CancelOptions = {}): Promise<Schedule | null> {
     // The route would read it as an id, which may be anyone's.
     if (typeof key === "string" && /^\s*\d+\s*$/.test(key)) {
       throw this.fault(`key: ${quote(key)} is all digits, which no key is. Give a schedule's id as a number.`);
     }
-    requireScopeValues(query);
+    requireScopeValues(options);
+    // Workflows share one set of keys, and another workflow's timer must stay.
+    const query = { ...options, workflow_id: this.workflowId };
     const { ask } = this.connect({ env, allowPreview });
     try {
-      // Workflows share one set of keys. An API key that may not read has to go by the key alone.
+      // The read tells whether it was cancelled before. An API key that may not read does without.
       const found = await ask<Schedule>("GET", path`/schedules/${key}`, query).catch((error) => {
         if (codeOf(error) !== "forbidden") throw error;
       });
-      if (found && (found.workflow_id !== this.workflowId || found.status === "cancelled")) return null;
+      if (found?.status === "cancelled") return null;
       return await ask<Schedule>("DELETE", path`/schedules/${found?.id ?? key}`, query, { repeatable: true });
     } catch (error) {
       if (codeOf(error) === "not_found" || codeOf(error) === "wrong_state") return null;

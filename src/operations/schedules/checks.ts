@@ -4,7 +4,7 @@ import { SCOPE_FIELDS } from "../../contract/vocabulary.js";
 import { pick } from "../../core/json.js";
 import { findByKeys } from "../../store/schedules/by-key.js";
 import type { ScheduleName, ScheduleRow } from "../../store/schedules/read.js";
-import type { Call } from "../caller.js";
+import { type Call, mayUseWorkflow } from "../caller.js";
 
 export const NAME_FIELDS = ["key", ...SCOPE_FIELDS] as const;
 
@@ -13,13 +13,18 @@ export function fixedFields({ caller }: Call): string[] {
   return caller.scope.workflow_ids ? [...NAME_FIELDS, "workflow_id"] : [...NAME_FIELDS];
 }
 
-export function keyTaken(): TicklessError {
-  return new TicklessError("conflict", "another live schedule has it. Choose another, or cancel that one.", "key");
+/** It names the schedule that has the key, unless the caller may not see that schedule's workflow. */
+export function keyTaken({ caller }: Call, { id, workflow_id }: ScheduleRow): TicklessError {
+  const reason = mayUseWorkflow(caller.scope, workflow_id)
+    ? `belongs to schedule ${id} of the workflow ${quote(workflow_id)}, and workflows share one set of keys. Choose another, or change that schedule with PATCH /schedules/${id}.`
+    : "another schedule has it. Choose another.";
+  return new TicklessError("conflict", reason, "key");
 }
 
-export async function requireFreeKey({ clock, database }: Call, name: ScheduleName): Promise<void> {
+export async function requireFreeKey(call: Call, name: ScheduleName): Promise<void> {
   if (name.key === null) return;
-  if ((await findByKeys(database, clock.now(), [pick(name, NAME_FIELDS)])).length > 0) throw keyTaken();
+  const [holder] = await findByKeys(call.database, call.clock.now(), [pick(name, NAME_FIELDS)]);
+  if (holder) throw keyTaken(call, holder);
 }
 
 export function refuseDeclared({ app }: ScheduleRow): void {

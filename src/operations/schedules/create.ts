@@ -12,11 +12,11 @@ import { firstThatFit } from "../../store/pages.js";
 import { expectNoneFinishedUnder, findByKeys, type WantedKey } from "../../store/schedules/by-key.js";
 import { type ScheduleName, type ScheduleRow, UNREAD_CONTENT } from "../../store/schedules/read.js";
 import { type ScheduleChange, type ScheduleCreation, writeSchedules } from "../../store/schedules/write.js";
-import { authorize, type Call, mayUseWorkflow, refuseWiderScope, scopeWithin } from "../caller.js";
+import { authorize, type Call, refuseWiderScope, scopeWithin } from "../caller.js";
 import { originOf } from "../events.js";
 import { once, recording } from "../idempotency.js";
 import { SAVED } from "../repeats.js";
-import { fixedFields, keyTaken } from "./checks.js";
+import { keyTaken, NAME_FIELDS } from "./checks.js";
 import { planCreation, planResume } from "./plans.js";
 import { presentSchedule, presentWithContent } from "./present.js";
 import { checkQuota, countTowardsQuota, guardScheduleCount } from "./quota.js";
@@ -157,9 +157,11 @@ function planItem(
   targets: ResolvedTargets,
   options: ResolveOptions,
 ): PlannedItem {
-  const { input, name, target } = item;
+  const { input, name } = item;
   const { now } = options;
-  if (existing && !mayUseWorkflow(call.caller.scope, existing.workflow_id)) throw keyTaken();
+  // Otherwise this timer would replace the other workflow's, or under `keep` never be set.
+  if (existing && !targets.names(item.target, existing.workflow_id)) throw keyTaken(call, existing);
+  const target = existing ? { workflow_id: existing.workflow_id } : item.target;
   refuseWiderScope(call.caller.scope, name, existing);
   refuseStatus(input, existing);
   if (existing && isKeep(item)) return { ...item, existing, warnings: [] };
@@ -172,7 +174,7 @@ function planItem(
     const creation = planCreation(wanted, now, input.paused === true, ifPastOf(input), input.paused_in_bulk === true);
     return { ...item, existing, warnings, creation };
   }
-  const update = planUpdate(existing, wanted, input, now, fixedFields(call));
+  const update = planUpdate(existing, wanted, input, now, [...NAME_FIELDS, "workflow_id"]);
   const changes = thenResume(update, update.toResume ? [planResume(update.toResume, now)] : []);
   return { ...item, existing, warnings, changes };
 }

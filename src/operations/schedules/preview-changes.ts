@@ -94,9 +94,10 @@ export async function requireUnusedKey(call: Call, input: CreateSchedule): Promi
   if (!input.key) return;
   const { clock, database, idempotency } = call;
   const name = { key: input.key, ...scopeWithin(scope, input) };
-  if ((await findByKeys(database, clock.now(), [name])).length === 0) return;
+  const [holder] = await findByKeys(database, clock.now(), [name]);
+  if (!holder) return;
   // A form that is sent again finds the key taken by its own schedule.
-  if (!idempotency || !(await findReceipt(database, clock.now(), idempotency.key))) throw keyTaken();
+  if (!idempotency || !(await findReceipt(database, clock.now(), idempotency.key))) throw keyTaken(call, holder);
 }
 
 function load(call: Call, ref: ScheduleRef): Promise<ScheduleRow> {

@@ -34,6 +34,8 @@ export function checkTarget(call: Call, { workflow_id, url }: Target): Target {
 
 export interface ResolvedTargets {
   workflowIdOf(target: Target): string;
+  /** Whether the target names this workflow. Several workflows may have one address, which then names each of them. */
+  names(target: Target, workflowId: string): boolean;
   defaultsOf(target: Target): PolicyDefaults | null;
   /** What a schedule with this target and these `params` should know. */
   warningsOf(target: Target, params: unknown): Warning[];
@@ -71,6 +73,10 @@ export async function resolveTargets(call: Call, targets: Target[]): Promise<Res
   const storedFor = ({ workflow_id, url }: Target): (typeof found)[number] | undefined =>
     byId.get(workflow_id ?? idsByUrl.get(url ?? "") ?? "");
   return {
+    names({ workflow_id, url }: Target, id: string): boolean {
+      if (!url) return id === workflow_id;
+      return id === idsByUrl.get(url) || (byId.get(id)?.url === url && !byId.get(id)?.app);
+    },
     defaultsOf: (target) => storedFor(target)?.defaults ?? null,
     warningsOf: (target, params) => [
       ...(warningsByUrl.get(target.url ?? "") ?? []),
