@@ -2,7 +2,7 @@ import { RequestBudget } from "./calendar/steps.js";
 import { type Host, Meter } from "./engine/budget.js";
 import { type Clock, systemClock, withTimeout } from "./engine/clock.js";
 import { RelaySender } from "./engine/delivery/relay/sender.js";
-import type { Sender } from "./engine/delivery/sender.js";
+import { directSender, type Sender } from "./engine/delivery/sender.js";
 import type { Hmac } from "./engine/hmac.js";
 import type { Invocation } from "./engine/invocation.js";
 import { Keyring, sha256 } from "./engine/keyring.js";
@@ -53,7 +53,7 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
 
   function createSender(): Sender {
     const { connections, width } = settings.budget;
-    if (width <= connections) return { width: () => width, fetch: directFetch };
+    if (width <= connections) return directSender(width, directFetch);
     return new RelaySender({ clock, directFetch, keyring, log, settings }, relayHealth);
   }
 

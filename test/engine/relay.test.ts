@@ -34,6 +34,22 @@ describe("the relay", () => {
     expect([job.requests.length, relayCalls(world)]).toEqual([count, 0]);
   });
 
+  it.each([
+    ["in time", 0.5, 30],
+    ["too late for most, which are claimed again", 3, 120],
+  ])("leaves a consumer its whole timeout when it is slow and starts requests %s", async (_name, delaySecs, count) => {
+    const { world, job, createMany, until } = await scenario({ workflow: { timeout_secs: 10 } });
+    job.respond(answerAfter(world, 9.9 * SECOND));
+    world.intercept("webhook", async (call, proceed) => {
+      if (isRelay(call)) await world.sleep(delaySecs * SECOND);
+      return proceed();
+    });
+    await createMany(count, { run_at: "5s" });
+    await until(3 * MINUTE);
+    expect(job.requests).toHaveLength(count);
+    expect(await outcomes(world)).toEqual([{ status: "success", attempt: 1, count }]);
+  });
+
   it("brings every kind of answer back as a direct request would have it", async () => {
     const { world, ok, job, createMany, until } = await scenario({ workflow: { timeout_secs: 3 } });
     const drip = new TextEncoder().encode("half");

@@ -49,15 +49,15 @@ describe.each(["on", "off"])("with the relay %s, an outcome is written before it
   const eachOnce = { requests: 24, outcomes: [{ attempt: 1, timed_out: true, count: 24 }] };
 
   it("when its request starts at the last moment, and Postgres then restarts", async () => {
-    const { leastLeaseLeft, ...seen } = await worstCase(relay, 5900);
+    const { leastLeaseLeft, ...seen } = await worstCase(relay, relay === "on" ? 2000 : 5900);
     expect(seen).toEqual(eachOnce);
     expect(leastLeaseLeft).toBeGreaterThan(2 * SECOND);
     // Any more would mean that this test no longer comes near the end of the lease.
     expect(leastLeaseLeft).toBeLessThan(4 * SECOND);
   });
 
-  it("when it has waited too long to start under its first claim", async () => {
-    const { leastLeaseLeft, ...seen } = await worstCase(relay, 9900);
+  it.each([5900, 9900])("when a claim of %i ms may have left it too little time to start", async (claimMs) => {
+    const { leastLeaseLeft, ...seen } = await worstCase(relay, claimMs);
     expect(seen).toEqual(eachOnce);
     expect(leastLeaseLeft).toBeGreaterThan(2 * SECOND);
   });

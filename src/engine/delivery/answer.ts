@@ -1,8 +1,9 @@
 import { LIMITS } from "../../contract/limits.js";
 import { isDeeperThan, storable } from "../../core/json.js";
 import { parseKeepingDigits } from "../../core/json-text.js";
-import { withTimeout } from "../clock.js";
+import { withTimeoutFromStart } from "../clock.js";
 import type { Invocation } from "../invocation.js";
+import { latestStartOf, type WebhookRequest } from "./sender.js";
 
 /** What a consumer answered. All of it is untrusted. */
 export interface Answer {
@@ -18,14 +19,16 @@ export interface Answer {
 export async function exchange(
   invocation: Invocation,
   url: string,
-  request: RequestInit,
+  request: WebhookRequest,
   timeoutMs: number,
 ): Promise<Answer> {
   const received: { answer?: Answer } = {};
   invocation.meter.spend();
   try {
-    return await withTimeout(invocation.clock, timeoutMs, async (signal) => {
-      const response = await invocation.fetch(url, { ...request, signal });
+    return await withTimeoutFromStart(invocation.clock, timeoutMs, async (signal, start) => {
+      // News of a relayed request's start may come late, but the start itself is never later than allowed.
+      const onStart = (): void => start(Math.max(invocation.clock.now() - latestStartOf(request), 0));
+      const response = await invocation.fetch(url, { ...request, signal, onStart });
       received.answer = { status: response.status, headers: response.headers, text: "" };
       const decoder = decoderFor(response.headers);
       if (isKnownToFit(response.headers)) received.answer.text = decoder.decode(await response.arrayBuffer());

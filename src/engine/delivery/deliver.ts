@@ -15,12 +15,13 @@ const RESPONSE_EXCERPT = 1000;
 
 /**
  * Makes one attempt and returns its outcome, which covers any error, so this never throws. It returns null if the
- * sender failed before the attempt was made.
+ * sender failed before the attempt was made, or could not start it by `latestStart`.
  */
 export async function deliver(
   invocation: Invocation,
   execution: ClaimedExecution,
   workflow: ClaimedWorkflow,
+  latestStart: number,
 ): Promise<Outcome | null> {
   const at = invocation.clock.now();
   const timeoutMs = workflow.timeout_secs * 1000;
@@ -33,7 +34,8 @@ export async function deliver(
   try {
     request = {
       ...(await buildWebhook(invocation, workflow, execution)),
-      deadline: invocation.clock.now() + timeoutMs,
+      timeoutMs,
+      deadline: latestStart + timeoutMs,
       isPaced: execution.send_at !== null,
     };
     const answer = await exchange(invocation, workflow.url, request, timeoutMs);
@@ -52,9 +54,7 @@ export async function deliver(
   } catch (cause) {
     if (cause instanceof SenderError) return null;
     const error = storable(`${request ? "The consumer could not be reached" : "Not sent"}: ${describeError(cause)}`);
-    // A relay keeps the deadline too, and its timeout arrives here as a plain error.
-    const timedOut = cause instanceof TimeoutError || invocation.clock.now() >= (request?.deadline ?? Infinity);
-    const outcome = afterFailure(invocation, execution, { error, timedOut });
+    const outcome = afterFailure(invocation, execution, { error, timedOut: cause instanceof TimeoutError });
     return { ...outcome, publish_status: "failed", report: report({ ...outcome.report }) };
   }
 }

@@ -1,6 +1,13 @@
 export interface WebhookRequest extends RequestInit {
-  /** When the request times out. The relay needs this, because `signal` cannot reach another invocation. */
+  /** How long the consumer has to answer, from the moment the request starts. */
+  timeoutMs?: number;
+  /**
+   * When the request must be over, for its lease to hold. So it may start until `timeoutMs` before that. The relay
+   * needs both, because `signal` cannot reach another invocation.
+   */
   deadline?: number;
+  /** The sender calls this once the request has started, which can be seconds after it was handed over. */
+  onStart?(): void;
   /** Whether a rate chose this request's start. If it then waited behind others, it would bunch with later ones. */
   isPaced?: boolean;
 }
@@ -12,7 +19,23 @@ export interface Sender {
   fetch(url: string, request: WebhookRequest): Promise<Response>;
 }
 
-/** The sender itself failed, so the request costs no attempt and is made again. */
+/** For a host that has a connection for each request. */
+export function directSender(width: number, send: Sender["fetch"]): Sender {
+  return {
+    width: () => width,
+    fetch(url: string, request: WebhookRequest): Promise<Response> {
+      request.onStart?.();
+      return send(url, request);
+    },
+  };
+}
+
+/** The last moment at which a request can start and still have its whole timeout. */
+export function latestStartOf({ deadline = Infinity, timeoutMs = 0 }: WebhookRequest): number {
+  return deadline - timeoutMs;
+}
+
+/** The sender failed, or could not start the request in time. So the request costs no attempt, and is made again. */
 export class SenderError extends Error {
   override readonly name = "SenderError";
 }

@@ -41,6 +41,7 @@ import {
   BATCH_BYTES,
   FIRST_HELPERS_AFTER_MS,
   HELPERS_EVERY_MS,
+  MAX_QUEUE_WAIT_MS,
   MAX_ROUND_TRIP_MS,
   PRECHECK_WITHIN_MS,
   PUT_OFF_COSTLY_MS,
@@ -279,7 +280,7 @@ class Drain {
         else if (outcome) this.record(job, outcome, planned);
       });
     }
-    outcome = await deliver(this.invocation, job.execution, job.workflow);
+    outcome = await deliver(this.invocation, job.execution, job.workflow, job.claimedAt + MAX_QUEUE_WAIT_MS);
     if (outcome && advance !== undefined) this.record(job, outcome, advance);
     return outcome !== null;
   }

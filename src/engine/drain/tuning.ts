@@ -10,7 +10,7 @@ import { BUDGETS } from "../budget.js";
  * A lease lasts for the workflow's timeout plus this margin. If it ended before the outcome was written, another drain
  * would send the request again (P2). A job can wait to start, its outcome can gather, and the settle can be retried, so
  * each of these has a share of the margin. The remaining 15% is for planning and the queries. The relay needs no share:
- * a request's timeout is already running while the relay carries it, and the relay aborts it at the same deadline.
+ * its time counts towards the wait, and it does not start a request for which that is over.
  */
 export const LEASE_MARGIN_MS = 15_000;
 /** A job that has not started this long after its claim was sent is handed back. */

@@ -1,8 +1,9 @@
 // This file posts one group of requests to the relay and reads their answers. protocol.ts explains the relay.
 import { base64url } from "jose";
-import { withTimeout } from "../../clock.js";
+import { pick } from "../../../core/json.js";
+import { type Clock, TimeoutError, withTimeout } from "../../clock.js";
 import type { Invocation } from "../../invocation.js";
-import type { WebhookRequest } from "../sender.js";
+import { latestStartOf, SenderError, type WebhookRequest } from "../sender.js";
 import { RELAY_CONTENT_TYPE, RELAY_HEADER, RELAY_PATH, type RelayEvent, signRelayCall } from "./protocol.js";
 import { CALL_TIMEOUT_MS } from "./tuning.js";
 
@@ -24,7 +25,10 @@ const BODILESS_STATUSES = [204, 205, 304];
  */
 export async function callRelay(caller: RelayCaller, group: Pending[]): Promise<void> {
   const body = JSON.stringify(
-    group.map(({ url, request: { method, headers, body, deadline } }) => ({ url, method, headers, body, deadline })),
+    group.map(({ url, request }) => ({
+      url,
+      ...pick(request, ["method", "headers", "body", "deadline", "timeoutMs"]),
+    })),
   );
   const headers = { [RELAY_HEADER]: await signRelayCall(caller, body) };
   const post = (signal: AbortSignal): Promise<Response> =>
@@ -38,10 +42,11 @@ export async function callRelay(caller: RelayCaller, group: Pending[]): Promise<
     await response.body?.cancel();
     throw new Error(`${RELAY_PATH} answered HTTP ${response.status}`);
   }
-  void readEvents(response.body, group);
+  for (const { request } of group) request.onStart?.();
+  void readEvents(caller.clock, response.body, group);
 }
 
-async function readEvents(stream: ReadableStream<Uint8Array>, group: Pending[]): Promise<void> {
+async function readEvents(clock: Clock, stream: ReadableStream<Uint8Array>, group: Pending[]): Promise<void> {
   const slowBodies = new Map<number, ReadableStreamDefaultController<Uint8Array>>();
   const decoder = new TextDecoder();
   let unread = "";
@@ -51,7 +56,10 @@ async function readEvents(stream: ReadableStream<Uint8Array>, group: Pending[]):
       const messages = (unread + decoder.decode(chunk, { stream: true })).split("\n\n");
       unread = messages.pop() ?? "";
       for (const message of messages) {
-        if (message.startsWith("data: ")) take(JSON.parse(message.slice(6)), group, slowBodies);
+        if (!message.startsWith("data: ")) continue;
+        const event: RelayEvent = JSON.parse(message.slice(6));
+        if ("isUnsent" in event) giveBack(clock, group, event.index);
+        else take(event, group, slowBodies);
       }
     }
   } catch (error) {
@@ -63,6 +71,21 @@ async function readEvents(stream: ReadableStream<Uint8Array>, group: Pending[]):
   for (const { reject } of group) reject(broken);
 }
 
+/**
+ * The relay's clock may be ahead of this one. So the request is kept until it is too late here as well, or the send
+ * queue would offer it again and again.
+ */
+function giveBack(clock: Clock, group: Pending[], index: number): void {
+  const pending = group[index] as Pending;
+  const error = new SenderError("the relay could not start it in time");
+  // The wait must end before the request's own timeout, which would spend an attempt.
+  const delayMs = Math.min(latestStartOf(pending.request) + 1 - clock.now(), (pending.request.timeoutMs ?? 0) / 2);
+  if (delayMs > 0) clock.after(delayMs, () => pending.reject(error));
+  else pending.reject(error);
+  // The end of the stream must not reject it as one that may have arrived.
+  group[index] = { ...pending, reject: () => {} };
+}
+
 function take(
   event: RelayEvent,
   group: Pending[],
@@ -71,7 +94,7 @@ function take(
   const { index } = event;
   const { resolve, reject } = group[index] as Pending;
   if ("error" in event) {
-    reject(new Error(event.error));
+    reject(event.isTimeout ? new TimeoutError(event.error) : new Error(event.error));
     return;
   }
   const bytes = base64url.decode(event.base64) as Uint8Array<ArrayBuffer>;

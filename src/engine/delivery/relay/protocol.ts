@@ -23,11 +23,13 @@ export interface RelayedRequest {
    * exceed a concurrency limit.
    */
   deadline: number;
+  /** How long the consumer has from the start. Without it, the consumer has until the deadline. */
+  timeoutMs?: number;
 }
 
 /** `index` is the request's position in its group. An answer whose body is slow comes in two events. */
 export type RelayEvent = { index: number } & (
-  | { error: string }
+  | { error: string; isUnsent?: true; isTimeout?: boolean }
   | { status: number; headers: [string, string][]; base64: string; isLast: boolean }
 );
 

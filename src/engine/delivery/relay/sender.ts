@@ -1,7 +1,7 @@
 // This sender chooses, for each webhook, between a direct connection and the relay. protocol.ts explains the relay.
 
 import { describeError } from "../../log.js";
-import { type Sender, SenderError, type WebhookRequest } from "../sender.js";
+import { latestStartOf, type Sender, SenderError, type WebhookRequest } from "../sender.js";
 import { callRelay, type Pending, type RelayCaller } from "./call.js";
 import { AVOID_AFTER_FAILURE_MS, FAST_MS, GROUP_SIZE, SLOW_ANSWERS_FORGIVEN, STALLED_AFTER_MS } from "./tuning.js";
 
@@ -67,7 +67,8 @@ export class RelaySender implements Sender {
   private dispatch(): void {
     const { connections } = this.caller.settings.budget;
     const isAvoidingRelay = this.isAvoidingRelay();
-    // Without the relay these requests would use up their timeouts waiting here, so they go back to the send queue.
+    this.giveBackLate();
+    // Without the relay these requests would wait here behind hanging ones, so they go back to the send queue.
     if (isAvoidingRelay && this.directCalls + this.fast.length + this.others.length > connections) {
       for (const { reject } of [...this.fast.splice(0), ...this.others.splice(0)]) reject(relayFailure());
     }
@@ -84,6 +85,16 @@ export class RelaySender implements Sender {
       else break;
     }
     this.watchForStall();
+  }
+
+  /** A request that started now could outlast its lease. The oldest stand first, so most calls look at only two. */
+  private giveBackLate(): void {
+    const now = this.caller.clock.now();
+    for (const queue of [this.fast, this.others]) {
+      while (queue[0] && now > latestStartOf(queue[0].request)) {
+        queue.shift()?.reject(new SenderError("no connection was free in time"));
+      }
+    }
   }
 
   private watchForStall(): void {
@@ -113,6 +124,7 @@ export class RelaySender implements Sender {
     const { clock, directFetch } = this.caller;
     const began = clock.now();
     this.directCalls++;
+    request.onStart?.();
     await directFetch(url, request).then(resolve, reject);
     this.directCalls--;
     this.answeredAt = clock.now();
@@ -139,11 +151,7 @@ export class RelaySender implements Sender {
     const { clock, log } = this.caller;
     this.relayCalls++;
     try {
-      // A request that timed out while it waited here is already recorded as failed, so it must not be sent.
-      await callRelay(
-        this.caller,
-        group.filter(({ request }) => !request.signal?.aborted),
-      );
+      await callRelay(this.caller, group);
     } catch (cause) {
       if (!this.isAvoidingRelay()) log({ level: "warn", event: "relay_failed", error: describeError(cause) });
       this.health.failedAt = clock.now();

@@ -2,10 +2,11 @@
 import { base64url } from "jose";
 import { LIMITS } from "../../../contract/limits.js";
 import { checkDestination } from "../../../core/destination.js";
-import { withTimeout } from "../../clock.js";
+import { TimeoutError, withTimeout } from "../../clock.js";
 import type { Invocation } from "../../invocation.js";
 import { describeError } from "../../log.js";
 import { isKnownToFit } from "../answer.js";
+import { latestStartOf } from "../sender.js";
 import { RELAY_CONTENT_TYPE, type RelayEvent, type RelayedRequest } from "./protocol.js";
 import { KEEP_ALIVE_MS, WAIT_FOR_BODY_MS } from "./tuning.js";
 
@@ -39,7 +40,7 @@ export function serveRelay(invocation: Invocation, requests: RelayedRequest[]): 
 
 async function forward(
   { clock, directFetch, settings }: Invocation,
-  { url, deadline, ...request }: RelayedRequest,
+  { url, deadline, timeoutMs, ...request }: RelayedRequest,
   index: number,
   emit: (event: RelayEvent) => void,
 ): Promise<void> {
@@ -53,9 +54,11 @@ async function forward(
   try {
     // The doctor's trial calls the deployment's own engine routes, so those are allowed even on a private host.
     if (!url.startsWith(`${settings.url}/engine/`)) checkDestination(url, settings.allowedPrivateHosts);
-    if (deadline <= clock.now()) throw new Error("its time was up before it could be sent");
-    // The relay keeps the deadline itself, because the drain's abort signal does not reach this invocation.
-    await withTimeout(clock, deadline - clock.now(), async (signal) => {
+    if (clock.now() > latestStartOf({ deadline, timeoutMs })) {
+      return emit({ index, error: "its time was up before it could be sent", isUnsent: true });
+    }
+    // The relay keeps the time itself, because the drain's abort signal does not reach this invocation.
+    await withTimeout(clock, timeoutMs ?? deadline - clock.now(), async (signal) => {
       const answer = await directFetch(url, { ...request, redirect: "manual", signal });
       response = answer;
       cancelEarlyEvent = clock.after(WAIT_FOR_BODY_MS, () => emitAnswer(answer, false));
@@ -68,7 +71,7 @@ async function forward(
       }
     });
   } catch (error) {
-    if (!response) emit({ index, error: describeError(error) });
+    if (!response) emit({ index, error: describeError(error), isTimeout: error instanceof TimeoutError });
   }
   cancelEarlyEvent();
   if (response) emitAnswer(response, true);

@@ -4,10 +4,7 @@
 export const GROUP_SIZE = 6;
 /** The relay reads no larger body. That is enough for a group of the largest payloads, escaped as JSON. */
 export const MAX_GROUP_BYTES: number = 8 * 1024 * 1024;
-/**
- * The relay refuses a group that arrives later than this. Together with the drain's `MAX_QUEUE_WAIT_MS`, that makes
- * the 10 s for which a claimed request may still be sent after a stop (P5).
- */
+/** The relay refuses a group that arrives later than this, so that a recorded call cannot be replayed. */
 export const SIGNATURE_LIFETIME_MS = 4000;
 /**
  * The drain gives up on a call of the relay after this long, and the group's requests are made again. The signature
