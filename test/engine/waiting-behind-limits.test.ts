@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { answer, DAY, HOUR, MINUTE, SECOND, START, scenario } from "../support/scenario.js";
+import { answer, DAY, HOUR, isoAt, MINUTE, SECOND, START, scenario } from "../support/scenario.js";
 
 const awaitCallback = answer(202, { "tickless-status": "running" });
 const lateness = ({ at, json }) => at - Date.parse(json.data.scheduled_for);
@@ -31,6 +31,18 @@ describe("a limit's `by` counts a value within its wider scope", () => {
     await until(20 * SECOND);
     expect(job.arrivals()).toEqual([5, 6]);
   });
+});
+
+it("a newcomer does not take the place that a gate has just given to the head of its queue", async () => {
+  const { job, create, until } = await scenario({ workflow: { limits: [{ rate: 1, per: "30s" }] } });
+  for (const tenant_id of ["a", "b", "c"]) {
+    await create({ tenant_id, cron: "0,30 * * * * *", catch_up: "all", start_at: isoAt(30 * SECOND) });
+  }
+  await until(6 * MINUTE);
+  const tenants = job.requests.map(({ json }) => json.data.tenant_id);
+  expect(tenants).toHaveLength(12);
+  expect(tenants.slice(4)).toEqual(tenants.slice(1, -3));
+  expect(job.requests.slice(1).map(lateness)).not.toContain(0);
 });
 
 describe("a schedule that is faster than its limit", () => {

@@ -259,7 +259,9 @@ begin
     join tickless.executions e on e.id = picked.id
     join tickless.schedules s on s.id = e.schedule_id
     left join tickless.workflows w on w.id = e.workflow_id
-    order by ordinal);
+    -- What a gate has let through goes first. Otherwise newcomers could take its place every time, and the queue would
+    -- never move (P10).
+    order by e.priority desc, e.gate is null, ordinal);
 end $$;
 
 -- Leaves out the candidates that exceed max_bytes or their destination's room. They stay due. `filled` lists the
