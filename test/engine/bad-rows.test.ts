@@ -39,11 +39,38 @@ describe("a bad row harms only itself", () => {
     expect(rows.slice(0, 3)).toEqual(Array(3).fill({ status: "failed", error: expect.stringMatching(/^Not sent/) }));
   });
 
+  const takeSixthSecond = (ids: string) => `insert into tickless.executions
+      (schedule_id, workflow_id, trigger, priority, scheduled_for, ready_at, status, finished_at)
+    select id, 'job', 'schedule', 0, '${isoAt(6 * SECOND)}', '${isoAt(0)}', 'success', '${isoAt(0)}'
+    from tickless.schedules where id in (${ids})`;
+
   it("with a next occurrence that Postgres refuses, and pauses", async () => {
-    const { state, rows } = await beside(`insert into tickless.executions
-        (schedule_id, workflow_id, trigger, priority, scheduled_for, ready_at, status, finished_at)
-      values ($id, 'job', 'schedule', 0, '${isoAt(6 * SECOND)}', '${isoAt(0)}', 'success', '${isoAt(0)}')`);
-    expect(state).toBe("paused");
-    expect(rows[0]).toEqual({ status: "failed", error: expect.stringMatching(/paused.*could not be written/) });
+    const { id, read, rows } = await beside(takeSixthSecond("$id"));
+    const pause_reason = expect.stringMatching(/next occurrence could not be written/);
+    expect(await read(id)).toMatchObject({ status: "paused", pause_reason });
+    expect(rows[0]).toEqual({ status: "success", error: null });
+  });
+
+  it("with an outcome that Postgres refuses, and goes on", async () => {
+    const { world, create, history, until } = await scenario();
+    const { id } = await create({ cron: "3,6 0 * * * *" });
+    const restore = world.intercept("postgres", ({ body }, proceed) =>
+      proceed({ body: body.replaceAll('"published', '"no such status') }),
+    );
+    await until(5 * SECOND);
+    restore();
+    await until(10 * SECOND);
+    const rows = await history(id);
+    expect(rows.map(({ status }) => status).sort()).toEqual(["failed", "success"]);
+    expect(rows.find(({ status }) => status === "failed").error).toMatch(/outcome \(success\) could not be recorded/);
+    expect(world.logs.filter(({ event }) => event === "outcome_refused")).toHaveLength(1);
+  });
+
+  it("in a batch on the free plan, which has few subrequests for finding it", async () => {
+    const { world, job, createMany, until } = await scenario({ env: { TICKLESS_PLAN: "free" } });
+    const schedules = await createMany(20, { cron: "3,6 0 * * * *" });
+    await world.sql(takeSixthSecond([2, 9, 17].map((index) => schedules[index].id).join()));
+    await until(2 * MINUTE);
+    expect(job.arrivals()).toEqual([...Array(20).fill(3), ...Array(17).fill(6)]);
   });
 });

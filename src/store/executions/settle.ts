@@ -1,5 +1,6 @@
-// The call of schema/functions/settle_executions.sql, which writes outcomes and advances schedules.
+// The calls of settle_executions.sql and settle_one_by_one.sql, which write outcomes and advance schedules.
 import type { ExecutionStatus, PublishStatus } from "../../contract/vocabulary.js";
+import { pick } from "../../core/json.js";
 import type { Failing } from "../../core/retry.js";
 import type { Database } from "../database.js";
 import { FUNCTIONS } from "../function-set.js";
@@ -95,5 +96,30 @@ export async function settleAndAdvance(
   const { written } = await database.one<{ written: Settled }>(sql`
     select ${FUNCTIONS}.settle_executions(${at(now)},
       ${JSON.stringify(outcomes)}, ${JSON.stringify(advances)}) as written`);
+  return written;
+}
+
+export interface SettledOneByOne extends Pick<Settled, "due" | "is_any_due"> {
+  /** The entries that could not be written as they were. */
+  refusals: { execution_id: string; error: string }[];
+}
+
+/** Writes each entry by itself. A refused outcome fails its execution, and a refused advance pauses its schedule. */
+export async function settleOneByOne(
+  database: Database,
+  now: number,
+  entries: { outcome?: FencedOutcome; advance: Advance | null }[],
+): Promise<SettledOneByOne> {
+  const rows = entries.map(({ outcome, advance }) => ({
+    schedule_id: (outcome ?? advance)?.schedule_id,
+    advance,
+    ...(outcome && {
+      ...pick(outcome, ["workflow_id", "status"]),
+      outcome: JSON.stringify(outcome),
+      fence: pick(outcome, ["id", "schedule_id", "workflow_id", "attempt", "claim_token", "at"]),
+    }),
+  }));
+  const { written } = await database.one<{ written: SettledOneByOne }>(sql`
+    select ${FUNCTIONS}.settle_one_by_one(${at(now)}, ${JSON.stringify(rows)}) as written`);
   return written;
 }
