@@ -18,6 +18,8 @@ const LAYERS = [
   ["contract"],
 ];
 
+/** The parser of feeds is an entry of its own, so that it can be loaded only when a feed comes. */
+const CALENDAR_ENTRIES = /^calendar\/(index|stepping|syntax|working-time\/holiday-feed)\.js$/;
 const MAY_USE_NODE = /^(cli\/|local\/|testing\/|schema\/|hosts\/(node|vercel)|index\.)/;
 const IMPORT = /(?:^(?:import|export)\b[^"'`;=]*?\bfrom\s*|^import\s*|\bimport\(\s*)["']([^"']+)["']/gm;
 
@@ -67,6 +69,9 @@ function brokenRule(file: string, specifier: string): string | undefined {
   if (layerOf(target) < layerOf(file)) return `imports point down, and ${to} is above ${from}`;
   if (to === "store" && (from === "http" || from === "dashboard")) return `${from}/ goes through operations/`;
   if (to === "sdk" && !["sdk", "cli", "testing"].includes(from)) return "only cli/ and testing/ import sdk/";
+  if (to === "calendar" && from !== "calendar" && !CALENDAR_ENTRIES.test(target)) {
+    return "calendar/ is used through its index.ts, stepping.ts or syntax.ts, so export the name there";
+  }
   if (MAY_USE_NODE.test(target) && !MAY_USE_NODE.test(file)) return "that would bring in Node's modules";
   return undefined;
 }

@@ -1,4 +1,4 @@
-import { RequestBudget } from "./calendar/steps.js";
+import { RequestBudget } from "./calendar/stepping.js";
 import { type Host, Meter } from "./engine/budget.js";
 import { type Clock, systemClock, withTimeout } from "./engine/clock.js";
 import { RelaySender } from "./engine/delivery/relay/sender.js";

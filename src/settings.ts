@@ -1,4 +1,4 @@
-import { resolveZone } from "./calendar/zones/name.js";
+import { resolveZone } from "./calendar/syntax.js";
 import { TicklessError } from "./contract/errors.js";
 import { bareHost, parseWebUrl } from "./core/destination.js";
 import { parseUrl } from "./core/url.js";

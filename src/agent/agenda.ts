@@ -1,8 +1,6 @@
 /** The actions that speak of days: what is coming, and which run to skip. */
 
-import { instantOf, readMoment } from "../calendar/input/moment.js";
-import { DAY, formatDate } from "../calendar/units.js";
-import { localDate } from "../calendar/zones/time.js";
+import { DAY, formatDate, instantOf, localDate, readMoment } from "../calendar/index.js";
 import type { ToolAnswer } from "../contract/agent-tool-answers.js";
 import type { ToolFields } from "../contract/agent-tool-input.js";
 import type { Schedule } from "../contract/schedules.js";

@@ -1,12 +1,18 @@
 /** "Move that to 9": another time of day, on the same days. */
 
-import { ruleOf } from "../calendar/cron/rule.js";
-import { readChoice } from "../calendar/input/choice.js";
-import { timingFrom } from "../calendar/input/timing.js";
-import type { Recurrence } from "../calendar/rrule/lines.js";
-import { formatTimeOfDay, timesPerDay } from "../calendar/times-of-day.js";
-import { DAY, dateOf, formatDate } from "../calendar/units.js";
-import { fromWall, localDate } from "../calendar/zones/time.js";
+import {
+  DAY,
+  dateOf,
+  formatDate,
+  formatTimeOfDay,
+  fromWall,
+  localDate,
+  type Recurrence,
+  readChoice,
+  ruleOf,
+  timesPerDay,
+  timingFrom,
+} from "../calendar/index.js";
 import type { Schedule, UpdateSchedule } from "../contract/schedules.js";
 import type { Context } from "./context.js";
 import { calendarOf, momentOf } from "./task-timing.js";

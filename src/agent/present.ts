@@ -1,4 +1,4 @@
-import { LAST_INSTANT } from "../calendar/units.js";
+import { LAST_INSTANT } from "../calendar/index.js";
 import type { Run, RunResult, Task, TaskSummary } from "../contract/agent-tool-answers.js";
 import type { Execution, ExecutionSummary } from "../contract/executions.js";
 import type { Schedule } from "../contract/schedules.js";

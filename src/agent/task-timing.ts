@@ -1,8 +1,13 @@
 /** What can be told of a task's timing from REST's answer. */
 
-import { type Calendar, describeCalendar, resolveCalendar, timingFrom } from "../calendar/index.js";
-import { readChoice } from "../calendar/input/choice.js";
-import type { Moment } from "../calendar/input/moment.js";
+import {
+  type Calendar,
+  describeCalendar,
+  type Moment,
+  readChoice,
+  resolveCalendar,
+  timingFrom,
+} from "../calendar/index.js";
 import type { Schedule } from "../contract/schedules.js";
 
 /** Undefined for a cron expression. */

@@ -1,8 +1,6 @@
 /** Where a model means something else by a timing than a program on REST would. */
 
-import { splitZonePrefix } from "../calendar/cron/syntax.js";
-import { instantOf, type Moment, readMoment } from "../calendar/input/moment.js";
-import { DAY } from "../calendar/units.js";
+import { DAY, instantOf, type Moment, readMoment, splitZonePrefix } from "../calendar/index.js";
 import type { ToolFields } from "../contract/agent-tool-input.js";
 import { quote, TicklessError } from "../contract/errors.js";
 import type { Schedule, timingFields, UpdateSchedule } from "../contract/schedules.js";

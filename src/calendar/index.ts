@@ -1,14 +1,30 @@
-export { checkCron } from "./cron/syntax.js";
+// What the rest of src/ may use of the calendar: reading timings, describing them, and stepping through them.
+// It loads several libraries, so the engine uses stepping.ts, and the SDK and the settings use syntax.ts.
+export { type AgendaEntry, mergeRuns, type Place } from "./agenda.js";
+export { weekdaysCountedFromSunday } from "./cron/eventbridge.js";
+export { ruleOf } from "./cron/rule.js";
+export { checkCron, splitZonePrefix } from "./cron/syntax.js";
 export { cronOf, describeCalendar } from "./describe.js";
+export { type Exceptions, isSkipped, nextUnskipped, skipOfDate, snoozedRun, spanOfSkip } from "./exceptions.js";
+export { findGapBelow } from "./gaps.js";
 export { refuseAmbiguous } from "./input/ambiguous.js";
-export { parseDelay } from "./input/delay.js";
-export { parseInstant } from "./input/moment.js";
-export { resolveCalendar } from "./input/resolve.js";
+export { readChoice } from "./input/choice.js";
+export { parseDelay, parseStoredDelay, refuseCapitalM } from "./input/delay.js";
+export { dueSecondOf, instantOf, type Moment, parseInstant, readMoment } from "./input/moment.js";
+export { pinTiming } from "./input/pin.js";
+export { resolveCalendar, showTime } from "./input/resolve.js";
 export { reviseCalendar } from "./input/revise.js";
 export { patchTiming, timingFrom, zoneNamedBy } from "./input/timing.js";
 export { timingWarnings } from "./input/warnings.js";
 export { countOccurrences, nextOccurrence, occurrencesBetween } from "./occurrences.js";
-export { OverBudgetError, RequestBudget, unlessOverBudget } from "./steps.js";
-export type { Calendar, Timing } from "./types.js";
-export { formatInZone, knowsZone } from "./zones/time.js";
+export { checkReadable, firesMoreThanDaily, isReadable } from "./pattern.js";
+export type { Recurrence } from "./rrule/lines.js";
+export { OverBudgetError, RequestBudget, unlessOverBudget, withinScheduleBudget } from "./steps.js";
+export { formatTimeOfDay, timesPerDay } from "./times-of-day.js";
+export type { Calendar, ResolveOptions, Timing } from "./types.js";
+export { DAY, dateOf, formatDate, LAST_INSTANT, SECOND, weekdayOf } from "./units.js";
+export { type Days, isDayOff, readDays, showDays } from "./working-time/day-lists.js";
+export { zoneOf } from "./working-time/restricted.js";
+export { workingDaysOf } from "./working-time/working-days.js";
+export { formatInZone, fromWall, knowsZone, localDate, startOfDate, toWall } from "./zones/time.js";
 export { resolveZone } from "./zones/windows.js";

@@ -1,5 +1,4 @@
-import { countOccurrences, nextOccurrence } from "../calendar/occurrences.js";
-import type { Calendar } from "../calendar/types.js";
+import { type Calendar, countOccurrences, nextOccurrence } from "../calendar/stepping.js";
 
 export interface LateOccurrence {
   calendar: Calendar;

@@ -1,4 +1,4 @@
-import type { RequestBudget } from "../calendar/steps.js";
+import type { RequestBudget } from "../calendar/stepping.js";
 import type { Database } from "../store/database.js";
 import type { Meter } from "./budget.js";
 import type { Clock } from "./clock.js";

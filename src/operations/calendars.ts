@@ -1,5 +1,4 @@
-import { dateOf, formatDate } from "../calendar/units.js";
-import { type Days, readDays, showDays } from "../calendar/working-time/day-lists.js";
+import { type Days, dateOf, formatDate, readDays, showDays } from "../calendar/index.js";
 import type { CalendarPage, PutCalendar, WorkingDayCalendar } from "../contract/calendars.js";
 import { quote, TicklessError } from "../contract/errors.js";
 import { type Warning, withWarnings } from "../contract/warnings.js";

@@ -1,6 +1,4 @@
-import { pinTiming } from "../calendar/input/pin.js";
-import { nextOccurrence } from "../calendar/occurrences.js";
-import type { Timing } from "../calendar/types.js";
+import { nextOccurrence, pinTiming, type Timing } from "../calendar/index.js";
 import type * as contract from "../contract/export.js";
 import { iso } from "../core/time.js";
 import type { Credentials } from "../engine/delivery/credentials.js";

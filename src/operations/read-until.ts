@@ -1,7 +1,4 @@
-import { refuseCapitalM } from "../calendar/input/delay.js";
-import { dueSecondOf, readMoment } from "../calendar/input/moment.js";
-import { showTime } from "../calendar/input/resolve.js";
-import type { Calendar } from "../calendar/types.js";
+import { type Calendar, dueSecondOf, readMoment, refuseCapitalM, showTime } from "../calendar/index.js";
 import { TicklessError } from "../contract/errors.js";
 import type { Call } from "./caller.js";
 

@@ -1,7 +1,6 @@
 /** Checks that cost no library, so that a mistake throws where it is written. The sync checks the rest. */
 
-import { checkCron, looksLikeCron } from "../calendar/cron/syntax.js";
-import { looksLikeWindowsZone, resolveZone } from "../calendar/zones/name.js";
+import { checkCron, looksLikeCron, looksLikeWindowsZone, resolveZone } from "../calendar/syntax.js";
 import type { DeclaredSchedule } from "../contract/apps.js";
 import { quote, TicklessError } from "../contract/errors.js";
 import { Refusal } from "./outcome.js";

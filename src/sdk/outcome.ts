@@ -1,4 +1,4 @@
-import { parseDelay } from "../calendar/input/delay.js";
+import { parseDelay } from "../calendar/syntax.js";
 import { quote } from "../contract/errors.js";
 import { LIMITS } from "../contract/limits.js";
 import type { CallbackStatus } from "../contract/vocabulary.js";

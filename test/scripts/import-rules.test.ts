@@ -3,6 +3,8 @@ import { findImportCircles, findImportFaults } from "../../scripts/import-rules.
 
 test.each([
   ["engine/tick.ts", 'import { a } from "../store/claim.js";'],
+  ["engine/tick.ts", 'import { a } from "../calendar/stepping.js";'],
+  ["calendar/gaps.ts", 'import { a } from "./zones/time.js";'],
   ["dashboard/page.ts", 'import { a } from "../http/auth.js";'],
   ["index.ts", 'export { a } from "./scheduler.js";\nexport * from "./settings.js";'],
   ["cli/sync.ts", 'import { a } from "../sdk/client.js";\nimport fs from "node:fs";'],
@@ -24,6 +26,7 @@ test.each([
   ["hosts/lazy.ts", 'import { a } from "./node-fetch.js";', "Node's modules"],
   ["engine/sign.ts", 'import crypto from "crypto";', "Node's modules"],
   ["engine/tick.ts", 'import { a } from "../../test/support.js";', "outside the layers"],
+  ["engine/tick.ts", 'import { a } from "../calendar/zones/time.js";', "through its index.ts"],
   ["utils/misc.ts", "", "in no layer"],
 ])("%s may not have %s", (file, source, rule) => {
   expect(findImportFaults(file, source)).toEqual([expect.stringContaining(rule)]);

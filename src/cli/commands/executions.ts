@@ -1,5 +1,5 @@
 import type { OptionValues } from "commander";
-import { parseDelay } from "../../calendar/input/delay.js";
+import { parseDelay } from "../../calendar/index.js";
 import type { Execution } from "../../contract/executions.js";
 import { iso } from "../../core/time.js";
 import { connect } from "../connection.js";

@@ -1,5 +1,5 @@
 import * as calendars from "../../calendar/index.js";
-import { LAST_INSTANT } from "../../calendar/units.js";
+import { LAST_INSTANT } from "../../calendar/index.js";
 import { LIMITS } from "../../contract/limits.js";
 import { withWarnings } from "../../contract/warnings.js";
 import { iso } from "../../core/time.js";

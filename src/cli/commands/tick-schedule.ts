@@ -1,5 +1,5 @@
 import { Client } from "@upstash/qstash";
-import { parseDelay } from "../../calendar/input/delay.js";
+import { parseDelay } from "../../calendar/index.js";
 import { withTimeout } from "../../engine/clock.js";
 import { sha256 } from "../../engine/keyring.js";
 import { describeError } from "../../engine/log.js";

@@ -1,4 +1,4 @@
-import { weekdaysCountedFromSunday } from "../../calendar/cron/eventbridge.js";
+import { weekdaysCountedFromSunday } from "../../calendar/index.js";
 import { quote, TicklessError } from "../../contract/errors.js";
 
 /** Cloudflare counts weekdays from 1 = Sunday, and Tickless from 0. Names mean the same to both. */

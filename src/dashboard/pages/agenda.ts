@@ -1,7 +1,6 @@
 /** What will fire: a month at a glance, or with `day` the runs of one day. */
 import { html } from "hono/html";
-import { resolveZone } from "../../calendar/index.js";
-import { toWall } from "../../calendar/zones/time.js";
+import { resolveZone, toWall } from "../../calendar/index.js";
 import type { WorkingDayCalendar } from "../../contract/calendars.js";
 import { TicklessError } from "../../contract/errors.js";
 import { type Occurrence, OccurrenceQuery } from "../../contract/occurrences.js";

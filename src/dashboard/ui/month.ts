@@ -1,8 +1,6 @@
 /** A month is written as 2027-03, and a date counts days since 1970-01-01. */
 import { html } from "hono/html";
-import { DAY, dateOf, formatDate, weekdayOf } from "../../calendar/units.js";
-import { isDayOff } from "../../calendar/working-time/day-lists.js";
-import { toWall } from "../../calendar/zones/time.js";
+import { DAY, dateOf, formatDate, isDayOff, toWall, weekdayOf } from "../../calendar/index.js";
 import type { WorkingDayCalendar } from "../../contract/calendars.js";
 import type { Occurrence } from "../../contract/occurrences.js";
 import { iso } from "../../core/time.js";

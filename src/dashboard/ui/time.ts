@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import { knowsZone, toWall } from "../../calendar/zones/time.js";
+import { knowsZone, toWall } from "../../calendar/index.js";
 import { iso } from "../../core/time.js";
 import type { Arrival, Content, Html } from "../visit.js";
 import { duration } from "./words.js";

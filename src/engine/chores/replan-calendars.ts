@@ -1,7 +1,6 @@
 // A replan carries the edit of a working-day calendar to the next execution of each schedule that uses it, a page at a
 // time. Until the replan reaches a schedule, the drain keeps that schedule from firing on a day that is now off.
-import { replan } from "../../calendar/working-time/replan.js";
-import { storedCalendar } from "../../calendar/working-time/working-days.js";
+import { replan, storedCalendar } from "../../calendar/stepping.js";
 import { isSameJson } from "../../core/json.js";
 import {
   findReplanPage,

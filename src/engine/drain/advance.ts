@@ -1,5 +1,4 @@
-import { nextToPlan } from "../../calendar/occurrences.js";
-import { OverBudgetError } from "../../calendar/steps.js";
+import { nextToPlan, OverBudgetError } from "../../calendar/stepping.js";
 import { storable } from "../../core/json.js";
 import type { ClaimedExecution } from "../../store/executions/claim.js";
 import type { Advance } from "../../store/executions/settle.js";

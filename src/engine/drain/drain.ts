@@ -9,7 +9,7 @@
  * - Webhooks run in the send queue. The loop below makes all other calls one at a time, so those need one connection.
  * - Work that the drain leaves behind gets a wake. If the wake is lost, the touch makes the next tick find the work.
  */
-import { ifQuick } from "../../calendar/steps.js";
+import { ifQuick } from "../../calendar/stepping.js";
 import { slotOf } from "../../core/time.js";
 import {
   type Claim,

@@ -1,7 +1,6 @@
 // This file ends the pauses that were given an `until`. The tick arms those times, and the claim reports when one has
 // come.
-import { nextOccurrence } from "../../calendar/occurrences.js";
-import { STEP_LIMITS } from "../../calendar/steps.js";
+import { nextOccurrence, STEP_LIMITS } from "../../calendar/stepping.js";
 import { untilFresh } from "../../store/database.js";
 import type { Written } from "../../store/executions/settle.js";
 import { type EndedPause, findEndedPauses, keepPaused } from "../../store/schedules/exceptions.js";

@@ -1,5 +1,5 @@
 // The planner does a drain's calendar work between its other work, so that no search holds up a request (P10).
-import { ifQuick, STEP_LIMITS, STEPS_PER_MS, stepsTaken } from "../../calendar/steps.js";
+import { ifQuick, STEP_LIMITS, STEPS_PER_MS, stepsTaken } from "../../calendar/stepping.js";
 import type { Invocation } from "../invocation.js";
 
 /** After a costly task, the instance is left to its network calls for this share of the time that the task took. */

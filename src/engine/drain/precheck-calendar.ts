@@ -1,9 +1,18 @@
 // These checks apply skips, snoozes, days off and allowed hours to a claimed execution.
-import { isSkipped, snoozedRun } from "../../calendar/exceptions.js";
-import { countOccurrences, nextOccurrence } from "../../calendar/occurrences.js";
-import { isTimeOfPattern, movedIntoPast, withOneOffMoved } from "../../calendar/working-time/replan.js";
-import { firingOf, isRestricted, nextAllowed, zoneOf } from "../../calendar/working-time/restricted.js";
-import { localDate } from "../../calendar/zones/time.js";
+import {
+  countOccurrences,
+  firingOf,
+  isRestricted,
+  isSkipped,
+  isTimeOfPattern,
+  localDate,
+  movedIntoPast,
+  nextAllowed,
+  nextOccurrence,
+  snoozedRun,
+  withOneOffMoved,
+  zoneOf,
+} from "../../calendar/stepping.js";
 import { iso } from "../../core/time.js";
 import type { ClaimedExecution } from "../../store/executions/claim.js";
 import type { Outcome } from "../../store/executions/settle.js";

@@ -1,6 +1,5 @@
 // The precheck decides whether a claimed execution is sent, and gives an outcome to each one that is not.
-import { isReadable } from "../../calendar/pattern.js";
-import { OverBudgetError } from "../../calendar/steps.js";
+import { isReadable, OverBudgetError } from "../../calendar/stepping.js";
 import { expiredRun, type MissedRun, supersededRun } from "../../core/catch-up.js";
 import { storable } from "../../core/json.js";
 import { finalErrorAtStart } from "../../core/retry.js";

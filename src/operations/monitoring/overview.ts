@@ -1,8 +1,6 @@
 /** Reads that only the dashboard needs. Instants are epoch milliseconds unless a contract type says otherwise. */
 
-import { nextUnskipped, snoozedRun } from "../../calendar/exceptions.js";
-import { isReadable } from "../../calendar/pattern.js";
-import { unlessOverBudget } from "../../calendar/steps.js";
+import { isReadable, nextUnskipped, snoozedRun, unlessOverBudget } from "../../calendar/index.js";
 import type { Content } from "../../contract/webhook.js";
 import type { Trouble as TroubleRow } from "../../store/monitoring/outcomes.js";
 import * as store from "../../store/monitoring/overview.js";

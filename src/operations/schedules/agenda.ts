@@ -1,8 +1,14 @@
-import { type AgendaEntry, mergeRuns, type Place } from "../../calendar/agenda.js";
-import { resolveZone } from "../../calendar/index.js";
-import { readMoment } from "../../calendar/input/moment.js";
-import { DAY, dateOf, SECOND } from "../../calendar/units.js";
-import { startOfDate } from "../../calendar/zones/time.js";
+import {
+  type AgendaEntry,
+  DAY,
+  dateOf,
+  mergeRuns,
+  type Place,
+  readMoment,
+  resolveZone,
+  SECOND,
+  startOfDate,
+} from "../../calendar/index.js";
 import { TicklessError } from "../../contract/errors.js";
 import type { Occurrence, OccurrencePage, OccurrenceQuery } from "../../contract/occurrences.js";
 import { SCOPE_FIELDS } from "../../contract/vocabulary.js";

@@ -1,4 +1,4 @@
-import type { ResolveOptions } from "../../calendar/types.js";
+import type { ResolveOptions } from "../../calendar/index.js";
 import { TicklessError } from "../../contract/errors.js";
 import { LIMITS } from "../../contract/limits.js";
 import type { CreateSchedule, Schedule } from "../../contract/schedules.js";

@@ -2,12 +2,18 @@
  * A rule that fires at most daily has one run for each of its dates. An edit of its time or its zone must neither give a
  * date a second run, nor drop a date's run without a record (P1).
  */
-import { isSkipped } from "../../calendar/exceptions.js";
-import { type Calendar, nextOccurrence, occurrencesBetween } from "../../calendar/index.js";
-import { firesMoreThanDaily, isReadable } from "../../calendar/pattern.js";
-import { DAY } from "../../calendar/units.js";
-import { zoneOf } from "../../calendar/working-time/restricted.js";
-import { localDate, startOfDate } from "../../calendar/zones/time.js";
+import {
+  type Calendar,
+  DAY,
+  firesMoreThanDaily,
+  isReadable,
+  isSkipped,
+  localDate,
+  nextOccurrence,
+  occurrencesBetween,
+  startOfDate,
+  zoneOf,
+} from "../../calendar/index.js";
 import { isSameJson } from "../../core/json.js";
 import type { ScheduleRow } from "../../store/schedules/read.js";
 

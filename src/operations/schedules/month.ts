@@ -1,7 +1,6 @@
 /** What will fire on each day of a month, at a cost that a schedule of every second does not raise. */
 
-import { dateOf, SECOND } from "../../calendar/units.js";
-import { startOfDate, toWall } from "../../calendar/zones/time.js";
+import { dateOf, SECOND, startOfDate, toWall } from "../../calendar/index.js";
 import type { Occurrence, OccurrenceQuery } from "../../contract/occurrences.js";
 import { iso } from "../../core/time.js";
 import type { Call } from "../caller.js";

@@ -1,6 +1,11 @@
-import { type Exceptions, nextUnskipped, snoozedRun, spanOfSkip } from "../../calendar/exceptions.js";
-import { isReadable } from "../../calendar/pattern.js";
-import { unlessOverBudget } from "../../calendar/steps.js";
+import {
+  type Exceptions,
+  isReadable,
+  nextUnskipped,
+  snoozedRun,
+  spanOfSkip,
+  unlessOverBudget,
+} from "../../calendar/index.js";
 import type { ExceptionFields } from "../../contract/timing.js";
 import { iso } from "../../core/time.js";
 import type { ExceptionColumns } from "../../store/schedules/exceptions.js";

@@ -1,8 +1,14 @@
 /** What a change would do, for a form that tells the person first. */
 
-import { type Exceptions, nextUnskipped, snoozedRun } from "../../calendar/exceptions.js";
-import { describeCalendar, timingWarnings } from "../../calendar/index.js";
-import { unlessOverBudget, withinScheduleBudget } from "../../calendar/steps.js";
+import {
+  describeCalendar,
+  type Exceptions,
+  nextUnskipped,
+  snoozedRun,
+  timingWarnings,
+  unlessOverBudget,
+  withinScheduleBudget,
+} from "../../calendar/index.js";
 import type { CreateSchedule, PreviewResult, Schedule, UpdateSchedule } from "../../contract/schedules.js";
 import { SCOPE_FIELDS } from "../../contract/vocabulary.js";
 import { withWarnings } from "../../contract/warnings.js";

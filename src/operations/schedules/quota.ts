@@ -1,6 +1,6 @@
 /** The quota of the caller's key. Every write of a schedule comes through here. */
 
-import { findGapBelow } from "../../calendar/gaps.js";
+import { findGapBelow } from "../../calendar/index.js";
 import { TicklessError } from "../../contract/errors.js";
 import { countLiveSchedules, expectLiveAtMost } from "../../store/schedules/quota.js";
 import type { ScheduleRow, ScheduleSettings } from "../../store/schedules/read.js";

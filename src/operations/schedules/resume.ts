@@ -1,7 +1,12 @@
 /** P10: a schedule whose calendar cannot be read resumes if the timing that was typed for it still can. */
 
-import { type Calendar, OverBudgetError, resolveCalendar, unlessOverBudget } from "../../calendar/index.js";
-import type { ResolveOptions } from "../../calendar/types.js";
+import {
+  type Calendar,
+  OverBudgetError,
+  type ResolveOptions,
+  resolveCalendar,
+  unlessOverBudget,
+} from "../../calendar/index.js";
 import { TicklessError } from "../../contract/errors.js";
 import { TIMING_FIELDS } from "../../contract/vocabulary.js";
 import type { Warning } from "../../contract/warnings.js";

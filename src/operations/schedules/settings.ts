@@ -1,5 +1,4 @@
-import { patchTiming, refuseAmbiguous, timingFrom } from "../../calendar/index.js";
-import type { ResolveOptions } from "../../calendar/types.js";
+import { patchTiming, type ResolveOptions, refuseAmbiguous, timingFrom } from "../../calendar/index.js";
 import { TicklessError } from "../../contract/errors.js";
 import { LIMITS } from "../../contract/limits.js";
 import { tooDeep } from "../../contract/parse.js";

@@ -1,10 +1,18 @@
-import { nextUnskipped, skipOfDate, snoozedRun, spanOfSkip } from "../../calendar/exceptions.js";
-import { nextOccurrence } from "../../calendar/index.js";
-import { instantOf, readMoment } from "../../calendar/input/moment.js";
-import { showTime } from "../../calendar/input/resolve.js";
-import { firesMoreThanDaily, isReadable } from "../../calendar/pattern.js";
-import { dateOf, formatDate } from "../../calendar/units.js";
-import { zoneOf } from "../../calendar/working-time/restricted.js";
+import {
+  dateOf,
+  firesMoreThanDaily,
+  formatDate,
+  instantOf,
+  isReadable,
+  nextOccurrence,
+  nextUnskipped,
+  readMoment,
+  showTime,
+  skipOfDate,
+  snoozedRun,
+  spanOfSkip,
+  zoneOf,
+} from "../../calendar/index.js";
 import { TicklessError } from "../../contract/errors.js";
 import type { Skip, Snooze } from "../../contract/occurrences.js";
 import type { Schedule } from "../../contract/schedules.js";

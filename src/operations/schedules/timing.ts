@@ -1,10 +1,16 @@
 /** What the timing of a write means, given what the schedule has and does now. */
 
-import { type Calendar, OverBudgetError, resolveCalendar, reviseCalendar, type Timing } from "../../calendar/index.js";
-import { readChoice } from "../../calendar/input/choice.js";
-import { checkReadable } from "../../calendar/pattern.js";
-import type { ResolveOptions } from "../../calendar/types.js";
-import { workingDaysOf } from "../../calendar/working-time/working-days.js";
+import {
+  type Calendar,
+  checkReadable,
+  OverBudgetError,
+  type ResolveOptions,
+  readChoice,
+  resolveCalendar,
+  reviseCalendar,
+  type Timing,
+  workingDaysOf,
+} from "../../calendar/index.js";
 import { TicklessError } from "../../contract/errors.js";
 import { isSameJson } from "../../core/json.js";
 import type { SchedulePosition, ScheduleRow } from "../../store/schedules/read.js";

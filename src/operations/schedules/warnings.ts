@@ -1,7 +1,6 @@
 /** P9: what a write was accepted with, and will not bring about. */
 
-import { nextOccurrence, timingWarnings } from "../../calendar/index.js";
-import { showTime } from "../../calendar/input/resolve.js";
+import { nextOccurrence, showTime, timingWarnings } from "../../calendar/index.js";
 import type { Warning } from "../../contract/warnings.js";
 import type { ScheduleRow, ScheduleSettings } from "../../store/schedules/read.js";
 import { movedIntoPast } from "./daily-edits.js";

@@ -1,4 +1,4 @@
-import { parseStoredDelay, refuseCapitalM } from "../../calendar/input/delay.js";
+import { parseStoredDelay, refuseCapitalM } from "../../calendar/index.js";
 import { quote, TicklessError } from "../../contract/errors.js";
 import type { WorkflowLimit } from "../../contract/workflow-limits.js";
 import type { StoredLimit } from "../../store/workflows/workflows.js";

@@ -1,4 +1,4 @@
-import type { Days } from "../../calendar/working-time/day-lists.js";
+import type { Days } from "../../calendar/stepping.js";
 import type { Database } from "../database.js";
 import { type Listed, listByAge, type Page } from "../pages.js";
 import { at, type Sql, sql } from "../sql.js";

@@ -1,6 +1,6 @@
 /** After a calendar is edited, a pass goes through the schedules that use it, a page at a time, and replans them. */
 
-import type { Calendar, WorkingDays } from "../../calendar/types.js";
+import type { Calendar, WorkingDays } from "../../calendar/stepping.js";
 import { type Database, queryWithoutJit } from "../database.js";
 import type { Written } from "../executions/settle.js";
 import { FUNCTIONS } from "../function-set.js";

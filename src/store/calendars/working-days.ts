@@ -1,6 +1,6 @@
 /** A schedule names its calendar of working days by id. These functions read that calendar, and guard writes. */
 
-import type { Calendar, WorkingDays } from "../../calendar/types.js";
+import type { Calendar, WorkingDays } from "../../calendar/stepping.js";
 import type { Database } from "../database.js";
 import { FUNCTIONS } from "../function-set.js";
 import { type Sql, sql } from "../sql.js";

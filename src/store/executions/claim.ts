@@ -1,6 +1,5 @@
 // The call of schema/functions/claim_due_executions.sql, which explains the claim's steps.
-import type { Exceptions } from "../../calendar/exceptions.js";
-import type { WorkingDays } from "../../calendar/types.js";
+import type { Exceptions, WorkingDays } from "../../calendar/stepping.js";
 import type { BodyKind, Method, ScopeFields, Trigger } from "../../contract/vocabulary.js";
 import type { RetryState } from "../../core/retry.js";
 import { shareWorkingDays } from "../calendars/working-days.js";

@@ -1,4 +1,4 @@
-import type { Calendar } from "../../calendar/index.js";
+import type { Calendar } from "../../calendar/stepping.js";
 import { LIMITS } from "../../contract/limits.js";
 import { EXECUTION_STATUSES, type ExecutionStatus, type Trigger } from "../../contract/vocabulary.js";
 import type { RetryState } from "../../core/retry.js";

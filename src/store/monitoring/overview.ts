@@ -1,4 +1,4 @@
-import type { Calendar } from "../../calendar/index.js";
+import type { Calendar } from "../../calendar/stepping.js";
 import { CONTENT_FIELDS, type ExecutionStatus } from "../../contract/vocabulary.js";
 import { type Database, queryWithoutJit } from "../database.js";
 import { type OwnerFilter, type Scope, visible } from "../scope.js";

@@ -1,4 +1,4 @@
-import type { Place, Planned } from "../../calendar/agenda.js";
+import type { Place, Planned } from "../../calendar/stepping.js";
 import type { ScopeFields } from "../../contract/vocabulary.js";
 import { type Database, queryWithoutJit } from "../database.js";
 import type { Scope } from "../scope.js";

@@ -1,7 +1,6 @@
 /** Skips, snoozes and the ends of pauses. */
 
-import type { Exceptions } from "../../calendar/exceptions.js";
-import type { Calendar } from "../../calendar/types.js";
+import type { Calendar, Exceptions } from "../../calendar/stepping.js";
 import { withWorkingDays } from "../calendars/working-days.js";
 import type { Database } from "../database.js";
 import { FUNCTIONS } from "../function-set.js";

@@ -1,4 +1,4 @@
-import type { Calendar, Timing } from "../../calendar/index.js";
+import type { Calendar, Timing } from "../../calendar/stepping.js";
 import type { Schedule } from "../../contract/schedules.js";
 import type { ScopeFields } from "../../contract/vocabulary.js";
 import { DEFAULT_PLAIN_SETTINGS, type DEFAULT_POLICY } from "../../core/defaults.js";

@@ -1,4 +1,4 @@
-import type { Exceptions } from "../../calendar/exceptions.js";
+import type { Exceptions } from "../../calendar/stepping.js";
 import { type Database, queryWithoutJit } from "../database.js";
 import { FUNCTIONS } from "../function-set.js";
 import { SCHEDULE_NAME, type ScheduleName } from "../monitoring/overview.js";

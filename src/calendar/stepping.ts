@@ -1,0 +1,13 @@
+// What the engine and the store need to step through stored timings. It loads nothing that only reads or describes
+// one, because every wake pays for what this file imports.
+export type { Place, Planned } from "./agenda.js";
+export { type Exceptions, isSkipped, snoozedRun } from "./exceptions.js";
+export { countOccurrences, nextOccurrence, nextToPlan } from "./occurrences.js";
+export { isReadable } from "./pattern.js";
+export { ifQuick, OverBudgetError, RequestBudget, STEP_LIMITS, STEPS_PER_MS, stepsTaken } from "./steps.js";
+export type { Calendar, Timing, WorkingDays } from "./types.js";
+export type { Days } from "./working-time/day-lists.js";
+export { isTimeOfPattern, movedIntoPast, replan, withOneOffMoved } from "./working-time/replan.js";
+export { firingOf, isRestricted, nextAllowed, zoneOf } from "./working-time/restricted.js";
+export { storedCalendar } from "./working-time/working-days.js";
+export { localDate } from "./zones/time.js";
