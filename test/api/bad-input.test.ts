@@ -120,7 +120,7 @@ describe("requests", () => {
     ["/schedules/batch", { schedules: Array(1001).fill({}) }, /^schedules: has 1001/],
     ["/schedules/batch", { schedules: Array(2).fill({ ...valid, key: "a" }) }, /^schedules\[1\].key: is used twice/],
     ["/schedules/bulk", { action: "delete", filter: {} }, /^filter: is empty/],
-    ["/schedules/bulk", { action: "delete", filter: { user_id: null } }, /^filter: is empty/],
+    ["/schedules/bulk", { action: "delete", filter: { user_id: null } }, /^filter.user_id: is null/],
     ["/schedules/bulk", { action: "delete", filter: { q: " " } }, /^filter.q: is empty/],
     ["/schedules/bulk", { action: "delete", filter: { user: "u" } }, /^filter.user: unknown field/],
     ["/schedules/bulk", { action: "delete" }, /^filter: is required/],
@@ -254,7 +254,7 @@ describe("input as people send it", () => {
     const text = `\uFEFF${JSON.stringify({ ...valid, ...fields, max_retries: null })}\r\n`;
     expect((await stage.world.api("POST", "/schedules", text, { raw: true, headers })).body).toMatchObject({
       ...fields,
-      max_retries: 3,
+      max_retries: null,
     });
   });
 });
