@@ -1,4 +1,5 @@
 import pg from "pg";
+import { LEASE_MARGIN_MS } from "../../src/engine/drain/tuning.js";
 import { claimDueExecutions } from "../../src/store/executions/claim.js";
 import { settleAndAdvance } from "../../src/store/executions/settle.js";
 import { writeSchedules } from "../../src/store/schedules/write.js";
@@ -38,6 +39,7 @@ export async function connectTo(world) {
         token: name,
         drain_id: name,
         tickless_url: "https://tickless.example.com",
+        lease_margin_secs: LEASE_MARGIN_MS / 1000,
         max_rows: limit,
         max_bytes: 1 << 20,
         turn: 0,

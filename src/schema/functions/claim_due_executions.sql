@@ -26,9 +26,9 @@
 
 -- ClaimRequest in store/executions/claim.ts says what each member means.
 create type FUNCTION_SET.claim_request as (
-  now float8, token text, drain_id text, max_rows integer, max_bytes integer, turn integer, is_early boolean,
-  travel_ms float8, passed_over text[], max_drains integer, max_in_flight integer, count_up_to integer,
-  overdue_before float8
+  now float8, token text, drain_id text, lease_margin_secs float8, max_rows integer, max_bytes integer, turn integer,
+  is_early boolean, travel_ms float8, passed_over text[], max_drains integer, max_in_flight integer,
+  count_up_to integer, overdue_before float8
 );
 
 -- A candidate is a due execution that the claim has locked, with the facts needed to decide what to do with it.
@@ -361,7 +361,8 @@ begin
   with leased as (
     update tickless.executions e set
       claim_token = r.token, claimed_by = r.drain_id,
-      due_at = v_now + make_interval(secs => 15 + case when c.claimed_for = 'deliver' then c.timeout_secs else 0 end),
+      due_at = v_now + make_interval(
+        secs => r.lease_margin_secs + case when c.claimed_for = 'deliver' then c.timeout_secs else 0 end),
       status = case when c.claimed_for = 'deliver' then 'running' else e.status end,
       attempt = e.attempt + (c.claimed_for = 'deliver')::integer,
       started_at = coalesce(e.started_at, case when c.claimed_for = 'deliver' then v_now end)

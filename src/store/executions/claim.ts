@@ -97,6 +97,8 @@ export interface ClaimRequest {
   drain_id: string;
   /** The deployment's address, which helps to tell whether the database is a copy. */
   tickless_url: string;
+  /** A lease lasts this long, plus the workflow's timeout if the execution is claimed for `deliver`. */
+  lease_margin_secs: number;
   max_rows: number;
   max_bytes: number;
   /** The rotation of tenants starts after this turn. */
