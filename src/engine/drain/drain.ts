@@ -36,8 +36,19 @@ import { Planner } from "./planner.js";
 import { type Prechecked, precheck } from "./precheck.js";
 import { type Job, SendQueue } from "./send-queue.js";
 import type { Backlog, DrainState } from "./state.js";
+import {
+  BACKLOG_COUNT_LIMIT,
+  BATCH_BYTES,
+  FIRST_HELPERS_AFTER_MS,
+  HELPERS_EVERY_MS,
+  LEASE_MARGIN_MS,
+  MAX_QUEUE_WAIT_MS,
+  MAX_ROUND_TRIP_MS,
+  PRECHECK_WITHIN_MS,
+  PUT_OFF_COSTLY_MS,
+  STAY_FOR_GATE_MS,
+} from "./tuning.js";
 import { writeEntries } from "./write-entries.js";
-import { LEASE_MARGIN_MS, MAX_QUEUE_WAIT_MS, PRECHECK_WITHIN_MS, PUT_OFF_COSTLY_MS, BATCH_BYTES, FIRST_HELPERS_AFTER_MS, HELPERS_EVERY_MS, BACKLOG_COUNT_LIMIT, STAY_FOR_GATE_MS, MAX_ROUND_TRIP_MS } from "./tuning.js";
 
 interface Claimed {
   execution: ClaimedExecution;
