@@ -112,7 +112,7 @@ create table tickless.executions (
   content text,
   traceparent text,
   held_due_at timestamp with time zone,
-  is_outdated boolean not null default false,
+  is_outdated boolean,
   CHECK ((finished_at IS NULL) = (status = ANY (ARRAY['pending'::text, 'running'::text, 'suspended'::text]))),
   CHECK ((due_at IS NOT NULL) = ((status = ANY (ARRAY['pending'::text, 'running'::text])) AND parked IS NULL)),
   CHECK (parked IS NULL OR status = 'pending'::text),

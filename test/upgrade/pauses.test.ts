@@ -1,6 +1,6 @@
 // Release 2 beside what a pause holds, and the pauses that release 2 stored.
 import { expect, test } from "vitest";
-import { commandLine } from "../cli/support.js";
+import { commandLine, folderWith } from "../cli/support.js";
 import { createWorld } from "../support/world.js";
 import { clientOf, commandLineOf, release2, rollBack, upgrade, worldOf } from "./releases.js";
 
@@ -48,12 +48,10 @@ test("a pause of release 2 is a bulk one, also where the schedule had its own be
 test("a pause in release 2's export is a bulk one", async () => {
   const source = await worldOf(release2);
   await clientOf(release2, source).createSchedule({ url: source.consumer().url, every: "1h", paused: true });
-  const file = await commandLineOf(release2, source)("export");
+  const cwd = folderWith();
+  await commandLineOf(release2, source, cwd)("export", "old.json");
   await source.close();
   const world = await createWorld();
-  await commandLine(world, { files: { "export.json": file.slice(file.indexOf("{"), file.lastIndexOf("}") + 1) } })(
-    "import",
-    "export.json",
-  );
+  expect(await commandLine(world, { cwd })("import", "old.json")).toMatchObject({ code: 0 });
   expect((await world.api("GET", "/schedules")).body.schedules).toMatchObject([{ paused_in_bulk: true }]);
 });

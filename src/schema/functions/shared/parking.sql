@@ -60,7 +60,7 @@ begin
     where other.schedule_id = e.schedule_id and other.finished_at is null and (other.id <> e.id and (
       other.status = 'running'
       or other.status = 'pending' and e.attempt = e.earlier_attempts and not (p_held and other.trigger <> 'manual')
-        and not other.stopped and not (other.is_outdated and other.attempt > other.earlier_attempts)
+        and not other.stopped and (other.is_outdated and other.attempt > other.earlier_attempts) is not true
         and (other.attempt > other.earlier_attempts
           or p_overlap = 'queue' and (other.scheduled_for, other.id) < (e.scheduled_for, e.id)))) is true
     order by other.scheduled_for limit 1) is true;

@@ -1,8 +1,9 @@
 alter table tickless.executions
   -- Set while its schedule's pause holds it, to when it would have been due. It stays set if it ends during the pause.
   add column held_due_at timestamptz,
-  -- It is a run of a one-off that has been given another time since.
-  add column is_outdated boolean not null default false,
+  -- True for a run of a one-off that has been given another time since. It has no default, because Postgres refuses to add
+  -- a column with one while a function of release 2 has this table's row type in its SQL body.
+  add column is_outdated boolean,
   drop constraint executions_parked_check,
   add constraint executions_parked_check
     check (parked in ('held', 'capacity', 'overlap', 'rate', 'scope', 'paused')) not valid;
