@@ -12,7 +12,10 @@ import { type TickReport, tick } from "./engine/wakeups/tick.js";
 import { WarmWindow } from "./engine/wakeups/warm-window.js";
 import { createApp } from "./http/app.js";
 import { type Environment, readSettings } from "./settings.js";
-import { connect, type OutsideCall } from "./store/database.js";
+import type { OutsideCall } from "./store/database.js";
+import { connect, type Driver } from "./store/drivers/driver.js";
+import { hyperdriveDriver } from "./store/drivers/hyperdrive.js";
+import { neonDriver } from "./store/drivers/neon.js";
 import { type MigrationReport, migrate, type Schema } from "./store/migrate.js";
 
 const DATABASE_TIMEOUT_MS = 15_000;
@@ -27,6 +30,8 @@ export interface SchedulerOptions {
   fetch?: Invocation["fetch"];
   /** Calls Neon, Redis and QStash, in place of the global fetch. */
   serviceFetch?: typeof fetch;
+  /** Reaches the database at `DATABASE_URL`. It is called once. The default is Neon over HTTP. */
+  openDriver?: (url: string, serviceFetch?: typeof fetch) => Driver;
   hmac?: Hmac;
   signatureTime?: Invocation["signatureTime"];
   log?: Log;
@@ -45,6 +50,9 @@ export interface Scheduler {
 export function createScheduler(options: SchedulerOptions): Scheduler {
   const settings = readSettings(options.env, options.host);
   const { clock = systemClock, random = Math.random, log = logAsJson } = options;
+  const driver = settings.hyperdrive
+    ? hyperdriveDriver(settings.hyperdrive)
+    : (options.openDriver ?? neonDriver)(settings.databaseUrl, options.serviceFetch);
   const keyring = new Keyring(settings.secret, settings.previousSecrets, options.hmac);
   const deploymentMark = async (): Promise<string> => (await sha256(settings.url)).slice(0, 12);
 
@@ -75,7 +83,7 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
       keyring,
       meter,
       calendarBudget: new RequestBudget(),
-      database: connect(settings.databaseUrl, within(databaseTimeoutMs), options.serviceFetch),
+      database: connect(driver, within(databaseTimeoutMs)),
       warmWindow: new WarmWindow(settings, within, options.serviceFetch),
       hotWheel: new HotWheel(settings, deploymentMark, within(QSTASH_TIMEOUT_MS), options.serviceFetch),
       directFetch,

@@ -4,6 +4,8 @@ import { bareHost, parseWebUrl } from "./core/destination.js";
 import { parseUrl } from "./core/url.js";
 import { BUDGETS, type Host } from "./engine/budget.js";
 import type { Settings } from "./engine/settings.js";
+import { isLoopback, isNeon } from "./store/drivers/address.js";
+import type { Hyperdrive } from "./store/drivers/hyperdrive.js";
 
 /** `process.env`, or a Worker's bindings. */
 export type Environment = Record<string, unknown>;
@@ -96,6 +98,7 @@ export function readSettings(env: Environment, host: Host): Settings {
     cronSecret: read.optional("CRON_SECRET"),
     metricsToken: read.optional("TICKLESS_METRICS_TOKEN"),
     bypassHeaders: bypassHeaders(read),
+    ...(host === "cloudflare" ? readWorkersDatabase(read, env.HYPERDRIVE) : { databaseUrl: databaseUrl(read) }),
     ...readServices(read),
     ...readTimes(read),
     host,
@@ -150,21 +153,45 @@ function bypassHeaders(read: Reader): Record<string, string> {
   return secret ? { [BYPASS_HEADER]: read.token(name, "the secret of Protection Bypass for Automation") } : {};
 }
 
-function databaseUrl(read: Reader): string {
-  const what = "Neon's connection string, postgresql://user:password@host/database";
+const CONNECTION_STRING = "connection string, postgresql://user:password@host/database";
+
+function databaseUrl(read: Reader, what: string = `the database's ${CONNECTION_STRING}`): string {
   const url = read.required("DATABASE_URL", what);
   const isValid = /^postgres(ql)?:\/\/[^@]+@[^/]+\/[^?]/.test(url) && parseUrl(url);
   read.check(isValid, "DATABASE_URL", `is not a connection string. It is ${what}.`);
   return url;
 }
 
-function readServices(read: Reader): Pick<Settings, "databaseUrl" | "redis" | "qstash"> {
+/** A Neon address comes before the binding, which an app that mounts Tickless may have for a database of its own. */
+function readWorkersDatabase(read: Reader, binding: unknown): Pick<Settings, "databaseUrl" | "hyperdrive"> {
+  const address = parseUrl(read.optional("DATABASE_URL") ?? "");
+  const isOnNeon = address && isNeon(address.href);
+  if (binding === undefined || isOnNeon) {
+    const otherwise = "For any other Postgres, bind a Hyperdrive configuration as HYPERDRIVE";
+    const url = databaseUrl(read, `Neon's ${CONNECTION_STRING}. ${otherwise}`);
+    const isReachable = isOnNeon || isLoopback(address?.hostname ?? "");
+    read.check(isReachable, "DATABASE_URL", `is not a Neon address, which a Worker needs. ${otherwise}.`);
+    return { databaseUrl: url };
+  }
+  const hyperdrive = binding as Hyperdrive | null;
+  if (typeof hyperdrive?.connect === "function") {
+    // The binding's own host name differs from one instance to the next.
+    return { databaseUrl: `postgres://hyperdrive/${hyperdrive.database}`, hyperdrive };
+  }
+  read.check(
+    false,
+    "HYPERDRIVE",
+    "is not a Hyperdrive binding. Declare it under `hyperdrive` in the wrangler configuration.",
+  );
+  return { databaseUrl: "" };
+}
+
+function readServices(read: Reader): Pick<Settings, "redis" | "qstash"> {
   const inConsole = "shown in the Upstash console";
   // Vercel's Upstash integration sets the second pair. Never one of each, which could be of two databases.
   const isIntegration = !read.optional("UPSTASH_REDIS_REST_URL") && read.optional("KV_REST_API_URL");
   const redis = isIntegration ? "KV_REST_API" : "UPSTASH_REDIS_REST";
   return {
-    databaseUrl: databaseUrl(read),
     redis: {
       url: read.address(`${redis}_URL`, `the REST address of the Redis database, ${inConsole}`),
       token: read.token(`${redis}_TOKEN`, `the REST token of the Redis database, ${inConsole}`),

@@ -1,3 +1,4 @@
+import type { Hyperdrive } from "../store/drivers/hyperdrive.js";
 import type { Budget, Host } from "./budget.js";
 
 /** The checked settings. docs/settings.md explains each. */
@@ -14,7 +15,9 @@ export interface Settings {
    * never to a consumer.
    */
   bypassHeaders: Record<string, string>;
+  /** Under Hyperdrive this only names the database, and the binding reaches it. */
   databaseUrl: string;
+  hyperdrive?: Hyperdrive;
   redis: { url: string; token: string };
   qstash: { url: string; token: string; currentSigningKey: string; nextSigningKey: string };
   host: Host;

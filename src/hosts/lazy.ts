@@ -6,7 +6,7 @@ import type { LogEntry, Tickless, TicklessOptions } from "./types.js";
 /** How one runtime differs from the other. */
 interface Runtime {
   environment(bindings: unknown): object;
-  wiring(env: Environment): Pick<SchedulerOptions, "host" | "fetch" | "hmac">;
+  wiring(env: Environment): Pick<SchedulerOptions, "host" | "fetch" | "hmac" | "openDriver">;
 }
 
 /**

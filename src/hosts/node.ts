@@ -1,6 +1,7 @@
 import { createHmac } from "node:crypto";
 import type { Hmac } from "../engine/hmac.js";
 import { BYPASS_HEADER, readSettings } from "../settings.js";
+import { driverOnNode } from "../store/drivers/node.js";
 import { lazyTickless } from "./lazy.js";
 import { createGuardedFetch } from "./node-fetch.js";
 import type { Tickless, TicklessOptions } from "./types.js";
@@ -16,6 +17,7 @@ export function createTickless(options: TicklessOptions = {}): Tickless {
       host: "vercel",
       fetch: createGuardedFetch(readSettings(env, "vercel").allowedPrivateHosts),
       hmac,
+      openDriver: driverOnNode,
     }),
   });
   return { fetch: (request) => fetch(withoutBypassParameter(request)), tick };

@@ -1,7 +1,9 @@
 import { createNeonStandIn } from "../local/stand-ins/neon.js";
 import type { SqlBackend } from "../local/stand-ins/sql-backends.js";
 import { readSchema } from "../schema/index.js";
-import { connect, type Database } from "../store/database.js";
+import type { Database } from "../store/database.js";
+import { connect } from "../store/drivers/driver.js";
+import { neonDriver } from "../store/drivers/neon.js";
 import { FUNCTION_SET } from "../store/function-set.js";
 import { migrate } from "../store/migrate.js";
 import { DATABASE_PASSWORD, SERVICE_ENV } from "./services.js";
@@ -74,5 +76,5 @@ export function databaseOver(backend: SqlBackend): Database {
   const neon = createNeonStandIn({ backend, password: DATABASE_PASSWORD, Answer: TextResponse });
   const send: typeof fetch = (url, { headers, body } = {}) =>
     neon.fetch({ url: String(url), method: "POST", headers: new Headers(headers), text: async () => String(body) });
-  return connect(SERVICE_ENV.DATABASE_URL, (work) => work(new AbortController().signal), send);
+  return connect(neonDriver(SERVICE_ENV.DATABASE_URL, send), (work) => work(new AbortController().signal));
 }

@@ -6,7 +6,8 @@ import { HotWheel } from "../../src/engine/wakeups/hot-wheel.js";
 import { WarmWindow } from "../../src/engine/wakeups/warm-window.js";
 import { createQstashStandIn } from "../../src/local/stand-ins/qstash.js";
 import { readSettings } from "../../src/settings.js";
-import { connect } from "../../src/store/database.js";
+import { connect } from "../../src/store/drivers/driver.js";
+import { neonDriver } from "../../src/store/drivers/neon.js";
 import { sql } from "../../src/store/sql.js";
 import { VIRTUAL_ENV } from "../../src/testing/virtual-host.js";
 
@@ -32,7 +33,7 @@ const { url: baseUrl, token } = settings.qstash;
 const qstash = () => new Client({ baseUrl, token, retry: false, devMode: false, enableTelemetry: false });
 const hotWheel = (send) => new HotWheel(settings, async () => "mark", call, send);
 const warmWindow = (send?) => new WarmWindow(settings, () => call, send);
-const database = (send) => connect(settings.databaseUrl, call, send);
+const database = (send) => connect(neonDriver(settings.databaseUrl, send), call);
 const driver = () => neon(settings.databaseUrl);
 
 test.each([

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { readSchema } from "../../src/schema/index.js";
-import { connect } from "../../src/store/database.js";
+import { connect } from "../../src/store/drivers/driver.js";
+import { neonDriver } from "../../src/store/drivers/neon.js";
 import { FUNCTION_SET, FUNCTION_SET_NUMBER, nameOfFunctionSet } from "../../src/store/function-set.js";
 import { migrate } from "../../src/store/migrate.js";
 import { MINUTE, scenario } from "../support/scenario.js";
@@ -22,7 +23,7 @@ const ADDITIONS = [
 const nextRelease = (statements = ADDITIONS) => [...MIGRATIONS, { version: NEXT, name: "test-only", statements }];
 
 function run(world, migrations = MIGRATIONS) {
-  const database = connect(world.env.DATABASE_URL, (work) => work(new AbortController().signal));
+  const database = connect(neonDriver(world.env.DATABASE_URL), (work) => work(new AbortController().signal));
   return migrate(database, { ...SCHEMA, migrations });
 }
 const versions = async (world) =>
@@ -105,7 +106,7 @@ test("changed functions are installed with no migration, and only the previous r
   for (const name of [older, previous, later]) await world.sql(`create schema ${name}`);
   const added = `create function ${FUNCTION_SET}.added() returns integer language sql return 7`;
   const functions = { statements: [...SCHEMA.functions.statements, added], checksum: "changed" };
-  const database = connect(world.env.DATABASE_URL, (work) => work(new AbortController().signal));
+  const database = connect(neonDriver(world.env.DATABASE_URL), (work) => work(new AbortController().signal));
   expect(await migrate(database, { ...SCHEMA, functions })).toMatchObject({ installed_functions: FUNCTION_SET });
   expect(await world.sql(`select ${FUNCTION_SET}.added()`)).toEqual([{ added: 7 }]);
   const sets = await world.sql("select nspname from pg_namespace where nspname ~ '^tickless_v' order by 1");

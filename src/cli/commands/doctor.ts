@@ -66,9 +66,16 @@ function explainSilence({ cause, code, detail, status }: TicklessApiError): Chec
 async function checkLocalSettings(context: Context): Promise<Check[]> {
   context.output.progress("Checking the settings on this machine");
   const { createScheduler } = await import("../../scheduler.js");
+  const { driverOnNode } = await import("../../store/drivers/node.js");
   let scheduler: ReturnType<typeof createScheduler>;
   try {
-    scheduler = createScheduler({ env: context.env, host: "vercel", clock: context.clock, log(): void {} });
+    scheduler = createScheduler({
+      env: context.env,
+      host: "vercel",
+      clock: context.clock,
+      openDriver: driverOnNode,
+      log(): void {},
+    });
   } catch (error) {
     return settingFaults((error as Error).message, "Correct it in the file or shell that it comes from.");
   }

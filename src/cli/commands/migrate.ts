@@ -3,11 +3,12 @@ import { withTimeout } from "../../engine/clock.js";
 import { describeError } from "../../engine/log.js";
 import { readSchema } from "../../schema/index.js";
 import { readDatabaseUrl } from "../../settings.js";
-import { connect } from "../../store/database.js";
+import { connect } from "../../store/drivers/driver.js";
+import { driverOnNode } from "../../store/drivers/node.js";
 import { migrate } from "../../store/migrate.js";
 import { type Action, CommandError, EXIT } from "../context.js";
 
-/** Neon cancels a statement when its caller hangs up, so a shorter wait could keep a large index from ever being built. */
+/** A statement is cancelled when its caller gives up, so a shorter wait could keep a large index from ever being built. */
 const TIMEOUT_MS = 6 * 3_600_000;
 
 export const runMigrate: Action = async ({ env, clock, output, patientFetch }) => {
@@ -15,7 +16,7 @@ export const runMigrate: Action = async ({ env, clock, output, patientFetch }) =
   const { host, pathname } = new URL(url);
   const database = host + pathname;
   output.progress(`Migrating ${database}`);
-  const connection = connect(url, (work) => withTimeout(clock, TIMEOUT_MS, work), patientFetch);
+  const connection = connect(driverOnNode(url, patientFetch), (work) => withTimeout(clock, TIMEOUT_MS, work));
   const report = await migrate(connection, readSchema()).catch((error) => {
     throw explain(error, database);
   });
@@ -30,7 +31,7 @@ function explain(error: unknown, database: string): CommandError {
   const isTranslated = error instanceof TicklessError;
   const failure = `Cannot migrate ${database}: ${describeError(isTranslated ? error.cause : error)}`;
   if (isTranslated && error.code === "database_unavailable") {
-    const remedy = "Check DATABASE_URL. It must be a Neon database, since Tickless reaches it over HTTP.";
+    const remedy = "Check DATABASE_URL, and that this machine can reach the database.";
     return new CommandError(`${failure}\n${remedy}`, error.code, EXIT.unavailable);
   }
   const remedy = "A migration is applied whole or not at all, so it is safe to run this again.";
