@@ -102,18 +102,25 @@ begin
       join tickless.workflows w on w.id = running.workflow_id
     ), older as (
       -- Only drains older than this one count. If all counted, each could give way to the others and none would work.
-      select count(distinct drain) as drains,
-        case when count(distinct workflow_id) = 1 then min(workflow_id) else origin end as destination
-      from leases where drain < r.drain_id collate "C" group by origin
+      select drain, workflow_id, origin,
+        8 * sum(requests) over (partition by workflow_id) >= sum(requests) over (partition by origin) as is_large
+      from leases where drain < r.drain_id collate "C"
+    ), occupiers as (
+      -- A drain counts against the workflows that have a large part of their origin's requests, so that those do not
+      -- close the origin to the rest of their app. Without any it counts against the origin, or a thousand workflows on
+      -- one hanging host would each get a share.
+      select count(distinct drain) as drains, case when is_large then workflow_id else origin end as destination
+      from (select *, bool_or(is_large) over (partition by drain, origin) as has_large from older) marked
+      where is_large or not has_large group by destination
     ), rooms(destination, room) as (
       select workflow_id, greatest(r.max_in_flight - sum(requests), 0) from leases where has_ceiling group by 1
       -- An origin's ceiling is twice a workflow's, so that a workflow that hangs leaves room for the rest of its app.
       union all select origin, greatest(2 * r.max_in_flight - sum(requests), 0) from leases where has_ceiling group by 1
       -- Each drain occupies one of QStash's parallel deliveries. Once max_drains are at work, a destination that has
       -- its share of them is closed, or a slow one could occupy them all and delay every other destination (P8).
-      union all select destination, -1 from older
-      where (select count(distinct drain) from leases where drain < r.drain_id collate "C") >= r.max_drains
-        and drains * (select count(*) from older) >= r.max_drains)
+      union all select destination, -1 from occupiers
+      where (select count(distinct drain) from older) >= r.max_drains
+        and drains * (select count(*) from occupiers) >= r.max_drains)
     select coalesce(jsonb_object_agg(destination, room), '{}')
     from (select destination, min(room) as room from rooms group by destination) least_room);
 end $$;
