@@ -11,14 +11,14 @@ export const fromInstant = (instant: string) => Date.parse(instant) - START;
 export const dateOf = (time: number) => toInstant(time).slice(0, 10);
 
 type Pattern =
-  | { kind: "once"; at: number }
+  | { kind: "once"; at: number; isCostly?: true }
   | { kind: "every"; first: number; step: number; last: number }
   | { kind: "hourly"; minutes: number[]; seconds: number[] }
   | { kind: "rule"; first: number; days: number };
 
 export type Calendar = Pattern & {
   /** Its one holiday. Every other day is worked. */
-  dayOff?: { date: string; policy: "skip" | "previous" | "next" };
+  dayOff?: { id: string; date: string; policy: "skip" | "previous" | "next" };
   /** Whole minutes, which recur each day. */
   hours?: { from: number; until: number };
 };
@@ -60,6 +60,11 @@ export function occurrencesOf(calendar: Calendar): number[] {
 }
 
 function patternFields(calendar: Calendar) {
+  if (calendar.kind === "once" && calendar.isCostly) {
+    // Its hours drop all the rule's own times, and learning that takes a long search.
+    const rrule = `RRULE:FREQ=DAILY;BYHOUR=21,22\nRDATE:${toInstant(calendar.at).replace(/[-:]|\.000/g, "")}`;
+    return { rrule, allowed_hours: "00:00-20:00", timezone: "Europe/Berlin" };
+  }
   if (calendar.kind === "once") return { run_at: toInstant(calendar.at) };
   if (calendar.kind === "rule") {
     return { rrule: `FREQ=DAILY;INTERVAL=${calendar.days}`, start_at: toInstant(calendar.first) };
@@ -72,6 +77,11 @@ function patternFields(calendar: Calendar) {
   return { every: `${step / SECOND}s`, start_at: toInstant(first), end_at: toInstant(last) };
 }
 
+export const workingDaysOf = ({ dayOff }: Calendar) => ({
+  working_days: ["MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN"],
+  holidays: [dayOff.date],
+});
+
 /** Every field of a pattern, so that an edit clears those of the previous kind. */
 export function timingFields(calendar: Calendar) {
   const { dayOff, hours } = calendar;
@@ -79,7 +89,7 @@ export function timingFields(calendar: Calendar) {
   return {
     ...{ run_at: null, every: null, cron: null, rrule: null, start_at: null, end_at: null, timezone: "UTC" },
     ...patternFields(calendar),
-    ...(dayOff && { calendar_id: `off-${dayOff.date}`, on_day_off: dayOff.policy }),
+    ...(dayOff && { calendar_id: dayOff.id, on_day_off: dayOff.policy }),
     ...(hours && { allowed_hours: `${clock(hours.from)}-${clock(hours.until)}` }),
   };
 }

@@ -1,9 +1,9 @@
-import { MINUTE, SECOND, timingFields, toInstant } from "./calendars.js";
+import { MINUTE, SECOND, timingFields, toInstant, workingDaysOf } from "./calendars.js";
 import type { Answer } from "./evidence.js";
 import type { PlannedSchedule } from "./plan.js";
 import type { Action, TimerAction } from "./plan-calls.js";
 import type { Stage } from "./stage.js";
-import { HELD_WORKFLOW } from "./workflows.js";
+import { HELD_WORKFLOW, limitFields } from "./workflows.js";
 
 type Request = [method: string, path: string, body?: object, headers?: Record<string, string>];
 
@@ -16,13 +16,15 @@ export async function insist({ world, now, evidence }: Stage, ...[method, path, 
       .catch(() => ({ status: 502, body: null }));
     if (status === 500) evidence.surprises.push(`${method} ${path} answered 500`);
     const warnings = body?.warnings?.map(({ code }) => code);
-    if (status < 500) return { answer: { sentAt, answeredAt: now(), tries, status, warnings } satisfies Answer, body };
+    const answer: Answer = { sentAt, answeredAt: now(), tries, status, warnings, isReplanning: body?.replanning };
+    if (status < 500) return { answer, body };
     await world.sleep(Math.min(500 * 3 ** (tries - 1), 30_000));
   }
 }
 
-export function creationOf({ key, workflow, tenant, calendar, policy }: PlannedSchedule) {
-  return { key, workflow_id: workflow, tenant_id: tenant, ...(calendar && timingFields(calendar)), ...policy };
+export function creationOf({ key, workflow, tenant, workspace, user, calendar, policy }: PlannedSchedule) {
+  const scope = { tenant_id: tenant, workspace_id: workspace, user_id: user };
+  return { key, workflow_id: workflow, ...scope, ...(calendar && timingFields(calendar)), ...policy };
 }
 
 export async function makeCalls(stage: Stage, schedule: PlannedSchedule) {
@@ -70,6 +72,8 @@ function requestFor(schedule: PlannedSchedule, call: Action, executionId: string
       return ["POST", `${path}/${call.action}`, call.until ? { until: toInstant(call.until) } : undefined];
     case "retime":
       return ["PATCH", path, timingFields(call.calendar)];
+    case "edit-days":
+      return ["PUT", `/calendars/${call.calendar.dayOff.id}`, workingDaysOf(call.calendar)];
     case "relabel":
       return ["PATCH", path, { label: `Edited at ${at}` }];
     case "move":
@@ -103,6 +107,15 @@ function timerRequest(schedule: PlannedSchedule, { how, delay, revision, runAt }
     { ...creationOf(schedule), ...fields },
     { "idempotency-key": `${schedule.key}-${revision}` },
   ];
+}
+
+export async function editLimits(stage: Stage) {
+  for (const edit of stage.plan.limitEdits) {
+    await stage.sleepUntil(edit.at);
+    const { answer } = await insist(stage, "PATCH", `/workflows/${edit.workflow}`, limitFields(edit));
+    if (answer.status >= 300) stage.evidence.surprises.push(`an edit of limits was answered with ${answer.status}`);
+    stage.evidence.limitEdits.push({ ...edit, ...answer });
+  }
 }
 
 export async function holdWorkflow(stage: Stage, { from, until }: { from: number; until: number }) {

@@ -76,6 +76,7 @@ const CONSUMER_FAULTS = Object.keys(BEHAVIOURS) as (keyof typeof BEHAVIOURS)[];
 
 export function runConsumers(stage: Stage) {
   const { world, chance, evidence, now } = stage;
+  const healthy = new Set(stage.plan.workflows.filter(({ isHealthy }) => isHealthy).map(({ id }) => id));
   world.intercept("webhook", (call, proceed) => {
     if (isRelayCall(call)) return proceed();
     const { url, headers, invocation } = call;
@@ -103,7 +104,7 @@ export function runConsumers(stage: Stage) {
       evidence.deliveries.find(({ key }) => key === delivery.key) === delivery
     )
       return answer(stage, delivery, 20, new Response("no", { status: 503 }));
-    const fault = !url.startsWith("https://healthy") && CONSUMER_FAULTS.find((kind) => stage.strikes(kind, 0.9));
+    const fault = !healthy.has(delivery.workflow) && CONSUMER_FAULTS.find((kind) => stage.strikes(kind, 0.9));
     if (!fault)
       return answer(stage, delivery, chance.between(...stage.plan.answerMs), new Response(null, { status: 204 }));
     const response = BEHAVIOURS[fault](stage, delivery, data.callback_url);

@@ -1,8 +1,10 @@
-import type { SqlBackend } from "../../src/local/stand-ins/sql-backends.js";
+import type { SqlBackend, SqlStatement } from "../../src/local/stand-ins/sql-backends.js";
 import { openWorld } from "../support/open-world.js";
 import { startInOrder } from "../support/real-work.js";
 import { START } from "./calendars.js";
 import type { RowState } from "./evidence.js";
+import { openWritesOn, refuseToWait } from "./open-writes.js";
+import { isOfLoad } from "./write-load.js";
 
 export type SimulatedDatabase = Awaited<ReturnType<typeof prepareDatabase>>;
 
@@ -19,7 +21,7 @@ const WATCH_EXECUTIONS = [
       'id', id, 'key', (select key from tickless.schedules where id = schedule_id), 'workflow', workflow_id,
       'trigger', trigger, 'occurrence', ${since("scheduled_for")}, 'attempt', attempt, 'dueAt', ${since("due_at")},
       'status', case when tg_op = 'DELETE' then 'deleted' else status end, 'isLeased', claim_token is not null,
-      'isHeld', parked is not distinct from 'paused'))
+      'isHeld', parked is not distinct from 'paused', 'isAtGate', parked in ('rate', 'scope', 'capacity') is true))
     from changed having count(*) > 0;
     return null;
   end $$`,
@@ -31,8 +33,11 @@ const WATCH_EXECUTIONS = [
 const TAKE_CHANGES =
   "with taken as (delete from simulator.changes returning *) select states from taken order by number";
 
-/** Migrates an empty database once, for any number of runs, and takes all chance out of it. */
-export async function prepareDatabase(empty: SqlBackend) {
+/**
+ * Migrates an empty database once, for any number of runs, and takes all chance out of it. Without a server's address
+ * there is only one connection, so the steady load of writes holds no locks that others could meet.
+ */
+export async function prepareDatabase(empty: SqlBackend, url?: string) {
   const run = async (query: string) => (await empty.query({ query, params: [] })).rows;
   await (await openWorld({ database: empty, ticks: false })).close();
   await run(`create or replace function tickless.new_execution_id() returns text language sql volatile
@@ -47,18 +52,37 @@ export async function prepareDatabase(empty: SqlBackend) {
     changes = rows.flatMap(([states]) => JSON.parse(states as string));
     return result;
   }
+  if (url) await refuseToWait(empty);
+  const openWrites = url ? openWritesOn(url) : null;
+  let commit: (() => Promise<void>) | undefined;
+  const staysOpen = ({ query, params }: SqlStatement) =>
+    openWrites !== null && query.includes("write_schedules") && params.some(isOfLoad);
+  async function leaveOpen(statements: SqlStatement[]) {
+    const write = await watched(() => openWrites.begin(statements));
+    commit = () => watched(write.commit);
+    return write.results;
+  }
   const backend: SqlBackend = {
     ...empty,
-    query: (statement) => watched(() => empty.query(statement)),
-    transaction: (statements, mode) => watched(() => empty.transaction(statements, mode)),
+    query: (statement) =>
+      staysOpen(statement) ? leaveOpen([statement]).then(([result]) => result) : watched(() => empty.query(statement)),
+    transaction: (statements, mode) =>
+      statements.some(staysOpen) ? leaveOpen(statements) : watched(() => empty.transaction(statements, mode)),
   };
 
   return {
     backend,
     /** What the call that was answered last did to executions. Calls are answered one at a time. */
     takeChanges: () => changes.splice(0),
+    /** If the call that was answered last has left its write open, this gives the function that commits it. */
+    takeCommit() {
+      const taken = commit;
+      commit = undefined;
+      return taken;
+    },
     /** Truncated, because rows that are due together are claimed in the order in which they lie on disk. */
     async reset() {
+      await openWrites?.rollBack();
       await run(`truncate ${tables} restart identity`);
       await run("select setval('tickless.execution_numbers', 1, false)");
     },

@@ -2,6 +2,7 @@
 import type { Fault } from "./fault-kinds.js";
 import type { Plan } from "./plan.js";
 import type { Action } from "./plan-calls.js";
+import type { LimitEdit } from "./workflows.js";
 
 /** One fault, and what it hit. */
 export interface Strike {
@@ -57,6 +58,8 @@ export interface RowState {
   isLeased: boolean;
   /** Whether its schedule's pause holds it. */
   isHeld: boolean;
+  /** Whether it waits in the queue of a rate or a concurrency. */
+  isAtGate: boolean;
 }
 
 /** A write that was committed, whether or not its answer reached the scheduler. */
@@ -69,6 +72,8 @@ export interface Answer {
   tries: number;
   status: number;
   warnings?: string[];
+  /** Whether an edit of working days said that it had not yet reached every schedule. */
+  isReplanning?: boolean;
 }
 
 export type ApiCall = Action & Answer & { key: string; executionId?: string };
@@ -108,17 +113,20 @@ export interface Evidence {
   claims: Change[];
   calls: ApiCall[];
   holds: (Answer & { action: "pause" | "resume" })[];
+  limitEdits: (LimitEdit & Answer)[];
+  /** The batches of the steady load. Its timers are too far off to show anywhere else but in `schedules`. */
+  loadWrites: (Answer & { keys: string[]; runAt: number })[];
   wakes: Wake[];
   /** The invocations that the cron trigger started. */
   ticks: number[];
   /** Errors that no injected fault explains. */
   surprises: string[];
   history: Row[];
-  schedules: { key: string; status: string; nextRunAt: number | null }[];
+  schedules: { key: string; status: string; nextRunAt: number | null; pauseReason: string | null }[];
   endedAt: number;
 }
 
 export function emptyEvidence(plan: Plan): Evidence {
   const seen = { strikes: [], deliveries: [], changes: [], claims: [], calls: [], holds: [], wakes: [], ticks: [] };
-  return { plan, ...seen, surprises: [], history: [], schedules: [], endedAt: 0 };
+  return { plan, ...seen, limitEdits: [], loadWrites: [], surprises: [], history: [], schedules: [], endedAt: 0 };
 }

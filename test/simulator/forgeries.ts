@@ -148,7 +148,7 @@ export const UNEXCUSED: [rule: string, story: string, Forge][] = [
     all(late(59_000), itsWakeDropped, heldUp, handedBack),
   ],
   ["P4 lateness", "a wait under a rate, behind its own claim", heldAfterClaim(3800)],
-  ["P4 lateness", "a retry under a rate, long after its own first start", retriedAfter(5000)],
+  ["P4 lateness", "a retry under a rate, long after its own first start", retriedAfter(4000)],
   ["P4 lateness", "a long wait in a crowd, when helpers could be called", all(late(7000), crowded)],
   ["P1 true reason", "a run that was heard of, and that a later snooze skipped", snoozedAfterSending],
   [
@@ -174,7 +174,7 @@ export const EXCUSED: [story: string, Forge][] = [
   ["a run after a pause, claimed one round trip early", claimedBeforePause(50)],
   ["a rush, when its relay broke", rushedByRelay(STRANGER)],
   ["a wait that went on after a slow request, when its wake was dropped", all(late(59_000), itsWakeDropped, heldUp)],
-  ["a retry under a rate, behind its own first start", retriedAfter(4000)],
+  ["a retry under a rate, behind its own first start", retriedAfter(3000)],
   ["a short wait in a crowd", all(late(3500), crowded)],
   [
     "a long wait in a crowd, when no helper could be called",

@@ -7,7 +7,7 @@ import { simulate } from "./simulate.js";
 console.error = () => {};
 
 const [url] = process.argv.slice(2);
-const database = await prepareDatabase(await (url ? openPostgres(url) : openPglite()));
+const database = await prepareDatabase(await (url ? openPostgres(url) : openPglite()), url);
 
 process.on("disconnect", () => process.exit());
 process.on("message", async ({ seed, wholeTrace }) => process.send?.(await simulate(seed, database, { wholeTrace })));

@@ -28,16 +28,17 @@ export function planWorkingTime(chance: Chance): Calendar {
   const policy = chance.pick(["skip", "previous", "next"] as const);
   const cron: Calendar = { kind: "hourly", minutes: [1, 2, 3, 4], seconds: [0, 30] };
   const patternTime = time + { skip: 0, previous: DAY, next: -DAY }[policy];
+  const dayOff = (on: number) => ({ id: `off-${dateOf(on)}`, date: dateOf(on), policy });
   return chance.pick<Calendar>([
     { ...cron, hours },
-    { ...cron, dayOff: { date: dateOf(time), policy } },
+    { ...cron, dayOff: dayOff(time) },
     { kind: "rule", first: time - 2 * DAY, days: chance.pick([1, 2]) },
     { kind: "rule", first: time - 2 * DAY, days: 2, hours },
     {
       kind: "rule",
       first: patternTime - 3 * DAY,
       days: chance.pick([1, 3]),
-      dayOff: { date: dateOf(patternTime), policy },
+      dayOff: dayOff(patternTime),
     },
   ]);
 }

@@ -1,4 +1,4 @@
-import { type Calendar, MINUTE, SECOND } from "./calendars.js";
+import { type Calendar, DAY, dateOf, MINUTE, SECOND } from "./calendars.js";
 import type { Chance } from "./chance.js";
 import { firesOf, planCalendar } from "./plan-calendars.js";
 import { FIRST_CALL_AT } from "./spells.js";
@@ -14,7 +14,7 @@ export interface TimerAction {
 }
 
 export type Action =
-  | { action: "create" | "retime"; calendar: Calendar }
+  | { action: "create" | "retime" | "edit-days"; calendar: Calendar }
   | { action: "move"; workflow: string }
   | { action: "backfill"; from: number; to: number }
   | { action: "skip"; occurrence: number }
@@ -75,6 +75,15 @@ export function planPuttingOff(chance: Chance, calendar: Calendar): PlannedCall[
       { at: near(chance, until), action: "snooze", until: until + 45 * SECOND },
     ],
   ]);
+}
+
+/** Edits that move the one holiday to either day of the run, or away from both. */
+export function planDayEdits(chance: Chance, calendar: Calendar): PlannedCall[] {
+  const times = chance.times(1, 2, () => near(chance, chance.between(2, 9) * 30 * SECOND)).sort((a, b) => a - b);
+  return times.map((at) => {
+    const date = dateOf(chance.pick([0, DAY, 9 * DAY]));
+    return { at, action: "edit-days", calendar: { ...calendar, dayOff: { ...calendar.dayOff, date } } };
+  });
 }
 
 /** Most come while the last one's request is on its way, as from a handler, or while its retry waits. */

@@ -1,6 +1,7 @@
 import { openWorld, type World } from "../support/open-world.js";
-import { fromInstant, MINUTE, SECOND, START, toInstant } from "./calendars.js";
-import { creationOf, holdWorkflow, makeCalls } from "./callers.js";
+import { chargeForCalendarWork, damageRows } from "./bad-rows.js";
+import { fromInstant, MINUTE, SECOND, START, toInstant, workingDaysOf } from "./calendars.js";
+import { creationOf, editLimits, holdWorkflow, makeCalls } from "./callers.js";
 import { runConsumers } from "./consumers.js";
 import type { SimulatedDatabase } from "./database.js";
 import { type Evidence, emptyEvidence } from "./evidence.js";
@@ -13,7 +14,8 @@ import { disturbRelay } from "./faults/relay.js";
 import type { Plan } from "./plan.js";
 import { createStage, type Stage } from "./stage.js";
 import { watchPostgres } from "./watch.js";
-import { workflowFields } from "./workflows.js";
+import { limitFields, urlOf } from "./workflows.js";
+import { keepWritesOpen, runWriteLoad } from "./write-load.js";
 
 /** What is still open then is stranded. The calendars start again at 60 minutes. */
 const GIVE_UP_AT = 50 * MINUTE;
@@ -21,7 +23,6 @@ const GIVE_UP_AT = 50 * MINUTE;
 const PUT_ONE_BY_ONE = 100;
 const PAGE = 500;
 const MAX_CONNECTIONS = 6;
-const WEEKDAYS = ["MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN"];
 
 /** Plays a plan against the real scheduler, and judges nothing. */
 export async function runPlan(plan: Plan, database: SimulatedDatabase) {
@@ -42,6 +43,7 @@ export async function runPlan(plan: Plan, database: SimulatedDatabase) {
   });
   try {
     stage = createStage(world, emptyEvidence(plan));
+    keepWritesOpen(stage, database);
     watchPostgres(stage, database);
     await play(stage);
     stage.evidence.ticks = world.invocations.filter(({ kind }) => kind === "tick").map(({ id }) => id);
@@ -57,10 +59,13 @@ async function play(stage: Stage) {
   // The last to be added is the first to see a call.
   for (const add of [disturbRelay, runConsumers, disturbPostgres, disturbRedis, disturbQstash, disturbHost]) add(stage);
   await setUp(world, plan);
+  chargeForCalendarWork(stage);
   runCronTrigger(stage);
   for (const schedule of plan.schedules) if (schedule.calls.length > 0) stage.spawn(() => makeCalls(stage, schedule));
   const { hold } = plan;
   if (hold) stage.spawn(() => holdWorkflow(stage, hold));
+  stage.spawn(() => editLimits(stage));
+  if (plan.writeLoad) runWriteLoad(stage, plan.writeLoad);
 
   await world.advanceTo(START + Math.max(plan.span, ...plan.spells.map(({ until }) => until)) + 20 * SECOND);
   while (stage.now() < GIVE_UP_AT && !(stage.isQuiet() && (await isAllDone(world)))) await world.advance(MINUTE);
@@ -73,16 +78,17 @@ async function play(stage: Stage) {
 async function setUp(world: World, plan: Plan) {
   const timeouts = { timeout_secs: TIMEOUT / SECOND, execution_timeout_secs: CALLBACK_TIMEOUT / SECOND };
   const put = (workflow) =>
-    demand(world, "PUT", `/workflows/${workflow.id}`, { ...workflowFields(workflow), ...timeouts });
+    demand(world, "PUT", `/workflows/${workflow.id}`, { url: urlOf(workflow), ...limitFields(workflow), ...timeouts });
   for (const workflow of plan.workflows.slice(0, PUT_ONE_BY_ONE)) await put(workflow);
   await Promise.all(plan.workflows.slice(PUT_ONE_BY_ONE).map(put));
-  for (const date of new Set(plan.schedules.flatMap(({ calendar }) => calendar?.dayOff?.date ?? []))) {
-    await demand(world, "PUT", `/calendars/off-${date}`, { working_days: WEEKDAYS, holidays: [date] });
+  for (const { calendar } of plan.schedules) {
+    if (calendar?.dayOff) await demand(world, "PUT", `/calendars/${calendar.dayOff.id}`, workingDaysOf(calendar));
   }
   const schedules = plan.schedules
     .filter(({ calendar, calls }) => calendar && calls[0]?.action !== "create")
     .map(creationOf);
   if (schedules.length > 0) await demand(world, "POST", "/schedules/batch", { schedules });
+  await damageRows(world, plan.schedules);
 }
 
 async function isAllDone(world: World) {
@@ -96,10 +102,11 @@ async function readOutcome(world: World, evidence: Evidence) {
   const timeOf = (instant: string | null) => (instant === null ? null : fromInstant(instant));
   const schedules = await listAll(world, "schedules");
   const keys = new Map(schedules.map(({ id, key }) => [id, key]));
-  evidence.schedules = schedules.map(({ key, status, next_run_at }) => ({
+  evidence.schedules = schedules.map(({ key, status, next_run_at, pause_reason }) => ({
     key,
     status,
     nextRunAt: timeOf(next_run_at),
+    pauseReason: pause_reason,
   }));
   evidence.history = (await listAll(world, "executions")).reverse().map((row) => ({
     id: row.id,

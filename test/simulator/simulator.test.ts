@@ -5,14 +5,16 @@ import { check } from "./checker/index.js";
 import { prepareDatabase, type SimulatedDatabase } from "./database.js";
 import type { Evidence } from "./evidence.js";
 import { BREACHES, EXCUSED, UNEXCUSED } from "./forgeries.js";
-import { HONEST_PLAN } from "./honest-plan.js";
+import { all, first, itsWakeDropped, late } from "./forgery-steps.js";
+import { FIRST_FIRE, HONEST_PLAN } from "./honest-plan.js";
+import { LIMIT_BREACHES, LIMIT_EXCUSED } from "./limit-forgeries.js";
 import { PAUSE_BREACHES, PAUSE_EXCUSED } from "./pause-forgeries.js";
 import { planRun } from "./plan.js";
 import { RETRIES_EXCUSED, RETRIES_UNEXCUSED } from "./retry-forgeries.js";
 import { runPlan } from "./run.js";
 import { simulate } from "./simulate.js";
 
-const QUICK_SEEDS = [8, 71];
+const QUICK_SEEDS = [3, 8];
 const REPLAYED_SEED = 54;
 
 let backend: SqlBackend;
@@ -65,12 +67,24 @@ describe("the checker", () => {
     expect(rulesBrokenAfter(forge)).toContain(rule);
   });
 
-  it.each([...UNEXCUSED, ...PAUSE_BREACHES, ...RETRIES_UNEXCUSED])("finds %s broken by %s", (rule, _, forge) => {
-    expect(rulesBrokenAfter(forge)).toContain(rule);
+  it.each([...UNEXCUSED, ...PAUSE_BREACHES, ...LIMIT_BREACHES, ...RETRIES_UNEXCUSED])(
+    "finds %s broken by %s",
+    (rule, _, forge) => {
+      expect(rulesBrokenAfter(forge)).toContain(rule);
+    },
+  );
+
+  it.each([...EXCUSED, ...PAUSE_EXCUSED, ...LIMIT_EXCUSED, ...RETRIES_EXCUSED])("excuses %s", (_, forge) => {
+    expect(rulesBrokenAfter(forge)).toEqual([]);
   });
 
-  it.each([...EXCUSED, ...PAUSE_EXCUSED, ...RETRIES_EXCUSED])("excuses %s", (_, forge) => {
-    expect(rulesBrokenAfter(forge)).toEqual([]);
+  it("reports the whole lateness, and apart from it that of what was held back", () => {
+    const forged = structuredClone(honest);
+    all(late(59_000), itsWakeDropped)(forged);
+    const { free, held, heldNet } = check(forged).lateness;
+    expect(free).toBe(first(forged.deliveries).at - FIRST_FIRE);
+    expect(held).toBe(forged.deliveries.findLast(({ key }) => key === "every-one").at - 90_000);
+    expect(heldNet).toBeLessThan(2000);
   });
 
   it("imports nothing from src, directly or through the modules that it shares with the run", () => {

@@ -1,4 +1,4 @@
-import { SECOND } from "./calendars.js";
+import { MINUTE, SECOND } from "./calendars.js";
 import type { Chance } from "./chance.js";
 import { FAULTS, type Fault } from "./fault-kinds.js";
 
@@ -37,6 +37,12 @@ export function planSpells(chance: Chance, moments: number[]): Spell[] {
   const shared = chance.pick(moments);
   const around = () => (chance.happens(0.6) ? shared : chance.pick(moments));
   return faults.flatMap((fault) => chance.times(1, 3, () => planSpell(chance, fault, around())));
+}
+
+/** One kind of slow consumer, or all of them together, for the first minutes. */
+export function planSlowSpells(chance: Chance): Spell[] {
+  const kinds = chance.pick<Fault[]>([["consumer-hangs"], ["consumer-slow", "consumer-hangs", "consumer-drips"]]);
+  return kinds.map((fault) => ({ fault, from: FIRST_CALL_AT, until: 2 * MINUTE, rate: kinds.length > 1 ? 0.6 : 1 }));
 }
 
 function planSpell(chance: Chance, fault: Fault, moment: number): Spell {

@@ -1,3 +1,4 @@
+import { NO_LATENESS, worstOf } from "./checker/lateness.js";
 import { FAULTS } from "./fault-kinds.js";
 import type { Report } from "./simulate.js";
 
@@ -7,7 +8,9 @@ export class Totals {
   deliveries = 0;
   apiCalls = 0;
   readonly failedSeeds: number[] = [];
-  readonly #kinds = new Map(["none", ...FAULTS, "mixed"].map((kind) => [kind, { injected: 0, seeds: 0, worst: 0 }]));
+  readonly #kinds = new Map(
+    ["none", ...FAULTS, "mixed"].map((kind) => [kind, { injected: 0, seeds: 0, worst: NO_LATENESS }]),
+  );
 
   add(report: Report) {
     this.seeds++;
@@ -21,7 +24,7 @@ export class Totals {
       totals.injected += report.faults[kind] ?? 0;
       if (kind !== ownKind) continue;
       totals.seeds++;
-      totals.worst = Math.max(totals.worst, report.worstLateness);
+      totals.worst = worstOf(totals.worst, report.lateness);
     }
   }
 
@@ -36,11 +39,16 @@ export class Totals {
     return [
       `${this.summary}, requests: ${figure(this.deliveries)}, API calls: ${figure(this.apiCalls)}, faults: ${figure(injected)}`,
       "",
-      "| Fault | Injected | Seeds with only this | Worst lateness in those |",
-      "|---|--:|--:|--:|",
+      "Lateness is the whole time from when an execution was due until it was sent, or else ended. An execution is held",
+      "back by a limit, an overlap rule, a pause, closed hours or its own slow endpoint.",
+      "",
+      "| Fault | Injected | Seeds with only this | Worst lateness if not held back | If held back | Net of the hold |",
+      "|---|--:|--:|--:|--:|--:|",
       ...[...this.#kinds].map(([kind, { injected, seeds, worst }]) => {
-        const lateness = seeds > 0 ? `${(worst / 1000).toFixed(1)} s` : "";
-        return `| ${kind} | ${injected > 0 ? figure(injected) : ""} | ${figure(seeds)} | ${lateness} |`;
+        const lateness = [worst.free, worst.held, worst.heldNet].map((ms) =>
+          ms > 0 ? `${(ms / 1000).toFixed(1)} s` : "",
+        );
+        return `| ${kind} | ${injected > 0 ? figure(injected) : ""} | ${figure(seeds)} | ${lateness.join(" | ")} |`;
       }),
     ].join("\n");
   }

@@ -18,6 +18,8 @@ export function traceOf({ evidence, calls }: Run, keys?: string[]) {
       .map((call) => line(call.at - START, `${call.invocation?.kind} ${call.invocation?.id}:`, summarise(call))),
     ...evidence.strikes.map(({ at, fault, ...rest }) => line(at, `FAULT ${fault}`, rest)),
     ...evidence.holds.map((hold) => line(hold.sentAt, "CALL workflow", hold)),
+    ...evidence.limitEdits.map((edit) => line(edit.sentAt, "CALL limits", edit)),
+    ...evidence.loadWrites.map(({ keys, ...write }) => line(write.sentAt, `CALL batch of ${keys[0]}`, write)),
     ...shown(evidence.calls).map((call) => line(call.sentAt, "CALL", call)),
     ...shown(evidence.changes).map(({ at, ...change }) => line(at, "ROW", change)),
     ...shown(evidence.deliveries).map(({ at, url: _, ...delivery }) => line(at, "WEBHOOK", delivery)),
@@ -40,7 +42,7 @@ const inBrief = (details: object) => JSON.stringify(details).replaceAll('"', "")
 function summarise({ service, json, body }: Run["calls"][number]) {
   if (service === "redis") return `redis ${json.flat().slice(0, 2).join(" ")}`;
   if (service === "postgres") {
-    const name = /tickless_v\d+\.(\w+)\(|recursive (upcoming)|(chore_cursors)/.exec(body);
+    const name = /tickless_v\d+\.(?!is_copy)(\w+)\(|recursive (upcoming)|(chore_cursors)/.exec(body);
     return `postgres ${name?.findLast(Boolean) ?? "read"}`;
   }
   const wakes = json.map((message) => JSON.parse(message.body));

@@ -3,6 +3,9 @@ import { SECOND, START } from "./calendars.js";
 import type { SimulatedDatabase } from "./database.js";
 import type { Change, Wake } from "./evidence.js";
 import type { Stage } from "./stage.js";
+import { isOfLoad } from "./write-load.js";
+
+const UNIQUE_VIOLATION = "23505";
 
 export function readWake(body: string) {
   const { slot, helper } = JSON.parse(body);
@@ -18,12 +21,15 @@ export function watchPostgres({ world, evidence, now, claimListeners }: Stage, d
       // A row that is deleted with its schedule has no key any more.
       const change = { ...state, key: state.key ?? before?.key, at: now(), invocation: invocation?.id ?? 0 };
       latest.set(state.id, change);
+      if (isOfLoad(change.key)) continue;
       evidence.changes.push(change);
       if (change.attempt > (before?.attempt ?? 0)) evidence.claims.push(change);
       if (change.isLeased && !before?.isLeased) claimListeners.get(change.key)?.();
     }
     if (response.ok) return response;
     const { code, message } = await response.clone().json();
+    if (code === UNIQUE_VIOLATION && evidence.plan.schedules.some(({ damage }) => damage === "next-is-taken"))
+      return response;
     // Those that start with TL are the functions' own refusals, which the scheduler expects.
     if (!code?.startsWith("TL")) evidence.surprises.push(`Postgres refused a statement: ${code} ${message}`);
     return response;

@@ -1,36 +1,43 @@
+import { SECOND } from "./calendars.js";
 import type { Chance } from "./chance.js";
+import { FIRST_CALL_AT } from "./spells.js";
 
 export interface Limit {
   concurrency?: number;
   rate?: number;
   perSecs?: number;
-  isByTenant: boolean;
+  by?: "tenant_id" | "workspace_id" | "user_id";
 }
 
-export interface PlannedWorkflow {
-  id: string;
-  /** Workflows may share one. Only those whose name starts with "healthy" never misbehave. */
-  host: string;
+export interface Limits {
   cap: number | null;
   limits: Limit[];
 }
 
+export interface PlannedWorkflow extends Limits {
+  id: string;
+  /** Workflows may share one, whether they are healthy or not. */
+  host: string;
+  /** Whether its consumer never misbehaves. */
+  isHealthy: boolean;
+}
+
+export type LimitEdit = Limits & { workflow: string; at: number };
+
 /** The one that a run may pause. */
 export const HELD_WORKFLOW = "capped";
-const SHARED_HOSTS = ["healthy", "healthy-2", "healthy-3", "troubled", "troubled-2"];
+const LIMITED_WORKFLOWS = [HELD_WORKFLOW, "limited"];
 
 export const urlOf = ({ id, host }: PlannedWorkflow) => `https://${host}.example.com/hook/${id}`;
 
-export function workflowFields(workflow: PlannedWorkflow) {
-  const limits = workflow.limits.map(({ isByTenant, perSecs, ...amount }) => ({
-    ...amount,
-    ...(perSecs && { per: `${perSecs}s` }),
-    ...(isByTenant && { by: "tenant_id" }),
-  }));
-  return { url: urlOf(workflow), max_concurrency: workflow.cap, limits };
+export function limitFields({ cap, limits }: Limits) {
+  return {
+    max_concurrency: cap,
+    limits: limits.map(({ perSecs, ...limit }) => ({ ...limit, ...(perSecs && { per: `${perSecs}s` }) })),
+  };
 }
 
-function planLimits(chance: Chance): Limit[] {
+function planLimits(chance: Chance): Limits {
   const [rate, perSecs] = chance.pick([
     [10, 1],
     [2, 1],
@@ -39,24 +46,49 @@ function planLimits(chance: Chance): Limit[] {
     [20, 10],
     [1, 3],
   ]);
-  const paced = { rate, perSecs, isByTenant: chance.happens(0.4) };
-  const bounded = { concurrency: chance.between(1, 3), isByTenant: chance.happens(0.8) };
-  return chance.pick([[paced], [paced], [bounded], [paced, bounded]]);
+  const scope = (share: number) =>
+    chance.happens(share) ? { by: chance.pick(["tenant_id", "tenant_id", "workspace_id", "user_id"] as const) } : {};
+  const paced = { rate, perSecs, ...scope(0.4) };
+  const bounded = { concurrency: chance.between(1, 3), ...scope(0.8) };
+  return { cap: chance.pick([null, null, 3]), limits: chance.pick([[paced], [paced], [bounded], [paced, bounded]]) };
 }
 
-/** Four of different kinds, and so many plain ones on a few hosts. */
-export function planWorkflows(chance: Chance, plain: number): PlannedWorkflow[] {
-  const unlimited = (id: string, host: string) => ({ id, host, cap: null, limits: [] });
+/** So slow that a few frequent schedules queue for longer than the stale threshold. */
+function planTightLimits(chance: Chance): Limits {
+  const tight = { rate: 1, perSecs: chance.pick([20, 30]), by: chance.pick([undefined, "tenant_id"] as const) };
+  return { cap: chance.pick([null, null, 1]), limits: [tight] };
+}
+
+/** Four of different kinds, and so many plain ones. Under `serve()` an app's workflows all have one origin. */
+export function planWorkflows(chance: Chance, plain: number, shape: string): PlannedWorkflow[] {
+  const hasOneOrigin = shape === "hanging" || chance.happens(0.4);
+  const workflow = (id: string, host: string, limits: Limits = { cap: null, limits: [] }) => ({
+    id,
+    host: hasOneOrigin ? "app" : host,
+    isHealthy: host.startsWith("healthy"),
+    ...limits,
+  });
+  const hosts = ["healthy", "healthy-2", "healthy-3", "troubled", "troubled-2"];
   return [
-    unlimited("healthy", "healthy"),
-    unlimited("troubled", "troubled"),
-    { id: HELD_WORKFLOW, host: chance.pick(["capped", "healthy"]), cap: chance.between(1, 4), limits: [] },
-    {
-      id: "limited",
-      host: chance.pick(["limited", "healthy"]),
-      cap: chance.pick([null, null, 3]),
-      limits: planLimits(chance),
-    },
-    ...Array.from({ length: plain }, (_, index) => unlimited(`w${index}`, chance.pick(SHARED_HOSTS))),
+    workflow("healthy", "healthy"),
+    workflow("troubled", "troubled"),
+    workflow(HELD_WORKFLOW, chance.pick(["capped", "healthy"]), { cap: chance.between(1, 4), limits: [] }),
+    workflow(
+      "limited",
+      chance.pick(["limited", "healthy"]),
+      (shape === "overloaded" ? planTightLimits : planLimits)(chance),
+    ),
+    ...Array.from({ length: plain }, (_, index) => workflow(`w${index}`, chance.pick(hosts))),
   ];
+}
+
+/** They come just before work falls due or while it queues, and tighten, loosen or remove a workflow's limits. */
+export function planLimitEdits(chance: Chance, moments: number[]): LimitEdit[] {
+  return chance
+    .times(1, 3, () => ({
+      workflow: chance.pick(LIMITED_WORKFLOWS),
+      at: Math.max(chance.pick(moments) + chance.pick([-30, 60, 400, 1500, 4 * SECOND]), FIRST_CALL_AT),
+      ...chance.pick([planLimits(chance), planLimits(chance), { cap: chance.pick([null, 1, 5]), limits: [] }]),
+    }))
+    .sort((a, b) => a.at - b.at);
 }

@@ -44,6 +44,17 @@ export function checkDeliveries(schedule: Case, isOccurrence: (time: number) => 
   }
 }
 
+/** P9: once a move has answered, the schedule's work goes to its new workflow. */
+export function checkMoves({ calls, claims, workflow }: Case, complain: Complain) {
+  const moves = calls.filter((call) => call.action === "move");
+  for (const claim of claims) {
+    const done = moves.findLastIndex(({ status, answeredAt }) => status < 300 && answeredAt < claim.at);
+    const possible = [{ workflow, sentAt: 0 }, ...moves].slice(done + 1).filter(({ sentAt }) => sentAt <= claim.at);
+    if (possible.some((each) => each.workflow === claim.workflow)) continue;
+    complain("P9 moved", `${nameOf(claim)} was claimed for ${claim.workflow}, and not for ${possible[0].workflow}`);
+  }
+}
+
 /** P5: after a stop has answered, only what was asked for afterwards is claimed. */
 export function checkStops(schedule: Case, complain: Complain) {
   for (const [index, stop] of schedule.calls.entries()) {

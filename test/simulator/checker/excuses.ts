@@ -35,6 +35,8 @@ export interface Wait {
   touches: Change[];
   /** The wait that this is a later part of, if no claim has seen the row since that began. */
   unservedSince?: Wait;
+  /** If it waited for a rate, the earliest time whose second may have been armed for it. */
+  opensFrom?: number;
 }
 
 type Excuse = Pick<Strike, "at" | "until"> & Bound & { fault: string };
@@ -47,8 +49,8 @@ function slotsBetween(from: number, until: number) {
 }
 
 export function excusesFor(evidence: Indexed, wait: Wait): Excuse[] {
-  const { from, due, until, written, touches, unservedSince } = wait;
-  const ownSlots = slotsBetween(from, due);
+  const { from, due, until, written, touches, unservedSince, opensFrom } = wait;
+  const ownSlots = slotsBetween(opensFrom === undefined ? from : opensFrom - SECOND, due);
   // A write that leaves a row due arms one of the next slots.
   const rearmed = touches.filter(({ isLeased }) => !isLeased).flatMap(({ at }) => slotsBetween(at, at + JUST_WRITTEN));
   const unserved = unservedSince ? slotsBetween(unservedSince.from, unservedSince.due) : [];
@@ -144,12 +146,13 @@ export function deadlineFor(due: number, excuses: Excuse[]) {
   for (const { fault, at, until, adds = 0, afterDue = 0, afterFault } of excuses.toSorted((a, b) => a.at - b.at)) {
     if (at > deadline) break;
     if (until + Math.max(afterFault ?? 0, MEMORY) < due) continue;
-    added.set(fault, adds);
+    // P8 is one bound for all slow neighbours together, however many kinds they are of.
+    const kind = fault.startsWith("consumer") && adds > 0 ? "consumer" : fault;
+    added.set(kind, adds);
     base = Math.max(base, due + afterDue, afterFault === undefined ? 0 : until + afterFault);
     // With no helper to call, connections that slow endpoints hold come free only when those time out.
-    const kinds = [...added].filter(([, cost]) => cost > 0).map(([kind]) => kind);
-    const isAlone = [...added.keys()].some((kind) => kind.startsWith("qstash"));
-    const blocked = isAlone && kinds.some((kind) => kind.startsWith("consumer")) ? 2 * TIMEOUT : 0;
+    const isAlone = [...added.keys()].some((each) => each.startsWith("qstash"));
+    const blocked = isAlone && added.has("consumer") ? 2 * TIMEOUT : 0;
     const catchingUp = base > due ? CATCHING_UP : 0;
     deadline = base + ON_THE_SECOND + catchingUp + blocked + [...added.values()].reduce((sum, cost) => sum + cost, 0);
   }

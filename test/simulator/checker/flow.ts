@@ -2,12 +2,13 @@
 import { SECOND } from "../calendars.js";
 import type { Change, Delivery } from "../evidence.js";
 import { MAX_SKEW } from "../fault-kinds.js";
-import type { Limit, PlannedWorkflow } from "../workflows.js";
-import { limitsOf, spacingOf } from "./blocked.js";
+import type { Limit } from "../workflows.js";
 import { type Complain, nameOf, seconds } from "./case.js";
-import { JUST_WRITTEN } from "./excuses.js";
+import { JUST_WRITTEN, wasOutcomeLost } from "./excuses.js";
 import { groupBy, type Indexed } from "./index-evidence.js";
 import { findCrowd, wentByBrokenRelay } from "./limits.js";
+import { type Era, erasOf, scopeOf, spacingOf } from "./limits-in-force.js";
+import { isWithin } from "./spans.js";
 
 /** What the network may add to one start and not to another. */
 const UNEVENNESS = 100;
@@ -15,23 +16,27 @@ const UNEVENNESS = 100;
 const TURN = 2;
 
 export function checkFlow(evidence: Indexed, complain: Complain) {
-  for (const workflow of evidence.plan.workflows) {
-    for (const limit of limitsOf(workflow)) {
-      const scopeOf = ({ key }: Delivery) => (limit.isByTenant ? evidence.scheduleOf(key).tenant : null);
-      const all = evidence.deliveriesTo(workflow.id);
-      const inScope = groupBy(all, scopeOf);
-      for (const deliveries of [...new Set(all.map(scopeOf))].map(inScope)) {
-        const breach = limit.concurrency
-          ? findCrowd(evidence, deliveries, limit.concurrency)
-          : findRush(
-              evidence,
-              deliveries.filter((each) => !wentByBrokenRelay(evidence, each)),
-              limit,
-            );
-        if (breach) complain(limit.concurrency ? "concurrency" : "rate", breach);
-      }
+  for (const { id } of evidence.plan.workflows) {
+    for (const era of erasOf(evidence, id)) {
+      for (const limit of era.limits) checkLimit(evidence, id, era, limit, complain);
+      checkTurns(evidence, id, era, complain);
     }
-    checkTurns(evidence, workflow, complain);
+  }
+}
+
+/** An edit applies to whatever is claimed after its answer. Runs that began earlier go on, and fill places. */
+function checkLimit(evidence: Indexed, workflow: string, { sure }: Era, limit: Limit, complain: Complain) {
+  const claimedAt = ({ id, attempt, at }: Delivery) =>
+    evidence.changesOf(id).findLast((each) => each.isLeased && each.attempt === attempt && each.at <= at)?.at ?? at;
+  const isBound = (delivery: Delivery) => isWithin(sure, claimedAt(delivery));
+  const scopeOfRequest = ({ key }: Delivery) => scopeOf(limit, evidence.scheduleOf(key));
+  const all = evidence.deliveriesTo(workflow).filter((delivery) => claimedAt(delivery) < sure.until);
+  for (const deliveries of [...new Set(all.map(scopeOfRequest))].map(groupBy(all, scopeOfRequest))) {
+    const paced = deliveries.filter((each) => isBound(each) && !wentByBrokenRelay(evidence, each));
+    const breach = limit.concurrency
+      ? findCrowd(evidence, deliveries, limit.concurrency, isBound)
+      : findRush(evidence, paced, limit);
+    if (breach) complain(limit.concurrency ? "concurrency" : "rate", breach);
   }
 }
 
@@ -52,17 +57,21 @@ function findRush(evidence: Indexed, deliveries: Delivery[], limit: Limit) {
 }
 
 /** P10: while a tenant's execution waits for a limit that all share, no other tenant has turn after turn. */
-function checkTurns(evidence: Indexed, workflow: PlannedWorkflow, complain: Complain) {
-  const limits = limitsOf(workflow);
-  if (limits.length === 0 || limits.some(({ isByTenant }) => isByTenant)) return;
+function checkTurns(evidence: Indexed, workflow: string, { limits, sure }: Era, complain: Complain) {
+  if (limits.length === 0 || limits.some(({ by }) => by)) return;
   const letThrough = Math.max(...limits.map((limit) => limit.concurrency ?? Math.ceil(SECOND / spacingOf(limit))));
-  const claims = evidence.claims.filter((claim) => claim.workflow === workflow.id);
+  const claims = evidence.claimsIn(workflow).filter(({ at }) => isWithin(sure, at));
   const planOf = ({ key }: Change) => evidence.scheduleOf(key);
   for (const claim of claims) {
     const { tenant, policy, calls, calendar } = planOf(claim);
     if (claim.attempt > 1 || policy.overlap !== "allow" || calls.length > 0 || calendar.hours) continue;
     // From when the engine first had it in hand, so that a fault which kept it from looking counts for nothing.
-    const seenAt = evidence.changesOf(claim.id)[1].at + JUST_WRITTEN;
+    const states = evidence.changesOf(claim.id).filter(({ at }) => at <= claim.at);
+    const lastLost = states.findLastIndex(
+      (state) => state !== claim && state.isLeased && wasOutcomeLost(evidence, state),
+    );
+    const seenAt = (states[Math.max(lastLost + 1, 1)] ?? claim).at + JUST_WRITTEN;
+    if (seenAt < sure.from) continue;
     const meanwhile = claims.filter(
       (other) =>
         seenAt < other.at &&

@@ -1,7 +1,7 @@
 // What a schedule's pause holds, and when it lets go.
 import type { Row } from "../evidence.js";
-import type { Span } from "./blocked.js";
 import { type Case, type Complain, nameOf, seconds } from "./case.js";
+import type { Span } from "./spans.js";
 
 /** From when each pause may have begun, until it must have ended. */
 function pausesOf({ calls }: Case): Span[] {

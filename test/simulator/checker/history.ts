@@ -1,14 +1,15 @@
-import { isClosed, occurrencesOf } from "../calendars.js";
+import { occurrencesOf } from "../calendars.js";
 import type { Row } from "../evidence.js";
-import { STALE_THRESHOLD } from "../fault-kinds.js";
 import { isOpen } from "./blocked.js";
 import { type Case, type Complain, nameOf, seconds } from "./case.js";
+import { wasSuperseded } from "./catch-up.js";
 import { wasOutcomeLost } from "./excuses.js";
 import { isStillHeld } from "./held.js";
 import type { Owed } from "./owed.js";
 import { isRunOf, snoozesOf, wasPutOff } from "./putting-off.js";
 import { hasRightToStop } from "./retries.js";
 import { wasMovedAway } from "./timers.js";
+import { versionsOf, waitsForOpening, wasMovedIntoPast } from "./working-days.js";
 
 const covers = (row: Row, time: number) => row.occurrence <= time && time <= row.lastOccurrence;
 const countsAsRun = ({ trigger, status }: Row) => trigger === "schedule" && status !== "skipped" && status !== "missed";
@@ -16,14 +17,18 @@ const hasRunOut = ({ policy, rows }: Case) => rows.filter(countsAsRun).length >=
 
 /** P1: every occurrence is on record, once, and nothing else is. */
 export function checkRecord(schedule: Case, { required, allowed }: Owed, complain: Complain) {
-  const rows = schedule.rows.filter(({ trigger }) => trigger !== "manual");
+  const rows = schedule.rows.filter((row) => row.trigger !== "manual" && !wasMovedIntoPast(schedule, row));
   const owedUntil = hasRunOut(schedule) ? Math.max(...rows.map((row) => row.lastOccurrence)) : Infinity;
   for (const time of required) {
     if (time > owedUntil || rows.some((row) => covers(row, time))) continue;
     complain("P1 nothing lost", `the occurrence at ${seconds(time)} is not in the history`);
   }
+  // What was planned before an edit of the working days may stay on record as skipped.
+  const wasTakenOff = ({ status, occurrence }: Row) =>
+    status === "skipped" && versionsOf(schedule).some(({ calendar }) => occurrencesOf(calendar).includes(occurrence));
   for (const row of rows) {
-    if (!allowed.has(row.occurrence)) complain("P1 nothing invented", `${nameOf(row)} is no occurrence`);
+    if (!allowed.has(row.occurrence) && !wasTakenOff(row))
+      complain("P1 nothing invented", `${nameOf(row)} is no occurrence`);
     const twin = row.trigger === "schedule" && rows.find((other) => other !== row && covers(other, row.occurrence));
     if (twin) complain("P2 on record once", `${nameOf(row)} is also covered by ${nameOf(twin)}`);
     if (row.missedCount === 0) continue;
@@ -47,8 +52,7 @@ export function checkEndings(schedule: Case, complain: Complain) {
   for (const row of schedule.rows) {
     if (row.finishedAt === null) {
       if (isStillHeld(schedule, row)) continue;
-      // It waits for hours that open after the run.
-      if (schedule.calendar && isClosed(schedule.calendar, schedule.evidence.endedAt)) continue;
+      if (waitsForOpening(schedule, row)) continue;
       complain(
         "P1 nothing stranded",
         `${nameOf(row)} is still ${row.status}, waiting for ${row.waitingFor ?? "nothing"}`,
@@ -105,8 +109,8 @@ function isJustified(schedule: Case, row: Row, finishedAt: number) {
       return policy.overlap === "skip" && schedule.rows.some((other) => other !== row && wasInTheWay(other));
     default: {
       const isExpired = finishedAt - row.lastOccurrence > (policy.expires_after_secs ?? Infinity) * 1000;
-      const isOverdue = policy.catch_up === "latest" && finishedAt - row.occurrence > STALE_THRESHOLD;
-      return isExpired || isOverdue || followed("pause", "cancel", "retime", "backfill");
+      if (wasMovedIntoPast(schedule, row)) return true;
+      return isExpired || wasSuperseded(schedule, row) || followed("pause", "cancel", "retime", "backfill");
     }
   }
 

@@ -1,4 +1,4 @@
-import type { Evidence } from "../evidence.js";
+import type { Change, Evidence } from "../evidence.js";
 import { boundOf } from "../fault-kinds.js";
 
 export type Indexed = ReturnType<typeof indexEvidence>;
@@ -21,6 +21,14 @@ export function indexEvidence(evidence: Evidence) {
   const workflows = new Map(plan.workflows.map((workflow) => [workflow.id, workflow]));
   const schedules = new Map(plan.schedules.map((schedule) => [schedule.key, schedule]));
   const [slotWakes, helpers] = [false, true].map((kind) => wakes.filter(({ isHelper }) => isHelper === kind));
+  // The write that ends a run may also move its row to another workflow, and it still frees a place in the first.
+  const latest = new Map<string, Change>();
+  const placed = changes.map((change) => {
+    const before = latest.get(change.id);
+    latest.set(change.id, change);
+    return { change, workflow: before?.status === "running" ? before.workflow : change.workflow };
+  });
+  const placedIn = groupBy(placed, ({ workflow }) => workflow);
   return {
     ...evidence,
     byKey: {
@@ -34,11 +42,13 @@ export function indexEvidence(evidence: Evidence) {
     scheduleOf: (key: string) => schedules.get(key),
     workflowOf: (id: string) => workflows.get(id),
     changesOf: groupBy(changes, ({ id }) => id),
-    changesIn: groupBy(changes, ({ workflow }) => workflow),
+    changesIn: (workflow: string) => placedIn(workflow).map(({ change }) => change),
+    claimsIn: groupBy(evidence.claims, ({ workflow }) => workflow),
+    deliveriesOf: groupBy(deliveries, ({ id }) => id),
     deliveriesTo: groupBy(deliveries, ({ workflow }) => workflow),
     slowRequestsTo: groupBy(
       deliveries.filter(({ fault }) => fault && boundOf(fault).adds),
-      ({ workflow }) => workflows.get(workflow).host,
+      ({ workflow }) => workflow,
     ),
     strikesOn: groupBy(strikes, ({ invocation }) => invocation),
     wakesFor: groupBy(slotWakes, ({ slot }) => slot),

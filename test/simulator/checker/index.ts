@@ -1,13 +1,15 @@
 // The checker imports nothing from src/. It judges by the plan, the consumers' logs, the table's rows and what the API lists.
 import type { Evidence } from "../evidence.js";
 import { type Case, type Complain, caseOf } from "./case.js";
-import { checkDeliveries, checkStops } from "./deliveries.js";
+import { checkCatchUp } from "./catch-up.js";
+import { checkDeliveries, checkMoves, checkStops } from "./deliveries.js";
 import { checkFlow } from "./flow.js";
 import { checkHeld } from "./held.js";
 import { checkEndings, checkFuture, checkRecord } from "./history.js";
 import { indexEvidence } from "./index-evidence.js";
-import { checkLateness, checkOutcomes } from "./lateness.js";
+import { checkLateness, checkOutcomes, NO_LATENESS, worstOf } from "./lateness.js";
 import { checkCost, checkHold, checkOverlap } from "./limits.js";
+import { checkDamaged, checkWriteLoad } from "./neighbours.js";
 import { workOutOwed } from "./owed.js";
 import { checkPuttingOff } from "./putting-off.js";
 import { checkAutomaticRetries } from "./retries.js";
@@ -28,11 +30,15 @@ export function check(gathered: Evidence) {
     (rule, detail) =>
       violations.push({ rule, key, detail });
   let occurrences = 0;
-  let worstLateness = 0;
+  let lateness = NO_LATENESS;
 
   for (const planned of evidence.plan.schedules) {
     const schedule = caseOf(evidence, planned);
     const complain = about(planned.key);
+    if (schedule.damage) {
+      checkDamaged(schedule, complain);
+      continue;
+    }
     if (schedule.calendar) checkCalendar(schedule, complain);
     else {
       checkDeliveries(schedule, (time) => isTimerOccurrence(schedule, time), complain);
@@ -44,19 +50,21 @@ export function check(gathered: Evidence) {
     checkAutomaticRetries(schedule, complain);
     checkHeld(schedule, complain);
     checkOutcomes(schedule, complain);
-    worstLateness = Math.max(worstLateness, checkLateness(schedule, complain));
+    lateness = worstOf(lateness, checkLateness(schedule, complain));
     for (const { trigger, missedCount } of schedule.rows) occurrences += trigger === "manual" ? 0 : missedCount || 1;
   }
   checkHold(evidence, about());
   checkFlow(evidence, about());
   checkCost(evidence, about());
-  return { violations, occurrences, worstLateness };
+  checkWriteLoad(evidence, about());
+  return { violations, occurrences, lateness };
 }
 
 function checkCalendar(schedule: Case, complain: Complain) {
   const owed = workOutOwed(schedule);
   checkDeliveries(schedule, (time) => owed.allowed.has(time), complain);
   checkStops(schedule, complain);
+  checkMoves(schedule, complain);
   checkOverlap(schedule, complain);
   if (schedule.isDeleted) {
     if (schedule.listed) complain("P5 a stop holds", "the schedule is still listed after its deletion");
@@ -65,4 +73,5 @@ function checkCalendar(schedule: Case, complain: Complain) {
   checkRecord(schedule, owed, complain);
   checkFuture(schedule, owed, complain);
   checkPuttingOff(schedule, complain);
+  checkCatchUp(schedule, complain);
 }

@@ -1,33 +1,68 @@
 import type { Change, Row } from "../evidence.js";
-import { blockersOf, isOpen, uncovered } from "./blocked.js";
+import { blockersOf, isOpen } from "./blocked.js";
 import { type Case, type Complain, nameOf, seconds } from "./case.js";
 import { deadlineFor, excusesFor, JUST_WRITTEN, ON_THE_SECOND, type Wait } from "./excuses.js";
 import { wasPutOff } from "./putting-off.js";
+import { uncovered } from "./spans.js";
+import { wasMovedIntoPast } from "./working-days.js";
 
 /** How long a drain may gather outcomes and next occurrences before it writes them. */
 const GATHERING = 1500;
 /** An occurrence that is no later than this leaves the next one time to be armed, even a second after it. */
 const PUNCTUAL = 400;
+const IDLE_IN_A_QUEUE = JUST_WRITTEN + ON_THE_SECOND;
 
-/** P3, P4 and P8: each first attempt and each retry comes on time, once nothing blocks it. Returns the worst lateness. */
+/** The worst times from when an execution was due until it was sent, or else ended. */
+export interface Lateness {
+  /** Of those that nothing held back. Nothing is taken off this figure. */
+  free: number;
+  /** Of those that a limit, an overlap rule, a pause, closed hours or their own slow endpoint held back. */
+  held: number;
+  /** The same, less the time for which they were held back. */
+  heldNet: number;
+}
+
+export const NO_LATENESS: Lateness = { free: 0, held: 0, heldNet: 0 };
+
+export const worstOf = (a: Lateness, b: Partial<Lateness>): Lateness => ({
+  free: Math.max(a.free, b.free ?? 0),
+  held: Math.max(a.held, b.held ?? 0),
+  heldNet: Math.max(a.heldNet, b.heldNet ?? 0),
+});
+
+/** A part of a wait in which nothing blocked the row. The hand-over from what blocked it before may take some of it. */
+type Gap = Wait & { handOverMs: number };
+
+/** P3, P4 and P8: each first attempt and each retry comes on time, once nothing blocks it. */
 export function checkLateness(schedule: Case, complain: Complain) {
-  if (schedule.calls.some(({ action }) => action === "move")) return 0;
-  let worst = 0;
+  const deadlineOf = (gap: Gap) => deadlineFor(gap.due, excusesFor(schedule.evidence, gap));
+  let worst = NO_LATENESS;
   for (const row of schedule.rows) {
-    if (row.trigger === "backfill" || schedule.reopenings(row).length > 0) continue;
-    for (const whole of [...firstWait(schedule, row), ...retryWaits(schedule, row)]) {
-      for (const wait of whole.until > whole.due ? unblockedParts(schedule, row, whole) : []) {
-        worst = Math.max(worst, wait.until - wait.due);
-        if (wait.until <= wait.due + ON_THE_SECOND) continue;
-        const deadline = deadlineFor(wait.due, excusesFor(schedule.evidence, wait));
-        if (wait.until <= deadline) continue;
-        const waited = `waited from ${seconds(wait.from)} until ${seconds(wait.until)}`;
-        complain("P4 lateness", `${nameOf(row)} ${waited}, past ${seconds(deadline)}`);
+    if (row.trigger === "backfill" || wasMovedIntoPast(schedule, row) || schedule.reopenings(row).length > 0) continue;
+    for (const wait of [...firstWait(schedule, row), ...retryWaits(schedule, row)]) {
+      const gaps = gapsIn(schedule, row, wait);
+      const [whole, net] = [wait.until - wait.from, sumOf(gaps, ({ from, until }) => until - from)];
+      worst = worstOf(worst, net < whole ? { held: whole, heldNet: net } : { free: whole });
+
+      for (const gap of gaps) {
+        if (gap.until <= gap.due + ON_THE_SECOND || gap.until <= deadlineOf(gap)) continue;
+        const waited = `waited from ${seconds(gap.from)} until ${seconds(gap.until)}`;
+        complain("P4 lateness", `${nameOf(row)} ${waited}, past ${seconds(deadlineOf(gap))}`);
       }
+
+      // Gaps that each pass would still add up, so a queue's whole wait has only the allowance of one.
+      const idleIn = ({ from, until, handOverMs }: Gap) => Math.max(until - Math.max(from, wait.due), 0) - handOverMs;
+      if (gaps.length < 2 || sumOf(gaps, (gap) => Math.max(idleIn(gap), 0)) <= IDLE_IN_A_QUEUE) continue;
+      const unexcused = gaps.filter((gap) => deadlineOf(gap) <= gap.due + ON_THE_SECOND);
+      const idle = sumOf(unexcused, idleIn);
+      if (idle > IDLE_IN_A_QUEUE)
+        complain("P3 pace", `${nameOf(row)} waited for ${seconds(idle)} while it could start`);
     }
   }
   return worst;
 }
+
+const sumOf = <Item>(items: Item[], read: (item: Item) => number) => items.reduce((sum, item) => sum + read(item), 0);
 
 /** When the row was next sent, or else ended. */
 function dealtWithAt({ deliveries }: Case, row: Row, afterAttempt = 0) {
@@ -90,7 +125,7 @@ function retryWaits(schedule: Case, row: Row): Wait[] {
   });
 }
 
-function unblockedParts(schedule: Case, row: Row, wait: Wait): Wait[] {
+function gapsIn(schedule: Case, row: Row, wait: Wait): Gap[] {
   const { spans, rivals } = blockersOf(schedule, row, wait.from);
   return uncovered(wait, spans).map(({ from, until }) => {
     // Behind a rate, the drain that made the last start is the one to make the next.
@@ -101,7 +136,11 @@ function unblockedParts(schedule: Case, row: Row, wait: Wait): Wait[] {
       .changesOf(row.id)
       .some(({ at, isLeased }) => isLeased && wait.from <= at && at <= from);
     const unservedSince = wasSeen ? undefined : wait;
-    return { from, due, until, written: wait.written, touches: [...wait.touches, ...others], unservedSince };
+    const ended = spans.filter((span) => span.until <= from);
+    const handOverMs = Math.max(0, ...ended.map((span) => span.until + (span.handOverMs ?? JUST_WRITTEN) - from));
+    const touches = [...wait.touches, ...others];
+    const opensFrom = ended.find((span) => span.until === from && span.opensFrom <= from)?.opensFrom;
+    return { from, due, until, written: wait.written, touches, unservedSince, handOverMs, opensFrom };
   });
 }
 

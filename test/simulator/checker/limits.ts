@@ -37,9 +37,9 @@ function holdingAPlace(evidence: Evidence, deliveries: Delivery[]) {
   );
 }
 
-export function findCrowd(evidence: Evidence, deliveries: Delivery[], most: number) {
+export function findCrowd(evidence: Evidence, deliveries: Delivery[], most: number, isBound = (_: Delivery) => true) {
   const counted = holdingAPlace(evidence, deliveries);
-  for (const { at } of counted) {
+  for (const { at } of counted.filter(isBound)) {
     const busy = counted.filter((other) => other.at <= at && at < other.busyUntil);
     if (busy.length > most) return `${busy.map(nameOf).join(", ")} all ran at ${seconds(at)}`;
   }

@@ -66,7 +66,7 @@ function withItsEnd(call: ApiCall): ApiCall[] {
 function stateAfter({ mode, calendar }: State, call: ApiCall): State | null {
   if (call.action === "create") return { mode: "active", calendar };
   if (mode === "absent" || mode === "ended") return null;
-  if (call.action === "retime") return { mode, calendar: call.calendar };
+  if (call.action === "retime" || call.action === "edit-days") return { mode, calendar: call.calendar };
   if (call.action === "pause") return { mode: "paused", calendar };
   if (call.action === "resume") return mode === "paused" ? { mode: "active", calendar } : null;
   return call.action === "cancel" || call.action === "delete" ? { mode: "ended", calendar } : null;

@@ -1,7 +1,7 @@
 // Skips, snoozes, allowed hours and days off.
-import { isClosed } from "../calendars.js";
 import type { ApiCall, Row } from "../evidence.js";
 import { type Case, type Complain, nameOf, seconds } from "./case.js";
+import { isSurelyClosed, wasOnDayOff } from "./working-days.js";
 
 /** A request leaves a little after the check of its hours. */
 const ON_ITS_WAY = 1000;
@@ -19,7 +19,7 @@ function covers(call: ApiCall, occurrence: number, since: number) {
 
 /** Whether a call or a day off explains why this row is skipped. */
 export function wasPutOff(schedule: Case, row: Row) {
-  const { calls, calendar, skew, deliveries } = schedule;
+  const { calls, skew, deliveries } = schedule;
   // A snooze also takes the place of an occurrence that is overdue, or whose outcome was lost.
   const isUnsent = !deliveries.some((each) => each.id === row.id && !schedule.wentUnheard(each));
   const wasAsked = calls.some(
@@ -28,7 +28,7 @@ export function wasPutOff(schedule: Case, row: Row) {
       covers(call, row.occurrence, isUnsent ? 0 : call.sentAt - skew) &&
       call.sentAt <= row.finishedAt + skew,
   );
-  return wasAsked || Boolean(calendar?.dayOff && isClosed(calendar, row.finishedAt));
+  return wasAsked || wasOnDayOff(schedule, row);
 }
 
 export function checkPuttingOff(schedule: Case, complain: Complain) {
@@ -39,7 +39,7 @@ export function checkPuttingOff(schedule: Case, complain: Complain) {
     if (call) complain("P9 put off", `${nameOf(delivery)} was sent in spite of a ${call.action}`);
     const isJudged = calendar.hours || schedule.reopenings(delivery).length === 0;
     const times = [delivery.senderTime, (schedule.claimOf(delivery)?.at ?? delivery.at) - ON_ITS_WAY - skew];
-    if (isJudged && times.every((time) => isClosed(calendar, time))) {
+    if (isJudged && times.every((time) => isSurelyClosed(schedule, time))) {
       complain(
         "P9 put off",
         `${nameOf(delivery)} was sent at ${seconds(delivery.at)}, outside its hours or on a day off`,
