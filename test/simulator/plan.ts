@@ -150,7 +150,7 @@ export function planRun(seed: number) {
       add(calendar, {}, { workflow, tenant: "bad", damage, calls: [], policy: BAD_ROW_POLICY });
     const costly: Calendar = { kind: "once", at, isCostly: true };
     const twice: Calendar = { kind: "every", first: at, step: MINUTE, last: at + MINUTE };
-    if (chance.happens(0.4)) chance.times(12, 16, () => addBad(costly));
+    if (chance.happens(0.3)) chance.times(25, 30, () => addBad(costly));
     chance.times(0, 1, () => addBad(costly, "too-costly"));
     chance.times(1, 3, () => addBad(twice, chance.pick(["unknown-kind", "no-timing", "next-is-taken"] as const)));
   }
