@@ -15,8 +15,9 @@ const NEXT = RELEASED.at(-1) + 1;
 /** What a later release might add. No statement of it can run twice. */
 const ADDITIONS = [
   "alter table tickless.schedules add column colour text not null default 'grey'",
-  "alter table tickless.executions add column note text",
-  "alter table tickless.workflows add column note text",
+  // Postgres would refuse these two defaults if a function had the table's row type in a body that begins with `return`.
+  "alter table tickless.executions add column note text default ''",
+  "alter table tickless.workflows add column note text default ''",
   "create table tickless.added (id integer)",
   "insert into tickless.added values (1)",
 ];

@@ -262,20 +262,22 @@ returns table (name text, scope_field text, concurrency integer, spacing_ms floa
 $$;
 
 -- How many executions of the whole workflow may run at once, or null for any number.
-create function FUNCTION_SET.cap_of(w tickless.workflows) returns integer language sql immutable
-  return least(w.max_concurrency,
-    jsonb_path_query_first(w.limits, '$[*] ? (exists(@.concurrency) && !exists(@.by)).concurrency')::integer);
+create function FUNCTION_SET.cap_of(w tickless.workflows) returns integer language sql immutable as $$
+  select least(w.max_concurrency,
+    jsonb_path_query_first(w.limits, '$[*] ? (exists(@.concurrency) && !exists(@.by)).concurrency')::integer)
+$$;
 
 -- The name of the gate at which a limit holds for an execution. A value counts within its wider scope, so that two
 -- tenants who each have a user "1" share nothing (P10). Null is one value. Hashing keeps the name inside an index row.
 create function FUNCTION_SET.gate_of(p_limit text, p_scope_field text, e tickless.executions) returns text
-language sql immutable
-  return case when p_limit = 'capacity' then p_limit else p_limit || '/' || case p_scope_field
+language sql immutable as $$
+  select case when p_limit = 'capacity' then p_limit else p_limit || '/' || case p_scope_field
     when 'tenant_id' then coalesce(md5(e.tenant_id), '')
     when 'workspace_id' then coalesce(md5(e.workspace_id), '') || coalesce('/tenant:' || md5(e.tenant_id), '')
     when 'user_id' then coalesce(md5(e.user_id), '') || coalesce('/workspace:' || md5(e.workspace_id), '')
       || coalesce('/tenant:' || md5(e.tenant_id), '')
-    else '' end end;
+    else '' end end
+$$;
 
 -- A claim grants a rate's starts up to the end of its second. So a gate is due as soon as a newcomer could pass it.
 create function FUNCTION_SET.end_of_second(epoch_ms float8) returns float8 language sql immutable
