@@ -41,8 +41,10 @@ const SLOW = [
   "test/recipes/",
   "test/sdk/mastra",
   // Each starts a process, a server or a database of its own.
+  "test/hosts/any-postgres",
   "test/hosts/node.",
   "test/hosts/start-up",
+  "test/store/drivers",
   "test/support/world",
   "test/testing/test-scheduler",
 ];

@@ -1,7 +1,7 @@
-// Throwaway PostgreSQL and Redis servers on free loopback ports, for CI, soak tests and benchmarks.
+// Throwaway PostgreSQL, PgBouncer and Redis servers on free loopback ports, for CI, soak tests and benchmarks.
 import { type ChildProcess, execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
@@ -34,6 +34,7 @@ interface Recipe {
 type User = { uid: number; gid: number };
 
 const DEBIAN_POSTGRES = "/usr/lib/postgresql";
+const DEBIAN_PGBOUNCER = "/usr/sbin/pgbouncer";
 const cleanups = new Set<() => void>();
 
 process.on("exit", () => {
@@ -61,6 +62,45 @@ export async function startPostgres(settings: Record<string, string> = {}): Prom
     readyMessage: "ready to accept connections",
     // Like SIGKILL this skips the checkpoint and forces crash recovery, but it ends the backends too.
     crashSignal: "SIGQUIT",
+  });
+}
+
+/**
+ * A transaction pooler in front of the database at `databaseUrl`. It has few connections and hands them out in turn, so
+ * whatever relies on a session fails. Its clients must give a password.
+ */
+export async function startPgbouncer(databaseUrl: string): Promise<TestServer> {
+  const folder = mkdtempSync(join(tmpdir(), "tickless-pgbouncer-"));
+  const user = process.getuid?.() === 0 ? unprivilegedUser() : undefined;
+  if (user) chownSync(folder, user.uid, user.gid);
+  const { hostname, port: serverPort, pathname, username, password } = new URL(databaseUrl);
+  const port = await freePort();
+  const server = `host=${hostname} port=${serverPort || 5432} dbname=${pathname.slice(1)} user=${username}`;
+  const settings = [
+    "[databases]",
+    `pooled = ${server}${password && ` password=${decodeURIComponent(password)}`}`,
+    "[pgbouncer]",
+    "listen_addr = 127.0.0.1",
+    `listen_port = ${port}`,
+    "unix_socket_dir =",
+    "auth_type = scram-sha-256",
+    "auth_file = users.txt",
+    "stats_users = client",
+    "pool_mode = transaction",
+    "default_pool_size = 4",
+    "server_round_robin = 1",
+  ];
+  writeFileSync(join(folder, "pgbouncer.ini"), `${settings.join("\n")}\n`);
+  writeFileSync(join(folder, "users.txt"), '"client" "pooler-password"\n');
+  return run({
+    url: `postgres://client:pooler-password@127.0.0.1:${port}/pooled`,
+    folder,
+    // Debian keeps it off an ordinary user's PATH.
+    command: existsSync(DEBIAN_PGBOUNCER) ? DEBIAN_PGBOUNCER : "pgbouncer",
+    args: ["pgbouncer.ini"],
+    user,
+    readyMessage: "process up",
+    crashSignal: "SIGKILL",
   });
 }
 

@@ -181,6 +181,11 @@ create table tickless.migrations (
   PRIMARY KEY (version)
 );
 
+create table tickless.quota_locks (
+  bucket integer not null,
+  PRIMARY KEY (bucket)
+);
+
 create table tickless.schedules (
   id bigint not null default nextval('tickless.schedules_id_seq'::regclass),
   app text,

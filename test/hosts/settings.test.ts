@@ -66,6 +66,32 @@ test.each([
   expect(settings).toMatchObject({ warmWindowSecs, idleSweepSecs });
 });
 
+describe("a Worker's database", () => {
+  const HYPERDRIVE = { database: "app", connectionString: "postgres://u:p@a1.hyperdrive.local/app", connect() {} };
+  const OTHER = "postgres://user:hunter2@db.example.com/app";
+  const read = (env) => readSettings({ ...ENV, ...env }, "cloudflare");
+
+  test.each([undefined, OTHER, "postgres://user@localhost/app"])("is the binding beside DATABASE_URL=%s", (url) => {
+    expect(read({ DATABASE_URL: url, HYPERDRIVE }).hyperdrive).toBe(HYPERDRIVE);
+  });
+
+  test.each(["ep-cool-1-pooler.us-east-2.aws.neon.tech", "ep-cool-1.us-east-1.postgres.vercel-storage.com"])(
+    "stays at %s, though the app has a HYPERDRIVE of its own",
+    (host) => {
+      const { databaseUrl, hyperdrive } = read({ DATABASE_URL: `postgres://user:p@${host}/app`, HYPERDRIVE });
+      expect([new URL(databaseUrl).host, hyperdrive]).toEqual([host, undefined]);
+    },
+  );
+
+  test.each([
+    [{ DATABASE_URL: undefined }, /^DATABASE_URL is not set.*HYPERDRIVE\.$/],
+    [{ DATABASE_URL: OTHER }, /^DATABASE_URL is not a Neon address.*HYPERDRIVE\.$/],
+    [{ DATABASE_URL: undefined, HYPERDRIVE: OTHER }, /^HYPERDRIVE is not a Hyperdrive binding/],
+  ])("is asked for by name, given %j", (env, message) => {
+    expect(() => read(env)).toThrow(message);
+  });
+});
+
 test("a cron trigger with a wrong setting fails by name", async () => {
   await expect(worker.scheduled({}, { ...ENV, QSTASH_TOKEN: "" })).rejects.toThrow("QSTASH_TOKEN is not set");
 });

@@ -23,6 +23,7 @@ it.each([
 ])("of the doors, %s loads %j as it starts", async (entry, doors) => {
   const loaded = await loadedAtStart(entry);
   expect(loaded).toContain("src/http/engine-routes.ts");
+  expect(loaded).not.toContain("pg");
   expect(DOORS.filter((door) => loaded.includes(door))).toEqual(doors);
 });
 

@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
-import pg from "pg";
 import type { Clock } from "../../src/engine/clock.js";
 import { openEmbeddedRedis, openRedis, withExpiryOn } from "../../src/local/stand-ins/redis-backends.js";
 import { openPglite, openPostgres, type SqlBackend } from "../../src/local/stand-ins/sql-backends.js";
+import { readRows } from "../../src/store/drivers/pglite/driver.js";
+import { toText } from "../../src/store/drivers/session.js";
 import { DatabasePool } from "../../src/testing/database-pool.js";
 
 const { TEST_POSTGRES_URL, TEST_REDIS_URL, TEST_DATABASE_PREFIX } = process.env;
@@ -46,20 +47,11 @@ export async function queryRows(
   query: string,
   params: unknown[] = [],
 ): Promise<Record<string, ReturnType<typeof JSON.parse>>[]> {
-  const { fields, rows } = await database.query({ query, params: params.map(toText) });
-  const parse = (text: string | null | undefined, type: number) =>
-    text == null ? null : pg.types.getTypeParser(type)(text);
-  return rows.map((row) =>
-    Object.fromEntries(fields.map(({ name, dataTypeID }, index) => [name, parse(row[index], dataTypeID)])),
-  );
+  return readRows(await database.query({ query, params: params.map(toText) }));
 }
 
-function toText(value: unknown): string | null {
-  if (value === null || value === undefined) return null;
-  if (value instanceof Date) return value.toISOString();
-  if (Array.isArray(value)) {
-    const items = value.map((item) => toText(item)?.replace(/["\\]/g, "\\$&").replace(/^.*$/s, '"$&"') ?? "NULL");
-    return `{${items.join(",")}}`;
-  }
-  return typeof value === "object" ? JSON.stringify(value) : String(value);
+/** Where a borrowed database is on the real server. */
+export async function addressOf(database: SqlBackend): Promise<string> {
+  const [{ name }] = await queryRows(database, "select current_database() as name");
+  return Object.assign(new URL(String(TEST_POSTGRES_URL)), { pathname: name }).href;
 }

@@ -1,4 +1,6 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { FUNCTION_SET } from "../../src/store/function-set.js";
+import { connectTo } from "../races/connections.js";
 import { HOUR, isoAt, SECOND, scenario } from "../support/scenario.js";
 import { hasRealPostgres } from "../support/world.js";
 
@@ -43,5 +45,23 @@ describe.runIf(hasRealPostgres)("racing requests", () => {
     const keys = [await ok("POST", "/keys", fields), await ok("POST", "/keys", fields)];
     const create = (index) => world.api("POST", "/schedules", { workflow_id: "job", run_at: "1h" }, keys[index % 2]);
     expect(tally(await race(30, create))).toEqual({ 201: 5, 403: 25 });
+  });
+
+  it.each([
+    ["its row, which is all that Hyperdrive promises", "select from tickless.quota_locks for update"],
+    ["the lock that release 2 takes", "select pg_advisory_xact_lock(hashtext('tickless quota'), hashtext('acme'))"],
+  ])("a create under a quota waits for %s", async (_lock, takeLock) => {
+    const { world, ok } = await scenario({ ticks: false });
+    const fields = { name: "k", permissions: ["schedules:write"], tenant_id: "acme", quota: { max_schedules: 5 } };
+    const key = await ok("POST", "/keys", fields);
+    await world.sql(`select ${FUNCTION_SET}.lock_quota('acme')`);
+    const rival = await connectTo(world);
+    onTestFinished(rival.close);
+    await rival.begin();
+    await rival.query(takeLock);
+    const creating = world.api("POST", "/schedules", { workflow_id: "job", run_at: "1h" }, key);
+    await rival.untilSomeoneWaits();
+    await rival.commit();
+    expect((await creating).status).toBe(201);
   });
 });

@@ -1,19 +1,12 @@
-import { Mutex, messages, type PGlite, protocol } from "@electric-sql/pglite";
 import pg from "pg";
-import { startPglite } from "./embedded-postgres.js";
+import { connectToPglite, type TextResult } from "../../store/drivers/pglite/connection.js";
 
 export interface SqlStatement {
   query: string;
   params: (string | null)[];
 }
 
-/** Values are in Postgres's text format; the Neon driver parses them by type id. */
-export interface SqlResult {
-  command: string;
-  rowCount: number | null;
-  fields: { name: string; dataTypeID: number }[];
-  rows: (string | null)[][];
-}
+export type SqlResult = TextResult;
 
 export interface SqlBackend {
   query(statement: SqlStatement): Promise<SqlResult>;
@@ -40,62 +33,14 @@ async function inTransaction(execute: Execute, statements: SqlStatement[], mode 
 
 /** Postgres inside this process, kept in `dataDir` or else in memory. */
 export async function openPglite(dataDir?: string): Promise<SqlBackend> {
-  const database = await startPglite(dataDir);
-  const connection = new Mutex();
-  const execute = preparingExecutor(database);
-  await database.exec("set time zone 'UTC'");
+  const { use, close } = await connectToPglite(dataDir);
+  const withConnection = <T>(work: (execute: Execute) => Promise<T>): Promise<T> =>
+    use((execute) => work(({ query, params }) => execute({ text: query, params })));
   return {
-    query: (statement) => connection.runExclusive(() => execute(statement)),
-    transaction: (statements, mode) => connection.runExclusive(() => inTransaction(execute, statements, mode)),
-    close: () => connection.runExclusive(() => database.close()),
+    query: (statement) => withConnection((execute) => execute(statement)),
+    transaction: (statements, mode) => withConnection((execute) => inTransaction(execute, statements, mode)),
+    close,
   };
-}
-
-const MAX_PREPARED = 500;
-/** After any other, such as ALTER or TRUNCATE, a prepared statement may have the wrong columns or plan. */
-const PLAIN_COMMANDS = /^(SELECT|INSERT|UPDATE|DELETE|SET|BEGIN|COMMIT|ROLLBACK)$/;
-
-/**
- * PGlite's own query() converts values by type and takes six round trips; this takes one. It keeps statements prepared,
- * because in WebAssembly most take longer to plan than to run.
- */
-function preparingExecutor(database: PGlite): Execute {
-  const { serialize } = protocol;
-  const names = new Map<string, string>();
-  let count = 0;
-  return async ({ query, params }) => {
-    const known = names.get(query);
-    const name = known ?? `statement_${++count}`;
-    const request = Buffer.concat([
-      ...(known ? [] : [serialize.parse({ name, text: query })]),
-      serialize.bind({ statement: name, values: params }),
-      serialize.describe({ type: "P" }),
-      serialize.execute({}),
-      serialize.sync(),
-    ]);
-    const result = readResult(await database.execProtocolStream(request));
-    names.set(query, name);
-    if (!PLAIN_COMMANDS.test(result.command) || names.size > MAX_PREPARED) {
-      names.clear();
-      await database.execProtocolStream(serialize.query("deallocate all"));
-    }
-    return result;
-  };
-}
-
-function readResult(replies: messages.BackendMessage[]): SqlResult {
-  const result: SqlResult = { command: "", rowCount: null, fields: [], rows: [] };
-  for (const reply of replies) {
-    if (reply instanceof messages.DataRowMessage) result.rows.push(reply.fields);
-    else if (reply instanceof messages.RowDescriptionMessage) result.fields = reply.fields;
-    else if (reply instanceof messages.CommandCompleteMessage) {
-      const words = reply.text.split(" ");
-      const count = Number(words.at(-1));
-      result.command = words[0] ?? "";
-      result.rowCount = Number.isNaN(count) ? null : count;
-    }
-  }
-  return result;
 }
 
 const keepText = (text: string): string => text;

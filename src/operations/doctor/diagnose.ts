@@ -4,11 +4,13 @@ import { iso } from "../../core/time.js";
 import type { Invocation } from "../../engine/invocation.js";
 import { describeError } from "../../engine/log.js";
 import { readIsCopy } from "../../store/database-identity.js";
+import { isNeon } from "../../store/drivers/address.js";
 import { readFunctionsChecksum, readSchemaVersion, SCHEMA_VERSION } from "../../store/migrate.js";
 import { findSealedUnder, findWorkflow } from "../../store/workflows/workflows.js";
 import { authorize, type Call } from "../caller.js";
 import { COPY_REASON, COPY_REMEDY } from "../database-copy.js";
 import { checkQstash } from "./qstash.js";
+import { checkQueryCache } from "./query-cache.js";
 import { checkRelay } from "./relay.js";
 
 const SEALS_TRIED = 50;
@@ -24,7 +26,9 @@ export async function diagnose(call: Call): Promise<Diagnosis> {
     redis.status === "ok"
       ? await checkTick(call, hasSchema && copy.length === 0)
       : { name: "tick", status: "skipped", detail: "Its heartbeat is kept in Redis." };
-  const stored = hasSchema ? [...(await checkSecret(call)), ...(await checkAlertWorkflow(call))] : [];
+  const stored = hasSchema
+    ? [...(await checkQueryCache(call)), ...(await checkSecret(call)), ...(await checkAlertWorkflow(call))]
+    : [];
   return {
     url: call.settings.url,
     checks: [schema, ...copy, ...stored, redis, ...qstash, tick, ...(await checkRelay(call))],
@@ -48,7 +52,7 @@ async function checkSchema({ database, settings }: Invocation): Promise<Check> {
         name,
         status: "failed",
         detail,
-        fix: "Copy DATABASE_URL from Neon's console, and check its quota there.",
+        fix: howToReach(settings),
       };
     }
   }
@@ -59,6 +63,13 @@ async function checkSchema({ database, settings }: Invocation): Promise<Check> {
   const state = hasTables ? "lacks this release's functions" : behind;
   const fix = "Run `npx tickless migrate` with that database's DATABASE_URL.";
   return { name, status: "failed", detail: `${where} ${state}.`, fix };
+}
+
+function howToReach({ databaseUrl, hyperdrive }: Invocation["settings"]): string {
+  if (hyperdrive)
+    return "Check that the database is up, and the connection string that HYPERDRIVE's configuration has.";
+  if (isNeon(databaseUrl)) return "Copy DATABASE_URL from Neon's console, and check its quota there.";
+  return "Check DATABASE_URL, and that the database takes connections from where Tickless runs.";
 }
 
 async function checkCopy({ database, settings }: Invocation): Promise<Check[]> {

@@ -1,4 +1,5 @@
 import type { Database } from "../database.js";
+import { FUNCTIONS } from "../function-set.js";
 import { type Scope, visible } from "../scope.js";
 import { at, expect, type Sql, sql } from "../sql.js";
 
@@ -61,7 +62,7 @@ function expectUnderLock(scope: Scope, condition: Sql, what: string): Sql[] {
   // The lock is on the scope's widest field, so that a tenant's key and the keys of its users also take turns.
   const owner = scope.tenant_id ?? scope.workspace_id ?? scope.user_id ?? "";
   return [
-    sql`select pg_advisory_xact_lock(hashtext('tickless quota'), hashtext(${owner}))`,
+    sql`select ${FUNCTIONS}.lock_quota(${owner})`,
     // The check is a separate statement, because only a later statement sees what the writer that last had the lock
     // has written.
     expect(condition, what),
