@@ -11,7 +11,7 @@ const VERCEL = { host: "vercel", env: { TICKLESS_MAX_DRAINS: "4" } };
 describe("a healthy workflow is on time beside workflows of its origin that hang in every drain", () => {
   it.each([
     { name: "one, on the free plan", hanging: 1, each: 50, perSecond: 2, ...FREE },
-    { name: "three, on the free plan", hanging: 3, each: 15, perSecond: 2, ...FREE },
+    { name: "eight, on the free plan", hanging: 8, each: 6, perSecond: 2, ...FREE },
     { name: "one, on Vercel", hanging: 1, each: 210, perSecond: 8, ...VERCEL },
     { name: "three, on Vercel", hanging: 3, each: 70, perSecond: 8, ...VERCEL },
   ])("$name", async ({ name: _name, hanging, each, perSecond, ...options }) => {

@@ -31,13 +31,26 @@ const limitsEdited =
       status: 200,
     });
 
-/** Another workflow of the same origin gives no answer for two minutes. */
-const siblingHangs: Forge = ({ deliveries, strikes }) => {
-  const [at, until] = [FIRST_FIRE - 1000, FIRST_FIRE + 120_000];
-  const hung = { id: "hung", key: "hung", workflow: "sibling", at, busyUntil: until, fault: "consumer-hangs" } as const;
-  deliveries.push({ ...first(deliveries), ...hung });
-  strikes.push({ fault: "consumer-hangs", at, until });
-};
+/** So many other workflows of the same origin give no answer for two minutes. */
+const siblingsHang =
+  (count: number): Forge =>
+  ({ plan, deliveries, strikes }) => {
+    const [at, until] = [FIRST_FIRE - 1000, FIRST_FIRE + 120_000];
+    for (let index = 0; index < count; index++) {
+      const id = `hung-${index}`;
+      plan.workflows.push({ ...plan.workflows[0], id });
+      deliveries.push({
+        ...first(deliveries),
+        id,
+        key: id,
+        workflow: id,
+        at,
+        busyUntil: until,
+        fault: "consumer-hangs",
+      });
+    }
+    strikes.push({ fault: "consumer-hangs", at, until });
+  };
 
 const threeBadNeighbours = all(
   ...(["consumer-slow", "consumer-hangs", "consumer-drips"] as const).map((fault) =>
@@ -63,7 +76,8 @@ export const LIMIT_BREACHES: [rule: string, story: string, Forge][] = [
   ["P3 pace", "a rate of 10 a second that runs at 0.3", queuedUnder({ rate: 10, perSecs: 1 }, 3300)],
   ["P3 pace", "a rate of 10 a second that runs at 2", queuedUnder({ rate: 10, perSecs: 1 }, 500)],
   ["P3 pace", "a concurrency whose place stands empty for 2 s after each run", queuedUnder({ concurrency: 1 }, 2000)],
-  ["P4 lateness", "a long wait, when another workflow of its origin hung", all(late(120_000), siblingHangs)],
+  ["P4 lateness", "a long wait, when another workflow of its origin hung", all(late(120_000), siblingsHang(1))],
+  ["P4 lateness", "a long wait, when eight of them hung", all(late(120_000), siblingsHang(8))],
   ["P4 lateness", "a wait of 2 s for each of three kinds of bad neighbour", all(late(6000), threeBadNeighbours)],
   ["P4 lateness", "a wait of a schedule that was moved", late(5000, "relocated")],
   [
@@ -132,7 +146,8 @@ export const LIMIT_BREACHES: [rule: string, story: string, Forge][] = [
 export const LIMIT_EXCUSED: [story: string, Forge][] = [
   ["a rate of 10 a second that runs at 9.5", queuedUnder({ rate: 10, perSecs: 1 }, 105)],
   ["a concurrency whose place is taken again at once", queuedUnder({ concurrency: 1 }, 200)],
-  ["a short wait, when another workflow of its origin hung", all(late(2500), siblingHangs)],
+  ["a short wait, when another workflow of its origin hung", all(late(2500), siblingsHang(1))],
+  ["a long wait, when nine of them hung", all(late(120_000), siblingsHang(9))],
   ["a short wait, beside three kinds of bad neighbour", all(late(2500), threeBadNeighbours)],
   ["a wait for the same user of the same tenant", all(waitedForNamesake, inOneTenant)],
   ["starts at the old rate, before an edit lowered it", limitsEdited(215_000, [{ rate: 1, perSecs: 3 }])],

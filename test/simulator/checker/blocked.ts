@@ -96,6 +96,7 @@ function blockersIn(workflow: string, schedule: Case, row: Row, since: number) {
   }
   // P8 lets a slow endpoint delay itself, but not the other workflows of its origin.
   for (const { at, busyUntil } of evidence.slowRequestsTo(workflow)) spans.push({ from: at, until: busyUntil + 1 });
+  spans.push(...evidence.whenOriginWasSlow(workflow));
   return { spans, rivals };
 }
 

@@ -66,12 +66,14 @@ export function checkEndings(schedule: Case, complain: Complain) {
 function isJustified(schedule: Case, row: Row, finishedAt: number) {
   const { policy, calls, skew } = schedule;
   const deliveries = schedule.deliveries.filter(({ id }) => id === row.id);
+  // A run ends at its answer. A cancel that comes before that outcome is written still stops its retry.
+  const writtenAt = schedule.evidence.changesOf(row.id).findLast(({ status }) => status === "cancelled")?.at ?? 0;
   const followed = (...actions: string[]) =>
     calls.some(
       (call) =>
         actions.includes(call.action) &&
         (call.executionId ?? row.id) === row.id &&
-        call.sentAt <= finishedAt + skew &&
+        call.sentAt <= Math.max(finishedAt + skew, writtenAt) &&
         call.answeredAt + skew >= row.occurrence,
     );
   switch (row.status) {

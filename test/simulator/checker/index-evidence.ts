@@ -1,5 +1,6 @@
 import type { Change, Evidence } from "../evidence.js";
 import { boundOf } from "../fault-kinds.js";
+import { whenOriginWasSlow } from "./slow-origins.js";
 
 export type Indexed = ReturnType<typeof indexEvidence>;
 
@@ -29,6 +30,10 @@ export function indexEvidence(evidence: Evidence) {
     return { change, workflow: before?.status === "running" ? before.workflow : change.workflow };
   });
   const placedIn = groupBy(placed, ({ workflow }) => workflow);
+  const slowRequests = deliveries.filter(({ fault }) => fault && boundOf(fault).adds);
+  const slowRequestsAt = groupBy(slowRequests, ({ workflow }) => workflows.get(workflow).host);
+  const hosts = [...new Set(plan.workflows.map(({ host }) => host))];
+  const slowOrigins = new Map(hosts.map((host) => [host, whenOriginWasSlow(slowRequestsAt(host))]));
   return {
     ...evidence,
     byKey: {
@@ -46,10 +51,8 @@ export function indexEvidence(evidence: Evidence) {
     claimsIn: groupBy(evidence.claims, ({ workflow }) => workflow),
     deliveriesOf: groupBy(deliveries, ({ id }) => id),
     deliveriesTo: groupBy(deliveries, ({ workflow }) => workflow),
-    slowRequestsTo: groupBy(
-      deliveries.filter(({ fault }) => fault && boundOf(fault).adds),
-      ({ workflow }) => workflow,
-    ),
+    slowRequestsTo: groupBy(slowRequests, ({ workflow }) => workflow),
+    whenOriginWasSlow: (workflow: string) => slowOrigins.get(workflows.get(workflow).host),
     strikesOn: groupBy(strikes, ({ invocation }) => invocation),
     wakesFor: groupBy(slotWakes, ({ slot }) => slot),
     helpersOf: groupBy(helpers, ({ publisher }) => publisher),
