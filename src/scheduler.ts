@@ -5,11 +5,11 @@ import { RelaySender } from "./engine/delivery/relay/sender.js";
 import { directSender, type Sender } from "./engine/delivery/sender.js";
 import type { Hmac } from "./engine/hmac.js";
 import type { Invocation } from "./engine/invocation.js";
-import { Keyring, sha256 } from "./engine/keyring.js";
+import { Keyring } from "./engine/keyring.js";
 import type { Log, LogEntry } from "./engine/log.js";
-import { HotWheel } from "./engine/wakeups/hot-wheel.js";
-import { type TickReport, tick } from "./engine/wakeups/tick.js";
-import { WarmWindow } from "./engine/wakeups/warm-window.js";
+import type { Arrangement } from "./engine/wakeups/arrangement.js";
+import { qstashArrangement } from "./engine/wakeups/qstash/index.js";
+import type { TickReport, Wakeups } from "./engine/wakeups/wakeups.js";
 import { createApp } from "./http/app.js";
 import { type Environment, readSettings } from "./settings.js";
 import type { OutsideCall } from "./store/database.js";
@@ -20,12 +20,13 @@ import { type MigrationReport, migrate, type Schema } from "./store/migrate.js";
 
 const DATABASE_TIMEOUT_MS = 15_000;
 const MIGRATION_TIMEOUT_MS = 600_000;
-const QSTASH_TIMEOUT_MS = 3000;
 
 export interface SchedulerOptions {
   env: Environment;
   /** Whose budget applies. */
   host: Host;
+  /** What wakes the engine in place of QStash, if the settings choose it. */
+  arrangement?: Arrangement;
   /** Sends webhooks. */
   fetch?: Invocation["fetch"];
   /** Calls Neon, Redis and QStash, in place of the global fetch. */
@@ -43,18 +44,21 @@ export interface Scheduler {
   fetch(request: Request): Promise<Response>;
   /** Call it from the platform's cron trigger. */
   tick(): Promise<TickReport>;
+  /** Begins an invocation, for an arrangement whose wakes are not requests. */
+  invoke(): Invocation;
   migrate(schema: Schema): Promise<MigrationReport>;
 }
 
 /** The only wiring. Throws if a setting is wrong. */
 export function createScheduler(options: SchedulerOptions): Scheduler {
-  const settings = readSettings(options.env, options.host);
+  const settings = readSettings(options.env, options.host, options.arrangement?.name);
+  // The settings lack Upstash only if the host has offered an arrangement.
+  const arrangement = settings.upstash ? qstashArrangement(settings.upstash) : (options.arrangement as Arrangement);
   const { clock = systemClock, random = Math.random, log = logAsJson } = options;
   const driver = settings.hyperdrive
     ? hyperdriveDriver(settings.hyperdrive)
     : (options.openDriver ?? neonDriver)(settings.databaseUrl, options.serviceFetch);
   const keyring = new Keyring(settings.secret, settings.previousSecrets, options.hmac);
-  const deploymentMark = async (): Promise<string> => (await sha256(settings.url)).slice(0, 12);
 
   const directFetch: Sender["fetch"] = (url, request) => (options.fetch ?? fetch)(url, request);
   const relayHealth = { failedAt: Number.NEGATIVE_INFINITY };
@@ -74,7 +78,7 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
         meter.spend();
         return withTimeout(clock, timeoutMs, work);
       };
-    return {
+    const invocation: Invocation = {
       settings,
       clock,
       signatureTime: options.signatureTime ?? (() => clock.now()),
@@ -84,18 +88,22 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
       meter,
       calendarBudget: new RequestBudget(),
       database: connect(driver, within(databaseTimeoutMs)),
-      warmWindow: new WarmWindow(settings, within, options.serviceFetch),
-      hotWheel: new HotWheel(settings, deploymentMark, within(QSTASH_TIMEOUT_MS), options.serviceFetch),
+      get wakeups(): Wakeups {
+        return wakeups;
+      },
       directFetch,
       fetch: (url, request) => sender.fetch(url, request),
       width: () => sender.width(),
     };
+    const wakeups = arrangement.open(invocation, { within, fetch: options.serviceFetch });
+    return invocation;
   }
 
   const app = createApp(settings);
   return {
     fetch: async (request) => app.fetch(request, invoke()),
-    tick: () => tick(invoke()),
+    tick: () => invoke().wakeups.tick(),
+    invoke: () => invoke(),
     migrate: (schema) => migrate(invoke(MIGRATION_TIMEOUT_MS).database, schema),
   };
 }

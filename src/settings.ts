@@ -1,9 +1,10 @@
 import { resolveZone } from "./calendar/syntax.js";
 import { TicklessError } from "./contract/errors.js";
+import type { WakeupsName } from "./contract/vocabulary.js";
 import { bareHost, parseWebUrl } from "./core/destination.js";
 import { parseUrl } from "./core/url.js";
 import { BUDGETS, type Host } from "./engine/budget.js";
-import type { Settings } from "./engine/settings.js";
+import type { Settings, UpstashSettings } from "./engine/settings.js";
 import { isLoopback, isNeon } from "./store/drivers/address.js";
 import type { Hyperdrive } from "./store/drivers/hyperdrive.js";
 
@@ -11,6 +12,17 @@ import type { Hyperdrive } from "./store/drivers/hyperdrive.js";
 export type Environment = Record<string, unknown>;
 
 export const BYPASS_HEADER = "x-vercel-protection-bypass";
+
+export const UPSTASH_VARIABLES: readonly string[] = [
+  "UPSTASH_REDIS_REST_URL",
+  "UPSTASH_REDIS_REST_TOKEN",
+  "KV_REST_API_URL",
+  "KV_REST_API_TOKEN",
+  "QSTASH_URL",
+  "QSTASH_TOKEN",
+  "QSTASH_CURRENT_SIGNING_KEY",
+  "QSTASH_NEXT_SIGNING_KEY",
+];
 
 const MIN_SECRET_LENGTH = 32;
 // QStash delivers 10 messages at once on its free plan and 100 on the paid one, and some must stay free for new slots.
@@ -82,8 +94,11 @@ class Reader {
   }
 }
 
-/** The only reading of the environment. Throws an error that names every wrong variable. */
-export function readSettings(env: Environment, host: Host): Settings {
+/**
+ * The only reading of the environment. Throws an error that names every wrong variable. `offered` is the arrangement that
+ * the host has for a deployment without Upstash.
+ */
+export function readSettings(env: Environment, host: Host, offered?: WakeupsName): Settings {
   const read = new Reader(env);
   const plan = read.optional("TICKLESS_PLAN")?.toLowerCase() ?? "paid";
   read.check(plan === "free" || plan === "paid", "TICKLESS_PLAN", "must be free or paid.");
@@ -99,7 +114,7 @@ export function readSettings(env: Environment, host: Host): Settings {
     metricsToken: read.optional("TICKLESS_METRICS_TOKEN"),
     bypassHeaders: bypassHeaders(read),
     ...(host === "cloudflare" ? readWorkersDatabase(read, env.HYPERDRIVE) : { databaseUrl: databaseUrl(read) }),
-    ...readServices(read),
+    ...readWakeups(read, offered),
     ...readTimes(read),
     host,
     budget: relay === "off" ? { ...budget, width: budget.connections } : budget,
@@ -110,11 +125,6 @@ export function readSettings(env: Environment, host: Host): Settings {
     alertWorkflow: read.optional("TICKLESS_ALERT_WORKFLOW"),
     allowedPrivateHosts: read.list("TICKLESS_ALLOWED_PRIVATE_HOSTS").map(bareHost),
   };
-  read.check(
-    !/\/v\d(\/|$)/.test(settings.qstash.url),
-    "QSTASH_URL",
-    "must end with the host name, such as https://qstash-us-east-1.upstash.io. Remove the path.",
-  );
   read.check(
     !settings.secret.includes(","),
     "TICKLESS_SECRET",
@@ -186,12 +196,21 @@ function readWorkersDatabase(read: Reader, binding: unknown): Pick<Settings, "da
   return { databaseUrl: "" };
 }
 
-function readServices(read: Reader): Pick<Settings, "redis" | "qstash"> {
+/** One Upstash variable makes all of them required, so that a lost one never changes the arrangement in silence. */
+function readWakeups(read: Reader, offered: WakeupsName | undefined): Pick<Settings, "wakeups" | "upstash"> {
+  const hasUpstash = UPSTASH_VARIABLES.some((name) => read.optional(name));
+  if (offered && !hasUpstash) return { wakeups: offered, upstash: undefined };
+  const upstash = readUpstash(read);
+  // A timer is asked for by name, with `tickless start`. A binding may be there only for the day that Upstash goes.
+  return offered === "timer" ? { wakeups: offered, upstash: undefined } : { wakeups: "qstash", upstash };
+}
+
+function readUpstash(read: Reader): UpstashSettings {
   const inConsole = "shown in the Upstash console";
   // Vercel's Upstash integration sets the second pair. Never one of each, which could be of two databases.
   const isIntegration = !read.optional("UPSTASH_REDIS_REST_URL") && read.optional("KV_REST_API_URL");
   const redis = isIntegration ? "KV_REST_API" : "UPSTASH_REDIS_REST";
-  return {
+  const upstash = {
     redis: {
       url: read.address(`${redis}_URL`, `the REST address of the Redis database, ${inConsole}`),
       token: read.token(`${redis}_TOKEN`, `the REST token of the Redis database, ${inConsole}`),
@@ -203,6 +222,12 @@ function readServices(read: Reader): Pick<Settings, "redis" | "qstash"> {
       nextSigningKey: read.token("QSTASH_NEXT_SIGNING_KEY", `QStash's next signing key, ${inConsole}`),
     },
   };
+  read.check(
+    !/\/v\d(\/|$)/.test(upstash.qstash.url),
+    "QSTASH_URL",
+    "must end with the host name, such as https://qstash-us-east-1.upstash.io. Remove the path.",
+  );
+  return upstash;
 }
 
 function readTimes(read: Reader): Pick<Settings, Extract<keyof Settings, `${string}Secs`>> {

@@ -2,7 +2,7 @@
 import { format, range } from "../../scripts/rig/numbers.js";
 import { cpuSeconds } from "../../scripts/rig/processes.js";
 import { iso } from "../../src/core/time.js";
-import { WarmWindow } from "../../src/engine/wakeups/warm-window.js";
+import { WarmWindow } from "../../src/engine/wakeups/qstash/warm-window.js";
 import { readSettings } from "../../src/settings.js";
 import { withWorker } from "../contenders/index.js";
 import type { Tickless } from "../contenders/tickless.js";
@@ -15,10 +15,9 @@ const LONE_WAKES = 6;
 
 /** Ticks sweep for about a minute after each write. To spare the wait, this moves the mark that says so. */
 async function msPerTick({ deployment, counts, pid }: Tickless, sweeps: boolean): Promise<number> {
-  const window = new WarmWindow(
-    readSettings(deployment.env, "cloudflare"),
-    () => (work) => work(AbortSignal.timeout(5000)),
-  );
+  const { url, databaseUrl, upstash } = readSettings(deployment.env, "cloudflare");
+  if (!upstash) throw new Error("This scenario measures the arrangement with QStash.");
+  const window = new WarmWindow({ url, databaseUrl, ...upstash }, () => (work) => work(AbortSignal.timeout(5000)));
   await window.markDirty(sweeps ? Date.now() + 60_000 : 0);
   await deployment.tick();
   const before = { cpu: cpuSeconds(pid), calls: counts.databaseCalls };

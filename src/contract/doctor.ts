@@ -1,5 +1,6 @@
 import * as z from "zod";
 import * as f from "./fields.js";
+import { WAKEUPS } from "./vocabulary.js";
 
 export const Check = z.object({
   name: z.string(),
@@ -9,7 +10,11 @@ export const Check = z.object({
 });
 
 export const Diagnosis = z
-  .object({ url: z.string().describe("The deployment's TICKLESS_URL."), checks: z.array(Check) })
+  .object({
+    url: z.string().describe("The deployment's TICKLESS_URL."),
+    wakeups: z.enum(WAKEUPS).describe("What wakes the engine."),
+    checks: z.array(Check),
+  })
   .meta({ id: "Diagnosis" });
 
 export const Probe = z

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import * as f from "./fields.js";
-import { SCHEDULE_STATUSES } from "./vocabulary.js";
+import { SCHEDULE_STATUSES, WAKEUPS } from "./vocabulary.js";
 
 const OUTCOMES = ["success", "failed", "cancelled", "skipped", "missed"] as const;
 
@@ -33,6 +33,7 @@ export const Metrics = z
 export const Health = z.object({
   status: z.enum(["ok", "failing"]),
   detail: z.string(),
+  wakeups: z.enum(WAKEUPS).describe("What wakes the engine."),
   last_tick_at: f.instant.nullable(),
   server_time: f.instant,
 });

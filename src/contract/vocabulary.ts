@@ -1,5 +1,6 @@
 /** The contract's enumerations, kept apart from the schemas so that the engine and the SDK need not load zod. */
 export const SCHEDULE_STATUSES = ["pending", "running", "paused", "completed", "failed", "cancelled"] as const;
+export const WAKEUPS = ["qstash", "alarm", "timer"] as const;
 export const EXECUTION_STATUSES = [
   "pending",
   "running",
@@ -52,6 +53,7 @@ export type PublishStatus = (typeof PUBLISH_STATUSES)[number];
 export type Trigger = (typeof TRIGGERS)[number];
 export type Method = (typeof METHODS)[number];
 export type BodyKind = (typeof BODY_KINDS)[number];
+export type WakeupsName = (typeof WAKEUPS)[number];
 export type Door = (typeof DOORS)[number];
 export type Permission = (typeof PERMISSIONS)[number];
 export type ScopeFields = Record<(typeof SCOPE_FIELDS)[number], string | null>;

@@ -6,8 +6,7 @@ import type { Sender } from "./delivery/sender.js";
 import type { Keyring } from "./keyring.js";
 import type { Log } from "./log.js";
 import type { Settings } from "./settings.js";
-import type { HotWheel } from "./wakeups/hot-wheel.js";
-import type { WarmWindow } from "./wakeups/warm-window.js";
+import type { Wakeups } from "./wakeups/wakeups.js";
 
 /** All that one request or tick works with. Workers forbid sharing I/O between requests, so each gets its own. */
 export interface Invocation {
@@ -21,8 +20,7 @@ export interface Invocation {
   meter: Meter;
   calendarBudget: RequestBudget;
   database: Database;
-  warmWindow: WarmWindow;
-  hotWheel: HotWheel;
+  wakeups: Wakeups;
   /** Sends webhooks, and nothing else. */
   fetch: Sender["fetch"];
   width: Sender["width"];

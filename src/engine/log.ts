@@ -18,3 +18,13 @@ export function describeError(error: unknown): string {
     .slice(0, 300);
   return error.cause ? `${message} (${describeError(error.cause)})` : message;
 }
+
+/** Logs a call's failure instead of throwing it. It is for calls whose failure costs only time or repeated work. */
+export async function tolerate<T>(log: Log, service: string, call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    log({ level: "warn", event: "service_failed", service, error: describeError(error) });
+    return undefined;
+  }
+}

@@ -1,5 +1,11 @@
+import type { WakeupsName } from "../contract/vocabulary.js";
 import type { Hyperdrive } from "../store/drivers/hyperdrive.js";
 import type { Budget, Host } from "./budget.js";
+
+export interface UpstashSettings {
+  redis: { url: string; token: string };
+  qstash: { url: string; token: string; currentSigningKey: string; nextSigningKey: string };
+}
 
 /** The checked settings. docs/settings.md explains each. */
 export interface Settings {
@@ -18,8 +24,10 @@ export interface Settings {
   /** Under Hyperdrive this only names the database, and the binding reaches it. */
   databaseUrl: string;
   hyperdrive?: Hyperdrive;
-  redis: { url: string; token: string };
-  qstash: { url: string; token: string; currentSigningKey: string; nextSigningKey: string };
+  /** What wakes the engine. */
+  wakeups: WakeupsName;
+  /** Present when that is QStash. */
+  upstash: UpstashSettings | undefined;
   host: Host;
   budget: Budget;
   maxDrains: number;

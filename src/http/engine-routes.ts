@@ -5,16 +5,15 @@ import { serveRelay } from "../engine/delivery/relay/serve.js";
 import { answerSlowly, HOLD_PATH } from "../engine/delivery/relay/trial.js";
 import { MAX_GROUP_BYTES } from "../engine/delivery/relay/tuning.js";
 import { isSameSecret } from "../engine/keyring.js";
-import { TICK_PATH, WAKE_PATH, type Wake } from "../engine/wakeups/hot-wheel.js";
-import { tick } from "../engine/wakeups/tick.js";
-import { wake } from "../engine/wakeups/wake.js";
+import { TICK_PATH, WAKE_PATH } from "../engine/wakeups/paths.js";
+import type { SignedMessages } from "../engine/wakeups/wakeups.js";
 import type { AppEnv } from "./env.js";
 import { bearerToken, readText } from "./request.js";
 
 const MAX_MESSAGE_BYTES = 4096;
 
 export function engineRoutes(app: Hono<AppEnv>): void {
-  app.post(WAKE_PATH, async (c) => c.json(await wake(c.env, readWake(await readSignedBody(c, WAKE_PATH)))));
+  app.post(WAKE_PATH, async (c) => c.json(await messagesOf(c).serve(await readSignedBody(c, WAKE_PATH))));
 
   app.post(RELAY_PATH, async (c) => serveRelay(c.env, JSON.parse(await readOwnBody(c))));
   app.post(HOLD_PATH, (c) => readOwnBody(c).then(() => answerSlowly(c.env)));
@@ -26,7 +25,7 @@ export function engineRoutes(app: Hono<AppEnv>): void {
     else if (!cronSecret || !isSameSecret(bearerToken(c.req.raw) ?? "", cronSecret)) {
       throw new TicklessError("unauthorized", "The tick needs CRON_SECRET to be set, and sent as a bearer token.");
     }
-    return c.json(await tick(c.env));
+    return c.json(await c.env.wakeups.tick());
   });
 }
 
@@ -34,21 +33,17 @@ function readOwnBody(c: Context<AppEnv>): Promise<string> {
   return readRelayBody(c.env, c.req.header(RELAY_HEADER) ?? "", () => readText(c.req.raw, MAX_GROUP_BYTES));
 }
 
+/** A wake that was published before a change of arrangement may still arrive. */
+function messagesOf({ env }: Context<AppEnv>): SignedMessages {
+  if (env.wakeups.messages) return env.wakeups.messages;
+  throw new TicklessError("unauthorized", "QStash's signature cannot be checked: this deployment does not use QStash.");
+}
+
 async function readSignedBody(c: Context<AppEnv>, path: string): Promise<string> {
   const signature = c.req.header("upstash-signature");
   const body = signature ? await readText(c.req.raw, MAX_MESSAGE_BYTES) : "";
-  if (signature && (await c.env.hotWheel.isSigned(path, signature, body))) return body;
+  if (signature && (await messagesOf(c).isSigned(path, signature, body))) return body;
   const reason = "QStash's signature is missing or wrong. Check the two QSTASH signing keys and TICKLESS_URL.";
   if (signature) c.env.log({ level: "warn", event: "signature_refused", path, error: reason });
   throw new TicklessError("unauthorized", reason);
-}
-
-function readWake(body: string): Wake {
-  try {
-    const message = JSON.parse(body) as Wake;
-    if (message.v === 1 && Number.isSafeInteger(message.slot)) return message;
-  } catch {
-    // Refused below, like any other body that is not ours.
-  }
-  throw new TicklessError("invalid_input", "is not a wake that this release knows.", "body");
 }

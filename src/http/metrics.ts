@@ -2,6 +2,7 @@
 import type { Hono } from "hono";
 import { TicklessError } from "../contract/errors.js";
 import { countByStatus, LATENESS_BOUNDS_MS, type Snapshot } from "../engine/wakeups/metrics-snapshot.js";
+import type { Wording } from "../engine/wakeups/wakeups.js";
 import { readVitals, type Vitals } from "../operations/monitoring/vitals.js";
 import type { AppEnv } from "./env.js";
 import { bearerToken } from "./request.js";
@@ -15,7 +16,10 @@ const HEADERS = { "content-type": "text/plain; version=0.0.4; charset=utf-8", "c
 export function routes(router: Hono<AppEnv>): void {
   router.get("/metrics", async (c) => {
     const vitals = await readVitals(c.env, bearerToken(c.req.raw));
-    const families = [...ofTick(vitals), ...(vitals.snapshot ? ofSnapshot(vitals.snapshot) : [])];
+    const families = [
+      ...ofTick(vitals, c.env.wakeups.monitor.wording),
+      ...(vitals.snapshot ? ofSnapshot(vitals.snapshot) : []),
+    ];
     return new Response(families.join(""), { headers: HEADERS });
   });
   router.all("*", () => {
@@ -23,11 +27,11 @@ export function routes(router: Hono<AppEnv>): void {
   });
 }
 
-function ofTick({ tick: { state, lastAt } }: Vitals): string[] {
-  const isRedisUp = state !== "unknown";
+function ofTick({ tick: { state, lastAt } }: Vitals, { keeper, keeperGauge }: Wording): string[] {
+  const isKeeperUp = state !== "unknown";
   return [
-    gauge("redis_up", "Whether Redis answered this scrape. If not, nothing else is known.", Number(isRedisUp)),
-    gauge("tick_up", "Whether a tick has finished lately.", isRedisUp ? Number(state === "alive") : null),
+    gauge(keeperGauge, `Whether ${keeper} answered this scrape. If not, nothing else is known.`, Number(isKeeperUp)),
+    gauge("tick_up", "Whether a tick has finished lately.", isKeeperUp ? Number(state === "alive") : null),
     gauge("last_tick_timestamp_seconds", "When the last tick finished.", lastAt && lastAt / 1000),
   ];
 }

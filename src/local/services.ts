@@ -1,4 +1,4 @@
-import type { Settings } from "../engine/settings.js";
+import type { UpstashSettings } from "../engine/settings.js";
 import type { DataFolder } from "./data-folder.js";
 import { type Handler, LOOPBACK } from "./loopback.js";
 import { createNeonStandIn } from "./stand-ins/neon.js";
@@ -16,7 +16,7 @@ export interface Service {
   name: ServiceName;
   /** The variables that point the Worker at a stand-in on this port. One that the user gave wins. */
   variables(port: number): Env;
-  open(settings: Settings): Promise<{ fetch: Handler; close(): void | Promise<void> }>;
+  open(settings: UpstashSettings): Promise<{ fetch: Handler; close(): void | Promise<void> }>;
 }
 
 export function neonService({ postgresUrl }: Variables, folder: DataFolder | undefined): Service {

@@ -1,4 +1,5 @@
 import type { Log } from "../engine/log.js";
+import type { UpstashSettings } from "../engine/settings.js";
 import { createScheduler } from "../scheduler.js";
 import { readSchema } from "../schema/index.js";
 import { readSettings } from "../settings.js";
@@ -95,7 +96,7 @@ async function assemble(options: LocalStackOptions, keep: Keep): Promise<Omit<Lo
 
   const worker = keep(startWorker(env, onLog));
   for (const [service, listener] of standIns) {
-    const { fetch } = keep(await service.open(settings));
+    const { fetch } = keep(await service.open(settings.upstash as UpstashSettings));
     const intercept = options.intercept?.[service.name];
     listener.serve(intercept ? (request) => intercept(request, fetch) : fetch);
   }

@@ -4,7 +4,7 @@ import { quote, TicklessError } from "../contract/errors.js";
 import { type Warning, withWarnings } from "../contract/warnings.js";
 import { iso } from "../core/time.js";
 import { replanCalendars } from "../engine/chores/replan-calendars.js";
-import { Writer } from "../engine/wakeups/writer.js";
+import { tolerate } from "../engine/log.js";
 import * as store from "../store/calendars/calendars.js";
 import { authorize, type Call, notFound } from "./caller.js";
 import { type PageRequest, pageEnd, readPage } from "./pages.js";
@@ -21,11 +21,10 @@ export async function putCalendar(call: Call, id: string, input: PutCalendar): P
       ? (await import("../calendar/working-time/holiday-feed.js")).readFeed(input.ics, now)
       : undefined;
   const days = readDays(input, feed);
-  const writer = new Writer(call);
-  await writer.touch();
+  await call.wakeups.beforeWrite();
   const row = await store.saveCalendar(call.database, now, id, days);
   // The edit is saved, and the ticks finish a pass that fails here.
-  const isDone = !row.replanning || (await writer.tolerate("postgres", replanCalendars(call, writer, id)));
+  const isDone = !row.replanning || (await tolerate(call.log, "postgres", replanCalendars(call, id)));
   return withWarnings(present({ ...row, replanning: !isDone }), [...(feed?.warnings ?? []), ...allPast(days, now)]);
 }
 

@@ -2,7 +2,8 @@
 import type { Adoption } from "../contract/doctor.js";
 import type { Warning } from "../contract/warnings.js";
 import type { Invocation } from "../engine/invocation.js";
-import { Writer } from "../engine/wakeups/writer.js";
+import { tolerate } from "../engine/log.js";
+import { writeAndWake } from "../engine/wakeups/write.js";
 import { throughBatch } from "../store/database.js";
 import { adopt, selectIsCopy } from "../store/database-identity.js";
 import type { Sql } from "../store/sql.js";
@@ -40,13 +41,16 @@ export function watchForCopy<Given extends Invocation>(given: Given): [call: Giv
 /** Makes the deployment's database the original. What fell due meanwhile is handled as after any outage. */
 export async function adoptDatabase(call: Call): Promise<Adoption> {
   authorize(call, "admin");
-  const { clock, database, settings, warmWindow } = call;
-  const writer = new Writer(call);
-  const { was_copy } = await writer.write(async () => ({
+  const { clock, database, log, settings, wakeups } = call;
+  const { was_copy } = await writeAndWake(wakeups, async () => ({
     was_copy: await adopt(database, settings.url),
     due: [clock.now()],
   }));
-  await writer.tolerate("redis", warmWindow.writeCopyCheck({ isCopy: false, at: clock.now() }));
+  await tolerate(
+    log,
+    wakeups.monitor.wording.keeper.toLowerCase(),
+    wakeups.monitor.storeCopyCheck({ isCopy: false, at: clock.now() }),
+  );
   const { host, pathname } = new URL(settings.databaseUrl);
   return { database: host + pathname, was_copy };
 }

@@ -4,7 +4,6 @@ import type { BulkResult, Execution } from "../contract/executions.js";
 import { LIMITS } from "../contract/limits.js";
 import type { Schedule } from "../contract/schedules.js";
 import { withWarnings } from "../contract/warnings.js";
-import { Writer } from "../engine/wakeups/writer.js";
 import { findExecutionsById } from "../store/executions/read.js";
 import type { Receipt } from "../store/idempotency.js";
 import { firstThatFit } from "../store/pages.js";
@@ -79,7 +78,7 @@ async function recallSchedules(call: Call, { schedules = [], created = [] }: Rec
 
 /** P3: a caller repeats when it got no answer, as after a crash between the commit and the arming. */
 async function armAgain(call: Call, dueTimes: (number | null)[]): Promise<void> {
-  await new Writer(call).arm(dueTimes.filter((time) => time !== null));
+  await call.wakeups.wakeAt(dueTimes.filter((time) => time !== null));
 }
 
 function deletedSince(): TicklessError {

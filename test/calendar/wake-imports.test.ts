@@ -2,7 +2,7 @@ import { build } from "esbuild";
 import { expect, test } from "vitest";
 
 test("a wake and a tick load no parser of feeds, table of Windows zones or describer", async () => {
-  const entryPoints = ["src/engine/wakeups/wake.ts", "src/engine/wakeups/tick.ts", "src/settings.ts"];
+  const entryPoints = ["src/engine/wakeups/qstash/index.ts", "src/settings.ts"];
   const { metafile } = await build({
     entryPoints,
     bundle: true,

@@ -11,6 +11,7 @@ import { type Call, type Service, unreachable } from "../../src/testing/network.
 import { finishRealWork, holdTime } from "../../src/testing/real-work.js";
 import { addServices } from "../../src/testing/services.js";
 import { createVirtualHost, VIRTUAL_ENV } from "../../src/testing/virtual-host.js";
+import { ARRANGEMENTS, DEFAULT_WAKEUPS, type Deployed, type WakeupsName } from "./arrangements.js";
 import { borrowDatabase, openTestRedis, queryRows } from "./databases.js";
 import { installPlatform } from "./globals.js";
 
@@ -20,6 +21,8 @@ export interface WorldOptions {
   start?: string;
   env?: Env;
   host?: "cloudflare" | "vercel";
+  /** What wakes the engine. The variable TEST_WAKEUPS sets the default, which is otherwise QStash. */
+  wakeups?: WakeupsName;
   migrate?: boolean;
   /** Whether the cron trigger fires: at the start, and on every multiple of the tick interval. */
   ticks?: boolean;
@@ -62,12 +65,13 @@ export async function openWorld(options: WorldOptions = {}) {
   const logs: Record<string, unknown>[] = [];
   let env: Env = VIRTUAL_ENV;
   let release = options.release ?? createScheduler;
-  let scheduler: ReturnType<typeof createScheduler>;
+  let wakeups = options.wakeups ?? DEFAULT_WAKEUPS;
+  let deployed: Deployed;
   let cancelTick = () => {};
   let consumers = 0;
   let closing: Promise<void> | undefined;
 
-  const tick = () => invocations.invoke("tick", () => scheduler.tick());
+  const tick = () => invocations.invoke("tick", () => deployed.scheduler.tick());
 
   function triggerTick(delayMs?: number) {
     const intervalMs = Number(env.TICKLESS_TICK_INTERVAL_SECS || 60) * 1000;
@@ -79,15 +83,20 @@ export async function openWorld(options: WorldOptions = {}) {
     });
   }
 
-  function redeploy(overrides: Env = {}, nextRelease = release) {
-    release = nextRelease;
+  function redeploy(overrides: Env = {}, nextRelease = release, nextWakeups = wakeups) {
     const next = { ...env, ...overrides };
     const log = (entry: Record<string, unknown>) => void logs.push(entry);
-    scheduler = release({ env: next, host, clock, fetch: platform.fetch, random: platform.random, log });
-    env = next;
+    const { hides, hasCron, deploy } = ARRANGEMENTS[nextWakeups];
+    const given = { ...next, ...Object.fromEntries(hides.map((name) => [name, undefined])) };
+    const wiring = { env: given, host, clock, fetch: platform.fetch, random: platform.random, log };
+    const replaced = deployed;
+    deployed = deploy(nextRelease, wiring, { virtualHost, database, ticks });
+    replaced?.retire();
+    [env, release, wakeups] = [next, nextRelease, nextWakeups];
     // An earlier address goes on reaching whatever is deployed now.
-    virtualHost.deploy(baseUrl(), { fetch: (request) => scheduler.fetch(request) });
-    if (ticks) triggerTick();
+    virtualHost.deploy(baseUrl(), { fetch: (request) => deployed.scheduler.fetch(request) });
+    if (ticks && hasCron) triggerTick();
+    else cancelTick();
   }
 
   const baseUrl = () => String(env.TICKLESS_URL).trim().replace(/\/$/, "");
@@ -134,7 +143,8 @@ export async function openWorld(options: WorldOptions = {}) {
 
   try {
     redeploy(options.env);
-    if (ticks) await run(Promise.resolve(triggerTick(0)));
+    if (ticks && ARRANGEMENTS[wakeups].hasCron) triggerTick(0);
+    if (ticks) await run(Promise.resolve());
   } catch (error) {
     await close();
     throw error;
@@ -142,7 +152,10 @@ export async function openWorld(options: WorldOptions = {}) {
 
   return {
     get scheduler() {
-      return scheduler;
+      return deployed.scheduler;
+    },
+    get wakeups() {
+      return wakeups;
     },
     get env() {
       return env;
@@ -169,6 +182,8 @@ export async function openWorld(options: WorldOptions = {}) {
     intercept: network.intercept,
     down: (service: Service) => network.intercept(service, () => Promise.reject(unreachable(`${service} is down`))),
     redeploy,
+    /** Deploys the same release and settings in another arrangement. */
+    changeWakeups: (next: WakeupsName) => redeploy({}, release, next),
     close,
   };
 }

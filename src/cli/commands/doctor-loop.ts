@@ -2,7 +2,7 @@
 import type { Check, Diagnosis } from "../../contract/doctor.js";
 import { sleep, withTimeout } from "../../engine/clock.js";
 import { describeError } from "../../engine/log.js";
-import { WAKE_PATH } from "../../engine/wakeups/hot-wheel.js";
+import { WAKE_PATH } from "../../engine/wakeups/paths.js";
 import { TicklessApiError, type TicklessClient } from "../../sdk/client.js";
 import { readBypassHeaders } from "../../settings.js";
 import type { Context } from "../context.js";
@@ -12,8 +12,41 @@ const POLL_MS = 500;
 const PROTECTION =
   "Behind Vercel's deployment protection, use the production domain or give the deployment " +
   "VERCEL_AUTOMATION_BYPASS_SECRET.";
+const QSTASH_WORDS = {
+  taker: "QStash",
+  arrived: "A wake passed QStash, the public address, the signature check and Redis.",
+  fix: "Check today's quota in Upstash's console, and that TICKLESS_URL can be reached from the internet.",
+};
 
 export async function checkLoop(
+  context: Context,
+  client: TicklessClient,
+  reachedAt: string,
+  diagnosis: Diagnosis,
+): Promise<Check[]> {
+  // Release 2 names no arrangement, and has only QStash.
+  const check = (diagnosis.wakeups ?? "qstash") === "qstash" ? checkThroughQstash : checkWithinHost;
+  return check(context, client, reachedAt, diagnosis);
+}
+
+/** These wakes never pass the public address, but callbacks do, so it is checked by itself. */
+async function checkWithinHost(
+  context: Context,
+  client: TicklessClient,
+  reachedAt: string,
+  { url, wakeups }: Diagnosis,
+): Promise<Check[]> {
+  const fault = await knock(context, url);
+  const wake = await sendWake(context, client, {
+    taker: `The ${wakeups}`,
+    arrived: `The ${wakeups} fired a wake.`,
+    fix: "Read the deployment's log.",
+  });
+  return [fault ? wrongAddress(url, reachedAt, fault) : rightAddress(url), wake];
+}
+
+/** A wake that arrives has passed the public address, and so proves that too. */
+async function checkThroughQstash(
   context: Context,
   client: TicklessClient,
   reachedAt: string,
@@ -22,26 +55,36 @@ export async function checkLoop(
   const works = (name: string): boolean => checks.some((check) => check.name === name && check.status === "ok");
   const wake: Check =
     works("qstash") && works("redis")
-      ? await sendWake(context, client)
+      ? await sendWake(context, client, QSTASH_WORDS)
       : { name: "wake", status: "skipped", detail: "It needs QStash and Redis." };
-  const address: Check = { name: "address", status: "ok", detail: `Tickless answers at ${url}` };
+  const address = rightAddress(url);
   if (wake.status === "ok") return [address, wake];
 
   const keysFailed = checks.some(({ name, status }) => name === "signing_keys" && status === "failed");
   const mayBeAnother = url !== reachedAt && wake.status === "failed" && !wake.fix && !keysFailed;
   const fault = (await knock(context, url)) ?? (mayBeAnother && "another deployment of Tickless seems to answer");
-  if (fault) {
-    const detail = `The public address is wrong: the deployment's TICKLESS_URL is ${url}, where ${fault}.`;
-    const fix = url === reachedAt ? PROTECTION : `Set TICKLESS_URL there to ${reachedAt}, and deploy again.`;
-    return [{ name: "address", status: "failed", detail, fix }, wake];
-  }
+  if (fault) return [wrongAddress(url, reachedAt, fault), wake];
   const fix = keysFailed
     ? "Correct the signing keys first."
     : `QStash's log, in Upstash's console, shows what it was answered. A firewall may be in the way.\n${PROTECTION}`;
   return [address, wake.status === "failed" ? { fix, ...wake } : wake];
 }
 
-async function sendWake({ clock, output }: Context, client: TicklessClient): Promise<Check> {
+function rightAddress(url: string): Check {
+  return { name: "address", status: "ok", detail: `Tickless answers at ${url}` };
+}
+
+function wrongAddress(url: string, reachedAt: string, fault: string): Check {
+  const detail = `The public address is wrong: the deployment's TICKLESS_URL is ${url}, where ${fault}.`;
+  const fix = url === reachedAt ? PROTECTION : `Set TICKLESS_URL there to ${reachedAt}, and deploy again.`;
+  return { name: "address", status: "failed", detail, fix };
+}
+
+async function sendWake(
+  { clock, output }: Context,
+  client: TicklessClient,
+  words: typeof QSTASH_WORDS,
+): Promise<Check> {
   const name = "wake";
   const began = clock.now();
   try {
@@ -50,13 +93,16 @@ async function sendWake({ clock, output }: Context, client: TicklessClient): Pro
       output.progress(`Waiting for the wake, ${Math.round((clock.now() - began) / 1000)} of ${PATIENCE_SECS} s`);
       await sleep(clock, POLL_MS);
       if (!(await client.getProbe(id)).arrived_at) continue;
-      return { name, status: "ok", detail: "A wake passed QStash, the public address, the signature check and Redis." };
+      return { name, status: "ok", detail: words.arrived };
     }
-    return { name, status: "failed", detail: `QStash took a wake, and it did not arrive within ${PATIENCE_SECS} s.` };
+    return {
+      name,
+      status: "failed",
+      detail: `${words.taker} took a wake, and it did not arrive within ${PATIENCE_SECS} s.`,
+    };
   } catch (error) {
     if (!(error instanceof TicklessApiError)) throw error;
-    const fix = "Check today's quota in Upstash's console, and that TICKLESS_URL can be reached from the internet.";
-    return { name, status: "failed", detail: error.detail, fix };
+    return { name, status: "failed", detail: error.detail, fix: words.fix };
   }
 }
 

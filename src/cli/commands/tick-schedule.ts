@@ -3,7 +3,7 @@ import { parseDelay } from "../../calendar/index.js";
 import { withTimeout } from "../../engine/clock.js";
 import { sha256 } from "../../engine/keyring.js";
 import { describeError } from "../../engine/log.js";
-import { TICK_PATH } from "../../engine/wakeups/hot-wheel.js";
+import { TICK_PATH } from "../../engine/wakeups/paths.js";
 import { readBypassHeaders } from "../../settings.js";
 import { readAddress } from "../connection.js";
 import { type Action, CommandError, type Context, EXIT, requireVariable, variable } from "../context.js";

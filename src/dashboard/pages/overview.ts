@@ -49,7 +49,7 @@ function verdict(visit: Visit, tick: Tick, metrics: Metrics, trouble: overview.T
   const pending = executionsLink(visit, "See what is pending", { status: "pending" });
   const faults = [
     tick.state === "silent" && notice("bad", "The tick is not reporting", withCode(tick.detail)),
-    tick.state === "unknown" && notice("warn", "Redis is down", tick.detail),
+    tick.state === "unknown" && notice("warn", `${visit.wakeups.monitor.wording.keeper} is down`, tick.detail),
     overdue > 0 &&
       notice("bad", `${counted(overdue, "execution", CAP)} overdue`, [
         `Not started ${duration(visit.settings.staleThresholdSecs * 1000)} after falling due. `,
@@ -87,7 +87,7 @@ function troubleNotice(visit: Visit, trouble: overview.Trouble[]): Html {
 
 function tickTile(visit: Visit, { state, lastAt }: Tick): Html {
   if (state === "copy") return tile(TICK_MARKS[state], "the database is a copy");
-  if (state === "unknown") return tile(TICK_MARKS[state], "Redis did not answer");
+  if (state === "unknown") return tile(TICK_MARKS[state], `${visit.wakeups.monitor.wording.keeper} did not answer`);
   return tile(TICK_MARKS[state], lastAt === null ? "none on record" : `ran ${relative(visit, lastAt)}`);
 }
 

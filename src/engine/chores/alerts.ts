@@ -5,7 +5,7 @@ import { findFailing, markFailingReported } from "../../store/monitoring/failing
 import { type ScheduleCreation, writeSchedules } from "../../store/schedules/write.js";
 import { findWorkflow } from "../../store/workflows/workflows.js";
 import type { Invocation } from "../invocation.js";
-import type { Writer } from "../wakeups/writer.js";
+import { writeAndWake } from "../wakeups/write.js";
 import { summarise } from "./alert-summary.js";
 
 const MAX_INCIDENTS = 2000;
@@ -13,7 +13,7 @@ const MAX_INCIDENTS = 2000;
 const LOOK_BACK_MS = 7 * 86_400_000;
 
 /** An alert is a hidden one-off schedule, so it is signed, retried and recorded like any other webhook. */
-export async function raiseAlert({ clock, database, settings }: Invocation, writer: Writer): Promise<void> {
+export async function raiseAlert({ clock, database, settings, wakeups }: Invocation): Promise<void> {
   const workflowId = settings.alertWorkflow;
   if (!workflowId) return;
   const now = clock.now();
@@ -48,5 +48,5 @@ export async function raiseAlert({ clock, database, settings }: Invocation, writ
     markReported(ended.map(({ id }) => id)),
     markFailingReported(now, [...new Set(failing.map(({ workflow_id }) => workflow_id))]),
   ];
-  await writer.write(() => writeSchedules(database, now, { creations: [alert], after }));
+  await writeAndWake(wakeups, () => writeSchedules(database, now, { creations: [alert], after }));
 }

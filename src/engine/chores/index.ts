@@ -1,6 +1,5 @@
 import type { Invocation } from "../invocation.js";
 import { describeError } from "../log.js";
-import type { Writer } from "../wakeups/writer.js";
 import { raiseAlert } from "./alerts.js";
 import { lookAfterGates } from "./gates.js";
 import { recordMetrics } from "./metrics.js";
@@ -12,13 +11,13 @@ import { applyRetention } from "./retention.js";
  * Chores run after a sweep, while Postgres is awake anyway. Each is bounded, and one that fails does not stop the
  * others.
  */
-export async function doChores(invocation: Invocation, writer: Writer): Promise<void> {
+export async function doChores(invocation: Invocation): Promise<void> {
   const chores = {
-    calendars: () => replanCalendars(invocation, writer),
-    alerts: () => raiseAlert(invocation, writer),
+    calendars: () => replanCalendars(invocation),
+    alerts: () => raiseAlert(invocation),
     reseal: async () => invocation.settings.previousSecrets.length > 0 && resealSecrets(invocation),
     metrics: () => recordMetrics(invocation),
-    gates: () => lookAfterGates(invocation, writer),
+    gates: () => lookAfterGates(invocation),
     retention: () => applyRetention(invocation),
   };
   for (const [chore, run] of Object.entries(chores)) {

@@ -1,7 +1,7 @@
 import type { ExecutionStatus } from "../../contract/vocabulary.js";
 import { measureProgress } from "../../store/monitoring/metrics.js";
 import type { Invocation } from "../invocation.js";
-import { LATENESS_BOUNDS_MS, readSnapshot, storeSnapshot } from "../wakeups/metrics-snapshot.js";
+import { LATENESS_BOUNDS_MS } from "../wakeups/metrics-snapshot.js";
 
 /**
  * An outcome is dated before it is committed, so counting right up to now would miss some for good. Outcomes newer than
@@ -12,10 +12,9 @@ const TROUBLE_FOR_MS = 86_400_000;
 const MAX_WORKFLOWS = 50;
 
 /** Nothing changes in Postgres without a sweep after it, so the snapshot holds until the next one. */
-export async function recordMetrics(invocation: Invocation): Promise<void> {
-  const { clock, database, settings } = invocation;
+export async function recordMetrics({ clock, database, settings, wakeups }: Invocation): Promise<void> {
   if (!settings.metricsToken) return;
-  const { snapshot: previous } = await readSnapshot(invocation);
+  const { snapshot: previous } = await wakeups.monitor.readSnapshot();
   const now = clock.now();
   const from = previous?.countedUntil ?? now - COMMIT_WITHIN_MS;
   const until = Math.max(from, now - COMMIT_WITHIN_MS);
@@ -37,5 +36,5 @@ export async function recordMetrics(invocation: Invocation): Promise<void> {
     totals.lateness.bands[band] = (totals.lateness.bands[band] ?? 0) + count;
     totals.lateness.sumMs += sum_ms;
   }
-  await storeSnapshot(invocation, { ...present, ...totals, takenAt: now, countedUntil: until });
+  await wakeups.monitor.storeSnapshot({ ...present, ...totals, takenAt: now, countedUntil: until });
 }

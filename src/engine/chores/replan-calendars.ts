@@ -12,7 +12,7 @@ import {
 import { StaleReadError } from "../../store/database.js";
 import type { Invocation } from "../invocation.js";
 import { describeError } from "../log.js";
-import type { Writer } from "../wakeups/writer.js";
+import { writeAndWake } from "../wakeups/write.js";
 
 const MAX_PAGE_SIZE = 1000;
 const MAX_PAGES = 10;
@@ -26,7 +26,7 @@ const CALLS_PER_PAGE = 6;
 const CLAIMS_SETTLED_AFTER_MS = 120_000;
 
 /** Works on every unfinished replan, or on one calendar's. Returns whether nothing is left to do. */
-export async function replanCalendars(invocation: Invocation, writer: Writer, calendarId?: string): Promise<boolean> {
+export async function replanCalendars(invocation: Invocation, calendarId?: string): Promise<boolean> {
   const { calendarBudget, clock, database, meter, settings } = invocation;
   const size = Math.min(MAX_PAGE_SIZE, settings.budget.executions);
   const deadline = clock.now() + WORK_FOR_MS;
@@ -34,7 +34,7 @@ export async function replanCalendars(invocation: Invocation, writer: Writer, ca
     const page = await findReplanPage(database, size, calendarId);
     if (!page) return true;
     // The touch makes the next tick sweep and run this chore again, in case this invocation does not finish it.
-    await writer.touch();
+    await invocation.wakeups.beforeWrite();
     if (meter.remaining < 2 * CALLS_PER_PAGE || calendarBudget.isSpent) break;
     const now = clock.now();
     const planned = calendarBudget.mapWhileLeft(page.schedules, (schedule) => planFor(invocation, schedule, page, now));
@@ -44,7 +44,9 @@ export async function replanCalendars(invocation: Invocation, writer: Writer, ca
     const isLastPage = planned.length === page.schedules.length && planned.length < size;
     const to = isLastPage ? null : (page.schedules[planned.length - 1] as ScheduleToReplan).id;
     try {
-      const { is_done } = await writer.write(() => writeReplans(database, now, page, { to, busy, plans }));
+      const { is_done } = await writeAndWake(invocation.wakeups, () =>
+        writeReplans(database, now, page, { to, busy, plans }),
+      );
       if (to === null && (!is_done || calendarId !== undefined)) return is_done;
     } catch (error) {
       // Another invocation has taken this page, or the calendar has been edited again.

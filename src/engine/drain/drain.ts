@@ -7,10 +7,9 @@
  * - A schedule advances when its request starts, so a slow consumer never holds back the next fire.
  * - The drain sends before it plans. An outcome is written only with its advance, or the schedule would end for good.
  * - Webhooks run in the send queue. The loop below makes all other calls one at a time, so those need one connection.
- * - Work that the drain leaves behind gets a wake. If the wake is lost, the touch makes the next tick find the work.
+ * - Work that the drain leaves behind gets a wake. If the wake is lost, the next tick finds the work.
  */
 import { ifQuick } from "../../calendar/stepping.js";
-import { slotOf } from "../../core/time.js";
 import {
   type Claim,
   type ClaimedExecution,
@@ -23,9 +22,8 @@ import { sleep } from "../clock.js";
 import { deliver } from "../delivery/deliver.js";
 import type { Invocation } from "../invocation.js";
 import { hex, randomBytes } from "../keyring.js";
-import { describeError } from "../log.js";
-import type { Wake } from "../wakeups/hot-wheel.js";
-import { TOO_NEAR_MS, type Writer } from "../wakeups/writer.js";
+import { describeError, tolerate } from "../log.js";
+import { TOO_NEAR_MS } from "../wakeups/wakeups.js";
 import { afterClaim, afterSettle, hasGivenUpOnLockedRows, unknownBacklog } from "./backlog.js";
 import { MemoryShare } from "./memory-share.js";
 import { type Action, hasRoomToSpare, isIdle, jobsWanted, nextAction, settleDeadline } from "./next-action.js";
@@ -65,8 +63,8 @@ export interface DrainStart {
   roundTripMs?: number;
 }
 
-export function drain(invocation: Invocation, writer: Writer, start: DrainStart): Promise<void> {
-  return new Drain(invocation, writer, start).run();
+export function drain(invocation: Invocation, start: DrainStart): Promise<void> {
+  return new Drain(invocation, start).run();
 }
 
 class Drain {
@@ -92,7 +90,6 @@ class Drain {
 
   constructor(
     private readonly invocation: Invocation,
-    private readonly writer: Writer,
     private readonly start: DrainStart,
   ) {
     const { clock, log, width } = invocation;
@@ -187,7 +184,7 @@ class Drain {
     const { clock, database, settings } = this.invocation;
     const width = this.invocation.width();
     const wanted = jobsWanted(this.state());
-    await this.writer.touch();
+    await this.invocation.wakeups.beforeWrite();
     const sentAt = clock.now();
     const request: ClaimRequest = {
       // A timer can fire a millisecond early, and the slot's rows would then wait for the next tick.
@@ -217,7 +214,7 @@ class Drain {
     this.queue.add(jobs, width);
     for (const claimed of costly) this.precheckLater(claimed, width);
     if (claim.has_ended_pause) {
-      const resumed = await this.writer.tolerate("postgres", endPauses(this.invocation, request.now));
+      const resumed = await tolerate(this.invocation.log, "postgres", endPauses(this.invocation, request.now));
       // Only one page of ended pauses was resumed, so the drain claims again to learn whether there are more.
       if (resumed) await this.lookOrArm([request.now, ...resumed.due]);
     }
@@ -318,7 +315,7 @@ class Drain {
     const { clock, settings } = this.invocation;
     const { handedBack } = this;
     this.handedBack = 0;
-    const { due, is_any_due } = await writeEntries(this.invocation, this.writer, this.buffer.takeBatch());
+    const { due, is_any_due } = await writeEntries(this.invocation, this.buffer.takeBatch());
     const mayHaveBlockedOthers =
       this.start.cause === "helper" || this.backlog.otherDrains > 0 || settings.maxDrains === 1;
     const now = clock.now();
@@ -333,7 +330,7 @@ class Drain {
   private async lookOrArm(times: number[]): Promise<void> {
     const soonest = this.invocation.clock.now() + TOO_NEAR_MS;
     this.backlog = { ...this.backlog, lookAt: [...this.backlog.lookAt, ...times.filter((time) => time <= soonest)] };
-    await this.writer.arm(hasRoomToSpare(this.state()) ? times.filter((time) => time > soonest) : times);
+    await this.invocation.wakeups.wakeAt(hasRoomToSpare(this.state()) ? times.filter((time) => time > soonest) : times);
   }
 
   private async stopClaiming(): Promise<void> {
@@ -345,20 +342,19 @@ class Drain {
       await this.callHelpers(1);
     }
     // Future times need wakes of their own, because the successor would arrive before they are due and find nothing.
-    await this.writer.arm(lookAt.filter((time) => time > now));
+    await this.invocation.wakeups.wakeAt(lookAt.filter((time) => time > now));
   }
 
   private async leaveNothingBehind(): Promise<void> {
-    if (hasGivenUpOnLockedRows(this.backlog)) await this.writer.arm([this.invocation.clock.now()]);
+    if (hasGivenUpOnLockedRows(this.backlog)) await this.invocation.wakeups.wakeAt([this.invocation.clock.now()]);
     // While this drain held leases it counted against the limit on drains, so its successor or a later wake may have
     // been allowed to claim nothing. Without one more helper, the rows that are left would wait for the tick.
     if (this.phase === "stopped" && this.backlog.isAnyDue && !this.hasHandedOver) await this.callHelpers(1);
   }
 
   private async callHelpers(count: number): Promise<void> {
-    const slot = slotOf(this.invocation.clock.now());
-    const wake = (): Wake => ({ v: 1, slot, helper: `${this.id}-${this.helpers.called++}` });
-    await this.writer.publish(Array.from({ length: count }, wake));
+    const ids = Array.from({ length: count }, () => `${this.id}-${this.helpers.called++}`);
+    await this.invocation.wakeups.callHelpers(ids);
   }
 
   private async wait(until: number): Promise<void> {

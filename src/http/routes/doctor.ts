@@ -7,7 +7,7 @@ import { type Route, route } from "../route.js";
 export const doctorRoutes: Route[] = [
   route({
     name: "diagnose",
-    summary: "Check the schema, Redis, QStash and the tick with the deployment's own settings",
+    summary: "Check the schema, what wakes the engine, and the tick with the deployment's own settings",
     method: "get",
     path: "/doctor",
     answer: Diagnosis,
@@ -15,7 +15,7 @@ export const doctorRoutes: Route[] = [
   }),
   route({
     name: "sendProbe",
-    summary: "Send a wake through QStash that only records its arrival",
+    summary: "Send a wake that only records its arrival",
     method: "post",
     path: "/doctor/probes",
     needs: "admin",

@@ -7,7 +7,7 @@ import type { PageQuery } from "../../contract/workflows.js";
 import { checkDestination } from "../../core/destination.js";
 import { byteLength, pick } from "../../core/json.js";
 import { iso } from "../../core/time.js";
-import { Writer } from "../../engine/wakeups/writer.js";
+import { writeAndWake } from "../../engine/wakeups/write.js";
 import * as store from "../../store/apps.js";
 import { untilFresh } from "../../store/database.js";
 import { findByKeys } from "../../store/schedules/by-key.js";
@@ -29,7 +29,6 @@ export function syncApp(call: Call, id: string, input: SyncApp, query: SyncQuery
   const app = { id, url, deployed_at: readDeployedAt(input.deployed_at, clock.now()) };
   const entries = entriesOf(input.workflows);
   const workflowIds = input.workflows.map((workflow) => workflow.id);
-  const writer = new Writer(call);
 
   return untilFresh(async () => {
     const now = clock.now();
@@ -50,7 +49,9 @@ export function syncApp(call: Call, id: string, input: SyncApp, query: SyncQuery
 
     const appRow = store.saveAppRow(now, app, state.app, changes);
     if (!store.isEmpty(changes))
-      await writer.write(() => store.writeApp(database, now, [...quota, appRow], state, changes, originOf(call)));
+      await writeAndWake(call.wakeups, () =>
+        store.writeApp(database, now, [...quota, appRow], state, changes, originOf(call)),
+      );
     else if (state.app?.deployed_at !== app.deployed_at || state.app.url !== url) await database.query(appRow);
     return answer;
   });
@@ -71,13 +72,12 @@ export async function getApp(call: Call, id: string): Promise<App> {
 
 export async function deleteApp(call: Call, id: string): Promise<void> {
   authorize(call, "workflows:write");
-  const writer = new Writer(call);
   await untilFresh(async () => {
     const now = call.clock.now();
     const state = await store.readApp(call.database, now, id, [], []);
     if (!state.app) throw notFound("app", id);
     const appRow = store.deleteAppRow(state.app);
-    await writer.write(() =>
+    await writeAndWake(call.wakeups, () =>
       store.writeApp(
         call.database,
         now,

@@ -1,6 +1,5 @@
 import type { Check, Diagnosis } from "../../contract/doctor.js";
 import { quote, TicklessError } from "../../contract/errors.js";
-import { iso } from "../../core/time.js";
 import type { Invocation } from "../../engine/invocation.js";
 import { describeError } from "../../engine/log.js";
 import { readIsCopy } from "../../store/database-identity.js";
@@ -9,7 +8,6 @@ import { readFunctionsChecksum, readSchemaVersion, SCHEMA_VERSION } from "../../
 import { findSealedUnder, findWorkflow } from "../../store/workflows/workflows.js";
 import { authorize, type Call } from "../caller.js";
 import { COPY_REASON, COPY_REMEDY } from "../database-copy.js";
-import { checkQstash } from "./qstash.js";
 import { checkQueryCache } from "./query-cache.js";
 import { checkRelay } from "./relay.js";
 
@@ -18,21 +16,26 @@ const SEALS_TRIED = 50;
 /** The root key is checked without I/O, so this answers whichever service is broken. No secret is ever quoted. */
 export async function diagnose(call: Call): Promise<Diagnosis> {
   authorize(call, "admin");
-  call.warmWindow.allowDistance();
-  const [schema, redis, qstash] = await Promise.all([checkSchema(call), checkRedis(call), checkQstash(call)]);
-  const hasSchema = schema.status === "ok";
-  const copy = hasSchema ? await checkCopy(call) : [];
-  const tick: Check =
-    redis.status === "ok"
-      ? await checkTick(call, hasSchema && copy.length === 0)
-      : { name: "tick", status: "skipped", detail: "Its heartbeat is kept in Redis." };
+  const database = checkDatabase(call);
+  const isDatabaseReady = database.then(
+    (checks) => checks.every(({ status }) => status === "ok"),
+    () => false,
+  );
+  const [ofDatabase, ofWakeups] = await Promise.all([database, call.wakeups.monitor.diagnose(isDatabaseReady)]);
+  const hasSchema = ofDatabase[0].status === "ok";
   const stored = hasSchema
     ? [...(await checkQueryCache(call)), ...(await checkSecret(call)), ...(await checkAlertWorkflow(call))]
     : [];
   return {
     url: call.settings.url,
-    checks: [schema, ...copy, ...stored, redis, ...qstash, tick, ...(await checkRelay(call))],
+    wakeups: call.settings.wakeups,
+    checks: [...ofDatabase, ...stored, ...ofWakeups, ...(await checkRelay(call))],
   };
+}
+
+async function checkDatabase(invocation: Invocation): Promise<[schema: Check, ...copy: Check[]]> {
+  const schema = await checkSchema(invocation);
+  return [schema, ...(schema.status === "ok" ? await checkCopy(invocation) : [])];
 }
 
 async function checkSchema({ database, settings }: Invocation): Promise<Check> {
@@ -92,39 +95,4 @@ async function checkAlertWorkflow({ database, settings: { alertWorkflow } }: Inv
   return [
     { name: "alerts", status: "warning", detail, fix: "Create it with PUT /workflows/:id, or correct the name." },
   ];
-}
-
-async function checkRedis({ clock, settings, warmWindow }: Invocation): Promise<Check> {
-  const where = `Redis at ${new URL(settings.redis.url).host}`;
-  try {
-    // A write, because the console offers a read-only token too.
-    await warmWindow.markProbed("redis", clock.now());
-    return { name: "redis", status: "ok", detail: `${where} takes writes.` };
-  } catch (error) {
-    const fix =
-      "Copy UPSTASH_REDIS_REST_URL and UPSTASH_REDIS_REST_TOKEN (not the read-only one) from Upstash's console.";
-    return { name: "redis", status: "failed", detail: `${where} failed: ${describeError(error)}`, fix };
-  }
-}
-
-async function checkTick({ clock, settings, warmWindow }: Invocation, isDatabaseReady: boolean): Promise<Check> {
-  const name = "tick";
-  const heartbeat = await warmWindow.readHeartbeat().catch(() => undefined);
-  if (heartbeat === undefined) return { name, status: "skipped", detail: "Redis did not give its heartbeat." };
-  const ageSecs = heartbeat === null ? Number.POSITIVE_INFINITY : Math.round((clock.now() - heartbeat) / 1000);
-  if (ageSecs <= settings.nodeStaleThresholdSecs) {
-    return { name, status: "ok", detail: `The last tick was ${ageSecs} s ago.` };
-  }
-  if (!isDatabaseReady) return { name, status: "skipped", detail: "No tick can finish until the database works." };
-  const detail =
-    heartbeat === null
-      ? "No tick has ever run: the cron trigger is missing, or has not fired yet."
-      : `No tick has finished since ${iso(heartbeat)}: the cron trigger has stopped, or is too slow.`;
-  const fix = [
-    `It must fire every ${settings.tickIntervalSecs} s, the value of TICKLESS_TICK_INTERVAL_SECS.`,
-    "Cloudflare: add `crons` under `triggers` in the wrangler configuration. A new trigger can take 15 minutes to start.",
-    `Vercel Pro: add /engine/tick to \`crons\` in vercel.json${settings.cronSecret ? "" : ", and set CRON_SECRET"}.`,
-    "Vercel Hobby: run `npx tickless tick-schedule`, and wait for its first tick.",
-  ].join("\n");
-  return { name, status: "failed", detail, fix };
 }

@@ -8,7 +8,6 @@ import { byteLength, isDeeperThan, storable } from "../../core/json.js";
 import { type CallbackSubject, callbackUrl } from "../../engine/delivery/callback-token.js";
 import { afterFailure, awaitingCallback, snoozedFor } from "../../engine/delivery/outcomes.js";
 import type { Invocation } from "../../engine/invocation.js";
-import { Writer } from "../../engine/wakeups/writer.js";
 import { untilFresh } from "../../store/database.js";
 import { type ExecutionInContext, findExecution } from "../../store/executions/read.js";
 import type { Outcome } from "../../store/executions/settle.js";
@@ -24,7 +23,6 @@ export function receiveCallback(
   input: Callback,
 ): Promise<CallbackReceipt> {
   const details = detailsOf(input);
-  const writer = new Writer(invocation);
   return untilFresh(async () => {
     const execution = await findExecution(invocation.database, EVERYTHING, subject.id);
     if (!execution) throw new TicklessError("not_found", "The execution has been deleted. Stop the work.");
@@ -34,7 +32,7 @@ export function receiveCallback(
     let { status } = execution;
     if (status === "running" || status === "suspended") {
       const outcome = outcomeOf(invocation, execution, input);
-      await intervene(invocation, writer, execution, {
+      await intervene(invocation, execution, {
         ...outcome,
         ...details,
         report: { error: outcome.error, ...outcome.report },

@@ -13,7 +13,7 @@ import { pick } from "../../core/json.js";
 import { iso } from "../../core/time.js";
 import { advancePast } from "../../engine/drain/advance.js";
 import type { Invocation } from "../../engine/invocation.js";
-import { Writer } from "../../engine/wakeups/writer.js";
+import { writeAndWake } from "../../engine/wakeups/write.js";
 import { guarded, StaleReadError, untilFresh } from "../../store/database.js";
 import * as store from "../../store/executions/read.js";
 import { reopenExecution, reopenExecutions } from "../../store/executions/replay.js";
@@ -50,21 +50,19 @@ export async function listHistory(call: Call, id: string, query: HistoryQuery): 
 
 export function cancelExecution(call: Call, id: string): Promise<Execution> {
   const scope = authorize(call, "schedules:write");
-  const writer = new Writer(call);
   return untilFresh(async () => {
     const execution = await load(call, scope, id);
     if (execution.status === "cancelled") return presentExecution(execution);
     if (execution.finished_at !== null) {
       throw new TicklessError("wrong_state", `The execution has already ended as ${execution.status}.`);
     }
-    await intervene(call, writer, execution, { status: "cancelled", error: CANCELLED_BY_CALLER });
+    await intervene(call, execution, { status: "cancelled", error: CANCELLED_BY_CALLER });
     return presentExecution(await load(call, scope, id));
   });
 }
 
 export function retryExecution(call: Call, id: string): Promise<Execution> {
   const scope = authorize(call, "schedules:write");
-  const writer = new Writer(call);
   const retry = async (): Promise<Execution> => {
     const execution = await load(call, scope, id);
     if (!mayUseWorkflow(scope, execution.schedule_workflow_id)) {
@@ -84,7 +82,7 @@ export function retryExecution(call: Call, id: string): Promise<Execution> {
       );
     }
     const database = guarded(recording(call, { executions: [id] }), await guardRunCount(call, 1));
-    const [row] = (await writer.write(() => reopenExecution(database, call.clock.now(), id))).rows;
+    const [row] = (await writeAndWake(call.wakeups, () => reopenExecution(database, call.clock.now(), id))).rows;
     if (!row) throw new StaleReadError();
     return presentExecution(row);
   };
@@ -99,7 +97,6 @@ export function retryExecutions(call: Call, filter: ExecutionFilter, isDryRun = 
     throw new TicklessError("invalid_input", `must be one of ${RETRYABLE.join(", ")}.`, "filter.status");
   }
   const search = searchOf(call, { ...filter, status });
-  const writer = new Writer(call);
   const retry = async (): Promise<BulkResult> => {
     const found = await store.findRetryableIds(call.database, scope, search, RETRIES_PER_CALL + 1);
     const room = found.length > 0 ? await roomForRuns(call) : 0;
@@ -107,7 +104,7 @@ export function retryExecutions(call: Call, filter: ExecutionFilter, isDryRun = 
     const planned = { count: ids.length, more: found.length > ids.length };
     if (isDryRun || ids.length === 0) return planned;
     const database = guarded(recording(call, planned), await guardRunCount(call, ids.length, room));
-    const { count } = await writer.write(() => reopenExecutions(database, call.clock.now(), ids));
+    const { count } = await writeAndWake(call.wakeups, () => reopenExecutions(database, call.clock.now(), ids));
     return { ...planned, count };
   };
   return isDryRun ? retry() : once(call, COUNT, () => untilFresh(retry));
@@ -115,8 +112,7 @@ export function retryExecutions(call: Call, filter: ExecutionFilter, isDryRun = 
 
 /** Writes an outcome from outside any drain, unless the execution has moved on since it was read. */
 export async function intervene(
-  { clock, database }: Invocation,
-  writer: Writer,
+  { clock, database, wakeups }: Invocation,
   execution: store.ExecutionInContext,
   outcome: Outcome,
 ): Promise<void> {
@@ -124,7 +120,7 @@ export async function intervene(
   const fence = { ...pick(execution, ["id", "schedule_id", "workflow_id", "attempt"]), from_status: execution.status };
   // Whatever takes the lease off the row that a schedule points at must advance the schedule too.
   const advances = execution.is_next ? [advancePast(execution, execution.attempt > 0)] : [];
-  const { settled } = await writer.write(() =>
+  const { settled } = await writeAndWake(wakeups, () =>
     settleAndAdvance(database, now, [{ ...fence, at: now, ...outcome }], advances),
   );
   if (settled === 0) throw new StaleReadError();

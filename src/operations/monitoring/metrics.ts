@@ -18,9 +18,9 @@ export async function getMetrics(call: Call, filter: MetricsQuery): Promise<Metr
   const now = call.clock.now();
   const hours = Array.from({ length: HOURS }, (_, index) => firstHour(now) + index * HOUR_MS);
   const overdueBefore = now - call.settings.staleThresholdSecs * 1000;
-  const [measured, lastTick] = await Promise.all([
+  const [measured, status] = await Promise.all([
     measure(call.database, scope, filter, { now, overdueBefore, hours }),
-    call.warmWindow.readHeartbeat().catch(() => null),
+    call.wakeups.monitor.status().catch(() => null),
   ]);
   const by_status = countByStatus(measured);
   return {
@@ -33,7 +33,7 @@ export async function getMetrics(call: Call, filter: MetricsQuery): Promise<Metr
     ...summarise(measured, null),
     outcomes_capped: measured.outcomes.some(({ rows }) => rows >= LIMITS.countedExecutions),
     hours: hours.map((hour) => ({ hour: iso(hour), ...summarise(measured, hour) })),
-    last_tick_at: iso(lastTick),
+    last_tick_at: iso(status?.heartbeat ?? null),
   };
 }
 

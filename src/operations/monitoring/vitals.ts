@@ -1,7 +1,7 @@
 import { TicklessError } from "../../contract/errors.js";
 import type { Invocation } from "../../engine/invocation.js";
 import { isSameSecret } from "../../engine/keyring.js";
-import { readSnapshot, type Snapshot } from "../../engine/wakeups/metrics-snapshot.js";
+import type { Snapshot } from "../../engine/wakeups/metrics-snapshot.js";
 import { judgeTick, type Tick } from "./health.js";
 
 export interface Vitals {
@@ -10,7 +10,7 @@ export interface Vitals {
   snapshot: Snapshot | null;
 }
 
-/** For a monitor, which asks often: one Redis command, and no query. */
+/** For a monitor, which asks often: one call for the hints, and no query. */
 export async function readVitals(invocation: Invocation, token: string | undefined): Promise<Vitals> {
   const { settings } = invocation;
   if (!settings.metricsToken || !isSameSecret(token ?? "", settings.metricsToken)) {
@@ -19,7 +19,6 @@ export async function readVitals(invocation: Invocation, token: string | undefin
       "Metrics need TICKLESS_METRICS_TOKEN to be set, and sent as a bearer token.",
     );
   }
-  invocation.warmWindow.allowDistance();
-  const stored = await readSnapshot(invocation).catch(() => null);
+  const stored = await invocation.wakeups.monitor.readSnapshot().catch(() => null);
   return { tick: judgeTick(invocation, stored?.heartbeat), snapshot: stored?.snapshot ?? null };
 }

@@ -3,7 +3,7 @@ import type { BulkResult } from "../../contract/executions.js";
 import { LIMITS } from "../../contract/limits.js";
 import type { BulkSchedules } from "../../contract/schedules.js";
 import { nameIds, type Warning, withWarnings } from "../../contract/warnings.js";
-import { Writer } from "../../engine/wakeups/writer.js";
+import { writeAndWake } from "../../engine/wakeups/write.js";
 import { untilFresh } from "../../store/database.js";
 import { countPauses } from "../../store/schedules/pauses.js";
 import { findSchedulePositions, type ScheduleState } from "../../store/schedules/read.js";
@@ -39,14 +39,13 @@ export function bulkChangeSchedules(call: Call, request: BulkSchedules): Promise
   if (request.all && request.action !== "resume") {
     throw new TicklessError("invalid_input", 'is only for the action "resume". Leave it out.', "all");
   }
-  const writer = new Writer(call);
   const attempt = async (): Promise<BulkResult> => {
     const now = call.clock.now();
     const { changes, warnings, ...rest } = await planPage(call, request, now);
     const result = { count: changes.length, ...rest };
     if (changes.length > 0 && !request.dry_run) {
       const write = { changes, origin: originOf(call, request.reason) };
-      await writer.write(() => writeSchedules(recording(call, result), now, write));
+      await writeAndWake(call.wakeups, () => writeSchedules(recording(call, result), now, write));
     }
     return withWarnings(result, warnings);
   };

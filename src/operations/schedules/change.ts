@@ -1,7 +1,7 @@
 import type { Schedule, UpdateSchedule } from "../../contract/schedules.js";
 import type { Pause } from "../../contract/timing.js";
 import { withWarnings } from "../../contract/warnings.js";
-import { Writer } from "../../engine/wakeups/writer.js";
+import { writeAndWake } from "../../engine/wakeups/write.js";
 import { untilFresh } from "../../store/database.js";
 import type { ScheduleRow } from "../../store/schedules/read.js";
 import { type ScheduleWrite, writeSchedules } from "../../store/schedules/write.js";
@@ -61,7 +61,7 @@ export async function deleteSchedule(call: Call, ref: ScheduleRef): Promise<void
   const current = await loadSchedule(call, authorize(call, "schedules:write"), ref);
   refuseDeclared(current);
   const write: ScheduleWrite = { changes: [{ id: current.id, action: "delete" }], origin: originOf(call) };
-  await new Writer(call).write(() => untilFresh(() => writeSchedules(call.database, call.clock.now(), write)));
+  await writeAndWake(call.wakeups, () => untilFresh(() => writeSchedules(call.database, call.clock.now(), write)));
 }
 
 /** Reads a schedule, plans, and writes, until nothing came in between. A plan with no changes writes nothing. */
@@ -71,7 +71,6 @@ function changeSchedule(
   plan: (current: ScheduleRow, now: number) => Promise<PlannedWrite>,
 ): Promise<Schedule> {
   const scope = authorize(call, "schedules:write");
-  const writer = new Writer(call);
   const attempt = async (): Promise<Schedule> => {
     const current = await loadSchedule(call, scope, ref);
     const now = call.clock.now();
@@ -79,7 +78,7 @@ function changeSchedule(
     if (!planned.changes?.length) return withWarnings(presentSchedule(current), warnings);
     const write = { origin: originOf(call), traceparent: call.traceparent, ...planned, readBack: true };
     const database = recording(call, { schedules: [{ id: current.id, warnings }] });
-    const { rows } = await writer.write(() => writeSchedules(database, now, write));
+    const { rows } = await writeAndWake(call.wakeups, () => writeSchedules(database, now, write));
     if (!rows[0]) throw notFound("schedule", ref.id);
     return withWarnings(presentSchedule(rows[0]), warnings);
   };

@@ -5,7 +5,7 @@ import type { CreateSchedule, Schedule } from "../../contract/schedules.js";
 import { SCOPE_FIELDS } from "../../contract/vocabulary.js";
 import { type Warning, withWarnings } from "../../contract/warnings.js";
 import { byteLength } from "../../core/json.js";
-import { Writer } from "../../engine/wakeups/writer.js";
+import { writeAndWake } from "../../engine/wakeups/write.js";
 import { findWorkingDays } from "../../store/calendars/working-days.js";
 import { untilFresh } from "../../store/database.js";
 import { firstThatFit } from "../../store/pages.js";
@@ -68,7 +68,6 @@ export async function createSchedules(call: Call, inputs: CreateSchedule[]): Pro
 
 function saveAll(call: Call, inputs: CreateSchedule[], mapItems: MapItems): Promise<Saved[]> {
   const scope = authorize(call, "schedules:write");
-  const writer = new Writer(call);
   return once(call, SAVED, async () => {
     const keysSeen = new Set<string>();
     const items = mapItems(inputs, (input): Item => {
@@ -83,11 +82,11 @@ function saveAll(call: Call, inputs: CreateSchedule[], mapItems: MapItems): Prom
       keysSeen.add(nameText(name));
       return { input, name, target: checkTarget(call, input) };
     });
-    return untilFresh(() => save(call, writer, items, mapItems));
+    return untilFresh(() => save(call, items, mapItems));
   });
 }
 
-async function save(call: Call, writer: Writer, items: Item[], mapItems: MapItems): Promise<Saved[]> {
+async function save(call: Call, items: Item[], mapItems: MapItems): Promise<Saved[]> {
   const { clock, database, settings, traceparent } = call;
   // The count is read before the keys are. Otherwise a racing request could create the same key and fill the quota,
   // and this one would be refused although it only repeats that schedule.
@@ -120,7 +119,7 @@ async function save(call: Call, writer: Writer, items: Item[], mapItems: MapItem
   const after = firstOfTheirKeys.length > 0 ? [expectNoneFinishedUnder(firstOfTheirKeys)] : [];
   const write = { before, creations, changes, after, traceparent, origin: originOf(call) };
   const receipt = { schedules: planned.map(({ existing, warnings }) => ({ id: existing?.id ?? null, warnings })) };
-  const { created, rows } = await writer.write(() =>
+  const { created, rows } = await writeAndWake(call.wakeups, () =>
     writeSchedules(recording(call, receipt), now, { ...write, readBack: "without content" }),
   );
   const written = new Map(rows.map((row) => [row.id, row]));

@@ -5,7 +5,7 @@ import { LIMITS } from "../../contract/limits.js";
 import type { Backfill, BackfillResult } from "../../contract/schedules.js";
 import { iso } from "../../core/time.js";
 import { retentionCutoff } from "../../engine/chores/retention.js";
-import { Writer } from "../../engine/wakeups/writer.js";
+import { writeAndWake } from "../../engine/wakeups/write.js";
 import { type Database, guarded, untilFresh } from "../../store/database.js";
 import * as store from "../../store/executions/replay.js";
 import { findSkippedSpans } from "../../store/schedules/exceptions.js";
@@ -116,11 +116,10 @@ function request(
   prepare: (schedule: ScheduleRow, now: number) => () => ReturnType<typeof store.triggerSchedule>,
 ): Promise<Execution[]> {
   const scope = authorize(call, "schedules:write");
-  const writer = new Writer(call);
   const attempt = async (): Promise<Execution[]> => {
     const schedule = await loadSchedule(call, scope, ref);
     if (schedule.state === "cancelled") throw scheduleCancelled();
-    return (await writer.write(prepare(schedule, call.clock.now()))).rows.map(presentExecution);
+    return (await writeAndWake(call.wakeups, prepare(schedule, call.clock.now()))).rows.map(presentExecution);
   };
   return once(call, EXECUTIONS, () => untilFresh(attempt));
 }

@@ -17,7 +17,7 @@ import { TicklessError } from "../../contract/errors.js";
 import type { Skip, Snooze } from "../../contract/occurrences.js";
 import type { Schedule } from "../../contract/schedules.js";
 import { iso } from "../../core/time.js";
-import { Writer } from "../../engine/wakeups/writer.js";
+import { writeAndWake } from "../../engine/wakeups/write.js";
 import { untilFresh } from "../../store/database.js";
 import { recordScheduleEvent } from "../../store/events.js";
 import * as store from "../../store/schedules/exceptions.js";
@@ -69,13 +69,12 @@ export function snoozeSchedule(call: Call, ref: ScheduleRef, input: Snooze): Pro
 
 function change(call: Call, ref: ScheduleRef, action: "skip" | "snooze", plan: Plan): Promise<Schedule> {
   const scope = authorize(call, "schedules:write");
-  const writer = new Writer(call);
   const attempt = async (): Promise<Schedule> => {
     const current = await loadSchedule(call, scope, ref);
     const now = call.clock.now();
     const planned = await plan(current, now);
     if (!planned) return presentSchedule(current);
-    const { row } = await writer.write(async () => {
+    const { row } = await writeAndWake(call.wakeups, async () => {
       const results = await recording(call, { schedules: [{ id: current.id }] }).batch<ScheduleRow[][]>([
         ...planned.statements,
         recordScheduleEvent(now, current.id, action, originOf(call)),

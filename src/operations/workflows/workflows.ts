@@ -10,7 +10,7 @@ import type {
   WorkflowWithSecret,
 } from "../../contract/workflows.js";
 import { type Credentials, newWebhookSecret } from "../../engine/delivery/credentials.js";
-import { Writer } from "../../engine/wakeups/writer.js";
+import { writeAndWake } from "../../engine/wakeups/write.js";
 import { untilFresh } from "../../store/database.js";
 import { recordWorkflowEvent, recordWorkflowRemovals } from "../../store/events.js";
 import type { Sql } from "../../store/sql.js";
@@ -79,7 +79,7 @@ export function setWorkflowPaused(call: Call, id: string, paused: boolean, reaso
 export async function deleteWorkflow(call: Call, id: string): Promise<void> {
   authorize(call, "workflows:write");
   refuseDeclared(await load(call, id));
-  await new Writer(call).touch();
+  await call.wakeups.beforeWrite();
   const now = call.clock.now();
   const event = recordWorkflowRemovals(now, [id], originOf(call));
   if (await store.deleteWorkflowIfUnused(call.database, now, id, event)) return;
@@ -133,6 +133,6 @@ async function save(
   const now = call.clock.now();
   const commit = (): ReturnType<typeof store.saveWorkflow> =>
     store.saveWorkflow(recording(call, {}), now, workflow, current, events);
-  await (store.mayReleaseWaiting(current, workflow) ? new Writer(call).write(commit) : commit());
+  await (store.mayReleaseWaiting(current, workflow) ? writeAndWake(call.wakeups, commit) : commit());
   return presentWorkflow(call, { ...workflow, created_at: current?.created_at ?? now, updated_at: now });
 }

@@ -1,6 +1,8 @@
 import { Redis } from "@upstash/redis/cloudflare";
-import type { OutsideCall } from "../../store/database.js";
-import type { Settings } from "../settings.js";
+import type { OutsideCall } from "../../../store/database.js";
+import type { Settings, UpstashSettings } from "../../settings.js";
+import type { Snapshot } from "../metrics-snapshot.js";
+import type { CopyCheck } from "../wakeups.js";
 import { requestsThrough } from "./upstash-requests.js";
 
 /** Keys hold the public address, because staging and production often share one database and must not share hints. */
@@ -25,12 +27,6 @@ export interface Window {
   lookAt: number | null;
 }
 
-/** Whether the database was a copy when it was last asked. It lets the tick and `/health` leave Postgres asleep. */
-export interface CopyCheck {
-  isCopy: boolean;
-  at: number;
-}
-
 export interface WarmState {
   copyCheck: CopyCheck | null;
   heartbeat: number | null;
@@ -43,7 +39,7 @@ export class WarmWindow {
   private timeoutMs = TIMEOUT_MS;
 
   constructor(
-    private readonly settings: Pick<Settings, "url" | "redis" | "databaseUrl">,
+    private readonly settings: Pick<Settings & UpstashSettings, "url" | "redis" | "databaseUrl">,
     private readonly within: (timeoutMs: number) => OutsideCall,
     private readonly serviceFetch?: typeof fetch,
   ) {}
@@ -52,8 +48,9 @@ export class WarmWindow {
    * Lengthens the timeout until a call fails. It is for callers that no delivery waits for. A cron trigger may run a
    * continent away from Redis, and a tick that timed out there would read Postgres every time (P6).
    */
-  allowDistance(): void {
+  allowDistance(): this {
     this.timeoutMs = DISTANT_TIMEOUT_MS;
+    return this;
   }
 
   async read(): Promise<WarmState> {
@@ -79,6 +76,19 @@ export class WarmWindow {
 
   async writeHeartbeat(now: number): Promise<void> {
     await this.send((redis) => redis.set(this.key("heartbeat"), now));
+  }
+
+  /** Reads both in one command, because Upstash bills each command of each scrape. */
+  async readSnapshot(): Promise<{ snapshot: Snapshot | null; heartbeat: number | null }> {
+    const values = await this.send((redis) =>
+      redis.mget<(string | null)[]>(this.key("metrics"), this.key("heartbeat")),
+    );
+    const [snapshot, heartbeat] = values.map((value) => JSON.parse(value ?? "null"));
+    return { snapshot, heartbeat };
+  }
+
+  async writeSnapshot(snapshot: Snapshot): Promise<void> {
+    await this.send((redis) => redis.set(this.key("metrics"), JSON.stringify(snapshot)));
   }
 
   async markDirty(until: number): Promise<void> {
@@ -145,7 +155,7 @@ export class WarmWindow {
     return (await this.send((redis) => redis.set(key, 1, { nx: true, px: forMs }))) !== null;
   }
 
-  send<T>(command: (redis: Redis) => Promise<T>): Promise<T> {
+  private send<T>(command: (redis: Redis) => Promise<T>): Promise<T> {
     const sent = this.within(this.timeoutMs)((signal) => {
       const redis = new Redis({
         ...this.settings.redis,

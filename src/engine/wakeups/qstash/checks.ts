@@ -1,7 +1,17 @@
-import type { Check } from "../../contract/doctor.js";
-import type { Invocation } from "../../engine/invocation.js";
-import { describeError } from "../../engine/log.js";
-import type { Settings } from "../../engine/settings.js";
+import type { Check } from "../../../contract/doctor.js";
+import type { Clock } from "../../clock.js";
+import { describeError } from "../../log.js";
+import type { Settings, UpstashSettings } from "../../settings.js";
+import { checkCronTick } from "../check-cron-tick.js";
+import type { HotWheel } from "./hot-wheel.js";
+import type { WarmWindow } from "./warm-window.js";
+
+export interface Services {
+  clock: Clock;
+  settings: Settings & UpstashSettings;
+  warmWindow: WarmWindow;
+  hotWheel: HotWheel;
+}
 
 type Keys = { current: string; next: string };
 
@@ -11,17 +21,46 @@ const REGIONS = [
 ];
 const FROM_CONSOLE = "from the QStash page of Upstash's console";
 
-export async function checkQstash(invocation: Invocation): Promise<Check[]> {
-  const { qstash } = invocation.settings;
+export async function diagnose(services: Services, isDatabaseReady: Promise<boolean>): Promise<Check[]> {
+  services.warmWindow.allowDistance();
+  const [redis, qstash] = await Promise.all([checkRedis(services), checkQstash(services)]);
+  const tick: Check =
+    redis.status === "ok"
+      ? await checkTick(services, await isDatabaseReady)
+      : { name: "tick", status: "skipped", detail: "Its heartbeat is kept in Redis." };
+  return [redis, ...qstash, tick];
+}
+
+async function checkTick(services: Services, isDatabaseReady: boolean): Promise<Check> {
+  const heartbeat = await services.warmWindow.readHeartbeat().catch(() => undefined);
+  if (heartbeat === undefined) return { name: "tick", status: "skipped", detail: "Redis did not give its heartbeat." };
+  return checkCronTick(services, heartbeat, isDatabaseReady);
+}
+
+async function checkRedis({ clock, settings, warmWindow }: Services): Promise<Check> {
+  const where = `Redis at ${new URL(settings.redis.url).host}`;
+  try {
+    // A write, because the console offers a read-only token too.
+    await warmWindow.markProbed("redis", clock.now());
+    return { name: "redis", status: "ok", detail: `${where} takes writes.` };
+  } catch (error) {
+    const fix =
+      "Copy UPSTASH_REDIS_REST_URL and UPSTASH_REDIS_REST_TOKEN (not the read-only one) from Upstash's console.";
+    return { name: "redis", status: "failed", detail: `${where} failed: ${describeError(error)}`, fix };
+  }
+}
+
+async function checkQstash(services: Services): Promise<Check[]> {
+  const { qstash } = services.settings;
   const where = `QStash at ${new URL(qstash.url).host}`;
   let token: Check;
   try {
-    const keys = await invocation.hotWheel.keys(qstash.url);
+    const keys = await services.hotWheel.keys(qstash.url);
     if (keys) {
       token = { name: "qstash", status: "ok", detail: `${where} accepts the token.` };
-      return [token, checkKeys(qstash, keys), ...(await checkParallelism(invocation))];
+      return [token, checkKeys(qstash, keys), ...(await checkParallelism(services))];
     }
-    token = await explainRefusal(invocation, where);
+    token = await explainRefusal(services, where);
   } catch (error) {
     const fix = `Copy QSTASH_URL ${FROM_CONSOLE}.`;
     token = { name: "qstash", status: "failed", detail: `${where} failed: ${describeError(error)}`, fix };
@@ -30,7 +69,7 @@ export async function checkQstash(invocation: Invocation): Promise<Check[]> {
 }
 
 /** Each drain holds one of the account's deliveries, and a wake that finds none free is late. */
-async function checkParallelism({ hotWheel, settings }: Invocation): Promise<Check[]> {
+async function checkParallelism({ hotWheel, settings }: Services): Promise<Check[]> {
   const limit = await hotWheel.parallelism().catch(() => null);
   if (limit === null || settings.maxDrains < limit) return [];
   const detail = `QStash delivers ${limit} messages at once for this account, and a backlog may take ${settings.maxDrains}.`;
@@ -38,7 +77,7 @@ async function checkParallelism({ hotWheel, settings }: Invocation): Promise<Che
   return [{ name: "parallelism", status: "warning", detail, fix }];
 }
 
-async function explainRefusal({ hotWheel, settings }: Invocation, where: string): Promise<Check> {
+async function explainRefusal({ hotWheel, settings }: Services, where: string): Promise<Check> {
   const failed = { name: "qstash", status: "failed" } as const;
   // A token that was meant for some other server is never shown to Upstash.
   const isHosted = new URL(settings.qstash.url).hostname.endsWith(".upstash.io");
@@ -52,7 +91,7 @@ async function explainRefusal({ hotWheel, settings }: Invocation, where: string)
 }
 
 /** Either key verifies a signature, so only a comparison finds these mistakes before the keys are next rolled. */
-function checkKeys({ currentSigningKey, nextSigningKey }: Settings["qstash"], { current, next }: Keys): Check {
+function checkKeys({ currentSigningKey, nextSigningKey }: UpstashSettings["qstash"], { current, next }: Keys): Check {
   const name = "signing_keys";
   if (currentSigningKey === current && nextSigningKey === next) {
     return { name, status: "ok", detail: "Both are the keys that QStash has." };

@@ -1,10 +1,8 @@
 import { Client, Receiver } from "@upstash/qstash";
-import type { OutsideCall } from "../../store/database.js";
-import type { Settings } from "../settings.js";
+import type { OutsideCall } from "../../../store/database.js";
+import type { Settings, UpstashSettings } from "../../settings.js";
+import { WAKE_PATH } from "../paths.js";
 import { requestsThrough } from "./upstash-requests.js";
-
-export const WAKE_PATH = "/engine/wake";
-export const TICK_PATH = "/engine/tick";
 
 /** QStash documents no limit on the size of a batch, so this is a cautious one. */
 export const MAX_WAKES_PER_CALL = 100;
@@ -28,7 +26,7 @@ export function wakeId(wake: Wake): string {
 /** Every call to QStash goes through this class. */
 export class HotWheel {
   constructor(
-    private readonly settings: Settings,
+    private readonly settings: Settings & UpstashSettings,
     /** Deduplication ids are shared by a whole QStash account, so each deployment marks its own. */
     private readonly deploymentMark: () => Promise<string>,
     private readonly call: OutsideCall,

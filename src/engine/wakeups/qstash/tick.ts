@@ -1,59 +1,49 @@
-import { sweepUnlessCopy } from "../../store/executions/sweep.js";
-import { doChores } from "../chores/index.js";
-import { drain } from "../drain/drain.js";
-import type { Invocation } from "../invocation.js";
-import { describeError } from "../log.js";
-import type { Settings } from "../settings.js";
-import type { WarmState, Window } from "./warm-window.js";
-import { Writer } from "./writer.js";
-
-export interface TickReport {
-  /**
-   * The paths `idle` and `armed` leave Postgres asleep. `follower` means that another tick was already at work, and
-   * `copy` that the database is a copy, on which the tick does nothing.
-   */
-  path: "idle" | "follower" | "armed" | "swept" | "copy";
-  armed: number;
-  found_due: boolean;
-}
+import { sweepUnlessCopy } from "../../../store/executions/sweep.js";
+import { doChores } from "../../chores/index.js";
+import { drain } from "../../drain/drain.js";
+import type { Invocation } from "../../invocation.js";
+import { describeError, tolerate } from "../../log.js";
+import type { Settings } from "../../settings.js";
+import type { TickReport } from "../wakeups.js";
+import type { Armer } from "./armer.js";
+import type { WarmState, WarmWindow, Window } from "./warm-window.js";
 
 const ON_A_COPY: TickReport = { path: "copy", armed: 0, found_due: false };
 
 /** The platform's cron trigger runs this. It finds whatever a lost message or a dead invocation left behind. */
-export async function tick(invocation: Invocation): Promise<TickReport> {
+export async function tick(invocation: Invocation, warmWindow: WarmWindow, armer: Armer): Promise<TickReport> {
   const { clock, log } = invocation;
   const began = clock.now();
-  const writer = new Writer(invocation);
-  invocation.warmWindow.allowDistance();
+  warmWindow.allowDistance();
   let report: TickReport;
   try {
-    report = await sweepAndArm(invocation, writer);
+    report = await sweepAndArm(invocation, warmWindow, armer);
   } catch (error) {
     log({ level: "error", event: "tick_failed", error: describeError(error) });
     throw error;
   }
   log({ level: report.path === "copy" ? "warn" : "info", event: "tick", ...report, duration_ms: clock.now() - began });
   try {
-    if (report.found_due) await drain(invocation, writer, { cause: "tick", notBefore: began });
+    if (report.found_due) await drain(invocation, { cause: "tick", notBefore: began });
   } finally {
     // The chores run even if the drain fails, because alerts and metrics matter most then.
-    if (report.path === "swept") await doChores(invocation, writer);
+    if (report.path === "swept") await doChores(invocation);
   }
   return report;
 }
 
-async function sweepAndArm(invocation: Invocation, writer: Writer): Promise<TickReport> {
-  const { clock, settings, warmWindow } = invocation;
-  const state = await writer.tolerate("redis", warmWindow.read());
+async function sweepAndArm(invocation: Invocation, warmWindow: WarmWindow, armer: Armer): Promise<TickReport> {
+  const { clock, log, settings } = invocation;
+  const state = await tolerate(log, "redis", warmWindow.read());
   // A missing mark means that Redis was wiped, perhaps between a writer's touch and its commit. Without a new touch,
   // this sweep could miss that write and still look clean.
-  if (state?.dirtyUntil === null) await writer.touch();
+  if (state?.dirtyUntil === null) await armer.touch();
 
   const now = clock.now();
   if (state && isStillCopy(state, now, settings)) return ON_A_COPY;
   const clean = state && cleanWindow(state, now, settings);
   if (clean && !clean.slots.some((slot) => slot * 1000 <= now + settings.horizonSecs * 1000)) {
-    await writer.tolerate("redis", warmWindow.writeHeartbeat(now));
+    await tolerate(log, "redis", warmWindow.writeHeartbeat(now));
     return { path: "idle", armed: 0, found_due: false };
   }
 
@@ -62,25 +52,25 @@ async function sweepAndArm(invocation: Invocation, writer: Writer): Promise<Tick
   const leads =
     !state ||
     state.copyCheck?.isCopy ||
-    (await writer.tolerate("redis", warmWindow.lockLeader(settings.tickIntervalSecs * 500)));
+    (await tolerate(log, "redis", warmWindow.lockLeader(settings.tickIntervalSecs * 500)));
   if (leads === false) return { path: "follower", armed: 0, found_due: false };
 
   const window =
     clean ||
     (await sweep(invocation).catch(async (error) => {
       // The lock is released, or a tick that follows soon after this one would find it taken and do nothing.
-      await writer.tolerate("redis", warmWindow.unlockLeader());
+      await tolerate(log, "redis", warmWindow.unlockLeader());
       throw error;
     }));
   if (state && (!window || state.copyCheck?.isCopy !== false)) {
-    await writer.tolerate("redis", warmWindow.writeCopyCheck({ isCopy: !window, at: now }));
+    await tolerate(log, "redis", warmWindow.writeCopyCheck({ isCopy: !window, at: now }));
   }
   if (!window) {
-    if (state && !state.copyCheck?.isCopy) await writer.tolerate("redis", warmWindow.unlockLeader());
+    if (state && !state.copyCheck?.isCopy) await tolerate(log, "redis", warmWindow.unlockLeader());
     return ON_A_COPY;
   }
-  const armed = await writer.arm(window.slots.map((slot) => slot * 1000));
-  await writer.tolerate("redis", warmWindow.stepDown(clock.now(), clean ? null : window));
+  const armed = await armer.arm(window.slots.map((slot) => slot * 1000));
+  await tolerate(log, "redis", warmWindow.stepDown(clock.now(), clean ? null : window));
   return { path: clean ? "armed" : "swept", armed, found_due: window.lookAt === window.sweptAt };
 }
 

@@ -1,0 +1,36 @@
+// How the world deploys each arrangement, so that one suite of behaviour can run against them all.
+import type { SqlBackend } from "../../src/local/stand-ins/sql-backends.js";
+import type { createScheduler, Scheduler, SchedulerOptions } from "../../src/scheduler.js";
+import type { VirtualHost } from "../../src/testing/virtual-host.js";
+
+export interface Deployed {
+  scheduler: Scheduler;
+  /** Called once another deployment has taken this one's place. */
+  retire(): void;
+}
+
+export interface Stage {
+  virtualHost: VirtualHost;
+  database: SqlBackend;
+  /** Whether the watchdog runs by itself. */
+  ticks: boolean;
+}
+
+interface TestArrangement {
+  /** The variables of the world that this arrangement must not see. */
+  hides: string[];
+  /** Whether the world's cron trigger runs its tick. */
+  hasCron: boolean;
+  deploy(release: typeof createScheduler, wiring: SchedulerOptions, stage: Stage): Deployed;
+}
+
+export type WakeupsName = "qstash";
+
+export const ARRANGEMENTS: Record<WakeupsName, TestArrangement> = {
+  qstash: { hides: [], hasCron: true, deploy: (release, wiring) => ({ scheduler: release(wiring), retire() {} }) },
+};
+
+export const DEFAULT_WAKEUPS = (process.env.TEST_WAKEUPS || "qstash") as WakeupsName;
+if (!ARRANGEMENTS[DEFAULT_WAKEUPS]) {
+  throw new Error(`TEST_WAKEUPS must be one of: ${Object.keys(ARRANGEMENTS).join(", ")}.`);
+}
