@@ -21,6 +21,8 @@ export interface Invocation {
   calendarBudget: RequestBudget;
   database: Database;
   wakeups: Wakeups;
+  /** Aborts when the host shuts down. A drain then claims no more, and hands back what it has not started. */
+  stopSignal?: AbortSignal;
   /** Sends webhooks, and nothing else. */
   fetch: Sender["fetch"];
   width: Sender["width"];

@@ -252,6 +252,14 @@ CREATE UNIQUE INDEX schedules_live_key ON tickless.schedules USING btree (key, C
 CREATE INDEX schedules_search ON tickless.schedules USING btree (state, id) INCLUDE (search_text, workflow_id, tenant_id) WHERE search_text <> chr(10) AND NOT is_alert;
 CREATE INDEX schedules_to_prune ON tickless.schedules USING btree (id) WHERE finished_at IS NULL OR once_at IS NULL;
 
+create table tickless.timer_state (
+  is_only_row boolean not null default true,
+  next_chores_at timestamp with time zone,
+  metrics json,
+  CHECK (is_only_row),
+  PRIMARY KEY (is_only_row)
+);
+
 create table tickless.workflows (
   id text collate "C" not null,
   app text,

@@ -26,7 +26,15 @@ import { describeError, tolerate } from "../log.js";
 import { TOO_NEAR_MS } from "../wakeups/wakeups.js";
 import { afterClaim, afterSettle, hasGivenUpOnLockedRows, unknownBacklog } from "./backlog.js";
 import { MemoryShare } from "./memory-share.js";
-import { type Action, hasRoomToSpare, isIdle, jobsWanted, nextAction, settleDeadline } from "./next-action.js";
+import {
+  type Action,
+  hasRoomToSpare,
+  isIdle,
+  jobsWanted,
+  nextAction,
+  settleDeadline,
+  startsNoMore,
+} from "./next-action.js";
 import { OutcomeBuffer } from "./outcome-buffer.js";
 import { OutcomeCounts } from "./outcome-counts.js";
 import { endPauses } from "./pauses.js";
@@ -113,7 +121,13 @@ class Drain {
   }
 
   async run(): Promise<void> {
-    const { clock, log } = this.invocation;
+    const { clock, log, stopSignal } = this.invocation;
+    if (stopSignal?.aborted) return;
+    const leave = (): void => {
+      if (this.phase !== "failed") this.phase = "leaving";
+      this.endWait();
+    };
+    stopSignal?.addEventListener("abort", leave);
     for (let action = nextAction(this.state()); action.do !== "finish"; action = nextAction(this.state())) {
       try {
         await this.carryOut(action);
@@ -122,6 +136,7 @@ class Drain {
         this.phase = "failed";
       }
     }
+    stopSignal?.removeEventListener("abort", leave);
     await this.leaveNothingBehind();
     this.memory.release();
     log({
@@ -285,7 +300,7 @@ class Drain {
   }
 
   private handBack(): void {
-    for (const job of this.queue.takeStranded(this.phase === "failed")) this.handBackOne(job);
+    for (const job of this.queue.takeStranded(startsNoMore(this.phase))) this.handBackOne(job);
   }
 
   private handBackOne(claimed: Claimed): void {
@@ -346,6 +361,7 @@ class Drain {
   }
 
   private async leaveNothingBehind(): Promise<void> {
+    if (this.phase === "leaving") return this.invocation.wakeups.wakeAt(this.backlog.lookAt);
     if (hasGivenUpOnLockedRows(this.backlog)) await this.invocation.wakeups.wakeAt([this.invocation.clock.now()]);
     // While this drain held leases it counted against the limit on drains, so its successor or a later wake may have
     // been allowed to claim nothing. Without one more helper, the rows that are left would wait for the tick.

@@ -35,7 +35,7 @@ const NEVER = Number.POSITIVE_INFINITY;
 
 export function nextAction(state: DrainState): Action {
   const { now, phase, queue, backlog } = state;
-  if (queue.stranded > 0 || (phase === "failed" && queue.waiting + queue.paced > 0)) return { do: "hand_back" };
+  if (queue.stranded > 0 || (startsNoMore(phase) && queue.waiting + queue.paced > 0)) return { do: "hand_back" };
   const settleAt = settleTime(state);
   if (settleAt <= now) return { do: "settle" };
   if (phase === "claiming" && isBudgetSpent(state)) return { do: "stop_claiming" };
@@ -61,6 +61,11 @@ export function hasRoomToSpare({ phase, queue }: DrainState): boolean {
     queue.inFlight < sharedWidth(queue.width) &&
     queue.bytes < MAX_HELD_BYTES
   );
+}
+
+/** Whether the drain only finishes the requests that are in flight, and hands back its other jobs. */
+export function startsNoMore(phase: DrainState["phase"]): boolean {
+  return phase === "failed" || phase === "leaving";
 }
 
 export function isIdle({ planning, queue }: DrainState): boolean {
@@ -150,7 +155,7 @@ export function sharedWidth(width: number): number {
 }
 
 function helpersTime({ backlog, helpers, isHelper, now, phase }: DrainState): number {
-  if (isHelper || phase === "failed") return NEVER;
+  if (isHelper || startsNoMore(phase)) return NEVER;
   if (phase === "stopped") return backlog.isCounted && backlog.rows > 0 ? now : NEVER;
   const isLeftDue = backlog.rows > 0 || (!backlog.isCounted && backlog.isAnyDue && !isBlocked(backlog));
   return isLeftDue ? helpers.nextAt : NEVER;

@@ -58,7 +58,8 @@ export interface DrainState {
   now: number;
   /** A helper was called to share a backlog, and calls no helpers itself. */
   isHelper: boolean;
-  phase: "claiming" | "stopped" | "failed";
+  /** A drain has `stopped` when its budget is spent, and is `leaving` when its host shuts down. */
+  phase: "claiming" | "stopped" | "failed" | "leaving";
   claims: number;
   /** What is left of the budget. */
   left: { calls: number; executions: number; claimingMs: number };

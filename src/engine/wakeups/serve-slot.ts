@@ -1,6 +1,6 @@
 import { ping } from "../../store/executions/claim.js";
 import { sleep } from "../clock.js";
-import { drain } from "../drain/drain.js";
+import { type DrainStart, drain } from "../drain/drain.js";
 import type { Invocation } from "../invocation.js";
 import { tolerate } from "../log.js";
 
@@ -10,12 +10,12 @@ const WARM_UP_IF_LEFT_MS = 100;
  * The first claim is sent at most this long before its slot. That must be well under `TOO_NEAR_MS`, or the
  * claim could miss a write that counts on this wake.
  */
-const MAX_LEAD_MS = 100;
+export const MAX_LEAD_MS = 100;
 /** With a round trip shorter than this, claiming early gains too little to be worth a second query to measure it. */
 const MIN_LEAD_MS = 8;
 
 /** What a wake does in any arrangement: it warms up Postgres, waits until `notBefore`, and drains. */
-export async function serveSlot(invocation: Invocation, cause: "slot" | "helper", notBefore: number): Promise<void> {
+export async function serveSlot(invocation: Invocation, cause: DrainStart["cause"], notBefore: number): Promise<void> {
   const { clock, log, wakeups } = invocation;
   const left = (): number => notBefore - clock.now();
   await wakeups.beforeWrite();

@@ -1,0 +1,63 @@
+import { slotOf } from "../../../core/time.js";
+import type { DrainStart } from "../../drain/drain.js";
+import { MAX_LEAD_MS, serveSlot } from "../serve-slot.js";
+import type { Process } from "./process.js";
+
+/** Work that is due already is claimed at the next multiple of this, so that a flood of writes shares its drains. */
+const SOON_MS = 100;
+/** Covers timeouts that fire a little out of order. */
+const FORGET_MARGIN_MS = 20;
+
+/** The timeouts of one process. Each starts a drain of its own, so a slow consumer never delays the next one (P8). */
+export class Slots {
+  /** The armed times whose first claim cannot have been sent yet, each with what cancels its timeout. */
+  private readonly armed = new Map<number, () => void>();
+
+  constructor(
+    private readonly process: Process,
+    /** How long before its time a wake begins, to open a connection and measure the way to Postgres. */
+    private readonly leadMs: number,
+    private readonly onFailure: () => void,
+  ) {}
+
+  /** Makes sure that a claim follows each of these times. Returns the wakes that this added. */
+  arm(times: number[]): number[] {
+    const now = this.process.clock.now();
+    const soon = (Math.floor(now / SOON_MS) + 1) * SOON_MS;
+    const wanted = new Set(times.map((time) => (time <= soon ? soon : slotOf(time) * 1000)));
+    const added = [...wanted].filter((time) => !this.armed.has(time));
+    for (const time of this.process.isStopping ? [] : added) this.set(time, now);
+    return added;
+  }
+
+  /** Starts a drain at once. */
+  drainNow(cause: DrainStart["cause"]): void {
+    this.serve(cause, this.process.clock.now());
+  }
+
+  cancelAll(): void {
+    for (const cancel of this.armed.values()) cancel();
+    this.armed.clear();
+  }
+
+  /**
+   * A wake that begins early may claim `MAX_LEAD_MS` before its time. From then on it no longer counts as armed, or a
+   * write that commits just after its claim would rely on it.
+   */
+  private set(time: number, now: number): void {
+    const { clock } = this.process;
+    const isEarly = this.leadMs > 0 && time - now > this.leadMs;
+    const begin = (): void => {
+      const forget = (): void => void this.armed.delete(time);
+      if (isEarly) this.armed.set(time, clock.after(time - MAX_LEAD_MS - FORGET_MARGIN_MS - clock.now(), forget));
+      else forget();
+      this.serve("slot", time);
+    };
+    this.armed.set(time, clock.after(time - now - (isEarly ? this.leadMs : 0), begin));
+  }
+
+  private serve(cause: DrainStart["cause"], time: number): void {
+    if (this.process.isStopping) return;
+    this.process.run("wake", (invocation) => serveSlot(invocation, cause, time).catch(this.onFailure));
+  }
+}
