@@ -38,7 +38,7 @@ describe.each(DOORS)("what users ask for is one call of %s", (door) => {
       frequency: "weekly",
     });
     expect(runsOf(fortnightly)).toEqual(["Fri 03-05 17:00", "Fri 03-19 17:00", "Fri 04-02 17:00"]);
-    expect((await create({ custom_cron: "0 17 * * FRI/2" })).message).toMatch(/Warning: .*rrule with INTERVAL=2/);
+    await expect(create({ custom_cron: "0 17 * * FRI/2" })).rejects.toThrow(/rrule such as FREQ=WEEKLY;INTERVAL=2/);
     expect(runsOf(await create({ custom_cron: "0 9 * * MON#1" }))).toEqual([
       "Mon 03-01 09:00",
       "Mon 04-05 09:00",

@@ -258,7 +258,7 @@ describe("the form", () => {
       [{ kind: "frequency", frequency: "daily", first_at: "teatime" }, { first_at: /teatime/ }],
       [{ workflow_id: "nope" }, { workflow_id: /nope/ }],
       [{ workflow_id: "http://example.com/" }, { workflow_id: /https/ }],
-      [{ key: "taken" }, { key: /live schedule/ }],
+      [{ key: "taken" }, { key: /schedule 1 of the workflow "job"/ }],
       [{ key: "123" }, { key: /digits/ }],
     ];
     for (const [typed, errors] of cases) {

@@ -91,7 +91,7 @@ describe.runIf(hasRealPostgres)("limits across connections", () => {
     const limits = (rate) => [
       { rate, per: "1s" },
       { concurrency: 2, by: "tenant_id" },
-      { rate: 4, per: "1s", by: "user_id" },
+      { rate: 2, per: "1s", by: "user_id" },
     ];
     const { world, job, createMany, until } = await scenario({ workflow: { limits: limits(10), timeout_secs: 2 } });
     const deadlocks = [];
@@ -106,7 +106,7 @@ describe.runIf(hasRealPostgres)("limits across connections", () => {
     const schedules = await createMany(90, (index) => ({
       run_at: `${1 + (index % 4)}s`,
       tenant_id: `t${index % 4}`,
-      user_id: `u${index % 3}`,
+      user_id: `u${index % 8}`,
       retry_delay_secs: 1,
     }));
 
@@ -136,7 +136,7 @@ describe.runIf(hasRealPostgres)("limits across connections", () => {
       );
     expect(job.requests.length).toBeGreaterThan(90);
     expect(within(SECOND, "workflow_id")).toBeLessThanOrEqual(11);
-    expect(within(SECOND, "user_id")).toBeLessThanOrEqual(5);
+    expect(within(SECOND, "user_id")).toBeLessThanOrEqual(3);
     expect(within(600, "tenant_id")).toBe(2);
     expect(deadlocks).toEqual([]);
     expect(await world.sql("select id, parked from tickless.executions where finished_at is null")).toEqual([]);

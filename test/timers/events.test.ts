@@ -58,7 +58,7 @@ describe("events", () => {
     await sync({ id: "w", max_concurrency: 2, schedule: { every: "1h", tags: ["a"] } });
     await sync();
     expect(briefly(await ok("GET", "/events?workflow_id=w"))).toEqual(["create", "update max_concurrency", "delete"]);
-    expect(briefly(await ok("GET", "/events?schedule_id=1"))).toEqual(["create", "update tags", "delete"]);
+    expect(briefly(await ok("GET", "/events?schedule_id=1"))).toEqual(["create", "update tags", "cancel"]);
   });
 
   it("are scoped like schedules, move with one, and come in pages", async () => {
