@@ -103,7 +103,8 @@ test("Mastra's client: declare, fire, pause, redeploy and stay paused, resume wi
 
   await release([slow]);
   expect((await mastra.listSchedules({ workflowId: "heart_beat" })).schedules).toMatchObject([
-    { id: "wf_heart%5Fbeat__slow" },
+    { id: "wf_heart%5Fbeat__slow", status: "active" },
+    { cron: "* * * * * *", status: "completed" },
   ]);
 });
 

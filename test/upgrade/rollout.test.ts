@@ -58,6 +58,6 @@ test("a burst that both releases share arrives once", async () => {
   expect(requests).toHaveLength(400);
   expect(new Set(requests.map(({ json }) => json.data.schedule_id)).size).toBe(400);
   expect((await clientOf(release2, world).listExecutions({ status: "success" })).total).toBe(400);
-  const claims = world.calls.flatMap(({ body }) => /select (\w+)\.claim_due_executions\(\$/.exec(body)?.[1] ?? []);
+  const claims = world.calls.flatMap(({ body }) => / (\w+)\.claim_due_executions\(\$/.exec(body)?.[1] ?? []);
   expect(new Set(claims)).toEqual(new Set(["tickless_v2", FUNCTION_SET]));
 });
