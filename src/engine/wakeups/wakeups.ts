@@ -58,6 +58,8 @@ export interface Status {
   /** When a tick last finished. */
   heartbeat: number | null;
   copyCheck: CopyCheck | null;
+  /** Whether the process that answers is shutting down, and so should get no more requests. */
+  isStopping?: boolean;
 }
 
 /** Whether the database was a copy when it was last asked. It lets the tick and `/health` leave Postgres asleep. */

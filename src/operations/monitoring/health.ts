@@ -15,6 +15,7 @@ export interface Tick {
 export async function readTick(invocation: Invocation): Promise<Tick> {
   const state = await invocation.wakeups.monitor.status().catch(() => undefined);
   const tick = judgeTick(invocation, state?.heartbeat);
+  if (state?.isStopping) return { ...tick, state: "silent", detail: "This process is shutting down." };
   const isCopy = state?.copyCheck?.isCopy ?? (tick.state === "alive" && (await askOnce(invocation).catch(() => false)));
   return isCopy ? { ...tick, state: "copy", detail: `${COPY_REASON} ${COPY_REMEDY}` } : tick;
 }

@@ -42,7 +42,8 @@ export class Timer implements Arrangement {
     const { process, watchdog, peers } = this.parts;
     const now = (): number => process.clock.now();
     this.stopListening = peers?.listen(now, (times) => {
-      this.slots.arm(times.filter((time) => time <= now() + MAX_ANNOUNCED_MS));
+      if (times.some((time) => time <= now())) this.slots.drainNow("helper");
+      this.slots.arm(times.filter((time) => time > now() && time <= now() + MAX_ANNOUNCED_MS));
     });
     watchdog.start();
   }

@@ -3,8 +3,6 @@ import type { DrainStart } from "../../drain/drain.js";
 import { MAX_LEAD_MS, serveSlot } from "../serve-slot.js";
 import type { Process } from "./process.js";
 
-/** Work that is due already is claimed at the next multiple of this, so that a flood of writes shares its drains. */
-const SOON_MS = 100;
 /** Covers timeouts that fire a little out of order. */
 const FORGET_MARGIN_MS = 20;
 
@@ -23,8 +21,8 @@ export class Slots {
   /** Makes sure that a claim follows each of these times. Returns the wakes that this added. */
   arm(times: number[]): number[] {
     const now = this.process.clock.now();
-    const soon = (Math.floor(now / SOON_MS) + 1) * SOON_MS;
-    const wanted = new Set(times.map((time) => (time <= soon ? soon : slotOf(time) * 1000)));
+    // Work that is due already waits for the next second, so that a flood of writes shares one drain.
+    const wanted = new Set(times.map((time) => slotOf(Math.max(time, now + 1)) * 1000));
     const added = [...wanted].filter((time) => !this.armed.has(time));
     for (const time of this.process.isStopping ? [] : added) this.set(time, now);
     return added;

@@ -46,7 +46,8 @@ export class Watchdog {
   status(): Status {
     // A lone process that has nothing to sweep for is well, however long ago it swept.
     const isResting = this.isAlone && this.isStarted && !this.isFailing && this.heartbeat !== null;
-    return { heartbeat: isResting ? this.process.clock.now() : this.heartbeat, copyCheck: this.copyCheck };
+    const { clock, isStopping } = this.process;
+    return { heartbeat: isResting ? clock.now() : this.heartbeat, copyCheck: this.copyCheck, isStopping };
   }
 
   start(): void {
