@@ -16,7 +16,7 @@ const SLOW = [
   "test/engine/bursts",
   "test/engine/lanes",
   "test/engine/limits",
-  "test/engine/relay",
+  "test/engine/senders",
   "test/engine/retention",
   // Many seeded cases.
   "test/calendar/properties",

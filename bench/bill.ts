@@ -75,15 +75,33 @@ await closeDatabases();
 const units = readUnitCosts();
 for (const [each, usage] of months) {
   const { workerCpuMs, computeUnits, gigabytes, dollars } = billFor(usage, units);
-  const counts = [usage.requests, workerCpuMs / 1000, usage.messages, usage.commands, usage.awakeMinutes / 60];
+  const counts = [
+    usage.requests,
+    workerCpuMs / 1000,
+    usage.objectRequests,
+    usage.objectSecs,
+    usage.messages,
+    usage.commands,
+    usage.awakeMinutes / 60,
+  ];
   usageRows.push([each.name, ...counts.map((count) => format(count)), String(computeUnits), format(gigabytes, 1)]);
   const total = Object.values(dollars).reduce((sum, part) => sum + part);
   billRows.push([each.name, ...[...Object.values(dollars), total].map(money)]);
 }
 
 const unitRows = Object.entries(UNIT_NAMES).map(([unit, name]) => [name, String(units[unit as keyof UnitCosts])]);
-const used = ["Requests", "CPU seconds", "Messages", "Commands", "Hours awake", "Compute units", "GB"];
-const paid = ["Workers", "QStash", "Redis", "Neon compute", "Neon storage", "Total"];
+const used = [
+  "Requests",
+  "CPU seconds",
+  "Object calls",
+  "Object seconds",
+  "Messages",
+  "Commands",
+  "Hours awake",
+  "Compute units",
+  "GB",
+];
+const paid = ["Workers", "Objects", "QStash", "Redis", "Neon compute", "Neon storage", "Total"];
 console.log(table(["Executions a month", ...paid], billRows));
 console.log(`\n${table(["Executions a month", ...used], usageRows)}`);
 console.log(`\n${table(["Unit cost", "Measured"], unitRows)}`);

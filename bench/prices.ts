@@ -7,8 +7,12 @@ const MONTH_MS = DAYS * 86_400_000;
 /** Over one month. */
 export interface Usage {
   executions: number;
-  /** Ticks, wakes and calls to the relay. */
+  /** Those that the Worker itself serves. */
   requests: number;
+  /** Calls of Durable Objects. */
+  objectRequests: number;
+  /** The time for which each object had work, added up. */
+  objectSecs: number;
   ticks: number;
   sweeps: number;
   wakes: number;
@@ -21,7 +25,14 @@ export interface Bill {
   workerCpuMs: number;
   computeUnits: number;
   gigabytes: number;
-  dollars: { workers: number; qstash: number; redis: number; neonCompute: number; neonStorage: number };
+  dollars: {
+    workers: number;
+    objects: number;
+    qstash: number;
+    redis: number;
+    neonCompute: number;
+    neonStorage: number;
+  };
 }
 
 /** Neon's compute is sized for an average load of at most this share, and to hold a day's history in memory. */
@@ -30,6 +41,7 @@ const NEON_LOAD = 0.25;
 const GB_PER_UNIT = 4;
 const NEON_SMALL_SIZES = [0.25, 0.5];
 const WAL_BYTES_PER_EXECUTION = 3400;
+const GB_PER_OBJECT = 0.128;
 /** For 250 MB and any number of commands. */
 const REDIS_FIXED_PLAN = 10;
 
@@ -43,6 +55,8 @@ export function billFor(usage: Usage, units: UnitCosts): Bill {
     wakes * units.workerMsPerWake +
     furtherExecutions * units.workerMsPerExecution;
   const beyond = (used: number, included: number): number => Math.max(used - included, 0);
+  // Cloudflare rounds up what Durable Objects use beyond the plan.
+  const wholeMillions = (used: number): number => Math.ceil(used / 1e6);
 
   const postgresMs = wakes * units.postgresMsPerWake + furtherExecutions * units.postgresMsPerExecution;
   // The history is kept for 30 days by default, so one month of it is stored.
@@ -59,6 +73,9 @@ export function billFor(usage: Usage, units: UnitCosts): Bill {
     gigabytes,
     dollars: {
       workers: 5 + (0.3 * beyond(requests, 10e6) + 0.02 * beyond(workerCpuMs, 30e6)) / 1e6,
+      objects:
+        0.15 * wholeMillions(beyond(usage.objectRequests, 1e6)) +
+        12.5 * wholeMillions(beyond(usage.objectSecs * GB_PER_OBJECT, 400_000)),
       qstash: messages <= 1000 * DAYS ? 0 : messages / 100_000,
       redis: commands <= 500_000 ? 0 : Math.min((0.2 * commands) / 100_000, REDIS_FIXED_PLAN),
       neonCompute: isNeonFree ? 0 : 0.106 * unitHours,

@@ -6,7 +6,7 @@ export interface UnitCosts {
   workerMsPerSweep: number;
   /** With its one execution. */
   workerMsPerWake: number;
-  /** To a consumer that takes 100 ms, and so mostly through the relay. */
+  /** To a consumer that takes 100 ms, and so mostly through sender objects. */
   workerMsPerExecution: number;
   postgresMsPerWake: number;
   postgresMsPerExecution: number;

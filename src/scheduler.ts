@@ -1,8 +1,9 @@
 import { RequestBudget } from "./calendar/stepping.js";
 import { type Host, Meter } from "./engine/budget.js";
 import { type Clock, systemClock, withTimeout } from "./engine/clock.js";
-import { RelaySender } from "./engine/delivery/relay/sender.js";
 import { directSender, type Sender } from "./engine/delivery/sender.js";
+import { OverflowSender } from "./engine/delivery/senders/overflow.js";
+import { newFleet } from "./engine/delivery/senders/pool.js";
 import type { Hmac } from "./engine/hmac.js";
 import type { Invocation } from "./engine/invocation.js";
 import { Keyring } from "./engine/keyring.js";
@@ -61,12 +62,12 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
   const keyring = new Keyring(settings.secret, settings.previousSecrets, options.hmac);
 
   const directFetch: Sender["fetch"] = (url, request) => (options.fetch ?? fetch)(url, request);
-  const relayHealth = { failedAt: Number.NEGATIVE_INFINITY };
+  const fleet = settings.senders && newFleet(settings.senders);
 
   function createSender(): Sender {
-    const { connections, width } = settings.budget;
-    if (width <= connections) return directSender(width, directFetch);
-    return new RelaySender({ clock, directFetch, keyring, log, settings }, relayHealth);
+    const { budget } = settings;
+    if (!fleet || budget.width <= budget.connections) return directSender(budget.connections, directFetch);
+    return new OverflowSender({ budget, clock, directFetch, log }, fleet);
   }
 
   function invoke(databaseTimeoutMs: number = DATABASE_TIMEOUT_MS): Invocation {
@@ -91,7 +92,6 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
       get wakeups(): Wakeups {
         return wakeups;
       },
-      directFetch,
       fetch: (url, request) => sender.fetch(url, request),
       width: () => sender.width(),
     };

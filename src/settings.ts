@@ -4,6 +4,7 @@ import type { WakeupsName } from "./contract/vocabulary.js";
 import { bareHost, parseWebUrl } from "./core/destination.js";
 import { parseUrl } from "./core/url.js";
 import { BUDGETS, type Host } from "./engine/budget.js";
+import { type ObjectClass, type ObjectNamespace, SENDER_CLASS } from "./engine/durable-objects.js";
 import type { Settings, UpstashSettings } from "./engine/settings.js";
 import { isLoopback, isNeon } from "./store/drivers/address.js";
 import type { Hyperdrive } from "./store/drivers/hyperdrive.js";
@@ -83,6 +84,13 @@ class Reader {
     return isValid ? Number(text) : fallback;
   }
 
+  objects({ binding, className }: ObjectClass): ObjectNamespace | undefined {
+    const value = this.env[binding] as Partial<ObjectNamespace> | undefined;
+    const fault = `is not a Durable Object binding. Declare it under \`durable_objects\` in the wrangler configuration, with the class ${className}.`;
+    this.check(value === undefined || typeof value?.newUniqueId === "function", binding, fault);
+    return value as ObjectNamespace | undefined;
+  }
+
   zone(name: string): string | undefined {
     const text = this.optional(name);
     try {
@@ -102,9 +110,6 @@ export function readSettings(env: Environment, host: Host, offered?: WakeupsName
   const read = new Reader(env);
   const plan = read.optional("TICKLESS_PLAN")?.toLowerCase() ?? "paid";
   read.check(plan === "free" || plan === "paid", "TICKLESS_PLAN", "must be free or paid.");
-  const relay = read.optional("TICKLESS_RELAY")?.toLowerCase() ?? "on";
-  read.check(relay === "on" || relay === "off", "TICKLESS_RELAY", "must be on or off.");
-  const budget = BUDGETS[host][plan === "free" ? "free" : "paid"];
   const settings: Settings = {
     url: read.address("TICKLESS_URL", "the public address of this deployment, such as https://cron.example.com"),
     apiKey: read.secret("TICKLESS_API_KEY", "the root key"),
@@ -117,7 +122,8 @@ export function readSettings(env: Environment, host: Host, offered?: WakeupsName
     ...readWakeups(read, offered),
     ...readTimes(read),
     host,
-    budget: relay === "off" ? { ...budget, width: budget.connections } : budget,
+    budget: BUDGETS[host][plan === "free" ? "free" : "paid"],
+    senders: host === "cloudflare" ? read.objects(SENDER_CLASS) : undefined,
     maxInFlight: read.integer("TICKLESS_MAX_IN_FLIGHT", 1000, 1, 100_000),
     maxDrains: read.integer("TICKLESS_MAX_DRAINS", plan === "free" ? FREE_DRAINS : PAID_DRAINS[host], 1, 1000),
     defaultTimezone: read.zone("TICKLESS_DEFAULT_TIMEZONE"),

@@ -38,7 +38,7 @@ function settingsFor(kind: TicklessKind, { inFlight }: Conditions): Env {
   });
   if (kind === "release-1") return drainsOf(5);
   if (kind === "tickless-node") return drainsOf(BUDGETS.vercel.paid.width);
-  return { TICKLESS_RELAY: kind === "tickless-no-relay" ? "off" : "on" };
+  return {};
 }
 
 async function startNodeHost(bench: Bench, { env }: Deployment): Promise<Host> {
@@ -66,7 +66,7 @@ export async function startTickless(
     postgresUrl: database.url,
     redisUrl: bench.redis.url,
     distance: conditions.distance,
-    release,
+    release: kind === "tickless-no-senders" ? { ...release, objects: [] } : release,
     env: settingsFor(kind, conditions),
     inspect,
     onLog,

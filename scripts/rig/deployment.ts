@@ -54,7 +54,8 @@ export async function openDeployment(options: DeploymentOptions): Promise<Deploy
     env,
     counts: standIns.counts,
     close: standIns.close,
-    startRuntime: () => startRuntime({ script: release.script, bindings: env, port, inspect, onLine }),
+    startRuntime: () =>
+      startRuntime({ script: release.script, objects: release.objects, bindings: env, port, inspect, onLine }),
     async tick(): Promise<void> {
       const response = await fetch(`${url}/cdn-cgi/handler/scheduled`);
       const outcome = await response.text();

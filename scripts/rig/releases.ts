@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "esbuild";
+import { type ObjectClass, SENDER_CLASS } from "../../src/engine/durable-objects.js";
 import type { Env } from "../../src/local/variables.js";
 import { createScheduler } from "../../src/scheduler.js";
 import { readSchema } from "../../src/schema/index.js";
@@ -14,6 +15,8 @@ const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export interface Release {
   /** Its Worker's bundle. */
   script: string;
+  /** The classes of Durable Object that a deployment of it binds. */
+  objects: ObjectClass[];
   /** Its scheduler, in this process. */
   open(env: Env): { fetch(request: Request): Promise<Response>; migrate(): Promise<unknown> };
 }
@@ -21,6 +24,7 @@ export interface Release {
 export async function currentRelease(minify = true): Promise<Release> {
   return {
     script: await bundle({ minify }),
+    objects: [SENDER_CLASS],
     open(env: Env): ReturnType<Release["open"]> {
       const { fetch, migrate } = createScheduler({ env, host: "cloudflare" });
       return { fetch, migrate: () => migrate(readSchema()) };
@@ -33,6 +37,7 @@ export async function firstRelease(): Promise<Release> {
   const old = await RELEASE_1.load<{ createScheduler(options: object): ReturnType<Release["open"]> }>("scheduler.js");
   return {
     script: await bundle({ entry: join(RELEASE_1.folder, "src/hosts/cloudflare.ts") }),
+    objects: [],
     open: (env) => old.createScheduler({ env, host: "cloudflare" }),
   };
 }

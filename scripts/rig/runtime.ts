@@ -3,6 +3,7 @@ import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { build, transformSync } from "esbuild";
 import { Miniflare } from "miniflare";
+import type { ObjectClass } from "../../src/engine/durable-objects.js";
 import { COMPATIBILITY } from "../../src/local/compatibility.js";
 import { limitedWorker } from "../../src/local/limited-worker.js";
 import { LOOPBACK } from "../../src/local/loopback.js";
@@ -14,6 +15,8 @@ import { childrenOf } from "./processes.js";
 export interface RuntimeOptions {
   script: string;
   bindings?: Record<string, string>;
+  /** The classes of Durable Object that the script exports, and that are to be bound. */
+  objects?: ObjectClass[];
   port?: number;
   inspect?: boolean;
   /** Leaves out Cloudflare's six connections, as workerd by itself does. */
@@ -40,11 +43,11 @@ export async function bundle({ entry, minify = true }: { entry?: string; minify?
 
 /** Runs a Worker in workerd. Start one at a time: Miniflare does not tell its process id, so it is found by name. */
 export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
-  const { script, bindings, port = 0, onLine = console.error } = options;
+  const { script, bindings, objects = [], port = 0, onLine = console.error } = options;
   const inspectorPort = options.inspect ? await freePort() : undefined;
   const others = childrenOf(process.pid, "workerd");
   const miniflare = new Miniflare({
-    ...(options.isUnlimited ? { ...COMPATIBILITY, modules: true, script } : limitedWorker(script, LIMITER)),
+    ...(options.isUnlimited ? { ...COMPATIBILITY, modules: true, script } : limitedWorker(script, LIMITER, objects)),
     name: "worker",
     bindings,
     host: LOOPBACK,

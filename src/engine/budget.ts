@@ -5,7 +5,7 @@ export type Plan = "free" | "paid";
 export interface Budget {
   /** How many connections webhooks may use. One more stays free for Postgres, Redis and QStash. */
   connections: number;
-  /** How many webhooks may be in flight. A width above `connections` needs the relay. */
+  /** How many webhooks may be in flight. A width above `connections` needs sender objects. */
   width: number;
   subrequests: number;
   /** How many executions may be claimed. This stands in for CPU time, which a Worker cannot measure. */

@@ -26,6 +26,4 @@ export interface Invocation {
   /** Sends webhooks, and nothing else. */
   fetch: Sender["fetch"];
   width: Sender["width"];
-  /** The platform's own `fetch`, which never goes through the relay. The relay itself sends with it. */
-  directFetch: Sender["fetch"];
 }

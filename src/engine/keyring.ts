@@ -2,7 +2,7 @@ import { base64url, CompactEncrypt, compactDecrypt, decodeProtectedHeader } from
 import { TicklessError } from "../contract/errors.js";
 import { type Hmac, type Sign, webCryptoHmac } from "./hmac.js";
 
-export type Purpose = "callback" | "api-key" | "session" | "relay";
+export type Purpose = "callback" | "api-key" | "session";
 
 const TAG_BYTES = 16;
 const encoder = new TextEncoder();

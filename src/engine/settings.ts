@@ -1,6 +1,7 @@
 import type { WakeupsName } from "../contract/vocabulary.js";
 import type { Hyperdrive } from "../store/drivers/hyperdrive.js";
 import type { Budget, Host } from "./budget.js";
+import type { ObjectNamespace } from "./durable-objects.js";
 
 export interface UpstashSettings {
   redis: { url: string; token: string };
@@ -30,6 +31,8 @@ export interface Settings {
   upstash: UpstashSettings | undefined;
   host: Host;
   budget: Budget;
+  /** The binding of sender objects. Without it, a Worker's width is its connections. */
+  senders: ObjectNamespace | undefined;
   maxDrains: number;
   /** The ceiling on requests in flight for a workflow with no concurrency of its own. */
   maxInFlight: number;

@@ -6,6 +6,8 @@ import type { LogEntry, Tickless, TicklessOptions } from "./types.js";
 /** How one runtime differs from the other. */
 interface Runtime {
   environment(bindings: unknown): object;
+  /** What settings that were given as an option still take from the bindings. */
+  objectsIn?(bindings: unknown): Environment;
   wiring(env: Environment): Pick<SchedulerOptions, "host" | "fetch" | "hmac" | "openDriver">;
 }
 
@@ -16,9 +18,10 @@ interface Runtime {
 export function lazyTickless(options: TicklessOptions, runtime: Runtime): Tickless {
   const log = options.log ?? ((entry: LogEntry): void => console[entry.level](JSON.stringify(entry)));
   const schedulers = new WeakMap<Environment, Scheduler>();
+  const create = (env: Environment): Scheduler => createScheduler({ env, log, ...runtime.wiring(env) });
   function schedulerFor(bindings: unknown): Scheduler {
     const env = (options.env ?? runtime.environment(bindings)) as Environment;
-    const scheduler = schedulers.get(env) ?? createScheduler({ env, log, ...runtime.wiring(env) });
+    const scheduler = schedulers.get(env) ?? create(options.env ? { ...runtime.objectsIn?.(bindings), ...env } : env);
     schedulers.set(env, scheduler);
     return scheduler;
   }

@@ -1,6 +1,10 @@
 import { TicklessError } from "../contract/errors.js";
+import { SENDER_CLASS } from "../engine/durable-objects.js";
+import type { Environment } from "../settings.js";
 import { lazyTickless } from "./lazy.js";
 import type { Tickless, TicklessOptions } from "./types.js";
+
+export { TicklessSender } from "./sender-object.js";
 
 interface WorkerContext {
   waitUntil(work: Promise<unknown>): void;
@@ -10,6 +14,9 @@ interface WorkerContext {
 export function createTickless(options: TicklessOptions = {}): Tickless {
   const { fetch, tick } = lazyTickless(options, {
     environment: (bindings) => bindings ?? refuseMissingBindings(),
+    objectsIn: (bindings) => ({
+      [SENDER_CLASS.binding]: (bindings as Environment | undefined)?.[SENDER_CLASS.binding],
+    }),
     wiring: () => ({ host: "cloudflare" }),
   });
   return {

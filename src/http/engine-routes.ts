@@ -1,9 +1,5 @@
 import type { Context, Hono } from "hono";
 import { TicklessError } from "../contract/errors.js";
-import { RELAY_HEADER, RELAY_PATH, readRelayBody } from "../engine/delivery/relay/protocol.js";
-import { serveRelay } from "../engine/delivery/relay/serve.js";
-import { answerSlowly, HOLD_PATH } from "../engine/delivery/relay/trial.js";
-import { MAX_GROUP_BYTES } from "../engine/delivery/relay/tuning.js";
 import { isSameSecret } from "../engine/keyring.js";
 import { TICK_PATH, WAKE_PATH } from "../engine/wakeups/paths.js";
 import type { SignedMessages } from "../engine/wakeups/wakeups.js";
@@ -15,9 +11,6 @@ const MAX_MESSAGE_BYTES = 4096;
 export function engineRoutes(app: Hono<AppEnv>): void {
   app.post(WAKE_PATH, async (c) => c.json(await messagesOf(c).serve(await readSignedBody(c, WAKE_PATH))));
 
-  app.post(RELAY_PATH, async (c) => serveRelay(c.env, JSON.parse(await readOwnBody(c))));
-  app.post(HOLD_PATH, (c) => readOwnBody(c).then(() => answerSlowly(c.env)));
-
   // For hosts whose cron trigger is a request: Vercel's, or a QStash schedule.
   app.on(["GET", "POST"], TICK_PATH, async (c) => {
     const { cronSecret } = c.env.settings;
@@ -27,10 +20,6 @@ export function engineRoutes(app: Hono<AppEnv>): void {
     }
     return c.json(await c.env.wakeups.tick());
   });
-}
-
-function readOwnBody(c: Context<AppEnv>): Promise<string> {
-  return readRelayBody(c.env, c.req.header(RELAY_HEADER) ?? "", () => readText(c.req.raw, MAX_GROUP_BYTES));
 }
 
 /** A wake that was published before a change of arrangement may still arrive. */

@@ -1,5 +1,6 @@
-// Runs inside workerd, around the Worker. Hosted Cloudflare lets six requests of an invocation await their response
-// headers at once, and queues the next. Local workerd has no such limit, and would make a Worker look faster than it is.
+// Runs inside workerd, around the Worker. Hosted Cloudflare lets six requests of an invocation, or of a Durable Object,
+// await their response headers at once, and queues the next. Local workerd has no such limit, and would make a Worker
+// look faster than it is.
 import { AsyncLocalStorage } from "node:async_hooks";
 
 const MAX_CONNECTIONS = 6;
@@ -42,11 +43,33 @@ globalThis.fetch = async (input: RequestInfo | URL, init?: RequestInit): Promise
   }
 };
 
-/** Gives each call of a handler six connections of its own, also one that the Worker made to its own address. */
+/** Gives each call of a handler six connections of its own. */
 export function limitConnections(worker: Record<string, Handler>): Record<string, Handler> {
   const limited = Object.entries(worker).map(([name, handler]): [string, Handler] => [
     name,
     (...args) => invocations.run({ open: 0, waiting: new Set() }, () => handler.apply(worker, args)),
   ]);
   return Object.fromEntries(limited);
+}
+
+type ObjectClass = new (...args: unknown[]) => Record<"fetch" | "alarm", Handler | undefined>;
+
+/** Gives each object of a class six connections, which all calls of it and its alarm share. */
+export function limitObjects(Unlimited: ObjectClass): unknown {
+  return class {
+    private readonly connections: Connections = { open: 0, waiting: new Set() };
+    private readonly object: InstanceType<ObjectClass>;
+
+    constructor(...args: unknown[]) {
+      this.object = new Unlimited(...args);
+    }
+
+    fetch(request: Request): unknown {
+      return invocations.run(this.connections, () => this.object.fetch?.(request));
+    }
+
+    alarm(): unknown {
+      return invocations.run(this.connections, () => this.object.alarm?.());
+    }
+  };
 }

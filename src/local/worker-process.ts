@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 import type { Readable } from "node:stream";
 import { Miniflare } from "miniflare";
+import { SENDER_CLASS } from "../engine/durable-objects.js";
 import { limitedWorker } from "./limited-worker.js";
 import { LOOPBACK } from "./loopback.js";
 import type { Env } from "./variables.js";
@@ -17,7 +18,7 @@ function relayOutput(stdout: Readable, stderr: Readable): void {
 async function serve(bindings: Env): Promise<void> {
   const read = (path: string): string => readFileSync(new URL(path, import.meta.url), "utf8");
   const miniflare = new Miniflare({
-    ...limitedWorker(read("../worker.js"), read("./connection-limit.js")),
+    ...limitedWorker(read("../worker.js"), read("./connection-limit.js"), [SENDER_CLASS]),
     bindings,
     host: LOOPBACK,
     port: 0,

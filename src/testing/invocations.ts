@@ -20,7 +20,7 @@ export const context = new AsyncLocalStorage<{ platform: Platform; invocation?: 
 /** One run of the scheduler on its host, or of a consumer. */
 export interface Invocation {
   id: number;
-  kind: "api" | "tick" | "wake" | "consumer";
+  kind: "api" | "tick" | "wake" | "consumer" | "sender" | "clock";
   startedAt: number;
   endedAt?: number;
   /** What it threw, if it did. */

@@ -1,8 +1,8 @@
 import { parseJson } from "../local/stand-ins/stand-in.js";
 import { context, type Invocation, type Platform } from "./invocations.js";
 
-/** "wake" is a delivery by QStash; the others are the scheduler's outside calls. */
-export type Service = "postgres" | "redis" | "qstash" | "webhook" | "wake";
+/** "wake" is a delivery by QStash or an alarm; the others are the scheduler's outside calls. */
+export type Service = "postgres" | "redis" | "qstash" | "webhook" | "wake" | "sender" | "clock";
 
 export interface Call {
   service: Service;

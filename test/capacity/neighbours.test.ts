@@ -16,10 +16,10 @@ describe("a neighbour is on time beside hosts that hang, through their retries",
       env: { TICKLESS_MAX_IN_FLIGHT: `${sized(1000, 60)}` },
     },
     {
-      name: "one host, with no relay",
+      name: "one host, with no sender objects",
       hosts: 1,
       each: sized(1000, 100),
-      env: { TICKLESS_RELAY: "off", TICKLESS_MAX_DRAINS: `${sized(70, 10)}` },
+      env: { TICKLESS_SENDER: undefined, TICKLESS_MAX_DRAINS: `${sized(70, 10)}` },
     },
     {
       name: "one host, on Vercel",

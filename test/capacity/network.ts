@@ -3,8 +3,8 @@ import { scenario } from "../support/scenario.js";
 /** The sizes that docs/performance.md reports take minutes, so smaller ones are the default. */
 export const sized = (full: number, small: number) => (process.env.TEST_FULL_SIZE ? full : small);
 
-/** Round trips in milliseconds. `relay` is a Worker's call of its own address. */
-const DISTANCES = { postgres: 20, redis: 5, qstash: 50, delivery: 50, relay: 10 };
+/** Round trips in milliseconds. `sender` is a Worker's call of a sender object. */
+const DISTANCES = { postgres: 20, redis: 5, qstash: 50, delivery: 50, sender: 10 };
 
 /** A scenario whose services are as far away as real ones. */
 export async function distantScenario({ distances = {}, ...options } = {}) {
@@ -17,11 +17,9 @@ export async function distantScenario({ distances = {}, ...options } = {}) {
     await world.sleep(roundTripMs / 2);
     return response;
   };
-  for (const service of ["postgres", "redis", "qstash"] as const) world.intercept(service, thereAndBack(ms[service]));
+  for (const service of ["postgres", "redis", "qstash", "sender"] as const)
+    world.intercept(service, thereAndBack(ms[service]));
   world.intercept("wake", (_call, proceed) => world.sleep(ms.delivery).then(() => proceed()));
-  world.intercept("webhook", (call, proceed) =>
-    call.url.endsWith("/engine/relay") ? thereAndBack(ms.relay)(call, proceed) : proceed(),
-  );
   return stage;
 }
 

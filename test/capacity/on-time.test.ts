@@ -7,71 +7,77 @@ import { distantScenario, lateness, ordinaryConsumer, report, sized } from "./ne
 const FROM = 10 * SECOND;
 const connections = (world) => Math.max(...world.invocations.map(({ peakOpenRequests }) => peakOpenRequests));
 
-describe.each(process.env.TEST_FULL_SIZE ? ["on", "off"] : ["on"])("on a real network, with the relay %s", (relay) => {
-  /** Without the relay the figures are only reported, and nothing may be lost or early. */
-  const within = (figure: number, target: number) => relay === "on" && expect(figure).toBeLessThanOrEqual(target);
+describe.each(process.env.TEST_FULL_SIZE ? ["on", "off"] : ["on"])(
+  "on a real network, with sender objects %s",
+  (senders) => {
+    /** Without them the figures are only reported, and nothing may be lost or early. */
+    const within = (figure: number, target: number) => senders === "on" && expect(figure).toBeLessThanOrEqual(target);
 
-  async function run(count: number, fields, seconds: number, consumer = ordinaryConsumer, distances = {}) {
-    const { world, job, createMany, until } = await distantScenario({ env: { TICKLESS_RELAY: relay }, distances });
-    const handler = consumer(world);
-    job.respond(handler);
-    await createMany(count, fields);
-    await until(FROM + seconds * SECOND);
-    const late = lateness(job.requests);
-    expect(late.min).toBeGreaterThanOrEqual(0);
-    expect(connections(world)).toBeLessThanOrEqual(6);
-    expect(new Set(job.requests.map(({ headers }) => headers["webhook-id"])).size).toBe(job.requests.length);
-    return report({ ...late, messages: world.counts.qstashMessages, peak: handler.peak });
-  }
+    async function run(count: number, fields, seconds: number, consumer = ordinaryConsumer, distances = {}) {
+      const { world, job, createMany, until } = await distantScenario({
+        env: senders === "on" ? {} : { TICKLESS_SENDER: undefined },
+        distances,
+      });
+      const handler = consumer(world);
+      job.respond(handler);
+      await createMany(count, fields);
+      await until(FROM + seconds * SECOND);
+      const late = lateness(job.requests);
+      expect(late.min).toBeGreaterThanOrEqual(0);
+      expect(connections(world)).toBeLessThanOrEqual(6);
+      expect(new Set(job.requests.map(({ headers }) => headers["webhook-id"])).size).toBe(job.requests.length);
+      return report({ ...late, messages: world.counts.qstashMessages, peak: handler.peak });
+    }
 
-  it("20 every-second crons do not drift", async () => {
-    const seconds = sized(relay === "on" ? 3600 : 300, 20);
-    const bounds = { start_at: isoAt(FROM), end_at: isoAt(FROM + (seconds - 1) * SECOND) };
-    const { count, p99 } = await run(20, { cron: "* * * * * *", ...bounds }, seconds + 20);
-    expect(count).toBe(20 * seconds);
-    within(p99, 1000);
-  });
+    it("20 every-second crons do not drift", async () => {
+      const seconds = sized(senders === "on" ? 3600 : 300, 20);
+      const bounds = { start_at: isoAt(FROM), end_at: isoAt(FROM + (seconds - 1) * SECOND) };
+      const { count, p99 } = await run(20, { cron: "* * * * * *", ...bounds }, seconds + 20);
+      expect(count).toBe(20 * seconds);
+      within(p99, 1000);
+    });
 
-  it("20 one-offs a second", async () => {
-    const seconds = sized(120, 15);
-    const fields = (index) => ({ run_at: isoAt(FROM + Math.floor(index / 20) * SECOND) });
-    const { count, p99, messages } = await run(20 * seconds, fields, seconds + 20);
-    expect(count).toBe(20 * seconds);
-    within(p99, 100);
-    within(messages, 1.1 * seconds);
-  });
+    it("20 one-offs a second", async () => {
+      const seconds = sized(120, 15);
+      const fields = (index) => ({ run_at: isoAt(FROM + Math.floor(index / 20) * SECOND) });
+      const { count, p99, messages } = await run(20 * seconds, fields, seconds + 20);
+      expect(count).toBe(20 * seconds);
+      within(p99, 100);
+      within(messages, 1.1 * seconds);
+    });
 
-  it("100 crons every 5 s", async () => {
-    const slots = sized(24, 3);
-    const bounds = { start_at: isoAt(FROM), end_at: isoAt(FROM + (slots - 1) * 5 * SECOND) };
-    const { count, p99, messages } = await run(100, { cron: "*/5 * * * * *", ...bounds }, slots * 5 + 20);
-    expect(count).toBe(100 * slots);
-    within(p99, 200);
-    within(messages, 3 * slots);
-  });
+    it("100 crons every 5 s", async () => {
+      const slots = sized(24, 3);
+      const bounds = { start_at: isoAt(FROM), end_at: isoAt(FROM + (slots - 1) * 5 * SECOND) };
+      const { count, p99, messages } = await run(100, { cron: "*/5 * * * * *", ...bounds }, slots * 5 + 20);
+      expect(count).toBe(100 * slots);
+      within(p99, 200);
+      within(messages, 3 * slots);
+    });
 
-  it("ten a second to an instant consumer, with Postgres 40 ms away", async () => {
-    const seconds = sized(60, 5);
-    const fields = (index) => ({ run_at: isoAt(FROM + Math.floor(index / 10) * SECOND) });
-    const { count, p50 } = await run(10 * seconds, fields, seconds, () => () => new Response(), { postgres: 40 });
-    expect(count).toBe(10 * seconds);
-    within(p50, 20);
-  });
+    it("ten a second to an instant consumer, with Postgres 40 ms away", async () => {
+      const seconds = sized(60, 5);
+      const fields = (index) => ({ run_at: isoAt(FROM + Math.floor(index / 10) * SECOND) });
+      const { count, p50 } = await run(10 * seconds, fields, seconds, () => () => new Response(), { postgres: 40 });
+      expect(count).toBe(10 * seconds);
+      within(p50, 20);
+    });
 
-  it("1,000 at once to a consumer that takes 25 s", async () => {
-    const { count, max } = await run(1000, { run_at: isoAt(FROM) }, 120, (world) => answerAfter(world, 25 * SECOND));
-    expect(count).toBe(1000);
-    within(max, 5 * SECOND);
-  });
+    it("1,000 at once to a consumer that takes 25 s", async () => {
+      const { count, max } = await run(1000, { run_at: isoAt(FROM) }, 120, (world) => answerAfter(world, 25 * SECOND));
+      expect(count).toBe(1000);
+      within(max, 5 * SECOND);
+    });
 
-  it("a burst keeps near the ceiling, and does not pass it by much", async () => {
-    const size = sized(10_000, 2500);
-    const { count, max, peak } = await run(size, { run_at: isoAt(FROM) }, 90);
-    expect(count).toBe(size);
-    within(max, 1.5 * size);
-    expect(peak).toBeLessThanOrEqual(1250);
-  });
-});
+    it("a burst keeps near the ceiling, and does not pass it by much", async () => {
+      const size = sized(10_000, 2500);
+      const { count, max, peak } = await run(size, { run_at: isoAt(FROM) }, 90);
+      expect(count).toBe(size);
+      within(max, 1.5 * size);
+      expect(peak).toBeLessThanOrEqual(1250);
+    });
+  },
+);
 
 describe("a claim made one round trip ahead", () => {
   it("sends nothing that a pause had stopped before the second", async () => {

@@ -1,6 +1,9 @@
 import { fileURLToPath } from "node:url";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { adviceOnSenders } from "../../src/cli/commands/senders-advice.js";
+import { projectFiles } from "../../src/cli/init/templates.js";
 import { runProgram } from "../../src/cli/program.js";
+import { SENDER_CLASS, tomlFor } from "../../src/engine/durable-objects.js";
 import { SERVICE_ENV } from "../../src/testing/services.js";
 import { HOUR, MINUTE } from "../support/scenario.js";
 import { createWorld } from "../support/world.js";
@@ -16,6 +19,22 @@ describe("migrate", () => {
     expect((await cli.json("migrate")).applied).toContain(1);
     expect((await world.api("GET", "/schedules")).status).toBe(200);
     expect((await cli("migrate")).out).toContain("Nothing to apply");
+  });
+
+  it("says what to add to a Worker's configuration that lacks sender objects", async () => {
+    const world = await createWorld({ ticks: false });
+    const said = async (files) =>
+      (await commandLine(world, { ...only(SERVICE_ENV.DATABASE_URL), files })("migrate")).err;
+    expect(await said({ "wrangler.toml": 'name = "tickless"' })).toContain(tomlFor(SENDER_CLASS));
+    expect(await said(projectFiles("cloudflare", "paid"))).not.toContain("TICKLESS_SENDER");
+    expect(await said({})).not.toContain("TICKLESS_SENDER");
+    // An upgrade may be run far from the configuration, as in CI.
+    const advice = (files, applied) => adviceOnSenders({ cwd: folderWith(files), env: {} }, applied).length > 0;
+    expect([advice({}, [4]), advice({}, [1, 2, 3, 4]), advice({ "vercel.json": "" }, [4])]).toEqual([
+      true,
+      false,
+      false,
+    ]);
   });
 
   it("shows the real cause of a failure, and never the password", async () => {

@@ -34,7 +34,7 @@ describe("doctor", () => {
       "qstash",
       "signing_keys",
       "tick",
-      "relay",
+      "senders",
       "address",
       "wake",
     ]);
@@ -53,7 +53,7 @@ describe("doctor", () => {
   });
 
   it("names QStash's other region", async () => {
-    const world = await createWorld({ env: { QSTASH_URL: "https://qstash.upstash.io", TICKLESS_RELAY: "off" } });
+    const world = await createWorld({ env: { QSTASH_URL: "https://qstash.upstash.io" } });
     // The world has no sockets: both regions' names lead here, and only the US one leads on to the stand-in.
     world.intercept("webhook", (call, proceed) =>
       call.url.startsWith("https://qstash-us-east-1.upstash.io/")

@@ -1,24 +1,27 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, expect, it, vi } from "vitest";
 import { type Runtime, startRuntime } from "../../scripts/rig/runtime.js";
+import { SENDER_CLASS } from "../../src/engine/durable-objects.js";
 import { type Handler, type Listener, listenForRequests } from "../../src/local/loopback.js";
 
-// Fetches each address of the body at once, and reads the answers whole.
-const WORKER = `export default {
-  async fetch(request) {
-    const calls = (await request.json()).map(({ url, body, abortAfterMs }) =>
-      fetch(url, { method: "POST", body: JSON.stringify(body), signal: abortAfterMs && AbortSignal.timeout(abortAfterMs) })
-        .then((response) => response.text(), (error) => error.name));
-    return Response.json(await Promise.all(calls));
-  },
-};`;
+// Fetches each address of the body at once, and reads the answers whole. With `object`, the Durable Object of that name does.
+const WORKER = `async function fetchAll(request, env) {
+  const calls = (await request.json()).map(({ url, object, body, abortAfterMs }) => {
+    const init = { method: "POST", body: JSON.stringify(body), signal: abortAfterMs && AbortSignal.timeout(abortAfterMs) };
+    const answer = object ? env.TICKLESS_SENDER.getByName(object).fetch(request.url, init) : fetch(url, init);
+    return answer.then((response) => response.text(), (error) => error.name);
+  });
+  return Response.json(await Promise.all(calls));
+}
+export default { fetch: fetchAll };
+export class TicklessSender { fetch(request) { return fetchAll(request); } }`;
 
 let runtime: Runtime;
 let server: Listener<Handler>;
 let held: (() => void)[];
 
 beforeAll(async () => {
-  runtime = await startRuntime({ script: WORKER });
+  runtime = await startRuntime({ script: WORKER, objects: [SENDER_CLASS] });
   server = await listenForRequests();
   server.serve(async ({ url }) => {
     const released = new Promise<void>((resolve) => held.push(resolve));
@@ -56,8 +59,8 @@ it("counts a connection only until its headers have come", async () => {
   expect(await answers).toHaveLength(20);
 });
 
-it("gives a request to the Worker's own address six of its own", async () => {
-  const answers = invoke([1, 2].map(() => ({ url: runtime.url, body: calls(7) })));
-  for (const count of [12, 2]) await release(count);
-  expect(await answers).toHaveLength(2);
+it("gives each Durable Object six of its own, which its calls share", async () => {
+  const answers = invoke(["a", "a", "b", "b"].map((object) => ({ object, body: calls(4) })));
+  for (const count of [12, 4]) await release(count);
+  expect(await answers).toHaveLength(4);
 });

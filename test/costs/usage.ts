@@ -10,10 +10,13 @@ export function awakeMs(queryTimes: number[], from: number, until: number) {
   }, 0);
 }
 
+const objectMs = (world: World) => [...world.senderObjects.values()].reduce((sum, { busyMs }) => sum + busyMs, 0);
+
 /** Lets time pass, and counts what the services would bill for it. */
 export async function usageOver(world: World, forMs: number) {
   const from = world.now();
   const before = { ...world.counts, calls: world.calls.length, invocations: world.invocations.length };
+  const objectMsBefore = objectMs(world);
   await world.advance(forMs);
 
   const queryTimes = world.calls.filter(({ service }) => service === "postgres").map(({ at }) => at);
@@ -21,13 +24,16 @@ export async function usageOver(world: World, forMs: number) {
   const invocations = world.invocations.slice(before.invocations);
   const sweeping = new Set(calls.filter(({ service }) => service === "postgres").map(({ invocation }) => invocation));
   const ticks = invocations.filter(({ kind }) => kind === "tick");
+  const objectRequests = invocations.filter(({ kind }) => kind === "sender").length;
   return {
     awakeMinutes: awakeMs(queryTimes, from, world.now()) / 60_000,
     messages: world.counts.qstashMessages - before.qstashMessages,
     commands: world.counts.redisCommands - before.redisCommands,
     queries: calls.filter(({ service }) => service === "postgres").length,
-    executions: calls.filter(({ service, url }) => service === "webhook" && !url.endsWith("/engine/relay")).length,
-    requests: invocations.length,
+    executions: calls.filter(({ service }) => service === "webhook").length,
+    requests: invocations.length - objectRequests,
+    objectRequests,
+    objectSecs: (objectMs(world) - objectMsBefore) / 1000,
     ticks: ticks.length,
     sweeps: ticks.filter((tick) => sweeping.has(tick)).length,
     wakes: invocations.filter(({ kind }) => kind === "wake").length,

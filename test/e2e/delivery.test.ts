@@ -1,7 +1,9 @@
 import { expect, onTestFinished, test } from "vitest";
 import { unstable_readConfig } from "wrangler";
 import { COMPATIBILITY } from "../../src/local/compatibility.js";
+import { listenForRequests } from "../../src/local/loopback.js";
 import { startLocalStack } from "../../src/local/stack.js";
+import { createClient } from "../../src/sdk/client.js";
 import { callerOf, connectMcp, errorOf } from "../agent/support.js";
 import { deliveryTests } from "./delivery-suite.js";
 import { createConsumer, until } from "./support.js";
@@ -11,6 +13,23 @@ test("the stack runs the runtime that wrangler.toml deploys", () => {
   expect(config.compatibility_date).toBe(COMPATIBILITY.compatibilityDate);
   expect(config.compatibility_flags).toEqual(COMPATIBILITY.compatibilityFlags);
   expect(config.triggers.crons).toEqual(["* * * * *"]);
+  expect(config.durable_objects.bindings).toEqual([{ name: "TICKLESS_SENDER", class_name: "TicklessSender" }]);
+});
+
+test("the stack has forty webhooks in flight at once, through workerd's own sender objects", async () => {
+  const stack = await startStack();
+  onTestFinished(stack.close);
+  const held = [];
+  const consumer = await listenForRequests();
+  onTestFinished(consumer.close);
+  consumer.serve(() => new Promise((resolve) => held.push(() => resolve(new Response("done")))));
+  const client = createClient({ url: stack.url, apiKey: stack.apiKey });
+  const run_at = new Date(Math.ceil(Date.now() / 1000) * 1000 + 2000).toISOString();
+  await client.createSchedules({ schedules: Array.from({ length: 40 }, () => ({ url: consumer.url, run_at })) });
+  await until(() => expect(held).toHaveLength(40));
+  for (const answer of held) answer();
+  await until(() => expect(stack.log).toContainEqual(expect.objectContaining({ claimed: 40, success: 40 })));
+  expect(stack.log.filter(({ level }) => level !== "info")).toEqual([]);
 });
 
 async function startStack() {

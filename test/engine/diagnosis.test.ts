@@ -1,30 +1,29 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { answer, MINUTE, scenario } from "../support/scenario.js";
+import { MINUTE, scenario } from "../support/scenario.js";
 
 const check = async ({ ok }, name) => (await ok("GET", "/doctor")).checks.find((found) => found.name === name);
 
 describe("the doctor", () => {
-  it("holds over 32 relay calls open", async () => {
-    expect(await check(await scenario(), "relay")).toMatchObject({
-      status: "ok",
-      detail: expect.stringContaining("204"),
+  it("calls a sender object, and notices one that fails", async () => {
+    const stage = await scenario();
+    expect(await check(stage, "senders")).toMatchObject({ status: "ok" });
+    stage.world.down("sender");
+    expect(await check(stage, "senders")).toMatchObject({
+      status: "warning",
+      detail: expect.stringContaining("sender is down"),
     });
   });
 
-  it("notices a relay that is blocked", async () => {
-    const stage = await scenario();
-    stage.world.intercept("webhook", answer(403));
-    expect(await check(stage, "relay")).toMatchObject({ status: "warning", detail: expect.stringContaining("403") });
-  });
-
-  it("notices relays that share their caller's connections", async () => {
-    const stage = await scenario();
-    let held = 0;
-    stage.world.intercept("webhook", async (call, proceed) => {
-      if (call.url.endsWith("/hold")) await stage.world.sleep(2000 * Math.floor(held++ / 6));
-      return proceed();
-    });
-    expect(await check(stage, "relay")).toMatchObject({ status: "warning", detail: expect.stringContaining("only 6") });
+  it("says what to add to a Worker without sender objects, unless its plan has no use for them", async () => {
+    const stage = await scenario({ env: { TICKLESS_SENDER: undefined } });
+    const { status, fix } = await check(stage, "senders");
+    expect(status).toBe("warning");
+    expect(fix).toContain('export { TicklessSender } from "tickless/cloudflare";');
+    expect(readFileSync("wrangler.toml", "utf8")).toContain(fix.slice(fix.indexOf("[[")));
+    expect(readFileSync("CHANGELOG.md", "utf8").replace(/^ +/gm, "")).toContain(fix.slice(fix.indexOf("[[")));
+    stage.world.redeploy({ TICKLESS_PLAN: "free" });
+    expect(await check(stage, "senders")).toBeUndefined();
   });
 
   it("compares the drains with QStash's parallel deliveries", async () => {

@@ -47,7 +47,7 @@ describe("an edit or a resume around a fire", () => {
 
 describe("a pause while executions wait for a lane", () => {
   it("holds those that are handed back", async () => {
-    const { world, job, ok, createMany, until } = await scenario({ env: { TICKLESS_RELAY: "off" } });
+    const { world, job, ok, createMany, until } = await scenario({ env: { TICKLESS_SENDER: undefined } });
     job.respond(answerAfter(world, 5 * SECOND));
     await createMany(10, { run_at: "10s" });
     await until(10.1 * SECOND);

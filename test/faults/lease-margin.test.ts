@@ -7,12 +7,12 @@ const OUTAGE = 5 * SECOND;
 const isClaim = ({ body }) => body.includes("claim_due_executions");
 
 /**
- * Every wait is as long as it can be. A slow claim uses up the time that a job may wait, the relay is slow, each
+ * Every wait is as long as it can be. A slow claim uses up the time that a job may wait, sender objects are slow, each
  * request times out, a longer one keeps the outcomes gathering, and Postgres goes down just as they are written.
  */
-async function worstCase(relay: string, claimMs: number) {
+async function worstCase(senders: string, claimMs: number) {
   const { world, job, addWorkflow, create, createMany, until } = await scenario({
-    env: { TICKLESS_RELAY: relay, TICKLESS_MAX_DRAINS: "1" },
+    env: { ...(senders === "off" && { TICKLESS_SENDER: undefined }), TICKLESS_MAX_DRAINS: "1" },
     workflow: { timeout_secs: 5 },
   });
   job.respond(world.never);
@@ -21,8 +21,8 @@ async function worstCase(relay: string, claimMs: number) {
   await createMany(24, { run_at: "5s", max_retries: 0 });
 
   beforeQuery(world, isClaim, () => world.sleep(claimMs));
-  world.intercept("webhook", async (call, proceed) => {
-    if (call.url.endsWith("/engine/relay")) await world.sleep(3900);
+  world.intercept("sender", async (call, proceed) => {
+    if (call.json.length > 0) await world.sleep(3900);
     return proceed();
   });
   let downUntil: number | undefined;
@@ -45,11 +45,11 @@ async function worstCase(relay: string, claimMs: number) {
   return { outcomes, requests: job.requests.length, leastLeaseLeft: Math.min(...leaseLeft) };
 }
 
-describe.each(["on", "off"])("with the relay %s, an outcome is written before its lease ends", (relay) => {
+describe.each(["on", "off"])("with sender objects %s, an outcome is written before its lease ends", (senders) => {
   const eachOnce = { requests: 24, outcomes: [{ attempt: 1, timed_out: true, count: 24 }] };
 
   it("when its request starts at the last moment, and Postgres then restarts", async () => {
-    const { leastLeaseLeft, ...seen } = await worstCase(relay, relay === "on" ? 2000 : 5900);
+    const { leastLeaseLeft, ...seen } = await worstCase(senders, senders === "on" ? 2000 : 5900);
     expect(seen).toEqual(eachOnce);
     expect(leastLeaseLeft).toBeGreaterThan(2 * SECOND);
     // Any more would mean that this test no longer comes near the end of the lease.
@@ -57,7 +57,7 @@ describe.each(["on", "off"])("with the relay %s, an outcome is written before it
   });
 
   it.each([5900, 9900])("when a claim of %i ms may have left it too little time to start", async (claimMs) => {
-    const { leastLeaseLeft, ...seen } = await worstCase(relay, claimMs);
+    const { leastLeaseLeft, ...seen } = await worstCase(senders, claimMs);
     expect(seen).toEqual(eachOnce);
     expect(leastLeaseLeft).toBeGreaterThan(2 * SECOND);
   });

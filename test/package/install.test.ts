@@ -56,7 +56,8 @@ test("the tarball holds the build, the manual and its examples, and every export
       console.log(Object.keys(await import("tickless")).join());`;
     return (await run(project, process.execPath, ...flags, "--input-type=module", "--eval", script)).trim();
   };
-  expect([await exported(), await exported("--conditions=workerd")]).toEqual(["createTickless", "createTickless"]);
+  const entries = "TicklessSender,createTickless";
+  expect([await exported(), await exported("--conditions=workerd")]).toEqual([entries, entries]);
 });
 
 test("tickless-sdk installs alone and under 2 MB, and its types hold without any other package", async () => {

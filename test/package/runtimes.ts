@@ -16,7 +16,7 @@ export type Runtime = (
   onOutput: (...streams) => void,
 ) => Promise<{ port: number; tick(): Promise<Response>; close(): Promise<unknown> }>;
 
-/** Builds a folder with wrangler, for Miniflare to run with the date and flags of that folder's configuration. */
+/** Builds a folder with wrangler, for Miniflare to run with the date, flags and objects of that folder's configuration. */
 export async function buildWorker(folder, { scratch, clone }, withWrangler = clone): Promise<Runtime> {
   const out = mkdtempSync(join(scratch, "worker-"));
   await run(folder, join(withWrangler, "node_modules/.bin/wrangler"), "deploy", "--dry-run", "--outdir", out);
@@ -30,6 +30,12 @@ export async function buildWorker(folder, { scratch, clone }, withWrangler = clo
       compatibilityDate: config.compatibility_date,
       compatibilityFlags: config.compatibility_flags,
       bindings,
+      durableObjects: Object.fromEntries(
+        config.durable_objects.bindings.map(({ name, class_name }) => [
+          name,
+          { className: class_name, useSQLite: true },
+        ]),
+      ),
       host: "127.0.0.1",
       port: 0,
       cf: false,

@@ -3,7 +3,6 @@ import { fromInstant, SECOND } from "./calendars.js";
 import { insist } from "./callers.js";
 import type { Delivery } from "./evidence.js";
 import { RETRY_AFTER, SNOOZE, TIMEOUT } from "./fault-kinds.js";
-import { isRelayCall } from "./faults/relay.js";
 import type { Stage } from "./stage.js";
 
 type Behaviour = (stage: Stage, delivery: Delivery, callbackUrl: string) => Promise<Response>;
@@ -74,31 +73,36 @@ const BEHAVIOURS = {
 
 const CONSUMER_FAULTS = Object.keys(BEHAVIOURS) as (keyof typeof BEHAVIOURS)[];
 
+export function recordDelivery(stage: Stage, { url, headers, json, invocation }) {
+  const { evidence, now } = stage;
+  const { data } = json;
+  const caller = stage.callerOf.get(invocation.id);
+  const delivery: Delivery = {
+    id: headers["webhook-id"],
+    key: data.schedule_key,
+    workflow: data.workflow_id,
+    url,
+    trigger: data.trigger,
+    occurrence: fromInstant(data.scheduled_for),
+    attempt: data.attempt,
+    at: now(),
+    sender: caller ?? invocation.id,
+    objectCall: caller && invocation.id,
+    revision: data.params?.revision,
+    senderTime: now() + invocation.skewMs,
+    busyUntil: now() + TIMEOUT - 1,
+    said: "nothing",
+  };
+  evidence.deliveries.push(delivery);
+  return delivery;
+}
+
 export function runConsumers(stage: Stage) {
-  const { world, chance, evidence, now } = stage;
+  const { world, chance, evidence } = stage;
   const healthy = new Set(stage.plan.workflows.filter(({ isHealthy }) => isHealthy).map(({ id }) => id));
-  world.intercept("webhook", (call, proceed) => {
-    if (isRelayCall(call)) return proceed();
-    const { url, headers, invocation } = call;
+  world.intercept("webhook", (call) => {
     const { data } = call.json;
-    const caller = stage.callerOf.get(invocation.id);
-    const delivery: Delivery = {
-      id: headers["webhook-id"],
-      key: data.schedule_key,
-      workflow: data.workflow_id,
-      url,
-      trigger: data.trigger,
-      occurrence: fromInstant(data.scheduled_for),
-      attempt: data.attempt,
-      at: now(),
-      sender: caller ?? invocation.id,
-      relay: caller && invocation.id,
-      revision: data.params?.revision,
-      senderTime: now() + invocation.skewMs,
-      busyUntil: now() + TIMEOUT - 1,
-      said: "nothing",
-    };
-    evidence.deliveries.push(delivery);
+    const delivery = recordDelivery(stage, call);
     if (
       stage.plan.failingFirst.includes(delivery.key) &&
       evidence.deliveries.find(({ key }) => key === delivery.key) === delivery

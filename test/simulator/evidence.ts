@@ -15,8 +15,8 @@ export interface Strike {
   slots?: number[];
   /** Whether a helper's wake was. */
   hitHelper?: boolean;
-  /** The relay whose answers did not reach the invocation. */
-  relay?: number;
+  /** The call of a sender object whose answers did not reach the invocation. */
+  objectCall?: number;
 }
 
 /** A request as its consumer saw it. */
@@ -29,9 +29,9 @@ export interface Delivery {
   occurrence: number;
   attempt: number;
   at: number;
-  /** The invocation that claimed it, and the relay that made the request, if one did. */
+  /** The invocation that claimed it, and the call of a sender object that made the request, if one did. */
   sender: number;
-  relay?: number;
+  objectCall?: number;
   /** A timer's content. */
   revision?: number;
   /** What the sender's clock showed. */

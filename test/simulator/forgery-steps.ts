@@ -71,15 +71,13 @@ export const claimedBeforePause =
     Object.assign(first(evidence.calls, "paused"), { sentAt: FIRST_FIRE - 30, answeredAt: FIRST_FIRE - 10 });
   };
 
-/** A relay makes the first request under a rate twice more, and the answers of one relay are lost. */
-export const rushedByRelay =
-  (broken: number): Forge =>
-  ({ deliveries, strikes }) => {
-    const index = deliveries.findIndex(({ workflow }) => workflow === "paced");
-    const copy = { ...deliveries[index], relay: STRANGER };
-    deliveries.splice(index, 0, copy, { ...copy });
-    strikes.push({ fault: "relay-breaks", at: copy.at, until: copy.at, invocation: copy.sender, relay: broken });
-  };
+/** A sender object makes the first request under a rate twice more, and the answers of one call are lost. */
+export const rushedByObject: Forge = ({ deliveries, strikes }) => {
+  const index = deliveries.findIndex(({ workflow }) => workflow === "paced");
+  const copy = { ...deliveries[index], objectCall: STRANGER };
+  deliveries.splice(index, 0, copy, { ...copy });
+  strikes.push({ fault: "sender-breaks", at: copy.at, until: copy.at, invocation: copy.sender, objectCall: STRANGER });
+};
 
 /** Its own origin is slow for the first ten seconds of its wait. */
 export const heldUp: Forge = ({ deliveries }) =>

@@ -10,7 +10,7 @@ import { disturbClock, disturbHost, runCronTrigger } from "./faults/host.js";
 import { disturbPostgres } from "./faults/postgres.js";
 import { disturbQstash } from "./faults/qstash.js";
 import { disturbRedis } from "./faults/redis.js";
-import { disturbRelay } from "./faults/relay.js";
+import { disturbSenders } from "./faults/senders.js";
 import type { Plan } from "./plan.js";
 import { createStage, type Stage } from "./stage.js";
 import { watchPostgres } from "./watch.js";
@@ -57,7 +57,8 @@ export async function runPlan(plan: Plan, database: SimulatedDatabase) {
 async function play(stage: Stage) {
   const { world, plan } = stage;
   // The last to be added is the first to see a call.
-  for (const add of [disturbRelay, runConsumers, disturbPostgres, disturbRedis, disturbQstash, disturbHost]) add(stage);
+  for (const add of [disturbSenders, runConsumers, disturbPostgres, disturbRedis, disturbQstash, disturbHost])
+    add(stage);
   await setUp(world, plan);
   chargeForCalendarWork(stage);
   runCronTrigger(stage);
@@ -71,6 +72,9 @@ async function play(stage: Stage) {
   while (stage.now() < GIVE_UP_AT && !(stage.isQuiet() && (await isAllDone(world)))) await world.advance(MINUTE);
   stage.evidence.endedAt = stage.now();
   const greedy = plan.host !== "vercel" && world.invocations.find((each) => each.peakOpenRequests > MAX_CONNECTIONS);
+  for (const [id, { peak }] of world.senderObjects) {
+    if (peak > MAX_CONNECTIONS) stage.evidence.surprises.push(`sender object ${id} had ${peak} connections open`);
+  }
   if (greedy)
     stage.evidence.surprises.push(`${greedy.kind} ${greedy.id} had ${greedy.peakOpenRequests} connections open`);
 }

@@ -22,7 +22,7 @@ const FAMILIES = [
   /redis/,
   /qstash/,
   /tick|clock|timer/,
-  /relay/,
+  /sender/,
   /consumer/,
   /slow|hangs/,
 ];
@@ -46,8 +46,8 @@ export function planSlowSpells(chance: Chance): Spell[] {
 }
 
 function planSpell(chance: Chance, fault: Fault, moment: number): Spell {
-  // A consumer's or a relay's fault has its chances only when a request comes.
-  const leads = /consumer|relay/.test(fault) ? [-61_000, -50] : [-125_000, -61_000, -3000, -50, 30, 200];
+  // A consumer's or a sender object's fault has its chances only when a request comes.
+  const leads = /consumer|sender/.test(fault) ? [-61_000, -50] : [-125_000, -61_000, -3000, -50, 30, 200];
   const from = Math.max(moment + chance.pick(leads), FIRST_CALL_AT);
   const length = chance.pick([2, 7, 7, 40, 130, 200]) * SECOND;
   return { fault, from, until: Math.max(from, moment) + length, rate: chance.pick([0.2, 0.5, 1]) };

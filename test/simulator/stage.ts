@@ -24,7 +24,7 @@ export function createStage(world: World, evidence: Evidence) {
     spellOf,
     /** By schedule key: who waits to hear of its next claim. */
     claimListeners: new Map<string, () => void>(),
-    /** For each relay, the invocation that called it. */
+    /** For each call of a sender object, the invocation that made it. */
     callerOf: new Map<number, number>(),
     /** Whether a fault that comes and goes takes this chance. `scale` thins out those that get many. */
     strikes(fault: Fault, scale = 1) {

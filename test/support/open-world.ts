@@ -14,6 +14,7 @@ import { createVirtualHost, VIRTUAL_ENV } from "../../src/testing/virtual-host.j
 import { ARRANGEMENTS, DEFAULT_WAKEUPS, type Deployed, type WakeupsName } from "./arrangements.js";
 import { borrowDatabase, openTestRedis, queryRows } from "./databases.js";
 import { installPlatform } from "./globals.js";
+import { addSenderObjects } from "./sender-objects.js";
 
 type Env = Record<string, string | undefined>;
 
@@ -61,6 +62,7 @@ export async function openWorld(options: WorldOptions = {}) {
   if (options.database && migrate) await migrateDatabase(databaseOver(database), readSchema());
   const cache = await openTestRedis(clock);
   const services = addServices(network, clock, { database, cache, qstash: options.qstash });
+  const senders = addSenderObjects(virtualHost);
   const uninstall = installPlatform(platform);
   const logs: Record<string, unknown>[] = [];
   let env: Env = VIRTUAL_ENV;
@@ -87,7 +89,12 @@ export async function openWorld(options: WorldOptions = {}) {
     const next = { ...env, ...overrides };
     const log = (entry: Record<string, unknown>) => void logs.push(entry);
     const { hides, hasCron, deploy } = ARRANGEMENTS[nextWakeups];
-    const given = { ...next, ...Object.fromEntries(hides.map((name) => [name, undefined])) };
+    // To deploy without the binding, give it as undefined.
+    const given = {
+      TICKLESS_SENDER: senders.namespace,
+      ...next,
+      ...Object.fromEntries(hides.map((name) => [name, undefined])),
+    };
     const wiring = { env: given, host, clock, fetch: platform.fetch, random: platform.random, log };
     const replaced = deployed;
     deployed = deploy(nextRelease, wiring, { virtualHost, database, ticks });
@@ -164,6 +171,7 @@ export async function openWorld(options: WorldOptions = {}) {
     logs,
     calls: network.calls,
     counts: services.counts,
+    senderObjects: senders.objects,
     invocations: invocations.all,
     now: time.now,
     advance: (ms: number) => time.advanceTo(time.now() + ms),

@@ -7,11 +7,13 @@ import { connect } from "../../store/drivers/driver.js";
 import { driverOnNode } from "../../store/drivers/node.js";
 import { migrate } from "../../store/migrate.js";
 import { type Action, CommandError, EXIT } from "../context.js";
+import { adviceOnSenders } from "./senders-advice.js";
 
 /** A statement is cancelled when its caller gives up, so a shorter wait could keep a large index from ever being built. */
 const TIMEOUT_MS = 6 * 3_600_000;
 
-export const runMigrate: Action = async ({ env, clock, output, patientFetch }) => {
+export const runMigrate: Action = async (context) => {
+  const { env, clock, output, patientFetch } = context;
   const url = readDatabaseUrl(env);
   const { host, pathname } = new URL(url);
   const database = host + pathname;
@@ -24,6 +26,7 @@ export const runMigrate: Action = async ({ env, clock, output, patientFetch }) =
   const otherwise = installed_functions ? `Installed the functions of ${installed_functions}` : "Nothing to apply";
   const done = applied.length > 0 ? `Applied migration ${applied.join(", ")}` : otherwise;
   output.result({ ...report, database }, [`${done}. ${database} is at version ${version}.`]);
+  output.note(...adviceOnSenders(context, applied));
 };
 
 /** The store words its errors for callers of the API. Whoever migrates needs the database's own words. */

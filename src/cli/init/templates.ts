@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Host, Plan } from "../../engine/budget.js";
+import { SENDER_CLASS, tomlFor } from "../../engine/durable-objects.js";
 import { COMPATIBILITY } from "../../local/compatibility.js";
 
 /** Vercel's CLI never uploads a `.env.*.local`, and no framework loads this one by itself. */
@@ -14,10 +15,16 @@ export const HOBBY_TICK_MINUTES = 5;
 /** Neon and Upstash both offer it, and it is where Vercel runs functions unless told otherwise. */
 export const DEFAULT_REGION = "aws:us-east-1";
 
+/** It can be appended to any wrangler.toml whose Worker exports the class. */
+export const SENDER_TOML: string = `# Sender objects let an invocation have more than five webhooks in flight.
+${tomlFor(SENDER_CLASS)}`;
+
+export const WORKER_ENTRY = 'export { default, TicklessSender } from "tickless/cloudflare";\n';
+
 /** The entry and the host's configuration, by file name. `.mjs` works whatever the `type` in package.json. */
 export function projectFiles(host: Host, plan: Plan, region: string = DEFAULT_REGION): Record<string, string> {
   if (host === "cloudflare") {
-    return { "wrangler.toml": wranglerToml(region), "worker.mjs": 'export { default } from "tickless/cloudflare";\n' };
+    return { "wrangler.toml": wranglerToml(region), "worker.mjs": WORKER_ENTRY };
   }
   const config = {
     $schema: "https://openapi.vercel.sh/vercel.json",
@@ -50,7 +57,8 @@ region = "${region}"
 
 [observability]
 enabled = true
-`;
+
+${SENDER_TOML}`;
 
 const VERCEL_ENTRY = `// Vercel finds the entry by this import.
 import "hono";

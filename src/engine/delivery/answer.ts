@@ -26,7 +26,7 @@ export async function exchange(
   invocation.meter.spend();
   try {
     return await withTimeoutFromStart(invocation.clock, timeoutMs, async (signal, start) => {
-      // News of a relayed request's start may come late, but the start itself is never later than allowed.
+      // News of a start in a sender object may come late, but the start itself is never later than allowed.
       const onStart = (): void => start(Math.max(invocation.clock.now() - latestStartOf(request), 0));
       const response = await invocation.fetch(url, { ...request, signal, onStart });
       received.answer = { status: response.status, headers: response.headers, text: "" };

@@ -2,8 +2,8 @@ export interface WebhookRequest extends RequestInit {
   /** How long the consumer has to answer, from the moment the request starts. */
   timeoutMs?: number;
   /**
-   * When the request must be over, for its lease to hold. So it may start until `timeoutMs` before that. The relay
-   * needs both, because `signal` cannot reach another invocation.
+   * When the request must be over, for its lease to hold. So it may start until `timeoutMs` before that. A sender
+   * object needs both, because `signal` cannot reach it.
    */
   deadline?: number;
   /** The sender calls this once the request has started, which can be seconds after it was handed over. */
@@ -35,7 +35,7 @@ export function latestStartOf({ deadline = Infinity, timeoutMs = 0 }: WebhookReq
   return deadline - timeoutMs;
 }
 
-/** The sender failed, or could not start the request in time. So the request costs no attempt, and is made again. */
+/** The request is known not to have been sent. So it costs no attempt, and is made again. */
 export class SenderError extends Error {
   override readonly name = "SenderError";
 }

@@ -9,8 +9,8 @@ import { BUDGETS } from "../budget.js";
 /**
  * A lease lasts for the workflow's timeout plus this margin. If it ended before the outcome was written, another drain
  * would send the request again (P2). A job can wait to start, its outcome can gather, and the settle can be retried, so
- * each of these has a share of the margin. The remaining 15% is for planning and the queries. The relay needs no share:
- * its time counts towards the wait, and it does not start a request for which that is over.
+ * each of these has a share of the margin. The remaining 15% is for planning and the queries. A sender object needs no
+ * share: its time counts towards the wait, and it does not start a request for which that is over.
  */
 export const LEASE_MARGIN_MS = 15_000;
 /** A job that has not started this long after its claim was sent is handed back. */
@@ -39,7 +39,7 @@ export const FORGET_DRAIN_AFTER_MS = 30_000;
 
 // Claiming
 
-/** A drain is narrow if it has only a Worker's own connections, without the relay. */
+/** A drain is narrow if it has only a Worker's own connections, without sender objects. */
 export const NARROW_WIDTH: number = BUDGETS.cloudflare.free.width;
 /**
  * A narrow drain's first claim takes this many times its width. Most consumers answer quickly, and each further claim

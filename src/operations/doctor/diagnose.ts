@@ -9,7 +9,7 @@ import { findSealedUnder, findWorkflow } from "../../store/workflows/workflows.j
 import { authorize, type Call } from "../caller.js";
 import { COPY_REASON, COPY_REMEDY } from "../database-copy.js";
 import { checkQueryCache } from "./query-cache.js";
-import { checkRelay } from "./relay.js";
+import { checkSenders } from "./senders.js";
 
 const SEALS_TRIED = 50;
 
@@ -29,7 +29,7 @@ export async function diagnose(call: Call): Promise<Diagnosis> {
   return {
     url: call.settings.url,
     wakeups: call.settings.wakeups,
-    checks: [...ofDatabase, ...stored, ...ofWakeups, ...(await checkRelay(call))],
+    checks: [...ofDatabase, ...stored, ...ofWakeups, ...(await checkSenders(call))],
   };
 }
 

@@ -20,8 +20,8 @@ export function caseOf(evidence: Indexed, schedule: PlannedSchedule) {
   const claims = byKey.claims(key);
   const claimOf = (delivery: Delivery) =>
     claims.findLast(({ id, attempt, at }) => id === delivery.id && attempt === delivery.attempt && at <= delivery.at);
-  const wasCutOff = ({ sender, relay }: Delivery) =>
-    relay !== undefined && evidence.strikesOn(sender).some((hit) => hit.relay === relay);
+  const wasCutOff = ({ sender, objectCall }: Delivery) =>
+    objectCall !== undefined && evidence.strikesOn(sender).some((hit) => hit.objectCall === objectCall);
   // A wrong clock counts if its invocation wrote to this schedule's rows, or may have taken one of its calls.
   const isSkewed = evidence.strikes.some(
     ({ fault, at, invocation }) =>
@@ -45,8 +45,6 @@ export function caseOf(evidence: Indexed, schedule: PlannedSchedule) {
     claimOf,
     listed: byKey.listed(key).at(0),
     jitter: schedule.policy.jitter_secs * 1000,
-    /** Whether the answers of the relay that sent it were lost. */
-    wasCutOff,
     /** Whether a fault kept what this consumer said from the table. */
     wentUnheard: (delivery: Delivery) =>
       (delivery.callback?.tries ?? 1) > 1 || wasCutOff(delivery) || wasOutcomeLost(evidence, claimOf(delivery)),

@@ -33,8 +33,7 @@ export function checkDeliveries(schedule: Case, isOccurrence: (time: number) => 
     const snoozes = same.filter(({ said }) => said === "snooze").length;
     if (attempt - snoozes > sets * ((policy.max_retries ?? Infinity) + 1))
       complain("max_retries", `${name} is one too many`);
-    if (same.some((other) => other.attempt === attempt && !schedule.wasCutOff(other)))
-      complain("P2 exactly once", `${name} arrived twice`);
+    if (same.some((other) => other.attempt === attempt)) complain("P2 exactly once", `${name} arrived twice`);
     const previous = same.at(-1);
     const wasFinal = previous?.said === "success" || previous?.said === "give-up";
     const isSnoozing = previous?.said === "snooze" && at + 2 * schedule.skew < previous.at + SNOOZE;

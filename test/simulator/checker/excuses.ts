@@ -19,7 +19,7 @@ const CATCHING_UP = 4000;
 /** Requests that one invocation starts at once. What is due beyond that is shared out among helpers. */
 const WIDTH = { "workers-free": 5, "workers-paid": 240, vercel: 46 };
 const MAX_DRAINS = { "workers-free": 6, "workers-paid": 70, vercel: 16 };
-const RELAY_REST = 60 * SECOND;
+const SENDERS_REST = 60 * SECOND;
 const SHARING_OUT = 3000;
 
 /** A stretch in which an execution could have been sent, and was not. */
@@ -72,9 +72,9 @@ export function excusesFor(evidence: Indexed, wait: Wait): Excuse[] {
       .map((strike) => ({ ...strike, ...boundOf(strike.fault) })),
   ];
 
-  // An isolate whose relay has failed does without it for a while, in all its invocations.
-  const failed = evidence.strikes.findLast(({ fault, at }) => fault.startsWith("relay") && at < until);
-  if (failed && failed.at + RELAY_REST > from) excuses.push({ ...failed, ...boundOf(failed.fault) });
+  // An isolate whose sender objects have failed does without them for a while, in all its invocations.
+  const failed = evidence.strikes.findLast(({ fault, at }) => fault.startsWith("sender") && at < until);
+  if (failed && failed.at + SENDERS_REST > from) excuses.push({ ...failed, ...boundOf(failed.fault) });
   // With no helper, one invocation works through them a width at a time.
   const widths = widthsAhead(evidence, wait);
   const isAlone = evidence.strikes.some(({ hitHelper, at }) => hitHelper && from <= at && at < until);

@@ -6,7 +6,7 @@ import type { Limit } from "../workflows.js";
 import { type Complain, nameOf, seconds } from "./case.js";
 import { JUST_WRITTEN, wasOutcomeLost } from "./excuses.js";
 import { groupBy, type Indexed } from "./index-evidence.js";
-import { findCrowd, wentByBrokenRelay } from "./limits.js";
+import { findCrowd } from "./limits.js";
 import { type Era, erasOf, scopeOf, spacingOf } from "./limits-in-force.js";
 import { isWithin } from "./spans.js";
 
@@ -32,7 +32,7 @@ function checkLimit(evidence: Indexed, workflow: string, { sure }: Era, limit: L
   const scopeOfRequest = ({ key }: Delivery) => scopeOf(limit, evidence.scheduleOf(key));
   const all = evidence.deliveriesTo(workflow).filter((delivery) => claimedAt(delivery) < sure.until);
   for (const deliveries of [...new Set(all.map(scopeOfRequest))].map(groupBy(all, scopeOfRequest))) {
-    const paced = deliveries.filter((each) => isBound(each) && !wentByBrokenRelay(evidence, each));
+    const paced = deliveries.filter(isBound);
     const breach = limit.concurrency
       ? findCrowd(evidence, deliveries, limit.concurrency, isBound)
       : findRush(evidence, paced, limit);

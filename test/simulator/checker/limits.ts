@@ -23,16 +23,16 @@ export function checkHold(evidence: Evidence, complain: Complain) {
   }
 }
 
-/** The drain could not know that such a request was made. */
-export const wentByBrokenRelay = ({ strikes }: Evidence, { relay }: Delivery) =>
-  Boolean(relay) && strikes.some((hit) => hit.relay === relay);
+/** The drain cannot know when such a request ends. */
+const wentByBrokenObject = ({ strikes }: Evidence, { objectCall }: Delivery) =>
+  Boolean(objectCall) && strikes.some((hit) => hit.objectCall === objectCall);
 
-/** A cancel, a deletion or a relay that breaks frees a place, although the request may go on. */
+/** A cancel, a deletion or a sender object that breaks frees a place, although the request may go on. */
 function holdingAPlace(evidence: Evidence, deliveries: Delivery[]) {
   const withdrawals = evidence.calls.filter(({ action }) => action === "cancel-run" || action === "delete");
   return deliveries.filter(
     (each) =>
-      !wentByBrokenRelay(evidence, each) &&
+      !wentByBrokenObject(evidence, each) &&
       !withdrawals.some(({ key, executionId }) => key === each.key && (executionId ?? each.id) === each.id),
   );
 }

@@ -11,11 +11,12 @@ export function disturbHost({ world, chance, callerOf, strikes, note }: Stage) {
     invocation.kill();
     return true;
   }
-  for (const service of ["postgres", "redis", "qstash", "webhook"] as const) {
-    const scale = service === "webhook" ? 0.02 : 0.06;
+  for (const service of ["postgres", "redis", "qstash", "webhook", "sender"] as const) {
+    const isSending = service === "webhook" || service === "sender";
+    const scale = isSending ? 0.02 : 0.06;
     world.intercept(service, async ({ invocation }, proceed) => {
       if (dies(invocation, scale)) return world.never();
-      if (service !== "webhook") await world.sleep(chance.between(1, 12));
+      if (!isSending) await world.sleep(chance.between(1, 12));
       const response = await proceed();
       if (service === "postgres") await world.sleep(chance.between(1, 12));
       return dies(invocation, scale) ? world.never() : response;

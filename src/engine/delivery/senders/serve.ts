@@ -1,31 +1,36 @@
-// This file is the relay's own side: it makes the requests of one group. protocol.ts explains the relay.
+// This file is a sender object's own side: it makes the requests of one group. protocol.ts explains sender objects.
 import { base64url } from "jose";
 import { LIMITS } from "../../../contract/limits.js";
-import { checkDestination } from "../../../core/destination.js";
-import { TimeoutError, withTimeout } from "../../clock.js";
-import type { Invocation } from "../../invocation.js";
+import { type Clock, TimeoutError, withTimeout } from "../../clock.js";
 import { describeError } from "../../log.js";
 import { isKnownToFit } from "../answer.js";
-import { latestStartOf } from "../sender.js";
-import { RELAY_CONTENT_TYPE, type RelayEvent, type RelayedRequest } from "./protocol.js";
+import { latestStartOf, type Sender } from "../sender.js";
+import type { GroupEvent, GroupRequest } from "./protocol.js";
 import { KEEP_ALIVE_MS, WAIT_FOR_BODY_MS } from "./tuning.js";
+
+/** An object needs no settings, because the drain has checked each destination and signed each request. */
+export interface SenderHost {
+  clock: Clock;
+  fetch: Sender["fetch"];
+}
 
 const encoder = new TextEncoder();
 
-export function serveRelay(invocation: Invocation, requests: RelayedRequest[]): Response {
+export async function serveGroup(host: SenderHost, call: Request): Promise<Response> {
+  const requests: GroupRequest[] = await call.json();
   let isOpen = true;
   let cancelKeepAlive = (): void => {};
   const stream = new ReadableStream<Uint8Array>({
     start(controller): void {
-      const write = (text: string): void => void (isOpen && controller.enqueue(encoder.encode(`${text}\n\n`)));
+      const write = (text: string): void => void (isOpen && controller.enqueue(encoder.encode(`${text}\n`)));
       // The first keep-alive goes out at once, because Cloudflare may hold back the headers until the body has a byte.
       const keepAlive = (): void => {
-        write(":");
-        cancelKeepAlive = invocation.clock.after(KEEP_ALIVE_MS, keepAlive);
+        write("");
+        cancelKeepAlive = host.clock.after(KEEP_ALIVE_MS, keepAlive);
       };
       keepAlive();
-      const emit = (event: RelayEvent): void => write(`data: ${JSON.stringify(event)}`);
-      void Promise.all(requests.map((request, index) => forward(invocation, request, index, emit))).then(() => {
+      const emit = (event: GroupEvent): void => write(JSON.stringify(event));
+      void Promise.all(requests.map((request, index) => forward(host, request, index, emit))).then(() => {
         cancelKeepAlive();
         if (isOpen) controller.close();
         isOpen = false;
@@ -35,14 +40,14 @@ export function serveRelay(invocation: Invocation, requests: RelayedRequest[]): 
       isOpen = false;
     },
   });
-  return new Response(stream, { headers: { "content-type": RELAY_CONTENT_TYPE, "cache-control": "no-store" } });
+  return new Response(stream);
 }
 
 async function forward(
-  { clock, directFetch, settings }: Invocation,
-  { url, deadline, timeoutMs, ...request }: RelayedRequest,
+  { clock, fetch }: SenderHost,
+  { url, deadline, timeoutMs, ...request }: GroupRequest,
   index: number,
-  emit: (event: RelayEvent) => void,
+  emit: (event: GroupEvent) => void,
 ): Promise<void> {
   const chunks: Uint8Array[] = [];
   let response: Response | undefined;
@@ -52,14 +57,12 @@ async function forward(
     emit({ index, status, headers: [...headers], base64, isLast });
   }
   try {
-    // The doctor's trial calls the deployment's own engine routes, so those are allowed even on a private host.
-    if (!url.startsWith(`${settings.url}/engine/`)) checkDestination(url, settings.allowedPrivateHosts);
     if (clock.now() > latestStartOf({ deadline, timeoutMs })) {
       return emit({ index, error: "its time was up before it could be sent", isUnsent: true });
     }
-    // The relay keeps the time itself, because the drain's abort signal does not reach this invocation.
-    await withTimeout(clock, timeoutMs ?? deadline - clock.now(), async (signal) => {
-      const answer = await directFetch(url, { ...request, redirect: "manual", signal });
+    // The object keeps the time itself, because the drain's abort signal does not reach it.
+    await withTimeout(clock, timeoutMs, async (signal) => {
+      const answer = await fetch(url, { ...request, redirect: "manual", signal });
       response = answer;
       cancelEarlyEvent = clock.after(WAIT_FOR_BODY_MS, () => emitAnswer(answer, false));
       if (isKnownToFit(answer.headers)) return void chunks.push(new Uint8Array(await answer.arrayBuffer()));

@@ -1,13 +1,11 @@
-// This file posts one group of requests to the relay and reads their answers. protocol.ts explains the relay.
+// This file posts one group of requests to a sender object and reads their answers. protocol.ts explains sender objects.
 import { base64url } from "jose";
 import { pick } from "../../../core/json.js";
 import { type Clock, TimeoutError, withTimeout } from "../../clock.js";
-import type { Invocation } from "../../invocation.js";
+import { type ObjectNamespace, postToObject } from "../../durable-objects.js";
 import { latestStartOf, SenderError, type WebhookRequest } from "../sender.js";
-import { RELAY_CONTENT_TYPE, RELAY_HEADER, RELAY_PATH, type RelayEvent, signRelayCall } from "./protocol.js";
+import { type GroupEvent, SEND_PATH } from "./protocol.js";
 import { CALL_TIMEOUT_MS } from "./tuning.js";
-
-export type RelayCaller = Pick<Invocation, "clock" | "directFetch" | "keyring" | "log" | "settings">;
 
 /** A request, and the promise that its caller waits on. */
 export interface Pending {
@@ -20,74 +18,76 @@ export interface Pending {
 const BODILESS_STATUSES = [204, 205, 304];
 
 /**
- * Resolves as soon as the relay has accepted the group, which frees the connection. Each request's own promise is
- * resolved or rejected later, when its answer comes.
+ * Resolves as soon as the object has accepted the group, which frees the connection. If it throws, any of the requests
+ * may have been sent. So it is never repeated.
  */
-export async function callRelay(caller: RelayCaller, group: Pending[]): Promise<void> {
+export async function postGroup(
+  clock: Clock,
+  namespace: ObjectNamespace,
+  id: unknown,
+  group: Pending[],
+): Promise<ReadableStream<Uint8Array>> {
   const body = JSON.stringify(
     group.map(({ url, request }) => ({
       url,
       ...pick(request, ["method", "headers", "body", "deadline", "timeoutMs"]),
     })),
   );
-  const headers = { [RELAY_HEADER]: await signRelayCall(caller, body) };
-  const post = (signal: AbortSignal): Promise<Response> =>
-    caller.directFetch(caller.settings.url + RELAY_PATH, { method: "POST", headers, body, redirect: "manual", signal });
-  // The post is tried twice, because an idle connection can close just as it is reused. One such error must not make
-  // the relay look broken.
-  const response = await withTimeout(caller.clock, CALL_TIMEOUT_MS, (signal) =>
-    post(signal).catch((error) => (signal.aborted ? Promise.reject(error) : post(signal))),
+  // Waiting past a deadline would leave too little of the lease to record the attempt.
+  const timeLeft = group.map(({ request }) => (request.deadline ?? Infinity) - clock.now());
+  const response = await withTimeout(clock, Math.min(CALL_TIMEOUT_MS, ...timeLeft), (signal) =>
+    postToObject(namespace, id, SEND_PATH, body, signal),
   );
-  if (!response.ok || !response.body || response.headers.get("content-type") !== RELAY_CONTENT_TYPE) {
-    await response.body?.cancel();
-    throw new Error(`${RELAY_PATH} answered HTTP ${response.status}`);
-  }
-  for (const { request } of group) request.onStart?.();
-  void readEvents(caller.clock, response.body, group);
+  if (response.ok && response.body) return response.body;
+  await response.body?.cancel();
+  throw new Error(`the object answered HTTP ${response.status}`);
 }
 
-async function readEvents(clock: Clock, stream: ReadableStream<Uint8Array>, group: Pending[]): Promise<void> {
+/** Shows that an object can be reached, by an empty group, so that a failure leaves no request in doubt. */
+export async function greet(clock: Clock, namespace: ObjectNamespace, id: unknown): Promise<void> {
+  await (await postGroup(clock, namespace, id, [])).cancel();
+}
+
+/** Resolves or rejects each request's promise as its answer comes. Throws if the stream ends before all have one. */
+export async function readEvents(clock: Clock, stream: ReadableStream<Uint8Array>, group: Pending[]): Promise<void> {
   const slowBodies = new Map<number, ReadableStreamDefaultController<Uint8Array>>();
+  const answered = new Set<number>();
   const decoder = new TextDecoder();
   let unread = "";
-  let cause: unknown;
   try {
     for await (const chunk of stream) {
-      const messages = (unread + decoder.decode(chunk, { stream: true })).split("\n\n");
-      unread = messages.pop() ?? "";
-      for (const message of messages) {
-        if (!message.startsWith("data: ")) continue;
-        const event: RelayEvent = JSON.parse(message.slice(6));
+      const lines = (unread + decoder.decode(chunk, { stream: true })).split("\n");
+      unread = lines.pop() ?? "";
+      for (const line of lines.filter(Boolean)) {
+        const event: GroupEvent = JSON.parse(line);
+        answered.add(event.index);
         if ("isUnsent" in event) giveBack(clock, group, event.index);
         else take(event, group, slowBodies);
       }
     }
-  } catch (error) {
-    cause = error;
+  } finally {
+    for (const body of slowBodies.values()) body.close();
   }
-  for (const body of slowBodies.values()) body.close();
-  // Rejecting has no effect on the requests that already have their answer.
-  const broken = new Error("the relay ended before the answer came, and the request may have arrived", { cause });
-  for (const { reject } of group) reject(broken);
+  if (answered.size < group.length) throw new Error("its answers ended early");
 }
 
 /**
- * The relay's clock may be ahead of this one. So the request is kept until it is too late here as well, or the send
+ * The object's clock may be ahead of this one. So the request is kept until it is too late here as well, or the send
  * queue would offer it again and again.
  */
 function giveBack(clock: Clock, group: Pending[], index: number): void {
   const pending = group[index] as Pending;
-  const error = new SenderError("the relay could not start it in time");
+  const error = new SenderError("the sender object could not start it in time");
   // The wait must end before the request's own timeout, which would spend an attempt.
   const delayMs = Math.min(latestStartOf(pending.request) + 1 - clock.now(), (pending.request.timeoutMs ?? 0) / 2);
   if (delayMs > 0) clock.after(delayMs, () => pending.reject(error));
   else pending.reject(error);
-  // The end of the stream must not reject it as one that may have arrived.
+  // A failure of the stream must not reject it as one that may have arrived.
   group[index] = { ...pending, reject: () => {} };
 }
 
 function take(
-  event: RelayEvent,
+  event: GroupEvent,
   group: Pending[],
   slowBodies: Map<number, ReadableStreamDefaultController<Uint8Array>>,
 ): void {
