@@ -13,17 +13,21 @@ type Conditions<Shape extends Record<string, Condition>> = {
 export function bulkFilter<Shape extends Record<string, Condition>>(shape: Shape): z.ZodType<Conditions<Shape>> {
   const notNull = Object.entries(shape).map(([name, condition]) => {
     const { description } = condition;
-    return [name, condition.unwrap().unwrap().optional().meta({ description })];
+    return [name, narrowing(condition.unwrap().unwrap()).meta({ description })];
   });
-  return z.preprocess(refuseEmptyConditions, fields(Object.fromEntries(notNull))) as z.ZodType<Conditions<Shape>>;
+  return fields(Object.fromEntries(notNull)) as z.ZodType<Conditions<Shape>>;
 }
 
-function refuseEmptyConditions(filter: unknown, context: z.core.$RefinementCtx): unknown {
-  if (typeof filter !== "object" || filter === null) return filter;
-  for (const [name, value] of Object.entries(filter)) {
-    if (value !== null && !(typeof value === "string" && value.trim() === "")) continue;
-    const message = `is ${value === null ? "null" : "empty"}, which would match any. Give a value, or leave the field out.`;
-    context.addIssue({ code: "custom", path: [name], message });
+/** A field without which a write reaches further. It may be left out, but if it is named it must have a value. */
+export function narrowing<Value>(schema: z.ZodType<Value>): z.ZodOptional<z.ZodType<Value>> {
+  return z.preprocess(refuseEmpty, schema).optional();
+}
+
+function refuseEmpty(value: unknown, context: z.core.$RefinementCtx): unknown {
+  if (value === null || (typeof value === "string" && value.trim() === "")) {
+    context.addIssue(
+      `is ${value === null ? "null" : "empty"}, which would match any. Give a value, or leave the field out.`,
+    );
   }
-  return filter;
+  return value;
 }

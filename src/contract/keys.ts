@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { narrowing } from "./bulk-filter.js";
 import * as f from "./fields.js";
 import { PERMISSIONS } from "./vocabulary.js";
 import { warningsField } from "./warnings.js";
@@ -12,7 +13,9 @@ const Quota = f
     min_interval_secs: f
       .integer(1, 366 * 86_400)
       .nullish()
-      .describe("The smallest gap between occurrences, and between the key's triggers and backfills of one schedule."),
+      .describe(
+        "The smallest gap between occurrences, and between the key's triggers, backfills and snoozed runs of one schedule.",
+      ),
     max_priority: f.integer(-1_000_000, 1_000_000).nullish(),
   })
   .meta({ id: "Quota" });
@@ -20,12 +23,15 @@ const Quota = f
 export const CreateKey = f.fields({
   name: f.name,
   permissions: z.array(f.oneOf(PERMISSIONS)).min(1, `is empty. Give some of ${PERMISSIONS.join(", ")}.`),
-  ...f.scopeFields,
-  workflow_ids: z
-    .array(f.identifier)
-    .min(1, "is empty, which would allow nothing. List workflows, or leave it out for all.")
-    .max(100, "has more than 100 workflows. List fewer, or leave it out for all.")
-    .nullish(),
+  tenant_id: narrowing(f.scopeId),
+  workspace_id: narrowing(f.scopeId),
+  user_id: narrowing(f.scopeId),
+  workflow_ids: narrowing(
+    z
+      .array(f.identifier)
+      .min(1, "is empty, which would allow nothing. List workflows, or leave it out for all.")
+      .max(100, "has more than 100 workflows. List fewer, or leave it out for all."),
+  ),
   quota: Quota.nullish(),
 });
 

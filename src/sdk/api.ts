@@ -66,9 +66,9 @@ function isGuardedPreview(ticklessUrl: string): boolean {
   return isPreviewStage(readVariable) && !allowsPreview(readVariable) && !isLocal(ticklessUrl) && !testHost();
 }
 
-/** A query leaves out a field that has no value, and the call could then reach another user's schedule. */
+/** A request leaves out a field that has no value, and the call or its new key could then reach other users' schedules. */
 export function requireScopeValues(query: object): void {
-  requireValues(Object.fromEntries(Object.entries(query).filter(([name]) => name.endsWith("_id"))));
+  requireValues(Object.fromEntries(Object.entries(query).filter(([name]) => /_ids?$/.test(name))));
 }
 
 /** JSON leaves out a condition that is undefined, so the server could not tell that the call has become wider. */

@@ -1,5 +1,5 @@
 import type { Occurrence } from "../contract/occurrences.js";
-import { connect, path } from "./api.js";
+import { connect, path, requireScopeValues } from "./api.js";
 import type { ClientOptions, TicklessClient } from "./client-types.js";
 import { iterate } from "./pages.js";
 
@@ -91,7 +91,10 @@ export function createClient(clientOptions: ClientOptions): TicklessClient {
     getApp: (id, options) => ask("GET", path`/apps/${id}`, options),
     deleteApp: (id, options) => ask("DELETE", path`/apps/${id}`, options),
 
-    createKey: (body, options) => ask("POST", "/keys", options, { body }),
+    async createKey(body, options) {
+      requireScopeValues(body);
+      return ask("POST", "/keys", options, { body });
+    },
     listKeys: (query, options) => ask("GET", "/keys", { ...query, ...options }),
     iterateKeys: (query, options) => iterate("keys", query, (page) => client.listKeys(page, options)),
     revokeKey: (id, options) => ask("DELETE", path`/keys/${id}`, options),

@@ -50,6 +50,21 @@ describe("a condition without a value", () => {
     expect(await status()).toBe("pending");
   });
 
+  it("is refused when a key is made, which would otherwise see everything", async () => {
+    const { world, client, ok } = await tenantWithOneUser();
+    const key = { name: "k", permissions: ["schedules:read"] };
+    for (const field of ["tenant_id", "workspace_id", "user_id", "workflow_ids"]) {
+      for (const value of [null, ""]) {
+        expect((await world.api("POST", "/keys", { ...key, [field]: value })).body).toMatchObject({
+          status: 400,
+          field,
+        });
+      }
+      await expect(client.createKey({ ...key, [field]: undefined })).rejects.toThrow(`${field}: is undefined`);
+    }
+    expect((await ok("GET", "/keys")).total).toBe(0);
+  });
+
   it("is refused by the command line, whether the unset variable was quoted or not", async () => {
     const { world, read, id } = await tenantWithOneUser();
     const before = await read(id);
