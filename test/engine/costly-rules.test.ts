@@ -1,6 +1,7 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { STEP_LIMITS, stepsTaken } from "../../src/calendar/steps.js";
 import { sleep } from "../../src/engine/clock.js";
+import { createClient } from "../../src/sdk/client.js";
 import { DAY, isoAt, MINUTE, SECOND, START, scenario } from "../support/scenario.js";
 
 const COSTLY = /takes too much work to plan/;
@@ -128,6 +129,11 @@ describe("a request", () => {
     const agenda = await stage.ok("GET", "/occurrences?limit=1&to=2099-01-01");
     expect(agenda.occurrences).toMatchObject([{ schedule_id: plain.id, scheduled_for: "2027-03-02T09:00:00.000Z" }]);
     expect(agenda.warnings).toEqual([{ code: "costly_timing", detail: expect.stringContaining(`${costly[0]}, `) }]);
+    const warn = vi.spyOn(console, "warn").mockImplementation(() => {});
+    const client = createClient({ url: stage.world.env.TICKLESS_URL, apiKey: stage.world.env.TICKLESS_API_KEY });
+    await client.iterateOccurrences({ schedule_id: costly[0], to: "2099-01-01" }).next();
+    expect(warn).toHaveBeenCalledWith("Tickless:", expect.stringContaining(`schedules ${costly[0]}.`));
+    warn.mockRestore();
 
     const filter = { workflow_id: "job" };
     expect(await stage.ok("POST", "/schedules/bulk", { action: "pause", filter })).toEqual({ count: 61, more: false });
