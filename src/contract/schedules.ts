@@ -56,6 +56,24 @@ export const tags = z
 /** Why, for the schedule's events. */
 export const reason = f.text(500).trim().nullish();
 
+/** Answers carry these and requests ignore them, so a request that has one was read and sent back. */
+export const READ_ONLY_FIELDS = [
+  "id",
+  "app",
+  "status",
+  "description",
+  "next_run_at",
+  "last_execution",
+  "run_count",
+  "created_at",
+  "updated_at",
+  "warnings",
+  "skips",
+  "snoozed_until",
+  "paused_until",
+  "pause_reason",
+] as const;
+
 const editableFields = {
   workflow_id: f.identifier.nullish(),
   url: f.url.nullish().describe("Finds or creates the workflow for this address."),
@@ -74,8 +92,7 @@ const editableFields = {
   ...timingFields,
   ...contentFields,
   ...policyFields,
-  ...f.ignored("id", "app", "status", "description", "next_run_at", "last_execution", "run_count"),
-  ...f.ignored("created_at", "updated_at", "warnings", "skips", "snoozed_until", "paused_until", "pause_reason"),
+  ...f.ignored(...READ_ONLY_FIELDS),
 };
 
 export const CreateSchedule = f

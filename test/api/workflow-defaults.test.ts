@@ -36,6 +36,25 @@ describe("a workflow's defaults", () => {
     expect(await ok("POST", "/schedules", { url: job.url, run_at: "1d" })).toMatchObject(defaults);
   });
 
+  it("leave alone what was read and sent back, and fill a value that it changes to null", async () => {
+    const { create, read, ok } = await scenario({ workflow: { defaults: { ...defaults, max_runs: 2 } } });
+    const own = { max_retries: null, expires_after_secs: null, max_runs: null };
+    await create({ key: "t", every: "1d", ...own, overlap: "skip" });
+    const patched = await ok("PATCH", "/schedules/t", { ...(await read("t")), label: "a", overlap: null });
+    expect(patched).toMatchObject({ ...own, label: "a", overlap: "queue" });
+    expect(await ok("POST", "/schedules", { ...patched, label: "b" })).toMatchObject({ ...own, label: "b" });
+    expect(await ok("PATCH", "/schedules/t", { max_retries: null })).toMatchObject({ ...own, max_retries: 8 });
+    expect(await ok("POST", "/schedules", { ...(await read("t")), max_retries: null })).toMatchObject(own);
+  });
+
+  it("survive a round trip of their workflow", async () => {
+    const { ok } = await scenario({ workflow: { defaults: { ...defaults, max_retries: null } } });
+    const workflow = await ok("GET", "/workflows/job");
+    for (const method of ["PATCH", "PUT"]) {
+      expect((await ok(method, "/workflows/job", workflow)).defaults).toEqual({ ...defaults, max_retries: null });
+    }
+  });
+
   it("come from the new workflow when a PATCH also moves the schedule", async () => {
     const { addWorkflow, create, ok } = await scenario({ workflow: { defaults } });
     await addWorkflow("other", { defaults: { max_retries: 1, overlap: "skip" } });
