@@ -4,7 +4,10 @@ import { iso, slotOf } from "./time.js";
 const MAX_BACKOFF_MS = 3_600_000;
 const MAX_RETRY_AFTER_MS = 86_400_000;
 const JITTER = 0.2;
-/** Automatic retries go on for this long after the first failure. */
+/**
+ * Automatic retries end once their backoffs would add up to more than this. Any other wait, such as a pause, a weekend, a
+ * limit or an outage, does not count, or it could leave a run with hardly an attempt.
+ */
 const AUTOMATIC_RETRIES_MS = 86_400_000;
 /** The next occurrence never stops the first few automatic retries, or a frequent schedule would get none. */
 const SURE_RETRIES = 3;
@@ -17,6 +20,8 @@ export interface Failing {
   since: number;
   /** How many of them ended without an answer or a callback in time. */
   timeouts: number;
+  /** The milliseconds that the backoff or `Retry-After` has asked to wait after them, in all. */
+  waited: number;
 }
 
 /** What is known of an execution that has had an attempt before its present one. */
@@ -41,10 +46,10 @@ export interface RetryState {
   retry_history: RetryHistory | null;
 }
 
-/** Adds the present attempt's failure to those before it. */
-export function withFailure({ retry_history }: RetryState, now: number, timedOut: boolean): Failing {
-  const { since = now, timeouts = 0 } = retry_history?.failing ?? {};
-  return { since, timeouts: timeouts + Number(timedOut) };
+/** Adds the present attempt's failure to those before it. Its retry would be at `due`. */
+export function withFailure({ retry_history }: RetryState, now: number, timedOut: boolean, due: number): Failing {
+  const { since = now, timeouts = 0, waited = 0 } = retry_history?.failing ?? {};
+  return { since, timeouts: timeouts + Number(timedOut), waited: waited + Math.max(due - slotOf(now) * 1000, 0) };
 }
 
 /** The execution's final error if the attempt that has just failed is its last, or null if it is retried at `due`. */
@@ -52,7 +57,7 @@ export function finalError(state: RetryState, error: string, failing: Failing, d
   const retry = state.attempt - state.earlier_attempts;
   if (state.max_retries !== null) return retry > state.max_retries ? error : null;
   if (failing.timeouts >= MAX_TIMEOUTS) return stopped(error, `${MAX_TIMEOUTS} attempts have timed out`);
-  if (due > slotOf(failing.since) * 1000 + AUTOMATIC_RETRIES_MS) return stopped(error, "they last for a day");
+  if (failing.waited > AUTOMATIC_RETRIES_MS) return stopped(error, "they last for a day");
   return errorIfOutdated(state, error, retry, due);
 }
 

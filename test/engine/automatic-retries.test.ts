@@ -13,12 +13,12 @@ describe("automatic retries", () => {
     expect([max_retries, job.requests.length, (await read(id)).status]).toEqual([null, 5, "completed"]);
   });
 
-  it("end a day after the first failure, and last another day when the run is retried by hand", async () => {
+  it("end after a day of backoff, and last another day when the run is retried by hand", async () => {
     const { job, create, until, history, ok } = await scenario({ handler: down });
     const { id } = await create({ run_at: "1s", retry_delay_secs: 0 });
     await until(DAY + HOUR);
     expect(job.arrivals().at(-1)).toBeGreaterThan(23 * 3600);
-    expect(job.arrivals().at(-1)).toBeLessThanOrEqual(24 * 3600 + 2);
+    expect(job.arrivals().at(-1)).toBeLessThanOrEqual(24 * 3600 + job.requests.length);
     expect(job.requests.length).toBeLessThan(40);
     const [run] = await history(id);
     expect(run).toMatchObject({ status: "failed", error: "HTTP 500: down (No more retries: they last for a day.)" });
@@ -26,6 +26,27 @@ describe("automatic retries", () => {
     await ok("POST", `/executions/${run.id}/retry`);
     await until(DAY + HOUR + MINUTE);
     expect(await history(id)).toMatchObject([{ status: "pending", error: "HTTP 500: down" }]);
+  });
+
+  it.each([
+    ["the schedule", "/schedules/k"],
+    ["the workflow", "/workflows/job"],
+  ])("do not count a pause of %s towards the day", async (_, path) => {
+    const { job, create, until, statuses, ok } = await scenario({ handler: down, ticks: false });
+    await create({ key: "k", run_at: "1s" });
+    await until(2 * SECOND);
+    await ok("POST", `${path}/pause`);
+    await until(25 * HOUR);
+    await ok("POST", `${path}/resume`);
+    await until(25 * HOUR + 5 * SECOND);
+    expect([job.requests.length, await statuses("k")]).toEqual([2, ["pending"]]);
+  });
+
+  it("count what Retry-After asks for towards the day", async () => {
+    const { job, create, until, history } = await scenario({ handler: answer(503, { "retry-after": "50000" }) });
+    const { id } = await create({ run_at: "1s" });
+    await until(14 * HOUR);
+    expect([job.requests.length, (await history(id))[0].error]).toEqual([2, expect.stringContaining("for a day")]);
   });
 
   it("count the day anew after a snooze", async () => {

@@ -35,7 +35,7 @@ export const RETRIES_UNEXCUSED: [rule: string, story: string, Forge][] = [
   ["automatic retries", "a fourth retry after the next occurrence", retried({ attempts: 5, apartMs: 50_000 })],
   ["automatic retries", "a retry after eight timeouts", retried({ attempts: 9, said: "nothing" })],
   ["automatic retries", "a retry past its expiry", retried({ attempts: 2, apartMs: 6500, policy: EXPIRES })],
-  ["automatic retries", "a retry after a day", retried({ attempts: 2, apartMs: 2 * DAY })],
+  ["automatic retries", "a retry after a day of backoff", retried({ attempts: 40 })],
   ["P1 true reason", "a stop long before the next occurrence", retried({ attempts: 4, reason: "next occurrence" })],
   [
     "P1 true reason",
@@ -45,6 +45,11 @@ export const RETRIES_UNEXCUSED: [rule: string, story: string, Forge][] = [
   ["P1 true reason", "a stop after seven timeouts", retried({ attempts: 7, said: "nothing", reason: "timed out" })],
   ["P1 true reason", "a stop for timeouts that were answers", retried({ attempts: 8, reason: "timed out" })],
   ["P1 true reason", "a stop before the day is over", retried({ attempts: 4, reason: "for a day" })],
+  [
+    "P1 true reason",
+    "a stop after a day that was no backoff",
+    retried({ attempts: 2, apartMs: 2 * DAY, reason: "for a day" }),
+  ],
   [
     "P1 true reason",
     "a stop long before the expiry",

@@ -19,8 +19,8 @@ interface Failure {
 export function afterFailure({ clock, random }: Invocation, state: RetryState, failure: Failure): Outcome {
   const { error, retryAfter, timedOut = false, retryAt } = failure;
   const now = clock.now();
-  const failing = withFailure(state, now, timedOut);
   const due_at = retryAt ?? retryTime(state, now, random(), retryAfter);
+  const failing = withFailure(state, now, timedOut, due_at);
   const final = finalError(state, error, failing, due_at);
   if (final !== null) return { status: "failed", error: final, report: { error } };
   return { status: "pending", error, due_at, report: { error, failing } };

@@ -14,6 +14,12 @@ const expiryOf = ({ policy }: Case, ready: number) => ready + ((policy.expires_a
 const sinceLastSnooze = (deliveries: Delivery[]) =>
   deliveries.slice(deliveries.findLastIndex(({ said }) => said === "snooze") + 1);
 
+/** The backoff before a retry, which counts from 1. Jitter makes it up to 1.2 times as long. */
+const backoffOf = ({ policy }: Case, retry: number, jitter: number) =>
+  Math.min(Math.max(policy.retry_delay_secs, 1) * SECOND * 2 ** (retry - 1) * jitter, HOUR);
+const sumOver = (retries: number, wait: (retry: number) => number) =>
+  Array.from({ length: retries }, (_, index) => wait(index + 1)).reduce((sum, each) => sum + each, 0);
+
 /** When it was first due, which is its occurrence plus its jitter, or the time of a backfill. */
 const readyOf = ({ evidence }: Case, row: Row) => evidence.changesOf(row.id)[0]?.dueAt ?? row.occurrence;
 
@@ -37,11 +43,12 @@ export function checkAutomaticRetries(schedule: Case, complain: Complain) {
       ready < occurrence &&
       occurrence <= claimedAt - skew &&
       evidence.changesOf(id)[0]?.at < claimedAt;
+    const refusals = failures.filter((each) => each.said === "failure" && !schedule.wentUnheard(each));
     const breaches = {
       "past expires_after_secs": claimedAt - skew >= expiryOf(schedule, ready),
       "after the next occurrence": retry > SURE_RETRIES && rows.some(hasCome),
       "after eight timeouts": countAttempts(failures.filter(({ said }) => said === "nothing")) >= MAX_TIMEOUTS,
-      "after a day of failures": claimedAt > (failures[0]?.busyUntil ?? Infinity) + DAY + HOUR,
+      "after a day of backoff": sumOver(countAttempts(refusals), (each) => backoffOf(schedule, each, 1)) > DAY + HOUR,
     };
     for (const [breach, isTrue] of Object.entries(breaches)) {
       if (isTrue) complain("automatic retries", `attempt ${delivery.attempt} of ${nameOf(row)} came ${breach}`);
@@ -51,11 +58,11 @@ export function checkAutomaticRetries(schedule: Case, complain: Complain) {
 
 /** Whether the reason that a failed run's error gives for having no further retry is true. */
 export function hasRightToStop(schedule: Case, row: Row, attempts: number) {
-  const { policy, skew, wentUnheard } = schedule;
+  const { skew, wentUnheard } = schedule;
   const deliveries = schedule.deliveries.filter(({ id }) => id === row.id);
   const heard = deliveries.filter((each) => each.said !== "nothing" && !wentUnheard(each));
   const retry = attempts - countAttempts(heard.filter(({ said }) => said === "snooze"));
-  const backoff = Math.min(Math.max(policy.retry_delay_secs, 1) * SECOND * 2 ** (retry - 1) * 1.2, HOUR);
+  const backoff = backoffOf(schedule, retry, 1.2);
   const asked = deliveries.at(-1)?.fault === "consumer-fails" ? RETRY_AFTER : 0;
   const latestStart = row.finishedAt + skew + CLAIM_LEAD + Math.max(backoff, asked) + SECOND;
   const isNext = ({ trigger, occurrence }) =>
@@ -64,7 +71,7 @@ export function hasRightToStop(schedule: Case, row: Row, attempts: number) {
     expires_after_secs: latestStart >= expiryOf(schedule, row.occurrence),
     "next occurrence": retry > SURE_RETRIES && schedule.changes.some(isNext),
     "timed out": attempts - countAttempts(heard) >= MAX_TIMEOUTS,
-    "for a day": latestStart > (row.startedAt ?? Infinity) + DAY,
+    "for a day": sumOver(retry, (each) => Math.max(backoffOf(schedule, each, 1.2), RETRY_AFTER) + SECOND) > DAY,
   };
   const given = row.error?.split("No more retries:")[1] ?? "";
   return Object.entries(reasons).some(([words, isTrue]) => isTrue && given.includes(words));
