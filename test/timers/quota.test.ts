@@ -56,6 +56,20 @@ describe("a key's quota", () => {
     expect(await trigger()).toBe(202);
   });
 
+  it("spaces out the runs of the key's snoozes too, and lets it change one that has not run", async () => {
+    const { ok, job, create, outcome, until } = await withQuota({ min_interval_secs: 60 });
+    await create({ key: "k", cron: "0 * * * *", tenant_id: "acme" });
+    const snooze = (until) => outcome("POST", "/schedules/k/snooze", { until });
+    await ok("POST", "/schedules/k/trigger");
+    await until(2 * SECOND);
+    expect([await snooze("30s"), await snooze("2s")]).toEqual([200, 200]);
+    await until(6 * SECOND);
+    expect(job.requests).toHaveLength(2);
+    const refused = "min_interval_secs";
+    expect([await snooze("2s"), await snooze("60s"), await snooze("2s")]).toEqual([refused, 200, refused]);
+    expect(await outcome("POST", "/schedules/k/trigger")).toBe(refused);
+  });
+
   it("measures the interval after days off have moved occurrences", async () => {
     const { ok, post } = await withQuota({ min_interval_secs: 3600 });
     await ok("PUT", "/calendars/office", {});

@@ -24,15 +24,19 @@ export async function guardRunCount(call: Call, added: number, counted?: number)
   return store.expectRequestedRunsAtMost(scope, quota.max_schedules - added);
 }
 
-/** The same for `min_interval_secs`, which also spaces out the key's triggers and backfills of one schedule. */
-export async function guardRunInterval(call: Call, scheduleId: number): Promise<Sql[]> {
+/** The same for `min_interval_secs`, which also spaces out the key's triggers, backfills and snoozed runs of one schedule. */
+export async function guardRunInterval(
+  call: Call,
+  scheduleId: number,
+  runAt: number = call.clock.now(),
+): Promise<Sql[]> {
   const { quota, scope, keyId } = call.caller;
   if (quota.min_interval_secs === null) return [];
   const intervalMs = quota.min_interval_secs * 1000;
-  const recent = { scheduleId, keyId, after: call.clock.now() - intervalMs };
+  const recent = { scheduleId, keyId, after: runAt - intervalMs };
   const last = await store.findLastRequest(call.database, recent);
   if (last === null) return store.expectNoRequest(scope, recent);
-  const reason = `This key asked for a run of the schedule at ${iso(last)}. Under its quota, min_interval_secs (${quota.min_interval_secs}), it may ask again at ${iso(last + intervalMs)}.`;
+  const reason = `This key had a run of the schedule at ${iso(last)}. Under its quota, min_interval_secs (${quota.min_interval_secs}), its next may be no sooner than ${iso(last + intervalMs)}.`;
   throw new TicklessError("quota_exceeded", reason);
 }
 

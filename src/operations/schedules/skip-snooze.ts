@@ -33,9 +33,11 @@ import { presentSchedule } from "./present.js";
 import { skipsFrom } from "./present-exceptions.js";
 import { guardScheduleCount } from "./quota.js";
 import { loadSchedule, type ScheduleRef } from "./read.js";
+import { guardRunInterval } from "./run-quota.js";
 
 const MAX_SKIPS = 100;
 
+/** The last of the statements makes the change, and may return further times in `due`. */
 type Plan = (current: ScheduleRow, now: number) => Promise<{ statements: Sql[]; due: number[] } | null>;
 
 export function skipSchedule(call: Call, ref: ScheduleRef, { at }: Skip): Promise<Schedule> {
@@ -62,7 +64,10 @@ export function snoozeSchedule(call: Call, ref: ScheduleRef, input: Snooze): Pro
     const reopens = current.state === "completed" || current.state === "failed";
     if (reopens) await requireFreeKey(call, current);
     const skips = skipsOwed(current, now).filter((skip) => skip !== iso(until));
-    const guards = await guardScheduleCount(call, reopens ? 1 : 0);
+    const guards = [
+      ...(await guardScheduleCount(call, reopens ? 1 : 0)),
+      ...(await guardRunInterval(call, current.id, until)),
+    ];
     return { statements: [...guards, store.snoozeSchedule(now, current, until, skips)], due: [until] };
   });
 }
@@ -80,7 +85,8 @@ function change(call: Call, ref: ScheduleRef, action: "skip" | "snooze", plan: P
         recordScheduleEvent(now, current.id, action, originOf(call)),
         selectSchedules(now, sql`s.id = ${current.id}`),
       ]);
-      return { due: planned.due, row: results.at(-1)?.[0] as ScheduleRow };
+      const [{ due = [] }] = results[planned.statements.length - 1] as unknown as [{ due?: number[] }];
+      return { due: [...planned.due, ...due], row: results.at(-1)?.[0] as ScheduleRow };
     });
     return presentSchedule({ ...row, calendar: current.calendar });
   };
@@ -105,8 +111,11 @@ function skipOfNextRun(current: ScheduleRow, now: number): NewSkip {
   const next = hasOccurrencesLeft(current)
     ? nextUnskipped(current, lastReached(current, now, current.paused_until))
     : null;
-  if (next === null) throw new TicklessError("wrong_state", "The schedule has no run ahead to skip.");
-  return skipOf(current, next);
+  if (next !== null) return skipOf(current, next);
+  const last = current.last_execution;
+  const remedy =
+    last?.status === "pending" ? ` To drop the one that waits, use POST /executions/${last.id}/cancel.` : "";
+  throw new TicklessError("wrong_state", `The schedule has no run ahead to skip.${remedy}`);
 }
 
 function skipAt(current: ScheduleRow, at: string, now: number): NewSkip {

@@ -2,14 +2,16 @@
 -- not count towards max_runs, and it may fall on the same second as an occurrence.
 
 -- Replaces any earlier snooze with one that runs at p_until, and stores the schedule's new list of skips. A paused
--- schedule stays paused, and holds the snooze.
+-- schedule stays paused, and holds the snooze. Returns the further times to arm.
 create function FUNCTION_SET.snooze_schedule(
   p_now timestamptz, p_id bigint, p_revision integer, p_until timestamptz, p_skips jsonb
-) returns void language plpgsql as $$
+) returns float8[] language plpgsql as $$
 declare
   s tickless.schedules := FUNCTION_SET.lock_unchanged_schedule(p_id, p_revision);
   v_id text;
+  v_due float8[];
 begin
+  perform FUNCTION_SET.outdate_begun_runs(s);
   perform FUNCTION_SET.drop_snooze(s);
   insert into tickless.executions (schedule_id, workflow_id, tenant_id, workspace_id, user_id, trigger, priority,
     scheduled_for, ready_at, due_at)
@@ -26,6 +28,20 @@ begin
   update tickless.executions set due_at = greatest(p_until, ready_at)
   where id = s.next_execution_id and status = 'pending' and attempt = 0 and claim_token is null
     and due_at > greatest(p_until, ready_at);
+  v_due := FUNCTION_SET.cancel_replaced_runs(p_now, array[s.id]);
+  return case when FUNCTION_SET.unpark_for_overlap(array[s.id]) then v_due || tickless.ms(p_now) else v_due end;
+end $$;
+
+-- The drain withdraws the occurrences that a snooze finds unstarted. This marks the other runs that it stands in for as
+-- outdated, or their retries would arrive as well as the snooze (moved-timers.sql). Triggers, and a recurring schedule's
+-- backfills and retries by hand, were asked for in their own right, and go on.
+create function FUNCTION_SET.outdate_begun_runs(s tickless.schedules) returns void language plpgsql as $$
+begin
+  -- This waits for a claim in progress, so the update sees the attempt that it has begun. Any later claim sees the snooze.
+  perform from tickless.executions where schedule_id = s.id and finished_at is null for update;
+  update tickless.executions set is_outdated = true
+  where schedule_id = s.id and finished_at is null and ((attempt > 0 or replayed) and (id = s.snooze_execution_id
+    or trigger = 'schedule' and not replayed or trigger <> 'manual' and scheduled_for = s.once_at)) is true;
 end $$;
 
 -- Detaches a schedule's snooze, and deletes its run unless that has begun. The caller must hold the schedule's lock.

@@ -29,8 +29,10 @@ export function skipOccurrence(now: number, { id, revision }: Read, occurrence: 
   return sql`select ${FUNCTIONS}.skip_occurrence(${at(now)}, ${id}, ${revision}, ${at(occurrence)}, ${asJson(skips)})`;
 }
 
+/** The statement returns `due`, the times besides `until` at which it made something due. */
 export function snoozeSchedule(now: number, { id, revision }: Read, until: number, skips: string[]): Sql {
-  return sql`select ${FUNCTIONS}.snooze_schedule(${at(now)}, ${id}, ${revision}, ${at(until)}, ${asJson(skips)})`;
+  return sql`select to_json(
+    ${FUNCTIONS}.snooze_schedule(${at(now)}, ${id}, ${revision}, ${at(until)}, ${asJson(skips)})) as due`;
 }
 
 /** Finds the spans that a skip or a snooze kept from firing in a range. The first span may start before the range. */

@@ -38,16 +38,27 @@ export function expectRequestedRunsAtMost(scope: Scope, most: number): Sql[] {
   return expectUnderLock(scope, sql`(${requestedCount(scope, most + 1)}) <= ${most}`, "the number of runs");
 }
 
-/** A key's triggers and backfills of one schedule after a time. */
+/** A key's triggers, backfills and snoozed runs of one schedule after a time. */
 export interface RecentRequests {
   scheduleId: number;
   keyId: string;
   after: number;
 }
 
+/**
+ * A snooze counts only once its run has begun, so that it can be changed until then. A manual run does not say who asked
+ * for it, so it is put down to the key of the last trigger or snooze before it.
+ */
 function lastRequest({ scheduleId, keyId, after }: RecentRequests): Sql {
-  return sql`select tickless.ms(max(at)) as at from tickless.events
-    where schedule_id = ${scheduleId} and key_id = ${keyId} and action in ('trigger', 'backfill') and at > ${at(after)}`;
+  return sql`select tickless.ms(max(at)) as at from (
+    select at from tickless.events
+    where schedule_id = ${scheduleId} and key_id = ${keyId} and action in ('trigger', 'backfill') and at > ${at(after)}
+    union all select scheduled_for from tickless.executions e
+    where schedule_id = ${scheduleId} and scheduled_for > ${at(after)} and trigger = 'manual' and attempt > 0
+      and ${keyId} = (select key_id from tickless.events
+        where schedule_id = e.schedule_id and (action = 'snooze' and at < e.scheduled_for
+          or action = 'trigger' and at <= e.scheduled_for)
+        order by id desc limit 1)) requests`;
 }
 
 export async function findLastRequest(database: Database, recent: RecentRequests): Promise<number | null> {

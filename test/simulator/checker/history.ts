@@ -6,7 +6,7 @@ import { wasSuperseded } from "./catch-up.js";
 import { wasOutcomeLost } from "./excuses.js";
 import { isStillHeld } from "./held.js";
 import type { Owed } from "./owed.js";
-import { isRunOf, snoozesOf, wasPutOff } from "./putting-off.js";
+import { isRunOf, snoozesOf, wasPutOff, wasSnoozedAway } from "./putting-off.js";
 import { hasRightToStop } from "./retries.js";
 import { wasMovedAway } from "./timers.js";
 import { versionsOf, waitsForOpening, wasMovedIntoPast } from "./working-days.js";
@@ -96,6 +96,7 @@ function isJustified(schedule: Case, row: Row, finishedAt: number) {
     }
     case "cancelled": {
       if (row.trigger === "manual" && snoozesOf(schedule).some(({ until }) => until > row.occurrence)) return true;
+      if (wasSnoozedAway(schedule, row)) return true;
       if (!schedule.calendar) return wasMovedAway(schedule, row, "set");
       // A one-off's run gives way when its schedule gets another time. No other occurrence may.
       if (schedule.isOneOff(row.occurrence) && wasMovedAway(schedule, row, "retime")) return true;

@@ -31,12 +31,34 @@ export function wasPutOff(schedule: Case, row: Row) {
   return wasAsked || wasOnDayOff(schedule, row);
 }
 
+/** Whether a snooze took the place of an occurrence that had begun, and so cancelled its retry. */
+export function wasSnoozedAway(schedule: Case, { id, trigger, occurrence, finishedAt }: Row) {
+  const { claims, skew } = schedule;
+  if (trigger === "manual") return false;
+  return snoozesOf(schedule).some(
+    ({ until, sentAt, answeredAt }) =>
+      occurrence < until &&
+      sentAt <= finishedAt + skew &&
+      claims.some((claim) => claim.id === id && claim.at <= answeredAt + skew),
+  );
+}
+
 export function checkPuttingOff(schedule: Case, complain: Complain) {
   const { calls, calendar, deliveries, rows, skew } = schedule;
   for (const delivery of deliveries) {
     if (delivery.trigger === "manual") continue;
     const call = calls.find((each) => each.status < 300 && covers(each, delivery.occurrence, each.answeredAt + skew));
     if (call) complain("P9 put off", `${nameOf(delivery)} was sent in spite of a ${call.action}`);
+    const claimedAt = schedule.claimOf(delivery)?.at ?? 0;
+    const standsIn = (snooze: ApiCall) =>
+      snooze.status < 300 &&
+      delivery.occurrence < snooze.sentAt &&
+      snooze.answeredAt + skew < claimedAt &&
+      rows.some((row) => isRunOf(snooze, row) && row.status !== "cancelled");
+    const isOwnRetry =
+      delivery.attempt > 1 && delivery.trigger === "schedule" && schedule.reopenings(delivery).length === 0;
+    if (isOwnRetry && snoozesOf(schedule).some(standsIn))
+      complain("P9 put off", `${nameOf(delivery)} was retried in spite of a snooze`);
     const isJudged = calendar.hours || schedule.reopenings(delivery).length === 0;
     const times = [delivery.senderTime, (schedule.claimOf(delivery)?.at ?? delivery.at) - ON_ITS_WAY - skew];
     if (isJudged && times.every((time) => isSurelyClosed(schedule, time))) {

@@ -17,20 +17,26 @@ begin
 end $$;
 
 -- Whether a newer run has taken the place of an outdated one. A retry gives way as soon as the newer run is due, since
--- the two could otherwise be sent side by side and arrive in either order.
+-- the two could otherwise be sent side by side and arrive in either order. It gives way to a snooze at once, because
+-- nothing is to arrive before that.
 create function FUNCTION_SET.is_replaced(p_now timestamptz, e tickless.executions) returns boolean
 language plpgsql as $$
 declare
   s tickless.schedules;
 begin
   select * into s from tickless.schedules where id = e.schedule_id;
+  -- Only an outcome advances a schedule, so it would never go on if the run that it points at were cancelled here.
+  if e.id = s.next_execution_id then
+    return false;
+  end if;
   return (
     select true from tickless.executions newer
     where schedule_id = s.id and scheduled_for >= least(e.scheduled_for, s.once_at) and (id <> e.id
       and (trigger = 'schedule' or id = s.snooze_execution_id)
       -- A one-off may be moved into the past, so a later scheduled_for alone does not make a run the newer one.
       and (scheduled_for = s.once_at or scheduled_for > e.scheduled_for and ready_at >= e.ready_at)
-      and (attempt > 0 or e.attempt > e.earlier_attempts and status = 'pending' and ready_at <= p_now)) is true
+      and (attempt > 0 or status = 'pending' and (e.attempt > e.earlier_attempts and ready_at <= p_now
+        or id = s.snooze_execution_id and (e.attempt > 0 or e.replayed)))) is true
     order by scheduled_for limit 1) is true;
 end $$;
 
