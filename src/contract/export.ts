@@ -2,6 +2,7 @@ import * as z from "zod";
 import * as f from "./fields.js";
 import { LIMITS } from "./limits.js";
 import { Schedule } from "./schedules.js";
+import { warningsField } from "./warnings.js";
 import { Workflow } from "./workflows.js";
 
 export const ExportedSchedule = Schedule.omit({
@@ -30,6 +31,7 @@ const NEXT = "The `after` of the next page, or null at the end.";
 export const ScheduleExport = z.object({
   schedules: z.array(ExportedSchedule),
   next: z.int().nullable().describe(NEXT),
+  ...warningsField,
 });
 export const WorkflowExport = z.object({
   workflows: z.array(ExportedWorkflow),

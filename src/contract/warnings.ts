@@ -2,7 +2,7 @@ import * as z from "zod";
 
 export const Warning = z.object({ code: z.string(), detail: z.string() }).meta({ id: "Warning" });
 
-/** For the answer to a write, a preview or a page of the agenda. */
+/** For the answer to a write, a preview or a page of the agenda or of an export. */
 export const warningsField = {
   warnings: z.array(Warning).optional().describe("What was accepted, and may not mean what the caller thinks."),
 };

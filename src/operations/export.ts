@@ -1,5 +1,6 @@
 import { nextOccurrence, pinTiming, type Timing } from "../calendar/index.js";
 import type * as contract from "../contract/export.js";
+import { nameIds, type Warning, withWarnings } from "../contract/warnings.js";
 import { iso } from "../core/time.js";
 import type { Credentials } from "../engine/delivery/credentials.js";
 import { findLiveSchedulesAfter, findWorkflowsAfter } from "../store/export.js";
@@ -20,7 +21,15 @@ export async function exportSchedules(
   const now = call.clock.now();
   const rows = await findLiveSchedulesAfter(call.database, now, query.after ?? 0, readPage("schedules", query).limit);
   const exported = call.calendarBudget.mapWhileLeft(rows, (row) => toExported(row, now));
-  return { schedules: exported.filter(({ max_runs }) => max_runs !== 0), next: exported.at(-1)?.id ?? null };
+  const usedUp = exported.filter(({ max_runs }) => max_runs === 0).map(({ id }) => id);
+  const page = { schedules: exported.filter(({ max_runs }) => max_runs !== 0), next: exported.at(-1)?.id ?? null };
+  return withWarnings(page, usedUpWarnings(usedUp));
+}
+
+function usedUpWarnings(ids: number[]): Warning[] {
+  if (ids.length === 0) return [];
+  const detail = `Left out, because they have used up max_runs: schedules ${nameIds(ids)}. A last run that still awaits its retry or its turn is sent only by this deployment.`;
+  return [{ code: "not_exported", detail }];
 }
 
 function toExported(row: ScheduleRow, now: number): contract.ExportedSchedule {

@@ -99,6 +99,26 @@ describe("export and import", () => {
     ]);
   });
 
+  it("restore a paused one-off whose time has passed, with its time and the end of its pause", async () => {
+    const { world: source, create, ok } = await scenario({ ticks: false });
+    await create({ key: "k", run_at: "10m" });
+    await ok("POST", "/schedules/k/pause", { until: isoAt(HOUR + MINUTE), reason: "Away" });
+
+    const { world, cli } = await move(source, HOUR);
+    const consumer = world.consumer();
+    expect((await cli("import", "export.json")).code).toBe(0);
+    expect(await all(world)).toMatchObject([{ paused_until: isoAt(HOUR + MINUTE), pause_reason: "Away" }]);
+    await world.advance(2 * MINUTE);
+    expect(consumer.requests.map(({ json }) => json.data.scheduled_for)).toEqual([isoAt(10 * MINUTE)]);
+  });
+
+  it("say which schedules are left out because only a retry is left of them", async () => {
+    const { world, create, until } = await scenario({ handler: () => new Response(null, { status: 503 }) });
+    const { id } = await create({ every: "5s", max_runs: 1 });
+    await until(7 * SECOND);
+    expect((await commandLine(world)("export")).err).toMatch(new RegExp(`warning: Left out.*: schedules ${id}\\.`));
+  });
+
   it("restore calendars, rules, tags, limits, defaults, skips, snoozes and pauses that end", async () => {
     const limits = [{ rate: 5, per: "1s" }];
     const defaults = { max_retries: 8, expires_after_secs: 60 };

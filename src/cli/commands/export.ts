@@ -43,6 +43,7 @@ async function writeExport({ clock, output }: Context, client: TicklessClient, w
   await write([`{"tickless_export": ${EXPORT_VERSION}, "exported_at": "${iso(clock.now())}", "schedules": [`]);
   while (schedules.next !== null) {
     await append("schedules", schedules.schedules);
+    for (const { detail } of schedules.warnings ?? []) output.note(`warning: ${detail}`);
     schedules = await client.exportSchedules({ after: schedules.next, limit: PAGE_SIZE });
   }
   await write(['], "workflows": [']);

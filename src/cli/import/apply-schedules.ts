@@ -84,7 +84,7 @@ function judge({ fields, note }: PlannedSchedule, exists: boolean, usableWorkflo
     return refusal("schedule", name, `Its workflow, ${quote(fields.workflow_id)}, was not imported.`);
   }
   try {
-    const words = describeCalendar(resolveCalendar(timingFrom(fields), { now }));
+    const words = describeCalendar(resolveCalendar(timingFrom(fields), { now, allowPast: fields.if_past === "run" }));
     return {
       kind: "schedule",
       name,

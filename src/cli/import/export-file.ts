@@ -94,9 +94,15 @@ function planSchedule(stored: StoredSchedule, now: number): PlannedSchedule {
   const holds = { skips, snooze, pause: pause?.until || pause?.reason ? pause : undefined };
   if (!hasFallenDue(fields, now)) return { fields, holds };
   if (snooze) return { fields: { ...fields, run_at: snooze }, holds: { skips: [], pause: holds.pause } };
+  // It keeps its time, which its webhook names, and fires at the resume.
+  const overdue = {
+    fields: { ...fields, if_past: "run" as const, paused: true },
+    holds: { skips: [], pause: holds.pause },
+  };
+  if (pause) return overdue;
   // Whether the old deployment has fired it is unknown here, so the user decides.
   const note = `Was due at ${stored.snoozed_until ?? stored.run_at}, so it is paused. Resume it to fire it, or cancel it.`;
-  return { fields: { ...fields, run_at: "1s", paused: true }, note };
+  return { ...overdue, note };
 }
 
 function hasFallenDue(fields: CreateSchedule, now: number): boolean {
