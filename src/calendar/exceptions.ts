@@ -52,6 +52,22 @@ export function nextUnskipped(exceptions: Exceptions, after: number, until?: num
   });
 }
 
+/** Occurrences that share one row in the history. */
+export interface Span {
+  first: number;
+  last: number;
+  count: number;
+}
+
+/** The occurrences in (after, until] that would be sent, as one span, or as none if there are no such occurrences. */
+export function unskippedSpans(exceptions: Exceptions, after: number, until: number): Span[] {
+  const first = after < until ? nextUnskipped(exceptions, after, until) : null;
+  if (first === null) return [];
+  const count = countUnskipped(exceptions, after, until);
+  const last = count === 1 ? first : (countOccurrences(exceptions.calendar, first, until).last ?? first);
+  return [{ first, last, count }];
+}
+
 /** How many occurrences in (after, until] will be sent. */
 export function countUnskipped(exceptions: Exceptions, after: number, until: number): number {
   const { calendar, skips, snoozed_until } = exceptions;

@@ -5,7 +5,16 @@ export { weekdaysCountedFromSunday } from "./cron/eventbridge.js";
 export { ruleOf } from "./cron/rule.js";
 export { checkCron, splitZonePrefix } from "./cron/syntax.js";
 export { cronOf, describeCalendar } from "./describe.js";
-export { type Exceptions, isSkipped, nextUnskipped, skipOfDate, snoozedRun, spanOfSkip } from "./exceptions.js";
+export {
+  type Exceptions,
+  isSkipped,
+  nextUnskipped,
+  type Span,
+  skipOfDate,
+  snoozedRun,
+  spanOfSkip,
+  unskippedSpans,
+} from "./exceptions.js";
 export { findGapBelow } from "./gaps.js";
 export { refuseAmbiguous } from "./input/ambiguous.js";
 export { readChoice } from "./input/choice.js";
@@ -13,7 +22,7 @@ export { parseDelay, parseStoredDelay, refuseCapitalM } from "./input/delay.js";
 export { dueSecondOf, instantOf, type Moment, parseInstant, readMoment } from "./input/moment.js";
 export { pinTiming } from "./input/pin.js";
 export { resolveCalendar, showTime } from "./input/resolve.js";
-export { reviseCalendar } from "./input/revise.js";
+export { movesWallTimes, reviseCalendar } from "./input/revise.js";
 export { patchTiming, timingFrom, zoneNamedBy } from "./input/timing.js";
 export { timingWarnings } from "./input/warnings.js";
 export { countOccurrences, nextOccurrence, occurrencesBetween } from "./occurrences.js";

@@ -20,9 +20,12 @@ export function selectRemovedEntries(now: number, app: string, keys: string[]): 
       where key = any(${keys}) and (before_removal ->> 'app' = ${app}) is true group by key))`;
 }
 
-/** Put this before the write that cancels the schedules, which erases their pauses. */
+/** Put this before the write that cancels the schedules, which erases their pauses and the times of their retries. */
 export function rememberEntries(ids: number[]): Sql {
-  return sql`update tickless.schedules set before_removal = ${AS_JSON}, app = null where id = any(${ids}::bigint[])`;
+  return sql`update tickless.schedules s set app = null, before_removal = ${AS_JSON} || jsonb_build_object('retries', (
+      select coalesce(jsonb_object_agg(id, case when status = 'pending' then coalesce(held_due_at, due_at) end), '{}')
+      from tickless.executions where schedule_id = s.id and finished_at is null and attempt > 0))
+    where id = any(${ids}::bigint[])`;
 }
 
 /**
@@ -41,6 +44,7 @@ export function closeEntries(now: number, ids: number[]): Sql {
  */
 export function returnEntries(now: number, ids: number[], origin: Origin): Sql[] {
   return [
+    holdCancelledRetries(now, ids),
     sql`with returned as (
         update tickless.schedules s set before_removal = null, updated_at = ${at(now)},
           (${COLUMNS}) = (select ${COLUMNS} from jsonb_populate_record(s, s.before_removal))
@@ -48,9 +52,24 @@ export function returnEntries(now: number, ids: number[], origin: Origin): Sql[]
         returning id)
       ${expect(sql`(select count(*) from returned) = ${ids.length}`, "a removed entry")}`,
     sql`update tickless.schedules set state = 'paused' where id = any(${ids}::bigint[]) and state = 'active'`,
-    // The removal cancelled what a pause had held. A resume would take a one-off's run for still held, and not reopen it.
+    // The rest of what a pause had held stays cancelled. A resume would take a one-off's run for held, and not reopen it.
     sql`update tickless.executions set held_due_at = null
       where schedule_id = any(${ids}::bigint[]) and (status = 'cancelled' and held_due_at is not null) is true`,
     sql`select ${FUNCTIONS}.record_events(${at(now)}, ${ids}, 'create', ${JSON.stringify(origin)})`,
   ];
+}
+
+/**
+ * Brings back the retries that the removal of a live entry cancelled, as a pause would have held them. The resume releases
+ * each at its own time, and the usual rules then say whether it may still start. An attempt that was under way at the
+ * removal counts only if its report shows that a further one was planned.
+ */
+function holdCancelledRetries(now: number, ids: number[]): Sql {
+  return sql`update tickless.executions e set
+      status = 'pending', finished_at = null, stopped = true, parked = 'paused', gate = null,
+      held_due_at = coalesce(retry.due_at::timestamptz, ${at(now)}), error = e.attempts -> e.attempt::text ->> 'error'
+    from tickless.schedules s, jsonb_each_text(s.before_removal -> 'retries') retry(id, due_at)
+    where s.id = any(${ids}::bigint[]) and s.before_removal ->> 'state' in ('active', 'paused')
+      and e.id = retry.id collate "C" and e.status = 'cancelled'
+      and jsonb_exists_any(e.attempts -> e.attempt::text, '{failing,snoozed}')`;
 }

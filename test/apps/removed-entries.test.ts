@@ -8,7 +8,7 @@ describe.each([
   ["an entry", [{ id: "report" }]],
   ["an entry with its whole workflow", []],
 ])("%s that vanishes", (_name, without) => {
-  it("is cancelled, and returns as the same schedule, with its history and no backlog", async () => {
+  it("is cancelled, and returns as the same schedule, with its history and a record of the gap", async () => {
     const { declare, deploy, read, until, statuses, ok } = await setUp();
     await declare(eachMinute);
     const { id } = await read("wf_report");
@@ -24,7 +24,7 @@ describe.each([
     expect(await declare(changed)).toEqual({ ...NOTHING, created: ["wf_report"] });
     expect(await read("wf_report")).toMatchObject({ id, app: "shop", ...changed, next_run_at: isoAt(4 * MINUTE) });
     await until(250 * SECOND);
-    expect(await statuses(id)).toEqual(["success", "success"]);
+    expect(await statuses(id)).toEqual(["success", "missed", "success"]);
   });
 
   it("returns with its pause, which ends when it was to end", async () => {
@@ -72,8 +72,39 @@ describe("an entry that returns", () => {
     const bulk = await ok("POST", "/schedules/bulk", { action: "resume", filter: { workflow_id: "report" } });
     expect(bulk).toMatchObject({ count: 0, left_paused: 1 });
     await ok("POST", "/schedules/wf_report/resume");
-    await until(10 * SECOND);
+    await until(20 * SECOND);
     expect(site.requests).toHaveLength(2);
+  });
+
+  it.each([
+    ["all of them", null, [{ scheduled_for: isoAt(MINUTE), missed_count: 3, missed_until: isoAt(3 * MINUTE) }]],
+    ["but not one that was skipped", ["skip", {}], [{ scheduled_for: isoAt(2 * MINUTE), missed_count: 2 }]],
+    ["from the end of its pause", ["pause", { until: "3m" }], [{ scheduled_for: isoAt(3 * MINUTE), missed_count: 1 }]],
+    ["but none while it was paused", ["pause", {}], []],
+  ])("has the occurrences of its absence on record as missed, %s", async (_, call, missed) => {
+    const { declare, until, ok, history } = await setUp({ ticks: false });
+    await declare(eachMinute);
+    if (call) await ok("POST", `/schedules/wf_report/${call[0]}`, call[1]);
+    await declare([]);
+    await until(190 * SECOND);
+    await declare(eachMinute);
+    expect(await history("wf_report")).toMatchObject(missed.map((row) => ({ ...row, status: "missed" })));
+  });
+
+  it("goes on with a retry that its removal cancelled, at the retry's own time", async () => {
+    const { declare, deploy, until, site, history } = await setUp();
+    const entry = { every: "5s", max_runs: 1, retry_delay_secs: 30 };
+    site.respond(() => new Response(null, { status: 503 }));
+    await declare(entry);
+    await until(7 * SECOND);
+    await deploy([]);
+    site.respond(() => new Response());
+    await until(20 * SECOND);
+    await declare(entry);
+    await until(30 * SECOND);
+    expect(await history("wf_report")).toMatchObject([{ status: "pending", error: "HTTP 503" }]);
+    await until(MINUTE);
+    expect(await history("wf_report")).toMatchObject([{ status: "success", attempts: [{}, {}] }]);
   });
 
   it("neither repeats nor loses a run", async () => {

@@ -110,6 +110,18 @@ describe("an edit at 07:30 moves today's run into the past", () => {
     expect(await history("daily")).toEqual([]);
   });
 
+  it.each([
+    ["0 8,20 * * *", [{ scheduled_for: at(7), missed_count: 1 }]],
+    ["*/10 8-17 * * *", [{ scheduled_for: at(7), missed_count: 4, missed_until: at(7.5) }]],
+    ["0 9,20 * * *", []],
+    ["0 * * * *", []],
+  ])("by the zone of %s, which fires more often", async (cron, missed) => {
+    const { history, patch } = await beforeItsRun({ cron });
+    const { warnings = [] } = await patch({ timezone: "Europe/Berlin" });
+    expect(warnings).toMatchObject(missed.map(() => ({ code: "occurrence_missed" })));
+    expect((await history("daily")).filter(({ error }) => error?.includes("An edit"))).toMatchObject(missed);
+  });
+
   it("but nothing is missed if today had no run", async () => {
     const { history, patch } = await beforeItsRun({ cron: "0 8 * * FRI" });
     expect((await patch({ cron: "0 7 * * MON" })).warnings).toBeUndefined();

@@ -65,6 +65,12 @@ function revise(previous: Previous, before: Choice, choice: Choice, options: Res
   return calendar;
 }
 
+/** Whether an edit keeps a rule's wall times and gives them another zone. A rule for all 24 hours only keeps its beat. */
+export function movesWallTimes(old: Calendar, edited: Calendar): boolean {
+  if (!isWallRule(old) || !isWallRule(edited) || old.timezone === edited.timezone) return false;
+  return isReadable(edited) && same(wallRuleOf(old), wallRuleOf(edited)) && !followsRealTime(wallRuleOf(old));
+}
+
 function keptValues(previous: Previous, before: Choice, choice: Choice, timezone: string | null): Kept {
   const old = previous.calendar;
   // A wall time moves with its zone. A delay or an instant does not.

@@ -1,4 +1,5 @@
 /** Works out what makes an app's stored workflows and schedules match its declaration. */
+import { type Span, unlessOverBudget, unskippedSpans } from "../../calendar/index.js";
 import type { DeclaredSchedule, DeclaredWorkflow, SyncApp, SyncResult } from "../../contract/apps.js";
 import { quote, TicklessError } from "../../contract/errors.js";
 import { LIMITS } from "../../contract/limits.js";
@@ -16,6 +17,7 @@ import { planCreation, planEdit, planResume, planStop } from "../schedules/plans
 import { checkQuota } from "../schedules/quota.js";
 import { settingsFrom } from "../schedules/settings.js";
 import { textWarnings } from "../schedules/targets.js";
+import { hasReadableTiming } from "../schedules/timing.js";
 import { settingsWarnings } from "../schedules/warnings.js";
 import { planWorkflow } from "../workflows/settings.js";
 
@@ -160,7 +162,15 @@ function planReturn(row: ScheduleRow, wanted: ScheduleSettings, now: number): Sc
   if (row.state === "paused" && (row.paused_until ?? Infinity) > now) return edits;
   const resume = planResume({ ...row, calendar: wanted.calendar, revision: row.revision + edits.length }, now);
   // A one-off that fell due while it was away runs now. One that is newly declared for a past time never does.
-  return [...edits, { ...resume, if_past: edit?.retimed ? "skip" : undefined }];
+  return [...edits, { ...resume, if_past: edit?.retimed ? "skip" : undefined, missed: missedWhileAway(row, now) }];
+}
+
+/** P1: the occurrences of a recurring entry since its removal, which was its last update, or since its pause ended. */
+function missedWhileAway(row: ScheduleRow, now: number): Span[] {
+  const { calendar, max_runs, run_count, updated_at, last_occurrence, paused_until } = row;
+  if (calendar.kind === "once" || run_count >= (max_runs ?? Infinity) || !hasReadableTiming(row)) return [];
+  const after = Math.max(updated_at, last_occurrence ?? 0, (paused_until ?? 0) - 1);
+  return unlessOverBudget(() => unskippedSpans(row, after, now)) ?? [];
 }
 
 function isLive({ state }: ScheduleRow): boolean {

@@ -1,17 +1,23 @@
 /**
  * A rule that fires at most daily has one run for each of its dates. An edit of its time or its zone must neither give a
- * date a second run, nor drop a date's run without a record (P1).
+ * date a second run, nor drop a date's run without a record (P1). Neither must a change of zone drop
+ * a run of a rule that fires more often.
  */
 import {
   type Calendar,
   DAY,
   firesMoreThanDaily,
+  fromWall,
   isReadable,
   isSkipped,
   localDate,
+  movesWallTimes,
   nextOccurrence,
   occurrencesBetween,
+  type Span,
   startOfDate,
+  toWall,
+  unskippedSpans,
   zoneOf,
 } from "../../calendar/index.js";
 import { isSameJson } from "../../core/json.js";
@@ -46,14 +52,20 @@ export function withServedDate(edited: Calendar, { calendar: old, last_run }: Sc
 }
 
 /** The times to which an edit moves runs that were still to come, if those times have passed. */
-export function movedIntoPast(current: ScheduleRow, edited: Calendar, now: number): number[] {
+export function movedIntoPast(current: ScheduleRow, edited: Calendar, now: number): Span[] {
   const { calendar: old, next_occurrence, last_run, skips, snoozed_until } = current;
-  if (next_occurrence === null || next_occurrence <= now || !isDailyEdit(old, edited)) return [];
+  if (next_occurrence === null || next_occurrence <= now) return [];
+  const exceptions = { calendar: edited, skips, snoozed_until };
+  if (!isDailyEdit(old, edited)) {
+    if (!movesWallTimes(old, edited)) return [];
+    const moved = fromWall(toWall(next_occurrence, zoneOf(old)), zoneOf(edited));
+    return unskippedSpans(exceptions, Math.max(moved - 1, current.last_occurrence ?? 0), now);
+  }
   const dateBegins = startOfDate(dateIn(old, edited, next_occurrence), zoneOf(edited));
   const after = Math.max(dateBegins - 1, last_run ?? 0, snoozed_until ?? 0);
-  return occurrencesBetween(edited, after, now, MOST_PASSED_OVER).filter(
-    (time) => !isSkipped({ calendar: edited, skips, snoozed_until }, time),
-  );
+  return occurrencesBetween(edited, after, now, MOST_PASSED_OVER)
+    .filter((time) => !isSkipped(exceptions, time))
+    .map((time) => ({ first: time, last: time, count: 1 }));
 }
 
 /** The date of one of the old calendar's occurrences. An interval may have no zone of its own. */

@@ -57,11 +57,9 @@ export function planEdit(
   const expects_unbegun = calendar.kind === "once" && !retimed && !current.has_begun;
   if (!retimed && isSame("jitter_secs") && isSame("max_runs")) return { ...edit, expects_unbegun, relies_on: reliesOn };
 
-  const ofDates = hasReadableTiming(current) &&
-    isDailyEdit(current.calendar, calendar) && {
-      expects_none_after: current.last_occurrence ?? 0,
-      missed: movedIntoPast(current, calendar, now),
-    };
+  const missed = hasReadableTiming(current) ? movedIntoPast(current, calendar, now) : [];
+  const isOfDates = missed.length > 0 || (hasReadableTiming(current) && isDailyEdit(current.calendar, calendar));
+  const ofDates = isOfDates && { expects_none_after: current.last_occurrence ?? 0, missed };
   const replan = { ...edit, ...ofDates, expects_unbegun, retimed, replan: true };
   const owed = owedBy(current, now);
   // The store finds a one-off a second that has no run yet.

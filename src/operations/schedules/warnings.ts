@@ -28,9 +28,12 @@ export function settingsWarnings(
 }
 
 function missedWarnings({ calendar }: ScheduleSettings, now: number, current: ScheduleRow): Warning[] {
-  return movedIntoPast(current, calendar, now).map((time) => ({
+  return movedIntoPast(current, calendar, now).map(({ first, count }) => ({
     code: "occurrence_missed",
-    detail: `This moves a run to ${showTime(time, calendar.timezone)}, which has passed, so it is on record as missed. To send it, trigger the schedule.`,
+    detail:
+      count === 1
+        ? `This moves a run to ${showTime(first, calendar.timezone)}, which has passed, so it is on record as missed. To send it, trigger the schedule.`
+        : `This moves ${count} runs into the past, from ${showTime(first, calendar.timezone)} on, so they are on record as missed. To send them, backfill.`,
   }));
 }
 

@@ -9,7 +9,7 @@
 create type FUNCTION_SET.schedule_change as (
   id bigint, action text, revision integer, relies_on text[], expects_unbegun boolean, settings jsonb,
   replan boolean, retimed boolean, next float8, if_past text, traceparent text, pause jsonb, in_bulk boolean,
-  expects_none_after float8, missed float8[], owed float8[], owed_count integer, owed_until float8
+  expects_none_after float8, missed jsonb, owed float8[], owed_count integer, owed_until float8
 );
 
 -- Returns the new ids and the due times. It also leaves the ids in the setting tickless.created, because a later
@@ -223,9 +223,7 @@ begin
     revision = revision + 1, updated_at = p_now
   where id = s.id returning * into s;
   -- The caller's answer tells of these, so they raise no alert.
-  perform FUNCTION_SET.record_missed(p_now, s, tickless.at(moved), tickless.at(moved), 1,
-    'An edit of its timing moved it into the past.', false)
-  from unnest(c.missed) moved;
+  perform FUNCTION_SET.record_missed_spans(p_now, s, c.missed, 'An edit of its timing moved it into the past.', false);
 
   if c.retimed and s.once_at is not null and (c.next is not null or c.if_past is not null) then
     v_due := v_due || FUNCTION_SET.plan_one_off(p_now, s.id, c.if_past);
@@ -238,6 +236,16 @@ begin
   perform FUNCTION_SET.record_events(p_now, array[s.id], 'update', p_origin,
     case when c.retimed and s.timing = previous.timing then v_fields || '{next_run_at}' else v_fields end);
   return v_due;
+end $$;
+
+-- Records each of a list of spans (Span in calendar/exceptions.ts) as missed.
+create function FUNCTION_SET.record_missed_spans(
+  p_now timestamptz, s tickless.schedules, p_spans jsonb, p_error text, p_alerts boolean
+) returns void language plpgsql as $$
+begin
+  perform FUNCTION_SET.record_missed(p_now, s, tickless.at(span.first), tickless.at(span.last), span.count, p_error,
+    p_alerts)
+  from jsonb_to_recordset(p_spans) span(first float8, last float8, count integer);
 end $$;
 
 -- Lists the fields in which two versions of a schedule differ, under their names in the API.
@@ -481,6 +489,7 @@ begin
     state = 'active', finished_at = null, paused_until = null, pause_reason = null, has_own_pause = false,
     revision = revision + 1, updated_at = p_now
   where id = s.id returning * into s;
+  perform FUNCTION_SET.record_missed_spans(p_now, s, c.missed, 'Its app did not declare it at that time.', true);
 
   if c.next is not null then
     v_due := v_due || FUNCTION_SET.point_at_new_occurrence(s.id, c.next);

@@ -1,4 +1,5 @@
 // The call of schema/functions/write_schedules.sql, which creates, edits, stops, resumes and deletes schedules.
+import type { Span } from "../../calendar/exceptions.js";
 import { storedCalendar, type WorkingDays } from "../../calendar/stepping.js";
 import { DEFAULT_PLAIN_SETTINGS, FORMER_MAX_RETRIES } from "../../core/defaults.js";
 import { iso } from "../../core/time.js";
@@ -47,8 +48,11 @@ export interface ScheduleChange {
   in_bulk?: boolean;
   /** If set, an edit also fails as stale when an occurrence after this one has fallen due. */
   expects_none_after?: number;
-  /** The past times to which an edit moves runs that were still to come. They are recorded as missed. */
-  missed?: number[];
+  /**
+   * Past occurrences to record as missed. For an edit, they are runs that were still to come. For a resume, they fell while
+   * the schedule's app did not declare it.
+   */
+  missed?: Span[];
   /**
    * Occurrences after the next execution's may have fallen due without getting a row, and must be recorded as missed.
    * `owed` lists the first few of them, `owed_count` is how many there are, and `owed_until` is the last.
