@@ -29,7 +29,8 @@ const MIN_SECRET_LENGTH = 32;
 // QStash delivers 10 messages at once on its free plan and 100 on the paid one, and some must stay free for new slots.
 const FREE_DRAINS = 6;
 // Vercel may run every drain in one instance, which has 1,024 file descriptors.
-const PAID_DRAINS: Record<Host, number> = { cloudflare: 70, vercel: 16 };
+// A timer's drains occupy nothing scarce, so only the ceiling on requests in flight should hold them back.
+const PAID_DRAINS: Record<Host, number> = { cloudflare: 70, vercel: 16, node: 1000 };
 
 /** Reads variables and gathers what is wrong with them, so that one start reports it all. Values are never quoted. */
 class Reader {
@@ -107,7 +108,34 @@ class Reader {
  * the host has for a deployment without Upstash.
  */
 export function readSettings(env: Environment, host: Host, offered?: WakeupsName): Settings {
+  return checked(env, (read) => settingsOf(read, env, host, offered));
+}
+
+export interface ServerSettings extends Settings {
+  listenHost: string;
+  port: number;
+  /** How long a stop waits for consumers to answer. */
+  stopTimeoutSecs: number;
+}
+
+/** For `tickless start`. */
+export function readServerSettings(env: Environment): ServerSettings {
+  return checked(env, (read) => ({
+    ...settingsOf(read, env, "node", "timer"),
+    listenHost: read.optional("HOST") ?? "0.0.0.0",
+    port: read.integer("PORT", 8787, 0, 65_535),
+    stopTimeoutSecs: read.integer("TICKLESS_STOP_TIMEOUT_SECS", 25, 0, 3600),
+  }));
+}
+
+function checked<T>(env: Environment, readAll: (read: Reader) => T): T {
   const read = new Reader(env);
+  const values = readAll(read);
+  if (read.faults.length > 0) throw new TicklessError("misconfigured", read.faults.join("\n"));
+  return values;
+}
+
+function settingsOf(read: Reader, env: Environment, host: Host, offered: WakeupsName | undefined): Settings {
   const plan = read.optional("TICKLESS_PLAN")?.toLowerCase() ?? "paid";
   read.check(plan === "free" || plan === "paid", "TICKLESS_PLAN", "must be free or paid.");
   const settings: Settings = {
@@ -125,7 +153,12 @@ export function readSettings(env: Environment, host: Host, offered?: WakeupsName
     budget: BUDGETS[host][plan === "free" ? "free" : "paid"],
     senders: host === "cloudflare" ? read.objects(SENDER_CLASS) : undefined,
     maxInFlight: read.integer("TICKLESS_MAX_IN_FLIGHT", 1000, 1, 100_000),
-    maxDrains: read.integer("TICKLESS_MAX_DRAINS", plan === "free" ? FREE_DRAINS : PAID_DRAINS[host], 1, 1000),
+    maxDrains: read.integer(
+      "TICKLESS_MAX_DRAINS",
+      plan === "free" && host !== "node" ? FREE_DRAINS : PAID_DRAINS[host],
+      1,
+      1000,
+    ),
     defaultTimezone: read.zone("TICKLESS_DEFAULT_TIMEZONE"),
     retentionDays: read.integer("TICKLESS_RETENTION_DAYS", 30, 1, 36_500),
     alertWorkflow: read.optional("TICKLESS_ALERT_WORKFLOW"),
@@ -146,16 +179,12 @@ export function readSettings(env: Environment, host: Host, offered?: WakeupsName
     "TICKLESS_ALLOWED_PRIVATE_HOSTS",
     "must list whole host names or addresses, separated by commas, with no scheme or port.",
   );
-  if (read.faults.length > 0) throw new TicklessError("misconfigured", read.faults.join("\n"));
   return settings;
 }
 
 /** For `migrate`, which needs nothing else. */
 export function readDatabaseUrl(env: Environment): string {
-  const read = new Reader(env);
-  const url = databaseUrl(read);
-  if (read.faults.length > 0) throw new TicklessError("misconfigured", read.faults.join("\n"));
-  return url;
+  return checked(env, databaseUrl);
 }
 
 /** For commands that call a deployment, which may be behind Vercel's deployment protection. */

@@ -1,4 +1,6 @@
-export type Host = "cloudflare" | "vercel";
+/** `node` is a process that stays up. A scheduler that is mounted in an app on Node may be on Vercel, and counts as that. */
+export type Host = Platform | "node";
+export type Platform = "cloudflare" | "vercel";
 export type Plan = "free" | "paid";
 
 /** What one invocation may use. The engine enforces these limits itself, because no local runtime does. */
@@ -24,6 +26,16 @@ const VERCEL: Budget = {
   maxTimeoutSecs: 240,
 };
 
+/** No platform ends a drain here. It still hands over after a while, so that no drain's records grow without bound. */
+const NODE: Budget = {
+  connections: 250,
+  width: 250,
+  subrequests: Number.POSITIVE_INFINITY,
+  executions: 100_000,
+  claimForMs: 60_000,
+  maxTimeoutSecs: 600,
+};
+
 const WORKERS = { connections: 5, claimForMs: 60_000, maxTimeoutSecs: 600 };
 
 export const BUDGETS: Record<Host, Record<Plan, Budget>> = {
@@ -32,6 +44,7 @@ export const BUDGETS: Record<Host, Record<Plan, Budget>> = {
     paid: { ...WORKERS, width: 250, subrequests: 10_000, executions: 8000 },
   },
   vercel: { free: VERCEL, paid: VERCEL },
+  node: { free: NODE, paid: NODE },
 };
 
 /** A drain keeps this many subrequests for its last settles, the wakes they need, a successor and the tick's chores. */

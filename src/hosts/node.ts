@@ -7,7 +7,7 @@ import { createGuardedFetch } from "./node-fetch.js";
 import type { Tickless, TicklessOptions } from "./types.js";
 
 /** Node's Web Crypto passes each signature through its thread pool, at several times the cost. */
-const hmac: Hmac = async (key) => async (text) => createHmac("sha256", key).update(text).digest();
+export const hmac: Hmac = async (key) => async (text) => createHmac("sha256", key).update(text).digest();
 
 /** Makes a scheduler to mount in an app, on Node or on Cloudflare Workers. `TICKLESS_URL` carries the mount path. */
 export function createTickless(options: TicklessOptions = {}): Tickless {

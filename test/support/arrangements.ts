@@ -1,9 +1,10 @@
 // How the world deploys each arrangement, so that one suite of behaviour can run against them all.
-import { Timer, type TimerOptions } from "../../src/engine/wakeups/timer/index.js";
+import { Timer } from "../../src/engine/wakeups/timer/index.js";
 import type { SqlBackend } from "../../src/local/stand-ins/sql-backends.js";
 import type { createScheduler, Scheduler, SchedulerOptions } from "../../src/scheduler.js";
 import { UPSTASH_VARIABLES } from "../../src/settings.js";
 import type { VirtualHost } from "../../src/testing/virtual-host.js";
+import { createCluster } from "./cluster.js";
 
 export interface Deployed {
   scheduler: Scheduler;
@@ -26,7 +27,7 @@ interface TestArrangement {
   deploy(release: typeof createScheduler, wiring: SchedulerOptions, stage: Stage): Deployed;
 }
 
-export type WakeupsName = "qstash" | "timer";
+export type WakeupsName = "qstash" | "timer" | "two-timers";
 
 export const ARRANGEMENTS: Record<WakeupsName, TestArrangement> = {
   qstash: { hides: [], hasCron: true, deploy: (release, wiring) => ({ scheduler: release(wiring), retire() {} }) },
@@ -35,24 +36,25 @@ export const ARRANGEMENTS: Record<WakeupsName, TestArrangement> = {
     hasCron: false,
     // It is told that it is alone, or a test of a virtual day would wait for 43,200 sweeps.
     deploy(release, wiring, { virtualHost, ticks }) {
-      const { scheduler, timer } = deployTimer(release, wiring, virtualHost, { isAlone: true });
+      const { time: clock, invocations } = virtualHost;
+      const timer = new Timer({ invoke: () => scheduler.invoke(), clock, track: invocations.invoke, isAlone: true });
+      const scheduler: Scheduler = release({ ...wiring, arrangement: timer });
       if (ticks) timer.start();
       return { scheduler, retire: () => void timer.stop() };
     },
   },
+  // Both sweep as in production. The world's `scheduler` is their `Cluster`.
+  "two-timers": {
+    hides: [...UPSTASH_VARIABLES],
+    hasCron: false,
+    deploy(release, wiring, { virtualHost }) {
+      const cluster = createCluster(release, wiring, virtualHost);
+      cluster.add();
+      cluster.add();
+      return { scheduler: cluster, retire: () => void Promise.all(cluster.members.map((member) => member.stop())) };
+    },
+  },
 };
-
-/** One process of `tickless start`, not yet started. */
-export function deployTimer(
-  release: typeof createScheduler,
-  wiring: SchedulerOptions,
-  { time, invocations }: VirtualHost,
-  options: Partial<TimerOptions>,
-) {
-  const timer = new Timer({ invoke: () => scheduler.invoke(), clock: time, track: invocations.invoke, ...options });
-  const scheduler: Scheduler = release({ ...wiring, arrangement: timer });
-  return { scheduler, timer };
-}
 
 export const DEFAULT_WAKEUPS = (process.env.TEST_WAKEUPS || "qstash") as WakeupsName;
 if (!ARRANGEMENTS[DEFAULT_WAKEUPS]) {

@@ -51,6 +51,12 @@ const onKeys = commandsOf(() => import("./keys.js"));
 
 const COMMANDS: Definition[] = [
   {
+    usage: "start",
+    description: "migrate, then serve and fire from this process, with nothing but the Postgres at DATABASE_URL",
+    flags: [ENV_FILE],
+    load: async () => (await import("./start.js")).runStart,
+  },
+  {
     usage: "migrate",
     description: "create or upgrade the tables in the database at DATABASE_URL",
     flags: [ENV_FILE],

@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Host, Plan } from "../../engine/budget.js";
+import type { Plan, Platform } from "../../engine/budget.js";
 import { projectFiles, SETTINGS_FILE, settingsFile } from "./templates.js";
 
 export interface Written {
@@ -14,19 +14,19 @@ export interface Written {
 }
 
 /** Beside one of these, our files would be ignored, or would be deployed in place of the user's app. */
-const SIGNS_OF_A_PROJECT: Record<Host, RegExp> = {
+const SIGNS_OF_A_PROJECT: Record<Platform, RegExp> = {
   cloudflare: /^(wrangler\.(toml|jsonc?)|worker\.mjs)$/,
   vercel: /^(vercel\.(json|toml|[cm]?[jt]s)|\w+\.config\.[cm]?[jt]s|(src\/)?(app|index|server)(\.[cm]?[jt]s)?)$/,
 };
 const LINT_AND_TEST_CONFIG = /^(eslint|prettier|vitest|jest)\./;
 
-const IGNORED: Record<Host, Record<string, string[]>> = {
+const IGNORED: Record<Platform, Record<string, string[]>> = {
   cloudflare: { ".gitignore": [SETTINGS_FILE, ".tickless", ".wrangler", "node_modules"] },
   vercel: { ".gitignore": [SETTINGS_FILE, ".tickless", ".vercel", "node_modules"], ".vercelignore": [".tickless"] },
 };
 
 /** Replaces nothing, so a second run keeps the secrets of the first. */
-export function writeProject(folder: string, host: Host, plan: Plan, region?: string): Written {
+export function writeProject(folder: string, host: Platform, plan: Plan, region?: string): Written {
   const written: Written = { created: [], appended: [], kept: [], existing_project: findProject(folder, host) };
   // First, so that the secrets are never on disk without being ignored.
   for (const [name, lines] of Object.entries(IGNORED[host])) ignore(folder, name, lines, written);
@@ -46,7 +46,7 @@ export function writeProject(folder: string, host: Host, plan: Plan, region?: st
   return written;
 }
 
-function findProject(folder: string, host: Host): string | null {
+function findProject(folder: string, host: Platform): string | null {
   const source = join(folder, "src");
   const inSource = existsSync(`${source}/`) ? readdirSync(source).map((name) => `src/${name}`) : [];
   const names = [...readdirSync(folder), ...inSource].filter((name) => !LINT_AND_TEST_CONFIG.test(name));

@@ -1,5 +1,5 @@
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
-import type { Host, Plan } from "../../engine/budget.js";
+import type { Plan, Platform } from "../../engine/budget.js";
 import { type Written, writeProject } from "./files.js";
 import { DEFAULT_REGION, HOBBY_TICK_MINUTES, SETTINGS_FILE } from "./templates.js";
 
@@ -8,12 +8,12 @@ interface Step {
   commands: string[];
 }
 
-const PLAN_NAMES: Record<Host, Record<Plan, string>> = {
+const PLAN_NAMES: Record<Platform, Record<Plan, string>> = {
   cloudflare: { free: "Workers Free", paid: "Workers Paid" },
   vercel: { free: "Vercel Hobby", paid: "Vercel Pro" },
 };
 
-const IF_ON_FREE: Record<Host, string> = {
+const IF_ON_FREE: Record<Platform, string> = {
   cloudflare: "On Workers Free, set TICKLESS_PLAN=free.",
   vercel: "On Hobby, delete the files just created and run init again with --plan free.",
 };
@@ -38,7 +38,7 @@ function readRegion(text: string): string {
   throw new InvalidArgumentError("It must be a cloud's region, such as aws:eu-central-1 or gcp:europe-west1.");
 }
 
-function runInit(host: Host, options: { plan: Plan; region?: string; json?: boolean }, command: Command): void {
+function runInit(host: Platform, options: { plan: Plan; region?: string; json?: boolean }, command: Command): void {
   const { plan, region, json } = options;
   if (region && host === "vercel")
     command.error('--region is for Cloudflare. On Vercel, set "regions" in vercel.json.');
@@ -53,9 +53,9 @@ function runInit(host: Host, options: { plan: Plan; region?: string; json?: bool
   else console.log([...describeFiles(written, host, plan), "", "Next:", ...steps.flatMap(describeStep)].join("\n"));
 }
 
-function nextSteps(host: Host, plan: Plan): Step[] {
+function nextSteps(host: Platform, plan: Plan): Step[] {
   const tickless = (command: string): string => `npx tickless ${command} --env-file ${SETTINGS_FILE}`;
-  const deploy: Record<Host, Step[]> = {
+  const deploy: Record<Platform, Step[]> = {
     cloudflare: [
       {
         text: "Deploy, with the settings as secrets.",
@@ -80,7 +80,7 @@ function nextSteps(host: Host, plan: Plan): Step[] {
   ];
 }
 
-function describeFiles({ created, appended, kept, existing_project }: Written, host: Host, plan: Plan): string[] {
+function describeFiles({ created, appended, kept, existing_project }: Written, host: Platform, plan: Plan): string[] {
   const lines = [
     ...created.map((name) => `Created   ${name}`),
     ...appended.map((name) => `Added to  ${name}`),

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import type { Host, Plan } from "../../engine/budget.js";
+import type { Plan, Platform } from "../../engine/budget.js";
 import { SENDER_CLASS, tomlFor } from "../../engine/durable-objects.js";
 import { COMPATIBILITY } from "../../local/compatibility.js";
 
@@ -22,7 +22,7 @@ ${tomlFor(SENDER_CLASS)}`;
 export const WORKER_ENTRY = 'export { default, TicklessSender } from "tickless/cloudflare";\n';
 
 /** The entry and the host's configuration, by file name. `.mjs` works whatever the `type` in package.json. */
-export function projectFiles(host: Host, plan: Plan, region: string = DEFAULT_REGION): Record<string, string> {
+export function projectFiles(host: Platform, plan: Plan, region: string = DEFAULT_REGION): Record<string, string> {
   if (host === "cloudflare") {
     return { "wrangler.toml": wranglerToml(region), "worker.mjs": WORKER_ENTRY };
   }
@@ -70,7 +70,7 @@ export const config = { maxDuration: ${VERCEL_MAX_DURATION_SECS} };
 
 const newSecret = (): string => randomBytes(32).toString("hex");
 
-export function settingsFile(host: Host, plan: Plan): string {
+export function settingsFile(host: Platform, plan: Plan): string {
   const example = host === "cloudflare" ? "tickless.YOUR-SUBDOMAIN.workers.dev" : "YOUR-PROJECT.vercel.app";
   const hobbyTick = `
 # The tick comes from a QStash schedule, because Hobby's cron runs only daily.
