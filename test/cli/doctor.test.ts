@@ -132,6 +132,21 @@ describe("doctor", () => {
     );
   });
 
+  it("asks for no Upstash variable on a machine whose settings have none", async () => {
+    const world = await createWorld();
+    const { DATABASE_URL, TICKLESS_API_KEY, TICKLESS_SECRET } = world.env;
+    const none = Object.fromEntries(Object.keys(SERVICE_ENV).map((name) => [name, ""]));
+    const env = {
+      ...none,
+      DATABASE_URL,
+      TICKLESS_API_KEY,
+      TICKLESS_SECRET,
+      TICKLESS_URL: "https://not-yet.example.com",
+    };
+    const { out } = await commandLine(world, { env })("doctor", "--json");
+    expect(JSON.parse(out).local_checks).toMatchObject([{ name: "schema", status: "ok" }]);
+  });
+
   it("needs an admin key, and knows a protected deployment", async () => {
     const { world, ok } = await scenario();
     const { key } = await ok("POST", "/keys", { name: "reader", permissions: ["schedules:read"] });

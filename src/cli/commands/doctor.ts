@@ -1,6 +1,7 @@
 import type { Check } from "../../contract/doctor.js";
 import { describeError } from "../../engine/log.js";
 import { createClient, TicklessApiError } from "../../sdk/client.js";
+import { UPSTASH_VARIABLES } from "../../settings.js";
 import { type Connection, clientFor, findConnection, NO_ADDRESS, NO_KEY } from "../connection.js";
 import { type Action, type Context, EXIT, variable } from "../context.js";
 import { counted } from "../output.js";
@@ -67,11 +68,16 @@ async function checkLocalSettings(context: Context): Promise<Check[]> {
   context.output.progress("Checking the settings on this machine");
   const { createScheduler } = await import("../../scheduler.js");
   const { driverOnNode } = await import("../../store/drivers/node.js");
+  const { Timer } = await import("../../engine/wakeups/timer/index.js");
+  // Without Upstash there is only the database to check from here. This timer is never started, so it has no tick.
+  const hasUpstash = UPSTASH_VARIABLES.some((name) => variable(context, name));
+  const arrangement = hasUpstash ? undefined : new Timer({ invoke: () => scheduler.invoke(), clock: context.clock });
   let scheduler: ReturnType<typeof createScheduler>;
   try {
     scheduler = createScheduler({
       env: context.env,
       host: "vercel",
+      arrangement,
       clock: context.clock,
       openDriver: driverOnNode,
       log(): void {},
@@ -84,7 +90,7 @@ async function checkLocalSettings(context: Context): Promise<Check[]> {
     apiKey: variable(context, "TICKLESS_API_KEY"),
     fetch: (url, init) => scheduler.fetch(new Request(url, init)),
   });
-  return (await client.diagnose()).checks;
+  return (await client.diagnose()).checks.filter(({ name }) => hasUpstash || name !== "tick");
 }
 
 function settingFaults(faults: string, fix: string): Check[] {

@@ -113,6 +113,7 @@ export class Watchdog {
 
   private async sweep({ clock, database, log, settings }: Invocation): Promise<TickReport> {
     const now = clock.now();
+    // A lone process sweeps again within a tick of serving a slot, so it never runs out of listed ones.
     const maxSlots = this.isAlone ? settings.warmWindowSecs : REACH_MS / 1000;
     const range = [
       now,
@@ -136,9 +137,8 @@ export class Watchdog {
     const armed = this.slots.arm(slots.map((slot) => slot * 1000)).length;
     if (is_due) this.slots.drainNow("tick");
     if (this.isAlone) {
-      // These are the times at which something changes in Postgres with no write to tell of it.
-      const lastListed = (slots[maxSlots - 1] ?? NEVER) * 1000;
-      this.sweepBy(Math.min(lastListed, is_due ? nextSweep(now) : NEVER));
+      if (is_due) this.sweepSoon();
+      // A lease ends then, or an alert falls due, with no write to tell of it.
       if (look_at !== null) this.choresAt = Math.min(this.choresAt, nextTick(Math.max(look_at - 1, now), settings));
     }
     return { path: "swept", armed, found_due: is_due };
