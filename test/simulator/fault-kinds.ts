@@ -1,8 +1,9 @@
 import { SECOND } from "./calendars.js";
 
 export const TICK = 60 * SECOND;
+export const SWEEP = 2 * SECOND;
 export const TIMEOUT = 10 * SECOND;
-const LEASE = TIMEOUT + 15 * SECOND;
+export const LEASE = TIMEOUT + 15 * SECOND;
 export const CALLBACK_TIMEOUT = 30 * SECOND;
 export const IDLE_SWEEP = 600 * SECOND;
 export const STALE_THRESHOLD = 2 * TICK;
@@ -66,8 +67,19 @@ const BOUNDS = {
   "consumer-malformed": NOTHING,
   "consumer-calls-back": NOTHING,
   "consumer-snoozes": NOTHING,
+  "notification-lost": NOTHING,
+  "process-stopped": { afterFault: SWEEP },
 } satisfies Record<string, Bound>;
 
 export type Fault = keyof typeof BOUNDS;
 export const FAULTS = Object.keys(BOUNDS) as Fault[];
 export const boundOf = (fault: Fault): Bound => BOUNDS[fault];
+
+/** The faults that each arrangement does not have. */
+const SPARED = {
+  qstash: /^(notification|process)-/,
+  timer: /^(redis|qstash|tick|clock|sender)-/,
+};
+export type Wakeups = keyof typeof SPARED;
+export const ARRANGEMENTS = Object.keys(SPARED) as Wakeups[];
+export const faultsOf = (wakeups: Wakeups) => FAULTS.filter((fault) => !SPARED[wakeups].test(fault));

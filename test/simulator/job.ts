@@ -10,5 +10,5 @@ const [url] = process.argv.slice(2);
 const database = await prepareDatabase(await (url ? openPostgres(url) : openPglite()), url);
 
 process.on("disconnect", () => process.exit());
-process.on("message", async ({ seed, wholeTrace }) => process.send?.(await simulate(seed, database, { wholeTrace })));
+process.on("message", async ({ seed, ...options }) => process.send?.(await simulate(seed, database, options)));
 process.send?.("ready");

@@ -1,7 +1,8 @@
 import { fork } from "node:child_process";
 import { availableParallelism } from "node:os";
-import { InvalidArgumentError, program } from "commander";
+import { InvalidArgumentError, Option, program } from "commander";
 import { startPostgres } from "../../scripts/servers.js";
+import { ARRANGEMENTS } from "./fault-kinds.js";
 import type { Report } from "./simulate.js";
 import { Totals } from "./totals.js";
 
@@ -23,6 +24,7 @@ const options = program
   .option("--from <seed>", "the first of them", count, 1)
   .option("--seed <seeds...>", "replay these, and print their whole traces", (text, all = []) => [...all, count(text)])
   .option("--jobs <count>", "processes to run side by side", count, availableParallelism())
+  .addOption(new Option("--wakeups <name>", "what wakes the engine").choices(ARRANGEMENTS).default("qstash"))
   .option("--pglite", "use PGlite, which is slower, instead of starting PostgreSQL")
   .parse()
   .opts();
@@ -40,7 +42,7 @@ function show(report: Report) {
   if (report.trace && (wholeTrace || totals.failedSeeds.length <= 1)) console.log(report.trace);
   if (report.violations.length === 0) return;
   console.log(
-    `Seed ${report.seed} failed. Replay: npm run simulate -- --seed ${report.seed}${options.pglite ? " --pglite" : ""}`,
+    `Seed ${report.seed} failed. Replay: npm run simulate -- --wakeups ${options.wakeups} --seed ${report.seed}${options.pglite ? " --pglite" : ""}`,
   );
   for (const { rule, key, detail } of report.violations.slice(0, MAX_VIOLATIONS_SHOWN)) {
     console.log(`  ${rule}: ${key ? `${key}: ` : ""}${detail}`);
@@ -57,7 +59,7 @@ async function runJob() {
     if (handedOut === seedCount || totals.occurrences >= options.occurrences) return job.disconnect();
     seed = options.seed?.[handedOut] ?? options.from + handedOut;
     handedOut++;
-    job.send({ seed, wholeTrace });
+    job.send({ seed, wholeTrace, wakeups: options.wakeups });
   });
   const status = await new Promise((resolve) => job.once("exit", resolve));
   await server?.stop();

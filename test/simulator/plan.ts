@@ -1,6 +1,7 @@
 import type { Damage } from "./bad-rows.js";
 import { type Calendar, dateOf, MINUTE, SECOND } from "./calendars.js";
 import { type Chance, chanceOf } from "./chance.js";
+import { faultsOf, type Wakeups } from "./fault-kinds.js";
 import { firesOf, planCalendar, planRapid, planWorkingTime } from "./plan-calendars.js";
 import { type PlannedCall, planCalls, planDayEdits, planPuttingOff, planTimerCalls } from "./plan-calls.js";
 import { FIRST_CALL_AT, planSlowSpells, planSpells } from "./spells.js";
@@ -68,11 +69,12 @@ const PLAIN_POLICY = {
 const BAD_ROW_POLICY: Policy = { ...PLAIN_POLICY, max_retries: 0, retry_delay_secs: 0, catch_up: "all" };
 
 /** All that a seed decides before the run starts. */
-export function planRun(seed: number) {
+export function planRun(seed: number, wakeups: Wakeups = "qstash") {
   const chance = chanceOf(seed, "plan");
   const shape = chance.pick(SHAPES);
   const span = (shape === "sparse" ? 16 : 5) * MINUTE;
-  const host = chance.pick(["workers-paid", "workers-paid", "workers-free", "vercel"] as const);
+  const host =
+    wakeups === "timer" ? "node" : chance.pick(["workers-paid", "workers-paid", "workers-free", "vercel"] as const);
   const isFree = host === "workers-free";
   const plain = shape === "wide" ? chance.between(100, isFree ? 100 : 300) : shape === "hanging" ? 4 : 0;
   const workflows = planWorkflows(chance, plain, shape);
@@ -123,7 +125,9 @@ export function planRun(seed: number) {
       const workflow = chance.pick(unlimited.filter((each) => each.isHealthy === isHealthy)).id;
       add({ kind: "once", at }, { withCalls: 0 }, { workflow });
     };
-    chance.times(30, { "workers-free": 60, vercel: 150, "workers-paid": 300 }[host], () => addTo(false, MINUTE));
+    chance.times(30, { "workers-free": 60, vercel: 150, "workers-paid": 300, node: 300 }[host], () =>
+      addTo(false, MINUTE),
+    );
     chance.times(10, 30, () => addTo(true, MINUTE + chance.pick([0, 1, 3, 8, 12]) * SECOND));
   } else if (shape === "overloaded") {
     const frequent: Calendar = { kind: "every", first: MINUTE, step: 30 * SECOND, last: span };
@@ -162,11 +166,12 @@ export function planRun(seed: number) {
     shape,
     span,
     host,
+    wakeups,
     /** How long a consumer takes when no fault strikes it. Five connections have no capacity for slower ones. */
     answerMs: !isFree && chance.happens(0.4) ? ([200, 2000] as const) : ([5, 25] as const),
     workflows,
     schedules,
-    spells: shape === "hanging" ? planSlowSpells(chance) : planSpells(chance, moments),
+    spells: shape === "hanging" ? planSlowSpells(chance) : planSpells(chance, moments, faultsOf(wakeups)),
     limitEdits: chance.happens(0.3) ? planLimitEdits(chance, moments) : [],
     writeLoad: chance.happens(0.25) ? planWriteLoad(chance, fires) : null,
     /** A pause of the workflow `capped`. */

@@ -8,6 +8,7 @@ import { type Evidence, emptyEvidence } from "./evidence.js";
 import { CALLBACK_TIMEOUT, IDLE_SWEEP, TIMEOUT } from "./fault-kinds.js";
 import { disturbClock, disturbHost, runCronTrigger } from "./faults/host.js";
 import { disturbPostgres } from "./faults/postgres.js";
+import { disturbProcesses } from "./faults/processes.js";
 import { disturbQstash } from "./faults/qstash.js";
 import { disturbRedis } from "./faults/redis.js";
 import { disturbSenders } from "./faults/senders.js";
@@ -34,6 +35,7 @@ export async function runPlan(plan: Plan, database: SimulatedDatabase) {
     database: database.backend,
     migrate: false,
     ticks: false,
+    wakeups: plan.wakeups === "timer" ? "two-timers" : "qstash",
     host: plan.host === "vercel" ? "vercel" : "cloudflare",
     env: {
       TICKLESS_PLAN: plan.host === "workers-free" ? "free" : "paid",
@@ -61,7 +63,8 @@ async function play(stage: Stage) {
     add(stage);
   await setUp(world, plan);
   chargeForCalendarWork(stage);
-  runCronTrigger(stage);
+  if (plan.wakeups === "timer") disturbProcesses(stage);
+  else runCronTrigger(stage);
   for (const schedule of plan.schedules) if (schedule.calls.length > 0) stage.spawn(() => makeCalls(stage, schedule));
   const { hold } = plan;
   if (hold) stage.spawn(() => holdWorkflow(stage, hold));
@@ -71,7 +74,8 @@ async function play(stage: Stage) {
   await world.advanceTo(START + Math.max(plan.span, ...plan.spells.map(({ until }) => until)) + 20 * SECOND);
   while (stage.now() < GIVE_UP_AT && !(stage.isQuiet() && (await isAllDone(world)))) await world.advance(MINUTE);
   stage.evidence.endedAt = stage.now();
-  const greedy = plan.host !== "vercel" && world.invocations.find((each) => each.peakOpenRequests > MAX_CONNECTIONS);
+  const greedy =
+    plan.host.startsWith("workers") && world.invocations.find((each) => each.peakOpenRequests > MAX_CONNECTIONS);
   for (const [id, { peak }] of world.senderObjects) {
     if (peak > MAX_CONNECTIONS) stage.evidence.surprises.push(`sender object ${id} had ${peak} connections open`);
   }

@@ -1,6 +1,6 @@
 import { check } from "./checker/index.js";
 import type { SimulatedDatabase } from "./database.js";
-import type { Fault } from "./fault-kinds.js";
+import type { Fault, Wakeups } from "./fault-kinds.js";
 import { planRun } from "./plan.js";
 import { runPlan } from "./run.js";
 import { traceOf } from "./trace.js";
@@ -8,8 +8,12 @@ import { traceOf } from "./trace.js";
 export type Report = Awaited<ReturnType<typeof simulate>>;
 
 /** Plans, runs and checks one seed. A failure comes with the trace of the first schedule that it concerns. */
-export async function simulate(seed: number, database: SimulatedDatabase, { wholeTrace = false } = {}) {
-  const run = await runPlan(planRun(seed), database);
+export async function simulate(
+  seed: number,
+  database: SimulatedDatabase,
+  { wholeTrace = false, wakeups = "qstash" as Wakeups } = {},
+) {
+  const run = await runPlan(planRun(seed, wakeups), database);
   const { strikes, deliveries, calls } = run.evidence;
   const verdict = check(run.evidence);
   const faults: Partial<Record<Fault, number>> = {};

@@ -1,6 +1,6 @@
 import { MINUTE, SECOND } from "./calendars.js";
 import type { Chance } from "./chance.js";
-import { FAULTS, type Fault } from "./fault-kinds.js";
+import type { Fault } from "./fault-kinds.js";
 
 /** A stretch of time in which one fault strikes. */
 export interface Spell {
@@ -25,14 +25,17 @@ const FAMILIES = [
   /sender/,
   /consumer/,
   /slow|hangs/,
+  /notification/,
+  /process/,
 ];
 
 /** No fault, one, or a mix. Spells begin around the given moments, and those of a mix often around the same one. */
-export function planSpells(chance: Chance, moments: number[]): Spell[] {
+export function planSpells(chance: Chance, moments: number[], possible: Fault[]): Spell[] {
+  const families = FAMILIES.filter((family) => possible.some((fault) => family.test(fault)));
   const count = chance.pick([0, 1, 1, 1, 1, 2, 3, 3, 4, 5, 7]);
   const faults = chance.times(count, count, () => {
-    const family = count === 1 ? /./ : chance.pick(FAMILIES);
-    return chance.pick(FAULTS.filter((fault) => family.test(fault)));
+    const family = count === 1 ? /./ : chance.pick(families);
+    return chance.pick(possible.filter((fault) => family.test(fault)));
   });
   const shared = chance.pick(moments);
   const around = () => (chance.happens(0.6) ? shared : chance.pick(moments));

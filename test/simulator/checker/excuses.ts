@@ -2,7 +2,7 @@
 // that had the row to write, to arm or to send.
 import { SECOND } from "../calendars.js";
 import type { Change, Strike } from "../evidence.js";
-import { type Bound, boundOf, IDLE_SWEEP, TICK, TIMEOUT } from "../fault-kinds.js";
+import { type Bound, boundOf, IDLE_SWEEP, LEASE, SWEEP, TICK, TIMEOUT } from "../fault-kinds.js";
 import type { Indexed } from "./index-evidence.js";
 
 /** With no fault, a request starts within its second. */
@@ -17,8 +17,8 @@ const MEMORY = 3 * TICK;
 const CATCHING_UP = 4000;
 
 /** Requests that one invocation starts at once. What is due beyond that is shared out among helpers. */
-const WIDTH = { "workers-free": 5, "workers-paid": 240, vercel: 46 };
-const MAX_DRAINS = { "workers-free": 6, "workers-paid": 70, vercel: 16 };
+const WIDTH = { "workers-free": 5, "workers-paid": 240, vercel: 46, node: 240 };
+const MAX_DRAINS = { "workers-free": 6, "workers-paid": 70, vercel: 16, node: 1000 };
 const SENDERS_REST = 60 * SECOND;
 const SHARING_OUT = 3000;
 
@@ -49,6 +49,25 @@ function slotsBetween(from: number, until: number) {
 }
 
 export function excusesFor(evidence: Indexed, wait: Wait): Excuse[] {
+  return evidence.plan.wakeups === "timer" ? excusesWithTimer(evidence, wait) : excusesWithQstash(evidence, wait);
+}
+
+/** Any process may serve any row, so every fault of the moment counts. It costs a sweep, and a lease if it hit the holder. */
+function excusesWithTimer(evidence: Indexed, wait: Wait): Excuse[] {
+  const { from, until, touches } = wait;
+  const holders = new Set(touches.filter(({ isLeased }) => isLeased).map(({ invocation }) => invocation));
+  const excuses = evidence.strikes.flatMap((strike): Excuse[] => {
+    const bound = boundOf(strike.fault);
+    if (bound.repeats && holders.has(strike.invocation as number)) return [{ ...strike, afterFault: LEASE + SWEEP }];
+    if (strike.at >= until || strike.until <= from - (strike.fault.startsWith("consumer") ? ON_THE_SECOND : SWEEP))
+      return [];
+    return [{ ...strike, ...(bound.repeats ? { afterFault: SWEEP } : bound) }];
+  });
+  if (widthsAhead(evidence, wait) > 0) excuses.push({ fault: "crowd", at: from, until: from, adds: SHARING_OUT });
+  return excuses;
+}
+
+function excusesWithQstash(evidence: Indexed, wait: Wait): Excuse[] {
   const { from, due, until, written, touches, unservedSince, opensFrom } = wait;
   const ownSlots = slotsBetween(opensFrom === undefined ? from : opensFrom - SECOND, due);
   // A write that leaves a row due arms one of the next slots.

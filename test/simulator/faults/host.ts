@@ -1,15 +1,20 @@
 import type { Invocation } from "../../../src/testing/invocations.js";
 import { MAX_SKEW, TICK } from "../fault-kinds.js";
 import type { Stage } from "../stage.js";
+import { killProcessOf } from "./processes.js";
 
 /** Gives every outside call some latency, and lets an invocation die just before one or just after its effect. */
-export function disturbHost({ world, chance, callerOf, strikes, note }: Stage) {
+export function disturbHost(stage: Stage) {
+  const { plan, world, chance, callerOf, strikes, note } = stage;
   function dies(invocation: Invocation | undefined, scale: number) {
     if (!invocation || invocation.endedAt !== undefined || callerOf.has(invocation.id) || !strikes("crash", scale))
       return false;
-    note("crash", { invocation: invocation.id });
-    invocation.kill();
-    return true;
+    const killed = plan.wakeups === "timer" ? killProcessOf(stage, invocation) : [invocation];
+    for (const each of killed) {
+      note("crash", { invocation: each.id });
+      each.kill();
+    }
+    return killed.length > 0;
   }
   for (const service of ["postgres", "redis", "qstash", "webhook", "sender"] as const) {
     const isSending = service === "webhook" || service === "sender";
