@@ -21,6 +21,7 @@ interface Case {
   periods: number;
   /** How long the consumer takes. */
   answerMs?: number;
+  wakeups?: "alarm";
 }
 
 const everyMinute = (schedules: number, periods: number): Pick<Case, "schedules" | "everySecs" | "periods"> => ({
@@ -30,7 +31,7 @@ const everyMinute = (schedules: number, periods: number): Pick<Case, "schedules"
 });
 const MILLION = { executions: 1e6, ...everyMinute(23, 5) };
 const HUNDRED_MILLION = { executions: 1e8, ...everyMinute(2315, 2) };
-const CASES: Case[] = [
+const ON_QSTASH: Case[] = [
   { name: "1,000", executions: 1e3, schedules: 1, everySecs: 2592, periods: 30, isSpread: true },
   { name: "1 million, even", ...MILLION, isSpread: true },
   { name: "1 million, bunched", ...MILLION, isSpread: false },
@@ -38,12 +39,16 @@ const CASES: Case[] = [
   { name: "100 million, bunched", ...HUNDRED_MILLION, isSpread: false },
   { name: "The same, to a 2 s consumer", ...HUNDRED_MILLION, isSpread: false, answerMs: 2000 },
 ];
+const CASES: Case[] = [
+  ...ON_QSTASH,
+  ...ON_QSTASH.map((each): Case => ({ ...each, name: `Alarm: ${each.name}`, wakeups: "alarm" })),
+];
 
 async function monthOf(each: Case): Promise<Usage> {
   const { name, executions, schedules, everySecs, isSpread, periods, answerMs = 100 } = each;
-  const world = await openWorld();
+  const world = await openWorld({ wakeups: each.wakeups ?? "qstash" });
   const { url } = world.consumer(() => world.sleep(answerMs).then(() => new Response()));
-  for (const service of ["postgres", "redis", "qstash"] as const) {
+  for (const service of ["postgres", "redis", "qstash", "clock"] as const) {
     world.intercept(service, (_call, proceed) => world.sleep(SERVICE_MS).then(() => proceed()));
   }
   const firstAt = world.now() - (world.now() % 60_000) + 60_000;
@@ -80,6 +85,7 @@ for (const [each, usage] of months) {
     workerCpuMs / 1000,
     usage.objectRequests,
     usage.objectSecs,
+    usage.objectRows,
     usage.messages,
     usage.commands,
     usage.awakeMinutes / 60,
@@ -95,6 +101,7 @@ const used = [
   "CPU seconds",
   "Object calls",
   "Object seconds",
+  "Object rows",
   "Messages",
   "Commands",
   "Hours awake",

@@ -9,10 +9,11 @@ export interface Usage {
   executions: number;
   /** Those that the Worker itself serves. */
   requests: number;
-  /** Calls of Durable Objects. */
+  /** Calls of Durable Objects, and their alarms. */
   objectRequests: number;
   /** The time for which each object had work, added up. */
   objectSecs: number;
+  objectRows: number;
   ticks: number;
   sweeps: number;
   wakes: number;
@@ -75,7 +76,8 @@ export function billFor(usage: Usage, units: UnitCosts): Bill {
       workers: 5 + (0.3 * beyond(requests, 10e6) + 0.02 * beyond(workerCpuMs, 30e6)) / 1e6,
       objects:
         0.15 * wholeMillions(beyond(usage.objectRequests, 1e6)) +
-        12.5 * wholeMillions(beyond(usage.objectSecs * GB_PER_OBJECT, 400_000)),
+        12.5 * wholeMillions(beyond(usage.objectSecs * GB_PER_OBJECT, 400_000)) +
+        wholeMillions(beyond(usage.objectRows, 50e6)),
       qstash: messages <= 1000 * DAYS ? 0 : messages / 100_000,
       redis: commands <= 500_000 ? 0 : Math.min((0.2 * commands) / 100_000, REDIS_FIXED_PLAN),
       neonCompute: isNeonFree ? 0 : 0.106 * unitHours,

@@ -4,8 +4,9 @@ import type { WakeupsName } from "./contract/vocabulary.js";
 import { bareHost, parseWebUrl } from "./core/destination.js";
 import { parseUrl } from "./core/url.js";
 import { BUDGETS, type Host } from "./engine/budget.js";
-import { type ObjectClass, type ObjectNamespace, SENDER_CLASS } from "./engine/durable-objects.js";
-import type { Settings, UpstashSettings } from "./engine/settings.js";
+import { CLOCK_CLASS, type ObjectClass, type ObjectNamespace, SENDER_CLASS } from "./engine/durable-objects.js";
+import type { ClockSettings, Settings, UpstashSettings } from "./engine/settings.js";
+import { LOCATIONS, locationOf } from "./engine/wakeups/alarm/location.js";
 import { isLoopback, isNeon } from "./store/drivers/address.js";
 import type { Hyperdrive } from "./store/drivers/hyperdrive.js";
 
@@ -138,7 +139,7 @@ function checked<T>(env: Environment, readAll: (read: Reader) => T): T {
 function settingsOf(read: Reader, env: Environment, host: Host, offered: WakeupsName | undefined): Settings {
   const plan = read.optional("TICKLESS_PLAN")?.toLowerCase() ?? "paid";
   read.check(plan === "free" || plan === "paid", "TICKLESS_PLAN", "must be free or paid.");
-  const settings: Settings = {
+  const settings: Omit<Settings, "clockObjects"> = {
     url: read.address("TICKLESS_URL", "the public address of this deployment, such as https://cron.example.com"),
     apiKey: read.secret("TICKLESS_API_KEY", "the root key"),
     secret: read.secret("TICKLESS_SECRET", "the master secret"),
@@ -147,7 +148,7 @@ function settingsOf(read: Reader, env: Environment, host: Host, offered: Wakeups
     metricsToken: read.optional("TICKLESS_METRICS_TOKEN"),
     bypassHeaders: bypassHeaders(read),
     ...(host === "cloudflare" ? readWorkersDatabase(read, env.HYPERDRIVE) : { databaseUrl: databaseUrl(read) }),
-    ...readWakeups(read, offered),
+    ...readWakeups(read, host, offered),
     ...readTimes(read),
     host,
     budget: BUDGETS[host][plan === "free" ? "free" : "paid"],
@@ -179,7 +180,7 @@ function settingsOf(read: Reader, env: Environment, host: Host, offered: Wakeups
     "TICKLESS_ALLOWED_PRIVATE_HOSTS",
     "must list whole host names or addresses, separated by commas, with no scheme or port.",
   );
-  return settings;
+  return { ...settings, clockObjects: host === "cloudflare" ? readClock(read, settings) : undefined };
 }
 
 /** For `migrate`, which needs nothing else. */
@@ -232,12 +233,37 @@ function readWorkersDatabase(read: Reader, binding: unknown): Pick<Settings, "da
 }
 
 /** One Upstash variable makes all of them required, so that a lost one never changes the arrangement in silence. */
-function readWakeups(read: Reader, offered: WakeupsName | undefined): Pick<Settings, "wakeups" | "upstash"> {
+function readWakeups(
+  read: Reader,
+  host: Host,
+  offered: WakeupsName | undefined,
+): Pick<Settings, "wakeups" | "upstash"> {
   const hasUpstash = UPSTASH_VARIABLES.some((name) => read.optional(name));
   if (offered && !hasUpstash) return { wakeups: offered, upstash: undefined };
+  read.check(
+    hasUpstash || host !== "cloudflare",
+    CLOCK_CLASS.binding,
+    `is not bound. To run on Postgres alone, export the class ${CLOCK_CLASS.className} and bind it under that name, as docs/cloudflare.md shows. Otherwise set the Redis and QStash variables.`,
+  );
   const upstash = readUpstash(read);
   // A timer is asked for by name, with `tickless start`. A binding may be there only for the day that Upstash goes.
   return offered === "timer" ? { wakeups: offered, upstash: undefined } : { wakeups: "qstash", upstash };
+}
+
+function readClock(
+  read: Reader,
+  { url, databaseUrl }: Pick<Settings, "url" | "databaseUrl">,
+): ClockSettings | undefined {
+  const namespace = read.objects(CLOCK_CLASS);
+  const { host = "", pathname = "" } = parseUrl(databaseUrl) ?? {};
+  const location = read.optional("TICKLESS_LOCATION")?.toLowerCase() ?? locationOf(host);
+  read.check(
+    !location || LOCATIONS.includes(location),
+    "TICKLESS_LOCATION",
+    `must be one of: ${LOCATIONS.join(", ")}.`,
+  );
+  // An object never moves, so another location needs another name.
+  return namespace && { namespace, location, name: `${url} ${host}${pathname} ${location ?? "anywhere"}` };
 }
 
 function readUpstash(read: Reader): UpstashSettings {

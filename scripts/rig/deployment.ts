@@ -1,7 +1,9 @@
+import { CLOCK_CLASS } from "../../src/engine/durable-objects.js";
 import type { Log } from "../../src/engine/log.js";
 import { LOOPBACK } from "../../src/local/loopback.js";
 import { parseJson } from "../../src/local/stand-ins/stand-in.js";
 import { type Env, randomToken } from "../../src/local/variables.js";
+import { UPSTASH_VARIABLES } from "../../src/settings.js";
 import { freePort } from "../servers.js";
 import type { Release } from "./releases.js";
 import { type Runtime, startRuntime } from "./runtime.js";
@@ -10,6 +12,8 @@ import { type Counts, type StandInOptions, startStandIns } from "./stand-ins.js"
 export interface DeploymentOptions extends StandInOptions {
   release: Release;
   env?: Env;
+  /** Whether the Worker gets the clock's binding in place of the Redis and QStash variables. */
+  usesAlarm?: boolean;
   inspect?: boolean;
   onLog: Log;
 }
@@ -44,6 +48,9 @@ export async function openDeployment(options: DeploymentOptions): Promise<Deploy
     ...options.env,
   };
   await release.open(env).migrate();
+  const isGiven = (name: string): boolean => !options.usesAlarm || !UPSTASH_VARIABLES.includes(name);
+  const bindings = Object.fromEntries(Object.entries(env).filter(([name]) => isGiven(name)));
+  const objects = [...release.objects, ...(options.usesAlarm ? [CLOCK_CLASS] : [])];
 
   function onLine(line: string): void {
     const entry = line.startsWith("{") ? (parseJson(line) as Parameters<Log>[0] | undefined) : undefined;
@@ -54,8 +61,7 @@ export async function openDeployment(options: DeploymentOptions): Promise<Deploy
     env,
     counts: standIns.counts,
     close: standIns.close,
-    startRuntime: () =>
-      startRuntime({ script: release.script, objects: release.objects, bindings: env, port, inspect, onLine }),
+    startRuntime: () => startRuntime({ script: release.script, objects, bindings, port, inspect, onLine }),
     async tick(): Promise<void> {
       const response = await fetch(`${url}/cdn-cgi/handler/scheduled`);
       const outcome = await response.text();

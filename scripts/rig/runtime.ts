@@ -17,6 +17,10 @@ export interface RuntimeOptions {
   bindings?: Record<string, string>;
   /** The classes of Durable Object that the script exports, and that are to be bound. */
   objects?: ObjectClass[];
+  /** Where the objects keep their storage and alarms, so that they outlive this runtime. */
+  objectsFolder?: string;
+  /** The Postgres that the binding HYPERDRIVE reaches. */
+  hyperdriveUrl?: string;
   port?: number;
   inspect?: boolean;
   /** Leaves out Cloudflare's six connections, as workerd by itself does. */
@@ -50,6 +54,8 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
     ...(options.isUnlimited ? { ...COMPATIBILITY, modules: true, script } : limitedWorker(script, LIMITER, objects)),
     name: "worker",
     bindings,
+    durableObjectsPersist: options.objectsFolder,
+    hyperdrives: options.hyperdriveUrl ? { HYPERDRIVE: options.hyperdriveUrl } : undefined,
     host: LOOPBACK,
     port,
     inspectorPort,

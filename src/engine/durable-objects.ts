@@ -13,23 +13,30 @@ export const SENDER_CLASS: ObjectClass = {
   migrationTag: "tickless-sender",
 };
 
+export const CLOCK_CLASS: ObjectClass = {
+  className: "TicklessClock",
+  binding: "TICKLESS_CLOCK",
+  migrationTag: "tickless-clock",
+};
+
 /** A binding. An id may be kept between invocations, and what `get` returns may not. */
 export interface ObjectNamespace {
   newUniqueId(): unknown;
   idFromName(name: string): unknown;
-  get(id: unknown): { fetch(url: string, init: RequestInit): Promise<Response> };
+  get(id: unknown, options?: { locationHint?: string }): { fetch(url: string, init: RequestInit): Promise<Response> };
 }
 
 /** Posts to an object. A stub that has failed once stays broken, so each call takes a new one. */
 export function postToObject(
-  namespace: ObjectNamespace,
-  id: unknown,
+  { namespace, id, location }: { namespace: ObjectNamespace; id: unknown; location?: string },
   path: string,
   body: string,
   signal: AbortSignal,
 ): Promise<Response> {
   // The host name is never looked up.
-  return namespace.get(id).fetch(`https://object.invalid${path}`, { method: "POST", body, signal });
+  return namespace
+    .get(id, { locationHint: location })
+    .fetch(`https://object.invalid${path}`, { method: "POST", body, signal });
 }
 
 /** The lines that declare a class. They are valid at the end of any wrangler.toml. */

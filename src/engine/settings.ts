@@ -8,6 +8,14 @@ export interface UpstashSettings {
   qstash: { url: string; token: string; currentSigningKey: string; nextSigningKey: string };
 }
 
+export interface ClockSettings {
+  namespace: ObjectNamespace;
+  /** The clock's name. It holds the address and the database, so that no two deployments share hints. */
+  name: string;
+  /** Cloudflare's name for the part of the world where Postgres is. */
+  location: string | undefined;
+}
+
 /** The checked settings. docs/settings.md explains each. */
 export interface Settings {
   /** The deployment's public address, with no final slash. */
@@ -29,6 +37,8 @@ export interface Settings {
   wakeups: WakeupsName;
   /** Present when that is QStash. */
   upstash: UpstashSettings | undefined;
+  /** Present when `TICKLESS_CLOCK` is bound, whatever wakes the engine. */
+  clockObjects: ClockSettings | undefined;
   host: Host;
   budget: Budget;
   /** The binding of sender objects. Without it, a Worker's width is its connections. */

@@ -8,14 +8,18 @@ interface Runtime {
   environment(bindings: unknown): object;
   /** What settings that were given as an option still take from the bindings. */
   objectsIn?(bindings: unknown): Environment;
-  wiring(env: Environment): Pick<SchedulerOptions, "host" | "fetch" | "hmac" | "openDriver">;
+  wiring(env: Environment): Pick<SchedulerOptions, "host" | "fetch" | "hmac" | "openDriver" | "arrangement">;
+}
+
+export interface LazyTickless extends Tickless {
+  schedulerFor(bindings: unknown): Scheduler;
 }
 
 /**
  * Reads the settings on first use. A build imports the app without its secrets, and a wrong setting must answer as a
  * problem rather than crash the app that Tickless is mounted in.
  */
-export function lazyTickless(options: TicklessOptions, runtime: Runtime): Tickless {
+export function lazyTickless(options: TicklessOptions, runtime: Runtime): LazyTickless {
   const log = options.log ?? ((entry: LogEntry): void => console[entry.level](JSON.stringify(entry)));
   const schedulers = new WeakMap<Environment, Scheduler>();
   const create = (env: Environment): Scheduler => createScheduler({ env, log, ...runtime.wiring(env) });
@@ -27,6 +31,7 @@ export function lazyTickless(options: TicklessOptions, runtime: Runtime): Tickle
   }
 
   return {
+    schedulerFor,
     async fetch(request: Request, bindings: unknown): Promise<Response> {
       try {
         return await schedulerFor(bindings).fetch(request);

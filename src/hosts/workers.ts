@@ -1,9 +1,7 @@
-import { TicklessError } from "../contract/errors.js";
-import { SENDER_CLASS } from "../engine/durable-objects.js";
-import type { Environment } from "../settings.js";
-import { lazyTickless } from "./lazy.js";
 import type { Tickless, TicklessOptions } from "./types.js";
+import { wireWorker } from "./worker-wiring.js";
 
+export { TicklessClock } from "./clock-object.js";
 export { TicklessSender } from "./sender-object.js";
 
 interface WorkerContext {
@@ -12,13 +10,7 @@ interface WorkerContext {
 
 /** What `tickless` exports under the `workerd` condition. */
 export function createTickless(options: TicklessOptions = {}): Tickless {
-  const { fetch, tick } = lazyTickless(options, {
-    environment: (bindings) => bindings ?? refuseMissingBindings(),
-    objectsIn: (bindings) => ({
-      [SENDER_CLASS.binding]: (bindings as Environment | undefined)?.[SENDER_CLASS.binding],
-    }),
-    wiring: () => ({ host: "cloudflare" }),
-  });
+  const { fetch, tick } = wireWorker(options);
   return {
     fetch(request: Request, bindings: unknown, context: unknown): Promise<Response> {
       const response = fetch(request, bindings);
@@ -28,9 +20,4 @@ export function createTickless(options: TicklessOptions = {}): Tickless {
     },
     tick,
   };
-}
-
-function refuseMissingBindings(): never {
-  const reason = "Tickless got no bindings. Pass the Worker's env, as in fetch(request, env, ctx) and tick(env).";
-  throw new TicklessError("misconfigured", reason);
 }

@@ -10,13 +10,20 @@ export function awakeMs(queryTimes: number[], from: number, until: number) {
   }, 0);
 }
 
-const objectMs = (world: World) => [...world.senderObjects.values()].reduce((sum, { busyMs }) => sum + busyMs, 0);
+const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0);
+
+/** What all Durable Objects have used so far. */
+function objectUse({ senderObjects, clockObjects }: World) {
+  const clocks = [...clockObjects.values()];
+  const times = [...senderObjects.values(), ...clocks.map(({ time }) => time)];
+  return { ms: sum(times.map(({ busyMs }) => busyMs)), rows: sum(clocks.map(({ rowsWritten }) => rowsWritten)) };
+}
 
 /** Lets time pass, and counts what the services would bill for it. */
 export async function usageOver(world: World, forMs: number) {
   const from = world.now();
   const before = { ...world.counts, calls: world.calls.length, invocations: world.invocations.length };
-  const objectMsBefore = objectMs(world);
+  const objectsBefore = objectUse(world);
   await world.advance(forMs);
 
   const queryTimes = world.calls.filter(({ service }) => service === "postgres").map(({ at }) => at);
@@ -24,7 +31,8 @@ export async function usageOver(world: World, forMs: number) {
   const invocations = world.invocations.slice(before.invocations);
   const sweeping = new Set(calls.filter(({ service }) => service === "postgres").map(({ invocation }) => invocation));
   const ticks = invocations.filter(({ kind }) => kind === "tick");
-  const objectRequests = invocations.filter(({ kind }) => kind === "sender").length;
+  const inObjects = ["sender", "clock", ...(world.wakeups === "alarm" ? ["wake"] : [])];
+  const objectRequests = invocations.filter(({ kind }) => inObjects.includes(kind)).length;
   return {
     awakeMinutes: awakeMs(queryTimes, from, world.now()) / 60_000,
     messages: world.counts.qstashMessages - before.qstashMessages,
@@ -33,7 +41,8 @@ export async function usageOver(world: World, forMs: number) {
     executions: calls.filter(({ service }) => service === "webhook").length,
     requests: invocations.length - objectRequests,
     objectRequests,
-    objectSecs: (objectMs(world) - objectMsBefore) / 1000,
+    objectSecs: (objectUse(world).ms - objectsBefore.ms) / 1000,
+    objectRows: objectUse(world).rows - objectsBefore.rows,
     ticks: ticks.length,
     sweeps: ticks.filter((tick) => sweeping.has(tick)).length,
     wakes: invocations.filter(({ kind }) => kind === "wake").length,

@@ -56,7 +56,7 @@ test("the tarball holds the build, the manual and its examples, and every export
       console.log(Object.keys(await import("tickless")).join());`;
     return (await run(project, process.execPath, ...flags, "--input-type=module", "--eval", script)).trim();
   };
-  const entries = "TicklessSender,createTickless";
+  const entries = "TicklessClock,TicklessSender,createTickless";
   expect([await exported(), await exported("--conditions=workerd")]).toEqual([entries, entries]);
 });
 

@@ -1,4 +1,5 @@
 // How the world deploys each arrangement, so that one suite of behaviour can run against them all.
+import { alarmArrangement } from "../../src/engine/wakeups/alarm/index.js";
 import { Timer } from "../../src/engine/wakeups/timer/index.js";
 import type { SqlBackend } from "../../src/local/stand-ins/sql-backends.js";
 import type { createScheduler, Scheduler, SchedulerOptions } from "../../src/scheduler.js";
@@ -27,10 +28,15 @@ interface TestArrangement {
   deploy(release: typeof createScheduler, wiring: SchedulerOptions, stage: Stage): Deployed;
 }
 
-export type WakeupsName = "qstash" | "timer" | "two-timers";
+export type WakeupsName = "qstash" | "alarm" | "timer" | "two-timers";
 
 export const ARRANGEMENTS: Record<WakeupsName, TestArrangement> = {
   qstash: { hides: [], hasCron: true, deploy: (release, wiring) => ({ scheduler: release(wiring), retire() {} }) },
+  alarm: {
+    hides: [...UPSTASH_VARIABLES],
+    hasCron: true,
+    deploy: (release, wiring) => ({ scheduler: release({ ...wiring, arrangement: alarmArrangement() }), retire() {} }),
+  },
   timer: {
     hides: [...UPSTASH_VARIABLES],
     hasCron: false,

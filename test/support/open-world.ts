@@ -12,6 +12,7 @@ import { finishRealWork, holdTime } from "../../src/testing/real-work.js";
 import { addServices } from "../../src/testing/services.js";
 import { createVirtualHost, VIRTUAL_ENV } from "../../src/testing/virtual-host.js";
 import { ARRANGEMENTS, DEFAULT_WAKEUPS, type Deployed, type WakeupsName } from "./arrangements.js";
+import { addClockObjects } from "./clock-objects.js";
 import { borrowDatabase, openTestRedis, queryRows } from "./databases.js";
 import { installPlatform } from "./globals.js";
 import { addSenderObjects } from "./sender-objects.js";
@@ -63,11 +64,12 @@ export async function openWorld(options: WorldOptions = {}) {
   const cache = await openTestRedis(clock);
   const services = addServices(network, clock, { database, cache, qstash: options.qstash });
   const senders = addSenderObjects(virtualHost);
+  const clocks = addClockObjects(virtualHost, () => deployed.scheduler);
   const uninstall = installPlatform(platform);
   const logs: Record<string, unknown>[] = [];
   let env: Env = VIRTUAL_ENV;
   let release = options.release ?? createScheduler;
-  let wakeups = options.wakeups ?? DEFAULT_WAKEUPS;
+  let wakeups = options.wakeups ?? (DEFAULT_WAKEUPS === "alarm" && host !== "cloudflare" ? "qstash" : DEFAULT_WAKEUPS);
   let deployed: Deployed;
   let cancelTick = () => {};
   let consumers = 0;
@@ -89,9 +91,10 @@ export async function openWorld(options: WorldOptions = {}) {
     const next = { ...env, ...overrides };
     const log = (entry: Record<string, unknown>) => void logs.push(entry);
     const { hides, hasCron, deploy } = ARRANGEMENTS[nextWakeups];
-    // To deploy without the binding, give it as undefined.
+    // To deploy without a binding, give it as undefined.
     const given = {
       TICKLESS_SENDER: senders.namespace,
+      TICKLESS_CLOCK: clocks.namespace,
       ...next,
       ...Object.fromEntries(hides.map((name) => [name, undefined])),
     };
@@ -99,6 +102,7 @@ export async function openWorld(options: WorldOptions = {}) {
     const replaced = deployed;
     deployed = deploy(nextRelease, wiring, { virtualHost, database, ticks });
     replaced?.retire();
+    for (const object of clocks.objects.values()) object.hibernate();
     [env, release, wakeups] = [next, nextRelease, nextWakeups];
     // An earlier address goes on reaching whatever is deployed now.
     virtualHost.deploy(baseUrl(), { fetch: (request) => deployed.scheduler.fetch(request) });
@@ -171,6 +175,7 @@ export async function openWorld(options: WorldOptions = {}) {
     logs,
     calls: network.calls,
     counts: services.counts,
+    clockObjects: clocks.objects,
     senderObjects: senders.objects,
     invocations: invocations.all,
     now: time.now,

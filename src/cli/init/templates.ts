@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Plan, Platform } from "../../engine/budget.js";
-import { SENDER_CLASS, tomlFor } from "../../engine/durable-objects.js";
+import { CLOCK_CLASS, SENDER_CLASS, tomlFor } from "../../engine/durable-objects.js";
 import { COMPATIBILITY } from "../../local/compatibility.js";
 
 /** Vercel's CLI never uploads a `.env.*.local`, and no framework loads this one by itself. */
@@ -19,7 +19,11 @@ export const DEFAULT_REGION = "aws:us-east-1";
 export const SENDER_TOML: string = `# Sender objects let an invocation have more than five webhooks in flight.
 ${tomlFor(SENDER_CLASS)}`;
 
-export const WORKER_ENTRY = 'export { default, TicklessSender } from "tickless/cloudflare";\n';
+/** The same for the clock. It lies unused while the Redis and QStash variables are set. */
+export const CLOCK_TOML: string = `# Without the Redis and QStash variables, this object's alarm wakes Tickless.
+${tomlFor(CLOCK_CLASS)}`;
+
+export const WORKER_ENTRY = 'export { default, TicklessClock, TicklessSender } from "tickless/cloudflare";\n';
 
 /** The entry and the host's configuration, by file name. `.mjs` works whatever the `type` in package.json. */
 export function projectFiles(host: Platform, plan: Plan, region: string = DEFAULT_REGION): Record<string, string> {
@@ -58,7 +62,8 @@ region = "${region}"
 [observability]
 enabled = true
 
-${SENDER_TOML}`;
+${SENDER_TOML}
+${CLOCK_TOML}`;
 
 const VERCEL_ENTRY = `// Vercel finds the entry by this import.
 import "hono";

@@ -36,7 +36,7 @@ export async function postGroup(
   // Waiting past a deadline would leave too little of the lease to record the attempt.
   const timeLeft = group.map(({ request }) => (request.deadline ?? Infinity) - clock.now());
   const response = await withTimeout(clock, Math.min(CALL_TIMEOUT_MS, ...timeLeft), (signal) =>
-    postToObject(namespace, id, SEND_PATH, body, signal),
+    postToObject({ namespace, id }, SEND_PATH, body, signal),
   );
   if (response.ok && response.body) return response.body;
   await response.body?.cancel();

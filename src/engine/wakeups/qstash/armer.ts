@@ -2,20 +2,10 @@ import { slotOf } from "../../../core/time.js";
 import { RESERVED_CALLS } from "../../budget.js";
 import type { Invocation } from "../../invocation.js";
 import { tolerate } from "../../log.js";
+import { DIRTY_FOR_MS, RENEW_TOUCH_AFTER_MS } from "../cron-tick.js";
 import { TOO_NEAR_MS } from "../wakeups.js";
 import { type HotWheel, MAX_WAKES_PER_CALL, type Wake } from "./hot-wheel.js";
 import type { WarmWindow } from "./warm-window.js";
-
-/**
- * A touch keeps the window dirty for this long. It is well under the usual time between ticks, so that a touch made by
- * one tick causes one more sweep and not two (P6).
- */
-const DIRTY_FOR_MS = 50_000;
-/**
- * A touch is renewed after this long, so that even a commit that takes the whole database timeout lands while the
- * window is still dirty.
- */
-const RENEW_TOUCH_AFTER_MS = 20_000;
 
 /**
  * Every write that can make something due goes touch, commit, arm. The touch makes the next tick sweep, so it comes

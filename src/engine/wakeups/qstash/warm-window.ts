@@ -1,6 +1,7 @@
 import { Redis } from "@upstash/redis/cloudflare";
 import type { OutsideCall } from "../../../store/database.js";
 import type { Settings, UpstashSettings } from "../../settings.js";
+import type { WarmState, Window } from "../cron-tick.js";
 import type { Snapshot } from "../metrics-snapshot.js";
 import type { CopyCheck } from "../wakeups.js";
 import { requestsThrough } from "./upstash-requests.js";
@@ -16,23 +17,6 @@ const WAKE_LOCK_MS = 10_000;
 const TIMEOUT_MS = 900;
 const DISTANT_TIMEOUT_MS = 2500;
 const PROBE_KEPT_MS = 600_000;
-
-/** What a sweep saw. Times are in milliseconds. */
-export interface Window {
-  sweptAt: number;
-  /** The window lists every slot up to this time. */
-  reach: number;
-  slots: number[];
-  /** When to sweep again although no slot says so: work was already due, or a lease ends. */
-  lookAt: number | null;
-}
-
-export interface WarmState {
-  copyCheck: CopyCheck | null;
-  heartbeat: number | null;
-  dirtyUntil: number | null;
-  window: Window | null;
-}
 
 /** Every call to Redis goes through this class. Redis holds only hints, so callers must go on when a call fails. */
 export class WarmWindow {
