@@ -2,6 +2,17 @@
 // They must fit in 15 minutes on two cores, installs included. What does not fit goes in check-release.ts.
 import { runStages } from "./ci-runner.js";
 
+/** What must hold whatever wakes the engine. The quick suite runs it against QStash. */
+const BEHAVIOUR = [
+  "test/api/schedules",
+  "test/engine/automatic-retries",
+  "test/engine/callbacks",
+  "test/engine/delivery",
+  "test/engine/firing",
+  "test/engine/policies",
+  "test/timers/",
+];
+
 await runStages([
   [
     { name: "lint", check: "npm run --silent lint" },
@@ -16,6 +27,7 @@ await runStages([
   [
     { name: "upgrade", tests: "npm run --silent test:upgrade --", needs: ["build", "servers"] },
     { name: "browser", tests: "npm run --silent test:browser --", needs: ["build"] },
+    { name: "timer", tests: `TEST_WAKEUPS=timer npx vitest run ${BEHAVIOUR.join(" ")}`, needs: ["servers"] },
     { name: "e2e", tests: "npm run --silent test:e2e --", needs: ["build"] },
   ],
 ]);

@@ -50,7 +50,7 @@ describe("firing", () => {
   });
 
   it("carries a distant one-off through Postgres, Redis and QStash", async () => {
-    const { world, job, create, until } = await scenario();
+    const { world, job, create, until } = await scenario({ wakeups: "qstash" });
     await create({ run_at: "10m7s" });
     await until(7 * MINUTE);
     expect(world.counts.qstashMessages).toBe(0);
@@ -63,7 +63,7 @@ describe("firing", () => {
   });
 
   it("fires every second with one message each", async () => {
-    const { world, job, create, until } = await scenario();
+    const { world, job, create, until } = await scenario({ wakeups: "qstash" });
     await create({ cron: "* * * * * *" });
     await until(130 * SECOND);
     expect(job.arrivals()).toEqual(range(130));

@@ -27,7 +27,8 @@ describe("a pause holds", () => {
     const wakes = () => world.invocations.filter(({ kind }) => kind === "wake").length;
     const before = wakes();
     await until(15 * MINUTE);
-    expect(wakes()).toBe(before);
+    // A timer that is alone had armed the retry's second before the pause, and finds nothing there.
+    expect(wakes()).toBe(before + Number(world.wakeups === "timer"));
     expect(await history(id)).toMatchObject([HELD]);
     expect(await ok("GET", "/schedules/metrics")).toMatchObject({ waiting: 0, retrying: 0 });
 
