@@ -29,8 +29,9 @@ export function rememberEntries(ids: number[]): Sql {
 }
 
 /**
- * Put this after that write, which leaves a finished schedule as it is. Without this, a resume or a snooze could revive
- * such a schedule outside its app, and retention would count from its end instead of from its removal.
+ * Put this after the write that cancels the schedules. That write leaves a finished schedule as it is, so this cancels
+ * those too. Otherwise a resume or a snooze could revive such a schedule outside its app, and retention would count
+ * from its end instead of from its removal.
  */
 export function closeEntries(now: number, ids: number[]): Sql {
   return sql`update tickless.schedules
@@ -52,7 +53,8 @@ export function returnEntries(now: number, ids: number[], origin: Origin): Sql[]
         returning id)
       ${expect(sql`(select count(*) from returned) = ${ids.length}`, "a removed entry")}`,
     sql`update tickless.schedules set state = 'paused' where id = any(${ids}::bigint[]) and state = 'active'`,
-    // The rest of what a pause had held stays cancelled. A resume would take a one-off's run for held, and not reopen it.
+    // Other executions that a pause had held stay cancelled, so their mark is removed. Otherwise the resume would take
+    // a one-off's cancelled run for one that it is releasing, and would not reopen it.
     sql`update tickless.executions set held_due_at = null
       where schedule_id = any(${ids}::bigint[]) and (status = 'cancelled' and held_due_at is not null) is true`,
     sql`select ${FUNCTIONS}.record_events(${at(now)}, ${ids}, 'create', ${JSON.stringify(origin)})`,
@@ -60,9 +62,9 @@ export function returnEntries(now: number, ids: number[], origin: Origin): Sql[]
 }
 
 /**
- * Brings back the retries that the removal of a live entry cancelled, as a pause would have held them. The resume releases
- * each at its own time, and the usual rules then say whether it may still start. An attempt that was under way at the
- * removal counts only if its report shows that a further one was planned.
+ * Brings back the retries that the removal of a live entry cancelled, as a pause would have held them. The resume
+ * releases each at its own time, and the usual rules then say whether it may still start. An attempt that was under way
+ * at the removal counts only if its report shows that a further one was planned.
  */
 function holdCancelledRetries(now: number, ids: number[]): Sql {
   return sql`update tickless.executions e set

@@ -9,8 +9,8 @@ export async function notify(database: Database, text: string): Promise<void> {
 }
 
 /**
- * Returns true to one caller, and then to none until `next`. A stored time far beyond `next` came from a wrong clock,
- * and is ignored, or the chores would stop until then.
+ * Returns whether this process is to do the chores. Only one caller gets true, and then none until `next`. A stored
+ * time at or after `tooFar` came from a wrong clock and is ignored, or the chores would stop until then.
  */
 export async function takeChoresTurn(database: Database, now: number, next: number, tooFar: number): Promise<boolean> {
   const taken = await database.query(sql`

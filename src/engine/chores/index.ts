@@ -1,7 +1,7 @@
 import type { Invocation } from "../invocation.js";
 import { describeError } from "../log.js";
 import { raiseAlert } from "./alerts.js";
-import { lookAfterGates } from "./gates.js";
+import { tendGatesAndWake } from "./gates.js";
 import { recordMetrics } from "./metrics.js";
 import { replanCalendars } from "./replan-calendars.js";
 import { resealSecrets } from "./reseal.js";
@@ -17,7 +17,7 @@ export async function doChores(invocation: Invocation): Promise<void> {
     alerts: () => raiseAlert(invocation),
     reseal: async () => invocation.settings.previousSecrets.length > 0 && resealSecrets(invocation),
     metrics: () => recordMetrics(invocation),
-    gates: () => lookAfterGates(invocation),
+    gates: () => tendGatesAndWake(invocation),
     retention: () => applyRetention(invocation),
   };
   for (const [chore, run] of Object.entries(chores)) {

@@ -26,7 +26,8 @@ export async function exchange(
   invocation.meter.spend();
   try {
     return await withTimeoutFromStart(invocation.clock, timeoutMs, async (signal, start) => {
-      // News of a start in a sender object may come late, but the start itself is never later than allowed.
+      // The drain may hear late that a sender object has started the request. The timeout then counts from the latest
+      // start that was allowed, or the request could outlast its lease.
       const onStart = (): void => start(Math.max(invocation.clock.now() - latestStartOf(request), 0));
       const response = await invocation.fetch(url, { ...request, signal, onStart });
       received.answer = { status: response.status, headers: response.headers, text: "" };

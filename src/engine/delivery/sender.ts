@@ -2,8 +2,8 @@ export interface WebhookRequest extends RequestInit {
   /** How long the consumer has to answer, from the moment the request starts. */
   timeoutMs?: number;
   /**
-   * When the request must be over, for its lease to hold. So it may start until `timeoutMs` before that. A sender
-   * object needs both, because `signal` cannot reach it.
+   * The request must be over by this time, or it could outlast its lease. So it may start no later than `timeoutMs`
+   * before it. A sender object is told both, because `signal` cannot reach it.
    */
   deadline?: number;
   /** The sender calls this once the request has started, which can be seconds after it was handed over. */
@@ -19,7 +19,7 @@ export interface Sender {
   fetch(url: string, request: WebhookRequest): Promise<Response>;
 }
 
-/** For a host that has a connection for each request. */
+/** Returns the sender for a host that can open a connection for each request in flight. */
 export function directSender(width: number, send: Sender["fetch"]): Sender {
   return {
     width: () => width,

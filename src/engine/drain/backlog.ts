@@ -22,7 +22,7 @@ export function hasGivenUpOnLockedRows({ contendedClaims }: Backlog): boolean {
   return contendedClaims > CONTENDED_DELAYS_MS.length;
 }
 
-/** Whether due rows were left because their destination had no room, here or anywhere. */
+/** Whether due rows were left because their destination had no room, either in this drain or across all drains. */
 export function isBlocked({ passedOver, isAnyFull }: Backlog): boolean {
   return passedOver.length > 0 || isAnyFull;
 }

@@ -76,7 +76,10 @@ export function drain(invocation: Invocation, start: DrainStart): Promise<void> 
 }
 
 class Drain {
-  /** Ids sort by the time their drains began. */
+  /**
+   * The ids of drains sort by the time at which they began, which is how the claim tells older drains from younger
+   * ones.
+   */
   private readonly id: string;
   private readonly began: number;
   private readonly queue: SendQueue;
@@ -274,7 +277,7 @@ class Drain {
     );
   }
 
-  /** Returns the execution's job, or else sees to it that its outcome is recorded. */
+  /** Returns the execution's job if it is to be sent. Otherwise it records the outcome, after planning any advance. */
   private afterPrecheck(claimed: Claimed, { outcome, planAdvance }: Prechecked): Job[] {
     const { workflow } = claimed;
     if (!outcome) return workflow ? [{ ...claimed, workflow, planAdvance }] : [];

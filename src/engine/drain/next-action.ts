@@ -27,7 +27,7 @@ export type Action =
   | { do: "stop_claiming" }
   | { do: "call_helpers"; count: number }
   | { do: "claim"; rows: number; countsBacklog: boolean }
-  /** The wait also ends as soon as a request or a turn of the planner does. */
+  /** The wait also ends as soon as a request or a task of the planner ends. */
   | { do: "wait"; until: number }
   | { do: "finish" };
 
@@ -103,7 +103,8 @@ function settleTime(state: DrainState): number {
     );
   }
   if (left.calls >= PLENTY_OF_CALLS && backlog.isAnyFull) return buffer.oldestAt + GATHER_MS.atCeiling;
-  // The long wait must leave as much time again to arm whatever the write makes due.
+  // The drain waits the longer time only if, after that wait, as much time again is left to arm what the write makes
+  // due.
   const lateAt = buffer.oldestAt + MAX_GATHER_MS;
   const canWait = queue.width <= NARROW_WIDTH && backlog.rows > 0 && buffer.soonestDue > lateAt + MAX_GATHER_MS;
   return canWait ? lateAt : buffer.oldestAt + GATHER_MS.usual;
@@ -141,7 +142,8 @@ export function jobsWanted({ claims, isHelper, queue }: DrainState): number {
 }
 
 function claimSize(state: DrainState): number {
-  // Rows that need no request take no room in the queue. The claim that ends a run of them brings surplus jobs.
+  // Rows that need no request take no room in the queue. So the claims grow while they bring such rows, and the last of
+  // them may bring more jobs than were wanted.
   const wanted = Math.max(jobsWanted(state), CLAIM_GROWTH * state.backlog.withoutRequest);
   return Math.min(wanted, BATCH_ROWS, state.left.executions, affordableRows(state));
 }

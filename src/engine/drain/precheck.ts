@@ -36,7 +36,8 @@ export function precheck(
     return (!isReadable(execution.calendar) && findUnreadable(execution)) || { outcome, planAdvance };
   } catch (cause) {
     if (cause instanceof OverBudgetError && execution.is_next) {
-      // Only the row that a schedule points at needs a search. Without one, the run that is due is still sent.
+      // The search for occurrences was too costly. Only the row that a schedule points at needs one, so the precheck is
+      // repeated as if this were another row. The run that is due is then still sent, and the schedule pauses.
       const { outcome } = precheck(invocation, { ...execution, is_next: false }, workflow, now);
       return { outcome, planAdvance: () => pauseAt(execution, countsAsRun(outcome), cause) };
     }

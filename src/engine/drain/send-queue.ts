@@ -44,8 +44,8 @@ export class SendQueue {
   private finished = 0;
   private averageMs = 0;
   /**
-   * The width at the last claim. If sender objects fail the width falls, and the waiting jobs are handed back. Otherwise
-   * they would queue for many seconds behind a few connections.
+   * The width at the last claim. If sender objects fail, the width falls, and the waiting jobs are handed back.
+   * Otherwise they would queue for many seconds behind a few connections.
    */
   private widthAtClaim = 0;
 

@@ -10,15 +10,16 @@ import { BUDGETS } from "../budget.js";
  * A lease lasts for the workflow's timeout plus this margin. If it ended before the outcome was written, another drain
  * would send the request again (P2). A job can wait to start, its outcome can gather, and the settle can be retried, so
  * each of these has a share of the margin. The remaining 15% is for planning and the queries. A sender object needs no
- * share: its time counts towards the wait, and it does not start a request for which that is over.
+ * share: its delay counts as part of the wait to start, and it starts no request whose wait has run out.
  */
 export const LEASE_MARGIN_MS = 15_000;
 /** A job that has not started this long after its claim was sent is handed back. */
 export const MAX_QUEUE_WAIT_MS: number = 0.4 * LEASE_MARGIN_MS;
-/** A row whose costly precheck has not begun by now is handed back, or it would be too late to start afterwards. */
+/**
+ * A row whose costly precheck has not begun this long after its claim is handed back, because its request could no
+ * longer start within `MAX_QUEUE_WAIT_MS`.
+ */
 export const PRECHECK_WITHIN_MS: number = (2 * MAX_QUEUE_WAIT_MS) / 3;
-/** While the planner is full, a costly row comes back this much later. It spends no attempt, and others pass it. */
-export const PUT_OFF_COSTLY_MS = 5000;
 /** Outcomes gather for this long when many narrow drains share a backlog, to spare the database many small settles. */
 export const MAX_GATHER_MS: number = 0.1 * LEASE_MARGIN_MS;
 /** A settle that gets no answer is repeated after each of these delays, which outlast a restart of Neon's compute. */
@@ -81,6 +82,31 @@ export const GATHER_MS = {
 export const PLENTY_OF_CALLS = 500;
 /** A write costs three subrequests: a touch, a settle and a publish. Three more must remain for the last write. */
 export const CALLS_FOR_TWO_WRITES = 6;
+
+// Costly calendar work
+
+/** After a costly task, the instance starts no other for this share of its duration, so that network calls can run. */
+export const GAP_AFTER_COSTLY_SHARE = 0.25;
+/**
+ * Requests that start this close together count as a burst. Costly advances wait for its end, or they would delay it.
+ */
+export const BURST_GAP_MS = 300;
+/**
+ * Costly advances wait for a burst for at most `perTask` times their number, and never longer than `max`. Their leases
+ * are running meanwhile, and their outcomes cannot be written without them.
+ */
+export const WAIT_FOR_BURST_MS = { perTask: 100, max: 2000 };
+/**
+ * The planner is full when its instance has this many costly tasks waiting, which is a few seconds of work. A further
+ * one might wait until its lease had ended, and its request would then be sent again.
+ */
+export const MAX_COSTLY_TASKS = 100;
+/**
+ * While the planner is full, a costly row is put off by this long, so that other rows go first. It spends no attempt.
+ */
+export const PUT_OFF_COSTLY_MS = 5000;
+/** A drain that the host killed never finishes its tasks, so they stop counting after this long. */
+export const FORGET_COSTLY_TASK_AFTER_MS = 60_000;
 
 // Helpers
 

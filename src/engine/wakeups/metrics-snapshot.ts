@@ -3,7 +3,10 @@ import type { ExecutionStatus, ScheduleStatus } from "../../contract/vocabulary.
 import type { Counts } from "../../store/monitoring/metrics.js";
 import type { Trouble } from "../../store/monitoring/outcomes.js";
 
-/** Changing these bounds or the snapshot's shape needs a new key wherever it is kept, or stored snapshots would be misread. */
+/**
+ * Changing these bounds or the snapshot's shape needs a new key wherever it is kept, or stored snapshots would be
+ * misread.
+ */
 export const LATENESS_BOUNDS_MS: readonly number[] = [100, 250, 500, 1000, 2000, 5000, 15_000, 60_000, 300_000];
 
 export interface Snapshot extends Counts {

@@ -1,6 +1,6 @@
 /**
- * The seam between the engine and what wakes it. Postgres is the only truth, and an arrangement holds only hints about
- * when to look at it. So a hint may be lost, late or repeated, and a wake that finds nothing is harmless.
+ * This is the interface between the engine and what wakes it. Postgres is the only truth, and an arrangement holds only
+ * hints about when to look at it. So a hint may be lost, late or repeated, and a wake that finds nothing is harmless.
  */
 import type { Check } from "../../contract/doctor.js";
 import type { Snapshot } from "./metrics-snapshot.js";
@@ -10,11 +10,13 @@ export const TOO_NEAR_MS = 250;
 
 /** One invocation's view of its arrangement. */
 export interface Wakeups {
-  // What writers and drains call. None of the three throws, because a lost hint only makes work late (P4).
+  // Writers and drains call the next three. None of the three throws, because a lost hint only makes work late (P4).
 
   /** Call it before each commit that can make something due, so that the write is found even if the writer dies. */
   beforeWrite(): Promise<void>;
-  /** Call it after the commit, so that something claims at each of these times. A time may have passed, or be far off. */
+  /**
+   * Call it after the commit, so that something claims at each of these times. A time may have passed, or be far off.
+   */
   wakeAt(times: number[]): Promise<void>;
   /** Starts one more drain at once for each id. No id is ever given twice. */
   callHelpers(ids: string[]): Promise<void>;
@@ -26,7 +28,10 @@ export interface Wakeups {
   readonly messages?: SignedMessages;
 }
 
-/** What `/health`, `/metrics` and the doctor learn without waking Postgres. A call throws if the keeper does not answer. */
+/**
+ * What `/health`, `/metrics` and the doctor learn without waking Postgres. A call throws if the service that stores the
+ * heartbeat does not answer.
+ */
 export interface Monitor {
   readonly wording: Wording;
   status(): Promise<Status>;
@@ -42,13 +47,13 @@ export interface Monitor {
   readProbe(id: string): Promise<number | null>;
 }
 
-/** The words in which monitors speak of an arrangement. */
+/** The names and sentences that differ by arrangement in `/health`, `/metrics` and the doctor. */
 export interface Wording {
-  /** What keeps the heartbeat, such as "Redis". */
+  /** The service that stores the heartbeat, such as "Redis". */
   keeper: string;
-  /** The gauge that says whether the keeper answered, such as "redis_up". */
+  /** The gauge that says whether that service answered, such as "redis_up". */
   keeperGauge: string;
-  /** A sentence on what happens while the keeper does not answer. */
+  /** A sentence on what happens while that service does not answer. */
   withoutKeeper: string;
   /** What to check when no tick finishes, such as "the cron trigger and the database". */
   ifSilent: string;

@@ -4,7 +4,7 @@
 -- 1. open_due_gates (shared/limits.sql) makes due the parked executions that a rate or a concurrency now lets through.
 -- 2. find_room works out how many more requests each destination (a workflow, or an origin) may have in flight.
 -- 3. pick_due_executions locks due executions by priority and by tenant, passing over destinations without room.
--- 4. examine_executions decides what each is claimed for: a delivery, an ended lease, an expiry or a paused workflow.
+-- 4. examine_executions decides what each is claimed for, such as a delivery, an ended lease or an expiry.
 -- 5. trim_to_room leaves out those that exceed the batch's size in bytes or their destination's room.
 -- 6. apply_limits checks each schedule's overlap rule, and each workflow's rates and concurrencies.
 -- 7. lease_executions writes the leases. If a destination has filled up, the claim goes back to step 3.
@@ -94,7 +94,7 @@ create function FUNCTION_SET.find_room(r FUNCTION_SET.claim_request) returns jso
 begin
   return (
     with leases as materialized (
-      select running.*, tickless.origin_of(w.url) as origin, FUNCTION_SET.cap_of(w) is null as has_ceiling
+      select running.*, tickless.origin_of(w.url) as origin, FUNCTION_SET.concurrency_of(w) is null as has_ceiling
       from (
         select claimed_by as drain, workflow_id, count(*) as requests from tickless.executions
         where claim_token is not null and (due_at > tickless.at(r.now) and status = 'running') is true
@@ -106,15 +106,17 @@ begin
         8 * sum(requests) over (partition by workflow_id) >= sum(requests) over (partition by origin) as is_large
       from leases where drain < r.drain_id collate "C"
     ), occupiers as (
-      -- A drain counts against the workflows that have a large part of their origin's requests, so that those do not
-      -- close the origin to the rest of their app. Without any it counts against the origin, or a thousand workflows on
-      -- one hanging host would each get a share.
+      -- This counts the drains that each destination occupies. A workflow is large if it has at least an eighth of its
+      -- origin's requests. A drain counts against its large workflows, or one of those could close the whole origin. If
+      -- it has no large one at an origin, it counts against the origin, or a thousand workflows on one hanging host
+      -- would each get a share of the drains.
       select count(distinct drain) as drains, case when is_large then workflow_id else origin end as destination
       from (select *, bool_or(is_large) over (partition by drain, origin) as has_large from older) marked
       where is_large or not has_large group by destination
     ), rooms(destination, room) as (
       select workflow_id, greatest(r.max_in_flight - sum(requests), 0) from leases where has_ceiling group by 1
-      -- An origin's ceiling is twice a workflow's, so that a workflow that hangs leaves room for the rest of its app.
+      -- An origin's ceiling is twice a workflow's, so that a workflow that hangs leaves room for the others at its
+      -- origin.
       union all select origin, greatest(2 * r.max_in_flight - sum(requests), 0) from leases where has_ceiling group by 1
       -- Each drain occupies one of QStash's parallel deliveries. Once max_drains are at work, a destination that has
       -- its share of them is closed, or a slow one could occupy them all and delay every other destination (P8).
@@ -138,7 +140,7 @@ begin
     lateral (
       select id from tickless.workflows where id = destination collate "C"
       union all select id from tickless.workflows w
-      where tickless.origin_of(url) = destination and (is_closed or FUNCTION_SET.cap_of(w) is null)) w);
+      where tickless.origin_of(url) = destination and (is_closed or FUNCTION_SET.concurrency_of(w) is null)) w);
 end $$;
 
 -- Locks up to p_limit due executions. The highest priority comes first, tenants take turns within a priority, and each
@@ -259,15 +261,15 @@ begin
         when w.paused and e.trigger <> 'manual' then 'held'
         else 'deliver' end,
       coalesce(w.timeout_secs, 0), s.overlap, w.max_concurrency is not null or w.limits is not null,
-      case when w.limits is null then w.max_concurrency else FUNCTION_SET.cap_of(w) end is null,
+      case when w.limits is null then w.max_concurrency else FUNCTION_SET.concurrency_of(w) end is null,
       w.url, octet_length(coalesce(e.content, s.content)), s.calendar ->> 'calendarId',
       null, null)::FUNCTION_SET.candidate
     from unnest(p_ids) with ordinality picked(id, ordinal)
     join tickless.executions e on e.id = picked.id
     join tickless.schedules s on s.id = e.schedule_id
     left join tickless.workflows w on w.id = e.workflow_id
-    -- What a gate has let through goes first. Otherwise newcomers could take its place every time, and the queue would
-    -- never move (P10).
+    -- An execution that a gate has released goes first. Otherwise those that have just fallen due could use up the
+    -- limit every time, and the gate's queue would never move (P10).
     order by e.priority desc, e.gate is null, ordinal);
 end $$;
 
@@ -432,9 +434,9 @@ begin
     v_passed_over := FUNCTION_SET.workflows_without_room(v_room, r);
     select coalesce(sum(due), 0), coalesce(sum(least(startable, room)), 0) into v_rows, v_startable from (
       select sum(due) as due, sum(least(due, coalesce(
-          FUNCTION_SET.cap_of(w), (v_room -> workflow_id)::integer, r.max_in_flight))) as startable,
+          FUNCTION_SET.concurrency_of(w), (v_room -> workflow_id)::integer, r.max_in_flight))) as startable,
         greatest(coalesce((v_room -> tickless.origin_of(w.url))::integer, 2 * r.max_in_flight),
-          sum(FUNCTION_SET.cap_of(w))) as room
+          sum(FUNCTION_SET.concurrency_of(w))) as room
       from (
         select workflow_id, count(*) as due from (
           select workflow_id from tickless.executions

@@ -8,7 +8,7 @@
 create function FUNCTION_SET.is_copy(p_url text) returns boolean language plpgsql as $$
 declare
   recorded tickless.database_identity;
-  here tickless.database_identity := FUNCTION_SET.ask_identity(p_url);
+  here tickless.database_identity := FUNCTION_SET.read_identity(p_url);
 begin
   select * into recorded from tickless.database_identity where is_only_row;
   return (
@@ -18,8 +18,8 @@ begin
   ) is true;
 end $$;
 
--- Returns whether this is a copy. If it is not, the record follows whatever has changed. Otherwise a failover and a new
--- address, months apart, would add up to a copy.
+-- Returns whether this is a copy. If it is not, the record is updated with whatever has changed. Otherwise a failover
+-- and a new address, months apart, would add up to a copy.
 create function FUNCTION_SET.check_identity(p_url text) returns boolean language plpgsql as $$
 begin
   if FUNCTION_SET.is_copy(p_url) then
@@ -31,7 +31,7 @@ end $$;
 
 create function FUNCTION_SET.record_identity(p_url text) returns void language plpgsql as $$
 declare
-  here tickless.database_identity := FUNCTION_SET.ask_identity(p_url);
+  here tickless.database_identity := FUNCTION_SET.read_identity(p_url);
 begin
   -- An upsert would lock the row, and so write to the log, on each sweep.
   if not exists (select from tickless.database_identity recorded where recorded is not distinct from here) then
@@ -42,7 +42,7 @@ begin
   end if;
 end $$;
 
-create function FUNCTION_SET.ask_identity(p_url text) returns tickless.database_identity language plpgsql as $$
+create function FUNCTION_SET.read_identity(p_url text) returns tickless.database_identity language plpgsql as $$
 declare
   here tickless.database_identity;
 begin

@@ -1,5 +1,6 @@
--- Follows an edit of these workflows, whose locks the caller holds. It makes their gates due, and the next claim reads
--- the new limits, so that a long queue is not rewritten. Returns whether anything became due.
+-- Releases what may start after an edit of these workflows, whose locks the caller holds. It only makes their gates
+-- due, and the next claim applies the new limits, so the edit need not rewrite a long queue. Returns whether anything
+-- became due.
 create function FUNCTION_SET.release_after_edit(p_workflow_ids text[]) returns boolean
 language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off

@@ -57,7 +57,8 @@ begin
     v_due := v_due || tickless.ms(p_now);
   end if;
   v_has_gates := exists (select from unnest(v_outcomes) where gate is not null) or exists (
-    select from tickless.workflows where id = any(v_workflow_ids) and (max_concurrency is not null or limits is not null));
+    select from tickless.workflows
+    where id = any(v_workflow_ids) and (max_concurrency is not null or limits is not null));
   if v_has_gates and FUNCTION_SET.settle_gates(
     p_now, array(select o from unnest(v_outcomes) o where o.id <> all(v_refused))
   ) then
@@ -84,8 +85,8 @@ begin
           case when final.status not in ('pending', 'running', 'suspended') then tickless.at(o.at) end,
           case when final.status <> o.status then coalesce(o.error, e.error, 'The schedule was stopped.')
             when o.status <> 'success' and o.snoozed is not true then coalesce(o.error, e.error) end
-        -- If the schedule has stopped meanwhile, a retry or a hand-back must not be claimed again (P5). A pause holds it,
-        -- and any other stop cancels it.
+        -- If the schedule has stopped meanwhile, a retry or a hand-back must not be claimed again (P5). A pause holds
+        -- it, and any other stop cancels it.
         from (
           select case when o.status = 'pending' and e.stopped
               then (select state = 'paused' from tickless.schedules where id = e.schedule_id) else false end,
@@ -113,8 +114,8 @@ begin
         from tickless.schedules where id = e.schedule_id and o.missed_count is not null),
       claim_token = null, claimed_by = null
     from unnest(p_outcomes) o
-    -- This condition is the fence, which keeps an outdated outcome from overwriting a newer one. A drain must still
-    -- hold its lease. A callback or a cancel must find the attempt and the status that it read.
+    -- This condition is the fence, which keeps an older outcome from overwriting a newer one. A drain must still hold
+    -- its lease. A callback or a cancel must find the attempt and the status that it read.
     where e.id = o.id and case when o.claim_token is not null then e.claim_token = o.claim_token
       else e.attempt = o.attempt and e.status = o.from_status end
     returning e.id, e.status, e.due_at, e.attempt = 0 and e.finished_at is not null as ended_unstarted)

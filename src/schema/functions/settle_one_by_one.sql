@@ -1,5 +1,6 @@
--- The settle for a batch that Postgres has refused. It writes each entry by itself, so that the one at fault harms no
--- other (P10). It is a single call, because a Worker on the free plan has no subrequests for a search.
+-- This settles a batch that Postgres has refused. It writes each entry by itself, so that the one at fault harms no
+-- other (P10). The loop runs in SQL, because a Worker on the free plan has too few subrequests to send the entries one
+-- by one.
 
 -- An outcome comes as text, since even reading it as JSON may fail. `fence` has the members that identify it.
 create type FUNCTION_SET.settle_entry as (
@@ -9,7 +10,8 @@ create type FUNCTION_SET.settle_entry as (
 -- Returns SettledOneByOne in store/executions/settle.ts.
 create function FUNCTION_SET.settle_one_by_one(p_now timestamptz, p_entries json) returns json language plpgsql as $$
 declare
-  -- In this order the entries lock their workflows' gates as one settle would.
+  -- The entries are sorted by workflow, so that gates are locked in the same order as in any settle, and cannot
+  -- deadlock.
   v_entries FUNCTION_SET.settle_entry[] := array(
     select (schedule_id, workflow_id, outcome, status, fence, advance)::FUNCTION_SET.settle_entry
     from json_populate_recordset(null::FUNCTION_SET.settle_entry, p_entries) with ordinality
@@ -36,8 +38,9 @@ begin
   return json_build_object('due', v_due, 'is_any_due', v_is_any_due, 'refusals', v_refusals);
 end $$;
 
--- Writes as much of a refused entry as Postgres will take. If the advance is at fault, the schedule pauses. If the outcome
--- is, the execution fails. Returns null if nothing could be written, and the row then comes back when its lease ends.
+-- Writes as much of a refused entry as Postgres will take. If the advance is at fault, the schedule pauses. If the
+-- outcome is, the execution fails. Returns null if nothing could be written, and the row then comes back when its lease
+-- ends.
 create function FUNCTION_SET.settle_refused(p_now timestamptz, e FUNCTION_SET.settle_entry, p_reason text) returns jsonb
 language plpgsql as $$
 declare
@@ -57,9 +60,11 @@ create function FUNCTION_SET.try_to_settle(
   p_now timestamptz, p_outcome text, p_advance jsonb, out written jsonb, out reason text
 ) language plpgsql as $$
 begin
-  written := FUNCTION_SET.settle_executions(p_now, concat('[', p_outcome, ']')::json, concat('[', p_advance, ']')::json);
+  written := FUNCTION_SET.settle_executions(
+    p_now, concat('[', p_outcome, ']')::json, concat('[', p_advance, ']')::json);
 exception
-  -- These are no fault of the entry: a race with another writer, or trouble of the server. The drain tries again.
+  -- These errors come from a race with another writer or from the server, and not from the entry. The drain tries
+  -- again.
   when sqlstate 'TL409' or transaction_rollback or lock_not_available or insufficient_resources or operator_intervention
     then raise;
   when others then

@@ -32,12 +32,14 @@ begin
   return case when FUNCTION_SET.unpark_for_overlap(array[s.id]) then v_due || tickless.ms(p_now) else v_due end;
 end $$;
 
--- The drain withdraws the occurrences that a snooze finds unstarted. This marks the other runs that it stands in for as
--- outdated, or their retries would arrive as well as the snooze (moved-timers.sql). Triggers, and a recurring schedule's
--- backfills and retries by hand, were asked for in their own right, and go on.
+-- Marks as outdated the runs that a snooze replaces and that have begun, or their retries would arrive as well as the
+-- snooze's run (shared/moved-timers.sql). Occurrences that have not begun are left for the drain to skip. Triggered
+-- runs go on, and so do a recurring schedule's backfills and retries on request, because someone asked for each of
+-- them.
 create function FUNCTION_SET.outdate_begun_runs(s tickless.schedules) returns void language plpgsql as $$
 begin
-  -- This waits for a claim in progress, so the update sees the attempt that it has begun. Any later claim sees the snooze.
+  -- This waits for a claim in progress, so the update sees the attempt that it has begun. Any later claim sees the
+  -- snooze.
   perform from tickless.executions where schedule_id = s.id and finished_at is null for update;
   update tickless.executions set is_outdated = true
   where schedule_id = s.id and finished_at is null and ((attempt > 0 or replayed) and (id = s.snooze_execution_id

@@ -1,5 +1,6 @@
--- The upkeep of gates that are not due. It looks at up to p_limit of them, a different sample each time, and never
--- waits for a lock. Returns whether any became due.
+-- Looks at the gates that are not due and have had no start since p_started_before. It deletes those without a queue,
+-- and makes stalled ones due. It takes up to p_limit of them, a different sample each time, and never waits for a lock.
+-- Returns whether any became due.
 create function FUNCTION_SET.tend_gates(p_now timestamptz, p_started_before float8, p_limit integer) returns boolean
 language plpgsql
 set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
@@ -20,7 +21,7 @@ begin
       select ctid from tickless.gates
       where workflow_id = k.workflow_id and name = k.name
         and (due_at is null and coalesce(last_start, 0) < p_started_before) is true
-        and not FUNCTION_SET.is_anyone_waiting(workflow_id, name)
+        and not FUNCTION_SET.has_queue(workflow_id, name)
       for update skip locked) g));
   update tickless.gates set due_at = p_now where ctid = any(array(
     select g.ctid from unnest(v_stalled) k, lateral (
@@ -28,8 +29,8 @@ begin
   return found;
 end $$;
 
--- Whether a gate has a queue that no end of a run will release. That happens when another release has parked the
--- executions, or has ended the runs, and names the gates differently.
+-- Whether a gate has a queue that no end of a run will release. That happens when release 2, which names the gates
+-- differently, has parked the executions or has ended the runs.
 create function FUNCTION_SET.is_stalled(k FUNCTION_SET.gate_key) returns boolean language plpgsql as $$
 declare
   e tickless.executions := FUNCTION_SET.first_in_queue(k.workflow_id, k.name);

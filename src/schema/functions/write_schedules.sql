@@ -28,7 +28,8 @@ declare
     select distinct workflow_id from tickless.executions where schedule_id = any(v_changed) and finished_at is null));
   v_created bigint[] := array(
     select nextval('tickless.schedules_id_seq') from generate_series(1, jsonb_array_length(p_creations)));
-  v_freed_gates FUNCTION_SET.gate_key[] := FUNCTION_SET.gates_in_use_by(FUNCTION_SET.leaving_their_scope(p_changes));
+  v_freed_gates FUNCTION_SET.gate_key[] := FUNCTION_SET.gates_in_use_by(
+    FUNCTION_SET.schedules_leaving_scope(p_changes));
   v_due float8[] := '{}';
   c FUNCTION_SET.schedule_change;
 begin
@@ -53,8 +54,9 @@ begin
   return json_build_object('created', v_created, 'due', v_due);
 end $$;
 
--- The schedules that these changes delete, or give another scope. Their runs stop counting at the gates where they began.
-create function FUNCTION_SET.leaving_their_scope(p_changes jsonb) returns bigint[] language plpgsql as $$
+-- Returns the schedules that these changes delete, or give another scope. Their running executions then stop counting
+-- at the gates where they began, so those gates must be made due.
+create function FUNCTION_SET.schedules_leaving_scope(p_changes jsonb) returns bigint[] language plpgsql as $$
 begin
   return array(
     select s.id from jsonb_to_recordset(p_changes) c(id bigint, action text, settings jsonb)
@@ -222,7 +224,7 @@ begin
     traceparent = case when c.retimed then c.traceparent else traceparent end,
     revision = revision + 1, updated_at = p_now
   where id = s.id returning * into s;
-  -- The caller's answer tells of these, so they raise no alert.
+  -- The answer to the edit warns of these missed runs, so they raise no alert.
   perform FUNCTION_SET.record_missed_spans(p_now, s, c.missed, 'An edit of its timing moved it into the past.', false);
 
   if c.retimed and s.once_at is not null and (c.next is not null or c.if_past is not null) then
@@ -385,7 +387,7 @@ begin
 end $$;
 
 -- Pauses a schedule, and holds its open executions. What a second pause leaves out stays as the first one set it, and a
--- bulk pause changes nothing about a schedule's own. A pause that changes nothing records no event.
+-- bulk pause leaves a schedule's own pause as it is. A pause that changes nothing records no event.
 create function FUNCTION_SET.pause_schedule(
   p_now timestamptz, s tickless.schedules, c FUNCTION_SET.schedule_change, p_origin jsonb
 ) returns float8[] language plpgsql as $$
@@ -422,7 +424,7 @@ begin
   return array_remove(array[tickless.ms(v_until)], null);
 end $$;
 
--- Cancels a schedule and whatever of it waits.
+-- Cancels a schedule and its pending executions.
 create function FUNCTION_SET.cancel_schedule(
   p_now timestamptz, s tickless.schedules, c FUNCTION_SET.schedule_change, p_origin jsonb
 ) returns float8[] language plpgsql as $$

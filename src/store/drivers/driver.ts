@@ -9,8 +9,9 @@ export interface Statement {
 }
 
 /**
- * A driver keeps nothing in a session between calls, so it works behind a transaction pooler. Its rows have the types of
- * node-postgres: `int8` is text, `timestamptz` is a Date, and JSON is parsed. Postgres's own errors carry their `code`.
+ * A driver keeps nothing in a session between calls, so it works behind a transaction pooler. Its rows have the types
+ * of node-postgres: `int8` is text, `timestamptz` is a Date, and JSON is parsed. Postgres's own errors carry their
+ * `code`.
  */
 export interface Driver {
   query(statement: Statement, signal: AbortSignal): Promise<Row[]>;

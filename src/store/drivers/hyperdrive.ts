@@ -1,7 +1,7 @@
 /**
- * Any Postgres from a Worker. The `pg` package needs Node's modules, and so a compatibility flag and start-up time in
- * every Worker. Neon's package already holds a copy of `pg` that needs neither, so this uses that copy, and carries its
- * bytes over Hyperdrive's socket where it expects a WebSocket.
+ * This driver reaches any Postgres from a Worker. The `pg` package needs Node's modules, and so a compatibility flag
+ * and start-up time in every Worker. Neon's package already holds a copy of `pg` that needs neither, so this uses that
+ * copy, and carries its bytes over Hyperdrive's socket where it expects a WebSocket.
  */
 import { Client } from "@neondatabase/serverless";
 import type { Driver } from "./driver.js";
@@ -20,7 +20,9 @@ interface Socket {
   close(): Promise<void>;
 }
 
-/** Each call has a connection of its own. Hyperdrive makes that cheap, and a Worker may not share one between requests. */
+/**
+ * Each call has a connection of its own. Hyperdrive makes that cheap, and a Worker may not share one between requests.
+ */
 export function hyperdriveDriver(hyperdrive: Hyperdrive): Driver {
   return sessionDriver(async <T>(signal: AbortSignal, work: (run: Run) => Promise<T>): Promise<T> => {
     const socket = hyperdrive.connect();
@@ -29,7 +31,7 @@ export function hyperdriveDriver(hyperdrive: Hyperdrive): Driver {
     client.neonConfig.webSocketConstructor = asWebSocket(socket);
     // That shortcut sends the password before the server has said in which form it wants it.
     client.neonConfig.pipelineConnect = false;
-    // Unheard, a connection's error event would be thrown. Its statements fail all the same.
+    // Without a listener, a connection's error event would be thrown. Its statements fail all the same.
     client.on("error", () => {});
     signal.addEventListener("abort", close);
     try {

@@ -6,8 +6,8 @@ const CONNECT_TIMEOUT_MS = 15_000;
 const KEEP_ALIVE_AFTER_MS = 30_000;
 
 /**
- * Listens on a connection of its own, and makes a new one whenever that is lost. What is sent in between is never heard.
- * Returns what ends the listening.
+ * Listens on a connection of its own, and makes a new one whenever that is lost. What is sent in between is never
+ * heard. Returns a function that stops listening.
  */
 export function listen(url: string, channel: string, hear: (text: string) => void): () => Promise<void> {
   let client: pg.Client | undefined;

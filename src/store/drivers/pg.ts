@@ -4,12 +4,15 @@ import { type ClosableDriver, sqlStateOf } from "./driver.js";
 import { type Run, sessionDriver } from "./session.js";
 
 const MAX_CONNECTIONS = 10;
-/** Short, because a serverless host may freeze the process, and its connections would stay open on the server. */
+/**
+ * An idle connection is closed soon, because a serverless host may freeze the process, and its connections would stay
+ * open on the server.
+ */
 const IDLE_TIMEOUT_MS = 5000;
 const CONNECT_TIMEOUT_MS = 15_000;
 const CANCEL_TIMEOUT_MS = 2000;
 
-/** What `pg` has for cancelling a statement, and leaves out of its types. */
+/** These members of `pg` cancel a statement. Its published types leave them out. */
 type Cancellable = pg.PoolClient & { processID: number; secretKey: number };
 type Canceller = pg.Connection & {
   connect(portOrPath: number | string, host?: string): void;
@@ -30,7 +33,7 @@ export function pgDriver(url: string): ClosableDriver {
     // The parsers of `pg` are process-wide, and an app that mounts Tickless may have changed them.
     types: types as pg.CustomTypesConfig,
   });
-  // Unheard, a connection's error event would end the process. Its statements fail all the same.
+  // Without a listener, a connection's error event would end the process. Its statements fail all the same.
   pool.on("error", () => {});
   pool.on("connect", (client) => client.on("error", () => {}));
 
@@ -55,8 +58,8 @@ export function pgDriver(url: string): ClosableDriver {
 }
 
 /**
- * Postgres does not notice that a client has left while its statement waits for a lock. Without a cancel, such statements
- * would use up the server's connections, and commit long after their callers had given up.
+ * Postgres does not notice that a client has left while its statement waits for a lock. Without a cancel, such
+ * statements would use up the server's connections, and commit long after their callers had given up.
  */
 function cancelAndClose(client: Cancellable): void {
   const { host, port, processID, secretKey } = client;

@@ -11,8 +11,9 @@ import type { ParkedFor } from "./settle.js";
 
 /**
  * What the drain must do with an execution. `lapsed` means that its lease or its callback deadline has ended, and
- * `superseded` that it is overdue behind a limit and gives way to a later occurrence. `replaced` means that its one-off
- * was moved, and the newer run is due. A `ParkedFor` means that it must be parked for that reason.
+ * `superseded` that it is overdue behind a limit and gives way to a later occurrence. `replaced` means that a move or a
+ * snooze has outdated it, and it must now give way to the newer run. A `ParkedFor` means that it must be parked for
+ * that reason.
  */
 export type ClaimedFor = "deliver" | "lapsed" | "expired" | "superseded" | "replaced" | "skipped" | ParkedFor;
 

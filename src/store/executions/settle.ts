@@ -7,9 +7,9 @@ import { FUNCTIONS } from "../function-set.js";
 import { at, sql } from "../sql.js";
 
 /**
- * Why an execution waits. `held` means that its workflow is paused, and `paused` that its schedule is.
- * `capacity` waits for the whole workflow's
- * concurrency, and `scope` for any other concurrency. Those two and `rate` wait at a gate.
+ * Why an execution is parked. `held` means that its workflow is paused, and `paused` that its schedule is. `capacity`
+ * waits for the whole workflow's concurrency, and `scope` for any other concurrency. Those two and `rate` wait at a
+ * gate. `overlap` waits for another run of its schedule.
  */
 export type ParkedFor = "held" | "capacity" | "overlap" | "rate" | "scope" | "paused";
 

@@ -1,11 +1,11 @@
-// Workflows that keep failing, which are reported long before their runs' retries are over.
+// These queries find the workflows that keep failing, so that an alert comes long before their runs' retries are over.
 import { LIMITS } from "../../contract/limits.js";
 import type { Database } from "../database.js";
 import { at, expect, raw, type Sql, sql } from "../sql.js";
 import type { Incident } from "./alerts.js";
 import { HAS_FAILED_ATTEMPT, selectEnded } from "./outcomes.js";
 
-/** A deploy or a restart is usually over by then, and should alert nobody. */
+/** A run must have been failing for this long to raise an alert. A deploy or a restart is usually over sooner. */
 const ALERT_AFTER_MS = 5 * 60_000;
 const NEW_SPELL_AFTER_MS = 86_400_000;
 
@@ -29,9 +29,10 @@ export function nextFailureAlert(now: number): Sql {
 }
 
 /**
- * Finds the executions that have been failing for five minutes, in the workflows whose spell of failure has not been
- * reported yet. A failure begins a new spell if one of the workflow's runs has succeeded between the last alert and that
- * failure. It also does so a day after that alert, because retention may have deleted such a success.
+ * Finds the executions that have been failing for five minutes. A workflow gets one alert for each spell of failure, so
+ * those that have had one are left out. A failure begins a new spell if one of the workflow's runs has succeeded
+ * between the last alert and that failure. It also does so a day after that alert, because retention may have deleted
+ * such a success.
  */
 export function findFailing(database: Database, now: number, count: number): Promise<Incident[]> {
   const sinceAlert = { from: raw("a.raised_at"), until: raw("tickless.at(w.since)"), cap: 1 };

@@ -14,8 +14,8 @@ const COLUMNS = raw(`e.id, e.schedule_id, e.workflow_id, e.status, e.finished_at
     then round(date_part('epoch', e.started_at - e.ready_at) * 1000) end as lateness_ms`);
 
 /**
- * Matches an open execution whose last attempt failed, unless its schedule is stopped: a user's long pause is no trouble
- * of the workflow. It must include the condition of `executions_retrying`.
+ * Matches an open execution whose last attempt failed, unless its schedule is stopped: a user's long pause does not
+ * mean that the workflow is failing. This must include the condition of `executions_retrying`.
  */
 export const HAS_FAILED_ATTEMPT: Sql = raw("e.finished_at is null and e.error is not null and not e.stopped");
 

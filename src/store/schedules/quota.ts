@@ -46,8 +46,8 @@ export interface RecentRequests {
 }
 
 /**
- * A snooze counts only once its run has begun, so that it can be changed until then. A manual run does not say who asked
- * for it, so it is put down to the key of the last trigger or snooze before it.
+ * A snooze counts only once its run has begun, so that it can be changed until then. A manual run does not say who
+ * asked for it, so it is counted against the key of the last trigger or snooze before it.
  */
 function lastRequest({ scheduleId, keyId, after }: RecentRequests): Sql {
   return sql`select tickless.ms(max(at)) as at from (

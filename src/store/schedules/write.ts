@@ -17,7 +17,7 @@ export type IfPast = "run" | "skip";
 export interface ScheduleCreation {
   settings: Omit<ScheduleSettings, keyof PlainSettings> & Partial<PlainSettings>;
   state: "active" | "paused";
-  /** False unless it is paused, and a bulk resume is to leave it so. */
+  /** Whether it is created with a pause of its own, which a bulk resume does not undo. */
   has_own_pause?: boolean;
   /** Its first occurrence. */
   next: number | null;
@@ -49,8 +49,8 @@ export interface ScheduleChange {
   /** If set, an edit also fails as stale when an occurrence after this one has fallen due. */
   expects_none_after?: number;
   /**
-   * Past occurrences to record as missed. For an edit, they are runs that were still to come. For a resume, they fell while
-   * the schedule's app did not declare it.
+   * Past occurrences to record as missed. For an edit, they are runs that the new timing has moved into the past. For a
+   * resume, they fell due while the schedule's app did not declare it.
    */
   missed?: Span[];
   /**

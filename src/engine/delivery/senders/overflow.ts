@@ -101,7 +101,10 @@ export class OverflowSender implements Sender {
     this.watchForStall();
   }
 
-  /** A request that started now could outlast its lease. The oldest stand first, so most calls look at only two. */
+  /**
+   * Returns to the send queue the requests that could outlast their lease if they started now. Each queue has its
+   * oldest request first, so the check stops at the first one that still has time.
+   */
   private giveBackLate(): void {
     const now = this.caller.clock.now();
     for (const queue of [this.fast, this.others]) {
@@ -166,7 +169,8 @@ export class OverflowSender implements Sender {
     const object = this.pool.take(requests.length);
     const group = requests.map((pending) => onceSettled(pending, () => this.pool.freeConnection(object)));
     this.objectCalls++;
-    // A failed call costs each of its requests an attempt. So unless objects have just worked, an empty call goes first.
+    // A failed call costs each of its requests an attempt. So unless objects have just worked, an empty call goes
+    // first.
     if (clock.now() < this.fleet.provenUntil || (await this.prove(object))) {
       const fail = (cause: unknown): void => this.failInDoubt(object, group, cause);
       await postGroup(clock, this.fleet.namespace, object.id, group).then((events) => {
@@ -202,7 +206,7 @@ export class OverflowSender implements Sender {
   }
 }
 
-/** The same request, which calls back when it first has an answer or an error. */
+/** Wraps a request so that `callback` is called once, when the request first gets an answer or an error. */
 function onceSettled(pending: Pending, callback: () => void): Pending {
   const watched = { ...pending };
   new Promise<Response>((resolve, reject) => Object.assign(watched, { resolve, reject }))

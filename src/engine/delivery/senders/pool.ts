@@ -5,7 +5,10 @@ import { GROUP_SIZE } from "./tuning.js";
 /** What the invocations of an isolate know about its sender objects. No other isolate has their ids. */
 export interface Fleet {
   namespace: ObjectNamespace;
-  /** The ids of objects that have no request open. The last was used last, and so is the likeliest to be in memory. */
+  /**
+   * The ids of objects that have no request open. The one at the end was used most recently, and so is the likeliest to
+   * be in memory.
+   */
   idle: unknown[];
   /** Until when objects count as working, because one has just accepted a call. */
   provenUntil: number;

@@ -1,7 +1,7 @@
 /**
- * A Worker may wait for the headers of only six requests at once. To have more in flight it posts groups of up to six to
- * sender objects, which are Durable Objects that store nothing. An object answers at once, makes the requests on six
- * connections of its own, and streams back what comes of them, as one line of JSON for each event.
+ * A Worker may wait for the headers of only six requests at once. To have more in flight it posts groups of up to six
+ * to sender objects, which are Durable Objects that store nothing. An object answers at once, makes the requests on six
+ * connections of its own, and streams back their answers and errors, as one line of JSON for each event.
  *
  * Only the Worker's binding reaches an object, so calls are not signed. During a deploy the two sides can be of
  * different releases, so a change to these shapes needs a new path.

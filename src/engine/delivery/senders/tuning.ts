@@ -4,7 +4,10 @@
 export const GROUP_SIZE = 6;
 /** A call that an object has not accepted after this long has failed. By then it may start none of the requests. */
 export const CALL_TIMEOUT_MS = 8000;
-/** For this long after a call has worked, the next needs no empty call before it. That spares a busy drain a round trip. */
+/**
+ * For this long after a call has worked, the drain does not test an object with an empty call before it posts a group.
+ * That spares a busy drain a round trip.
+ */
 export const PROVEN_FOR_MS = 10_000;
 /** Objects that cannot be reached are avoided for this long, or every claim would wait for them to fail again. */
 export const AVOID_AFTER_FAILURE_MS = 60_000;

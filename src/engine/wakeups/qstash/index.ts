@@ -1,4 +1,4 @@
-/** The first arrangement: Redis holds the warm window, QStash delivers the wakes, and the cron trigger runs the tick. */
+/** In this arrangement Redis holds the warm window, QStash delivers the wakes, and the cron trigger runs the tick. */
 import { slotOf } from "../../../core/time.js";
 import type { Invocation } from "../../invocation.js";
 import { sha256 } from "../../keyring.js";

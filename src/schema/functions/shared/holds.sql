@@ -1,7 +1,7 @@
--- A schedule's pause holds all its open executions, whatever they wait for, and its resume lets them go on. A pending one
--- is parked as 'paused', so it costs no claim and no wake, and stands in no queue. One that is under way is only marked
--- as stopped, and write_outcomes parks it if it becomes pending again. A run that is asked for during the pause is not
--- held, unless a further pause follows it (P5). The caller must hold the schedules' locks.
+-- A schedule's pause holds all its open executions, whatever they wait for, and its resume lets them go on. A pending
+-- one is parked as 'paused', so it costs no claim and no wake, and stands in no queue. One that is under way is only
+-- marked as stopped, and write_outcomes parks it if it becomes pending again. A run that is asked for during the pause
+-- is not held, unless a further pause or a snooze follows it (P5). The caller must hold the schedules' locks.
 
 create function FUNCTION_SET.hold_executions(p_schedule_ids bigint[]) returns void language plpgsql as $$
 begin
@@ -35,9 +35,9 @@ begin
   return coalesce(v_due, '{}');
 end $$;
 
--- Whether a paused one-off is to get no new run at its resume. That is so if the pause holds its run, or the snooze that
--- stands in for that run, even if the run has ended since. It is also so if an edit with if_past "skip" has recorded it
--- as missed, because that caller was told that it will not fire (P9).
+-- Returns whether a paused one-off already has its run, so that the resume must not add another. It has if the pause
+-- has held its run, or the snooze that replaces that run, even if that execution has ended since. It also has if an
+-- edit with if_past "skip" has recorded the run as missed, because that caller was told that it will not fire (P9).
 create function FUNCTION_SET.has_its_run(s tickless.schedules) returns boolean language plpgsql stable as $$
 begin
   return exists (

@@ -1,10 +1,10 @@
--- A workflow's rates and concurrencies. Each limit has a gate for each value of its `by`, or one for the whole
--- workflow. An execution that may not start yet is parked in the gate's queue. Whatever may have made room marks the
--- gate as due, and the next claim opens it.
+-- These functions enforce a workflow's rates and concurrencies. Each limit has a gate for each value of its `by`, or
+-- one for the whole workflow. An execution that may not start yet is parked in the gate's queue. Whatever may have made
+-- room marks the gate as due, and the next claim opens it.
 --
 -- The gates of a workflow are guarded by `for no key update` on its row. A claim skips a workflow that is locked, so
--- ordinary writes must never take that lock (P10). Only a write that ends a run or settles a claim takes it, and as
--- its last step.
+-- ordinary writes must never take that lock (P10). Only a write that ends a run or settles a claim takes it, and as its
+-- last step.
 
 -- A gate with its limit. spacing_ms and next_start belong to a rate, and next_start is null before its first start.
 create type FUNCTION_SET.gate_state as (
@@ -14,7 +14,8 @@ create type FUNCTION_SET.gate_state as (
 create type FUNCTION_SET.gate_key as (workflow_id text collate "C", name text collate "C");
 
 -- Lets a candidate through all its workflow's limits, or names the gate at which it must wait. `running` carries the
--- count at each gate from one candidate to the next. claimed_for is null if the workflow's gates are locked.
+-- number of running executions at each gate from one candidate to the next. claimed_for is null if the workflow's gates
+-- are locked.
 create function FUNCTION_SET.check_workflow_limits(
   r FUNCTION_SET.claim_request, inout c FUNCTION_SET.candidate, inout running jsonb
 ) language plpgsql as $$
@@ -87,7 +88,8 @@ begin
   end loop;
 end $$;
 
--- The first step of a claim. What a gate lets through is due again, and passes every limit anew when it is picked.
+-- Opens the gates that are due, as the first step of a claim. An execution that a gate releases is due again, and is
+-- checked against every limit when the claim picks it.
 create function FUNCTION_SET.open_due_gates(r FUNCTION_SET.claim_request) returns void language plpgsql as $$
 declare
   w tickless.workflows;
@@ -119,20 +121,22 @@ declare
 begin
   if v_first.id is not null then
     l := FUNCTION_SET.gate_named(w, v_first, g.name);
-    -- `least` ignores the nulls of what does not apply. So a limit that was removed lets its queue go in batches.
+    -- `least` ignores nulls, so a kind of limit that the gate does not have bounds nothing. If the limit has been
+    -- removed altogether, the queue is released 2,000 at a time.
     select * into v_released, v_turn from FUNCTION_SET.release_in_turns(r, w, g.name, greatest(0, least(2000,
       l.concurrency - FUNCTION_SET.count_running(v_first, l),
       case when l.next_start >= v_end then 0 when l.spacing_ms is not null
         then greatest(ceil((v_end - greatest(l.next_start, r.now + r.travel_ms)) / l.spacing_ms), 1) end))::integer,
       g.last_turn);
   end if;
-  if not FUNCTION_SET.is_anyone_waiting(w.id, g.name) then
+  if not FUNCTION_SET.has_queue(w.id, g.name) then
     update tickless.gates set due_at = null, last_turn = v_turn where workflow_id = w.id and name = g.name;
     delete from tickless.gates where workflow_id = w.id and name = g.name and last_start is null;
     return;
   end if;
   update tickless.gates set last_turn = v_turn, due_at = case
-    -- What was released may be cancelled, or have to wait for another limit. The next in the queue then gets its turn.
+    -- The gate is due again in the next second, because a released execution may be cancelled or have to wait for
+    -- another limit, and the next in the queue can then start instead.
     when v_released > 0 then tickless.at(v_end)
     when l.next_start >= v_end then to_timestamp(floor(l.next_start / 1000))
     -- The gate is full, or its workflow is paused. The end of a run or an edit of the workflow makes it due.
@@ -140,7 +144,8 @@ begin
   where workflow_id = w.id and name = g.name;
 end $$;
 
--- The last step of a settle. It takes the outcomes that were written, and returns whether any gate became due.
+-- Makes due the gates at which the written outcomes have freed room or parked an execution, and returns whether any
+-- became due. This is the last step of a settle.
 create function FUNCTION_SET.settle_gates(p_now timestamptz, p_outcomes FUNCTION_SET.outcome[]) returns boolean
 language plpgsql as $$
 declare
@@ -159,7 +164,8 @@ declare
 begin
   perform FUNCTION_SET.lock_gates(array(
     select workflow_id from unnest(v_keys) union select workflow_id from unnest(p_outcomes) where send_at is not null));
-  -- A start that went unused is given back, unless a later one has been granted. At one a day it would cost a day.
+  -- A start that a rate granted and that went unused is given back, unless a later one has been granted. Otherwise,
+  -- under a rate of one a day, the next run would wait a day for nothing.
   for unused in
     select w.id as workflow_id, gate.name, gate.spacing_ms, o.send_at
     from unnest(p_outcomes) o
@@ -175,8 +181,8 @@ begin
   return FUNCTION_SET.make_gates_due(p_now, v_keys) or v_is_any_given_back;
 end $$;
 
--- The gates at which the running executions of these schedules count. It locks all their open executions, so that no
--- claim starts another before the caller has deleted them or changed their scope.
+-- Returns the gates at which the running executions of these schedules count. It locks all their open executions, so
+-- that no claim starts another before the caller has deleted them or changed their scope.
 create function FUNCTION_SET.gates_in_use_by(p_schedule_ids bigint[]) returns FUNCTION_SET.gate_key[]
 language plpgsql as $$
 begin
@@ -196,7 +202,7 @@ begin
   -- see the other, and the queue would never move.
   perform FUNCTION_SET.lock_gates(array(select workflow_id from unnest(p_keys)));
   insert into tickless.gates (workflow_id, name, due_at)
-  select workflow_id, name, p_now from unnest(p_keys) where FUNCTION_SET.is_anyone_waiting(workflow_id, name)
+  select workflow_id, name, p_now from unnest(p_keys) where FUNCTION_SET.has_queue(workflow_id, name)
   on conflict (workflow_id, name) do update set due_at = least(gates.due_at, p_now);
   return found;
 end $$;
@@ -245,15 +251,15 @@ begin
       order by path limit coalesce(g.concurrency, 0)) running);
 end $$;
 
--- A workflow's limits. Of two rates with one `by`, the slower holds. The limits of the whole workflow share one gate,
--- since executions would otherwise pass to and fro between two queues. A name holds no figure, so that an edit keeps
--- both the queue and the last start.
+-- Lists a workflow's limits. Of two rates with the same `by`, the slower applies. The limits of the whole workflow
+-- share one gate, or executions would move back and forth between two queues. A limit's name does not include its
+-- number, so that an edit of the number keeps the gate's queue and its last start.
 create function FUNCTION_SET.limits_of(w tickless.workflows)
 returns table (name text, scope_field text, concurrency integer, spacing_ms float8) language sql immutable as $$
   select case when max(rate) is null then 'capacity' else 'rate:all' end,
-    null, FUNCTION_SET.cap_of(w), max(per_secs * 1000.0::float8 / rate)
+    null, FUNCTION_SET.concurrency_of(w), max(per_secs * 1000.0::float8 / rate)
   from jsonb_to_recordset(w.limits) l(rate integer, per_secs integer, by text) where l.by is null
-  having max(rate) is not null or FUNCTION_SET.cap_of(w) is not null
+  having max(rate) is not null or FUNCTION_SET.concurrency_of(w) is not null
   union all
   select case when rate is null then 'concurrency:' else 'rate:' end || l.by,
     l.by, min(l.concurrency), max(per_secs * 1000.0::float8 / rate)
@@ -262,13 +268,14 @@ returns table (name text, scope_field text, concurrency integer, spacing_ms floa
 $$;
 
 -- How many executions of the whole workflow may run at once, or null for any number.
-create function FUNCTION_SET.cap_of(w tickless.workflows) returns integer language sql immutable as $$
+create function FUNCTION_SET.concurrency_of(w tickless.workflows) returns integer language sql immutable as $$
   select least(w.max_concurrency,
     jsonb_path_query_first(w.limits, '$[*] ? (exists(@.concurrency) && !exists(@.by)).concurrency')::integer)
 $$;
 
--- The name of the gate at which a limit holds for an execution. A value counts within its wider scope, so that two
--- tenants who each have a user "1" share nothing (P10). Null is one value. Hashing keeps the name inside an index row.
+-- Returns the name of the gate at which a limit applies to an execution. A value counts within its wider scope, so that
+-- two tenants who each have a user "1" share nothing (P10). All executions without a value share one gate. The values
+-- are hashed, because a long name would not fit in an index entry.
 create function FUNCTION_SET.gate_of(p_limit text, p_scope_field text, e tickless.executions) returns text
 language sql immutable as $$
   select case when p_limit = 'capacity' then p_limit else p_limit || '/' || case p_scope_field
@@ -279,6 +286,7 @@ language sql immutable as $$
     else '' end end
 $$;
 
--- A claim grants a rate's starts up to the end of its second. So a gate is due as soon as a newcomer could pass it.
+-- A claim grants a rate's starts up to the end of its second. A gate is due from the beginning of the second of its
+-- next start, or an execution that has just fallen due could take that start from those in the queue.
 create function FUNCTION_SET.end_of_second(epoch_ms float8) returns float8 language sql immutable
   return (floor(epoch_ms / 1000) + 1) * 1000;

@@ -1,5 +1,5 @@
--- Writers take their locks in one order, or they would deadlock: workflows by id, schedules by id, executions, and last the
--- gates (see limits.sql). Every writer of schedules or executions starts here, except the claim, which never waits.
+-- Writers take their locks in one order, or they would deadlock: workflows by id, schedules by id, executions, and last
+-- the gates (see limits.sql). Every writer of schedules or executions starts here, except the claim, which never waits.
 
 -- Locks the schedules, their workflows, and the further workflows given. Returns the workflows that it locked. It fails
 -- as stale if a schedule moved to another workflow before it was locked.

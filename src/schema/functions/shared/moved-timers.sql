@@ -1,8 +1,10 @@
 -- When a one-off is given another time, its consumer must never get the old run after the new one. So the move cancels
 -- an old run that is waiting. One that is under way or already due is marked as outdated instead: it may be retried
--- until the newer run begins, because a handler that sets its own next time and then fails still needs its retry.
+-- until the newer run begins, because a handler that sets its own next time and then fails still needs its retry. A
+-- snooze marks the runs that it replaces as outdated too (snooze_schedule.sql).
 
--- The first step of a move. The caller must hold the schedule's lock.
+-- Marks a one-off's open runs as outdated when it is moved, and cancels those that are waiting. The caller must hold
+-- the schedule's lock.
 create function FUNCTION_SET.outdate_runs(p_now timestamptz, previous tickless.schedules) returns void
 language plpgsql as $$
 begin
@@ -10,13 +12,14 @@ begin
   update tickless.executions set is_outdated = true
   where schedule_id = previous.id and finished_at is null and (is_outdated or id = previous.snooze_execution_id
     or trigger = 'schedule' and scheduled_for = previous.once_at) is true;
-  -- A first attempt that jitter, a limit or a pause is holding back goes too, or the one-off would fire at both times.
+  -- A first attempt that jitter, a limit or a pause is holding back is cancelled too, or the one-off would fire at both
+  -- times.
   perform FUNCTION_SET.cancel_outdated(p_now, array(
     select id from tickless.executions where schedule_id = previous.id and finished_at is null
       and (is_outdated and (attempt > earlier_attempts or parked is not null or ready_at > p_now)) is true));
 end $$;
 
--- Whether a newer run has taken the place of an outdated one. A retry gives way as soon as the newer run is due, since
+-- Returns whether a newer run has replaced an outdated one. A retry gives way as soon as the newer run is due, since
 -- the two could otherwise be sent side by side and arrive in either order. It gives way to a snooze at once, because
 -- nothing is to arrive before that.
 create function FUNCTION_SET.is_replaced(p_now timestamptz, e tickless.executions) returns boolean

@@ -1,6 +1,6 @@
 -- An execution that may not start yet is parked: it has no due_at, so it costs no claim and no wake. These functions
--- make such executions due again. They become due at ready_at and not at the present, because a host with a faster clock
--- may have parked them, and nothing may start early (P3).
+-- make such executions due again. They become due at ready_at and not at the present, because a host with a faster
+-- clock may have parked them, and nothing may start early (P3).
 
 -- Releases what a paused workflow or overlap no longer holds back, and returns whether there was any. Every write that
 -- may have changed either calls it, with the locks of these workflows and schedules held.
@@ -30,7 +30,7 @@ declare
   s record;
 begin
   for s in
-    select id, overlap, (select paused from tickless.workflows where id = workflow_id) as held
+    select id, overlap, (select paused from tickless.workflows where id = workflow_id) as is_workflow_paused
     from tickless.schedules
     where id = any(array(
       select schedule_id from tickless.executions where parked = 'overlap' and schedule_id = any(p_schedule_ids)))
@@ -40,7 +40,7 @@ begin
     else
       select * into v_head from tickless.executions where parked = 'overlap' and schedule_id = s.id
         order by attempt > earlier_attempts desc, scheduled_for, id limit 1;
-      if not FUNCTION_SET.is_overlapping(v_head, s.overlap, coalesce(s.held, false)) then
+      if not FUNCTION_SET.is_overlapping(v_head, s.overlap, coalesce(s.is_workflow_paused, false)) then
         v_ids := v_ids || v_head.id;
       end if;
     end if;
@@ -49,17 +49,18 @@ begin
   return found;
 end $$;
 
--- Whether another execution of its schedule must end before this one starts. p_held says that the workflow is paused.
--- The claim and unpark both ask here, since a row on which they disagreed would be parked and released for ever. Work
--- that the schedule's pause holds is in nobody's way, and neither is the retry of a one-off that has been moved.
-create function FUNCTION_SET.is_overlapping(e tickless.executions, p_overlap text, p_held boolean) returns boolean
-language plpgsql as $$
+-- Returns whether another execution of its schedule must end before this one starts. The claim and unpark both use this
+-- function, because a row on which they disagreed would be parked and released for ever. An execution that the
+-- schedule's pause holds blocks no other, and neither does an outdated retry.
+create function FUNCTION_SET.is_overlapping(e tickless.executions, p_overlap text, p_is_workflow_paused boolean)
+returns boolean language plpgsql as $$
 begin
   return (
     select true from tickless.executions other
     where other.schedule_id = e.schedule_id and other.finished_at is null and (other.id <> e.id and (
       other.status = 'running'
-      or other.status = 'pending' and e.attempt = e.earlier_attempts and not (p_held and other.trigger <> 'manual')
+      or other.status = 'pending' and e.attempt = e.earlier_attempts
+        and not (p_is_workflow_paused and other.trigger <> 'manual')
         and not other.stopped and (other.is_outdated and other.attempt > other.earlier_attempts) is not true
         and (other.attempt > other.earlier_attempts
           or p_overlap = 'queue' and (other.scheduled_for, other.id) < (e.scheduled_for, e.id)))) is true
@@ -76,10 +77,11 @@ declare
   e tickless.executions;
   v_first record;
   v_next record;
-  v_rest integer;
+  v_released_at_once integer;
 begin
   released := 0;
-  -- Each step reads past the index entries of those already released, so after 200 the rest go in one statement.
+  -- Each step reads past the index entries of those already released, so it gets slower as it goes on. After 200 steps,
+  -- one statement releases the remainder.
   while released < least(p_count, 200) loop
     select id, priority, tickless.turn_of(tenant_id) as tenant into v_first from tickless.executions
       where workflow_id = w.id and tickless.queue_of(parked, gate) = p_queue collate "C"
@@ -110,13 +112,14 @@ begin
       select id from tickless.executions
       where workflow_id = w.id and tickless.queue_of(parked, gate) = p_queue collate "C"
       order by priority desc, tickless.turn_of(tenant_id), ready_at limit p_count - released for update skip locked));
-    get diagnostics v_rest = row_count;
-    released := released + v_rest;
+    get diagnostics v_released_at_once = row_count;
+    released := released + v_released_at_once;
   end if;
 end $$;
 
 -- Whether an occurrence has waited at a gate until it is overdue, while a later one waits behind it. With catch_up
--- "latest" it is then recorded as missed. Otherwise a schedule that is faster than its limit would fall ever further behind.
+-- "latest" it is then recorded as missed. Otherwise a schedule that is faster than its limit would fall ever further
+-- behind.
 create function FUNCTION_SET.is_superseded(r FUNCTION_SET.claim_request, e tickless.executions) returns boolean
 language plpgsql as $$
 begin
@@ -130,8 +133,9 @@ begin
     order by scheduled_for limit 1) is true;
 end $$;
 
--- Passes the turn of a superseded occurrence to the first of its schedule that is not, and releases those in between for
--- the claim to record. If the turn went to the next in the queue instead, a frequent schedule might never get one.
+-- A gate has released `e`, which is superseded and will not start. This releases its schedule's later occurrences, up
+-- to the first that is not superseded, which starts instead. The claim records the others as missed. If the start went
+-- to the next execution in the gate's queue, a frequent schedule might never get one.
 create function FUNCTION_SET.release_later_occurrences(r FUNCTION_SET.claim_request, e tickless.executions) returns void
 language plpgsql as $$
 declare
@@ -157,7 +161,7 @@ begin
     order by priority desc, tickless.turn_of(tenant_id) limit 1);
 end $$;
 
-create function FUNCTION_SET.is_anyone_waiting(p_workflow_id text, p_queue text) returns boolean language plpgsql as $$
+create function FUNCTION_SET.has_queue(p_workflow_id text, p_queue text) returns boolean language plpgsql as $$
 begin
   return (FUNCTION_SET.first_in_queue(p_workflow_id, p_queue)).id is not null;
 end $$;

@@ -33,7 +33,10 @@ export async function connectToPglite(dataDir?: string): Promise<PgliteConnectio
 }
 
 const MAX_PREPARED = 500;
-/** After any other, such as ALTER or TRUNCATE, a prepared statement may have the wrong columns or plan. */
+/**
+ * After a statement of any other kind, such as ALTER or TRUNCATE, a prepared statement may have the wrong columns or
+ * plan.
+ */
 const PLAIN_COMMANDS = /^(SELECT|INSERT|UPDATE|DELETE|SET|BEGIN|COMMIT|ROLLBACK)$/;
 
 /**

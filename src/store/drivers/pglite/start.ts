@@ -36,7 +36,9 @@ export async function startPglite(dataDir?: string): Promise<PGlite> {
   return database;
 }
 
-/** Under another name first, since test files start side by side. */
+/**
+ * The file is written under another name and then renamed, or a test file that starts meanwhile could read half of it.
+ */
 async function save(path: string, content: Blob): Promise<void> {
   const draft = `${path}.${randomUUID()}`;
   await mkdir(dirname(path), { recursive: true });
