@@ -69,6 +69,13 @@ const BOUNDS = {
   "consumer-snoozes": NOTHING,
   "notification-lost": NOTHING,
   "process-stopped": { afterFault: SWEEP },
+  "alarm-lost": LOST_WAKE,
+  "alarm-late": LOST_WAKE,
+  "alarm-repeats": NOTHING,
+  // A call waits 2.5 s for an answer. A tick makes two, and its drain a touch.
+  "object-down": { ...LOST_WAKE, adds: 7.5 * SECOND },
+  "object-reset": LOST_WAKE,
+  "object-answer-lost": NOTHING,
 } satisfies Record<string, Bound>;
 
 export type Fault = keyof typeof BOUNDS;
@@ -77,8 +84,9 @@ export const boundOf = (fault: Fault): Bound => BOUNDS[fault];
 
 /** The faults that each arrangement does not have. */
 const SPARED = {
-  qstash: /^(notification|process)-/,
-  timer: /^(redis|qstash|tick|clock|sender)-/,
+  qstash: /^(notification|process|alarm|object)-/,
+  alarm: /^(notification|process|redis|qstash)-/,
+  timer: /^(redis|qstash|tick|clock|sender|alarm|object)-/,
 };
 export type Wakeups = keyof typeof SPARED;
 export const ARRANGEMENTS = Object.keys(SPARED) as Wakeups[];

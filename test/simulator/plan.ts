@@ -58,6 +58,10 @@ const SHAPES = [
   "hanging",
   "wide",
 ] as const;
+const HOSTS = {
+  qstash: ["workers-paid", "workers-paid", "workers-free", "vercel"],
+  alarm: ["workers-paid", "workers-paid", "workers-free"],
+} as const;
 const PLAIN_POLICY = {
   priority: 0,
   overlap: "allow",
@@ -73,8 +77,7 @@ export function planRun(seed: number, wakeups: Wakeups = "qstash") {
   const chance = chanceOf(seed, "plan");
   const shape = chance.pick(SHAPES);
   const span = (shape === "sparse" ? 16 : 5) * MINUTE;
-  const host =
-    wakeups === "timer" ? "node" : chance.pick(["workers-paid", "workers-paid", "workers-free", "vercel"] as const);
+  const host = wakeups === "timer" ? "node" : chance.pick(HOSTS[wakeups]);
   const isFree = host === "workers-free";
   const plain = shape === "wide" ? chance.between(100, isFree ? 100 : 300) : shape === "hanging" ? 4 : 0;
   const workflows = planWorkflows(chance, plain, shape);

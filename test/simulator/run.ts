@@ -6,6 +6,7 @@ import { runConsumers } from "./consumers.js";
 import type { SimulatedDatabase } from "./database.js";
 import { type Evidence, emptyEvidence } from "./evidence.js";
 import { CALLBACK_TIMEOUT, IDLE_SWEEP, TIMEOUT } from "./fault-kinds.js";
+import { disturbAlarms, linkRunners } from "./faults/alarms.js";
 import { disturbClock, disturbHost, runCronTrigger } from "./faults/host.js";
 import { disturbPostgres } from "./faults/postgres.js";
 import { disturbProcesses } from "./faults/processes.js";
@@ -35,13 +36,14 @@ export async function runPlan(plan: Plan, database: SimulatedDatabase) {
     database: database.backend,
     migrate: false,
     ticks: false,
-    wakeups: plan.wakeups === "timer" ? "two-timers" : "qstash",
+    wakeups: plan.wakeups === "timer" ? "two-timers" : plan.wakeups,
     host: plan.host === "vercel" ? "vercel" : "cloudflare",
     env: {
       TICKLESS_PLAN: plan.host === "workers-free" ? "free" : "paid",
       TICKLESS_IDLE_SWEEP_SECS: String(IDLE_SWEEP / SECOND),
     },
-    onInvocation: (invocation) => stage && disturbClock(stage, invocation),
+    // The clock object has one time of its own, from which the others may differ.
+    onInvocation: (invocation) => stage && invocation.kind !== "clock" && disturbClock(stage, invocation),
   });
   try {
     stage = createStage(world, emptyEvidence(plan));
@@ -49,6 +51,7 @@ export async function runPlan(plan: Plan, database: SimulatedDatabase) {
     watchPostgres(stage, database);
     await play(stage);
     stage.evidence.ticks = world.invocations.filter(({ kind }) => kind === "tick").map(({ id }) => id);
+    linkRunners(stage);
     await readOutcome(world, stage.evidence);
     return { evidence: stage.evidence, calls: world.calls, logs: world.logs };
   } finally {
@@ -58,8 +61,9 @@ export async function runPlan(plan: Plan, database: SimulatedDatabase) {
 
 async function play(stage: Stage) {
   const { world, plan } = stage;
+  const disturbWakes = plan.wakeups === "alarm" ? disturbAlarms : disturbQstash;
   // The last to be added is the first to see a call.
-  for (const add of [disturbSenders, runConsumers, disturbPostgres, disturbRedis, disturbQstash, disturbHost])
+  for (const add of [disturbSenders, runConsumers, disturbPostgres, disturbRedis, disturbWakes, disturbHost])
     add(stage);
   await setUp(world, plan);
   chargeForCalendarWork(stage);

@@ -27,6 +27,8 @@ const FAMILIES = [
   /slow|hangs/,
   /notification/,
   /process/,
+  /alarm/,
+  /object/,
 ];
 
 /** No fault, one, or a mix. Spells begin around the given moments, and those of a mix often around the same one. */

@@ -39,7 +39,9 @@ export function traceOf({ evidence, calls }: Run, keys?: string[]) {
 
 const inBrief = (details: object) => JSON.stringify(details).replaceAll('"', "").replaceAll(",", " ");
 
-function summarise({ service, json, body }: Run["calls"][number]) {
+function summarise({ service, url, json, body }: Run["calls"][number]) {
+  if (service === "clock") return `clock ${url.slice(url.lastIndexOf("/") + 1)} ${JSON.stringify(json)}`;
+  if (service === "sender") return `sender ${json.map(({ headers }) => headers["webhook-id"]).join(" ")}`;
   if (service === "redis") return `redis ${json.flat().slice(0, 2).join(" ")}`;
   if (service === "postgres") {
     const name = /tickless_v\d+\.(?!is_copy)(\w+)\(|recursive (upcoming)|(chore_cursors)/.exec(body);

@@ -33,11 +33,15 @@ class HostedObject {
 
   /** Handlers never overlap, and one that dies is run again. */
   ring(setting: number) {
-    const kind = this.rows.has("job") ? "wake" : "clock";
     this.lastAlarm = this.lastAlarm.then(() => {
       if (setting !== this.setting) return;
       const retry = () => setting === this.setting && this.setAlarm(this.host.time.now() + RETRY_AFTER_MS);
-      return this.run(kind, (instance) => instance.alarm()).catch(retry);
+      const job = this.rows.get("job");
+      return this.run(job ? "wake" : "clock", (instance) => {
+        // The simulator reads which job an invocation had.
+        Object.assign(context.getStore().invocation, { job });
+        return instance.alarm();
+      }).catch(retry);
     });
     return this.lastAlarm.then(() => new Response());
   }

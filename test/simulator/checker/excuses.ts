@@ -49,7 +49,7 @@ function slotsBetween(from: number, until: number) {
 }
 
 export function excusesFor(evidence: Indexed, wait: Wait): Excuse[] {
-  return evidence.plan.wakeups === "timer" ? excusesWithTimer(evidence, wait) : excusesWithQstash(evidence, wait);
+  return evidence.plan.wakeups === "timer" ? excusesWithTimer(evidence, wait) : excusesWithCron(evidence, wait);
 }
 
 /** Any process may serve any row, so every fault of the moment counts. It costs a sweep, and a lease if it hit the holder. */
@@ -67,7 +67,7 @@ function excusesWithTimer(evidence: Indexed, wait: Wait): Excuse[] {
   return excuses;
 }
 
-function excusesWithQstash(evidence: Indexed, wait: Wait): Excuse[] {
+function excusesWithCron(evidence: Indexed, wait: Wait): Excuse[] {
   const { from, due, until, written, touches, unservedSince, opensFrom } = wait;
   const ownSlots = slotsBetween(opensFrom === undefined ? from : opensFrom - SECOND, due);
   // A write that leaves a row due arms one of the next slots.
@@ -117,8 +117,12 @@ function excusesWithQstash(evidence: Indexed, wait: Wait): Excuse[] {
     ...onTicks.filter((strike) => strike.until >= from - (isArmed ? TICK : MEMORY)),
   );
   // P4: a writer that could not touch, and a wake that was lost as well.
-  const untouched = writers.flatMap(evidence.strikesOn).find(({ fault }) => /redis-(down|quota)/.test(fault));
-  const lost = excuses.find((excuse) => needsTick(excuse) && /^(qstash|postgres|crash|clock)/.test(excuse.fault));
+  const untouched = writers
+    .flatMap(evidence.strikesOn)
+    .find(({ fault }) => /redis-(down|quota)|object-down/.test(fault));
+  const lost = excuses.find(
+    (excuse) => needsTick(excuse) && /^(qstash|alarm|object|postgres|crash|clock)/.test(excuse.fault),
+  );
   if (untouched && lost) excuses.push({ ...untouched, fault: "both", afterFault: IDLE_SWEEP });
   return excuses;
 }
@@ -170,7 +174,7 @@ export function deadlineFor(due: number, excuses: Excuse[]) {
     added.set(kind, adds);
     base = Math.max(base, due + afterDue, afterFault === undefined ? 0 : until + afterFault);
     // With no helper to call, connections that slow endpoints hold come free only when those time out.
-    const isAlone = [...added.keys()].some((each) => each.startsWith("qstash"));
+    const isAlone = [...added.keys()].some((each) => /^(qstash|alarm|object)/.test(each));
     const blocked = isAlone && added.has("consumer") ? 2 * TIMEOUT : 0;
     const catchingUp = base > due ? CATCHING_UP : 0;
     deadline = base + ON_THE_SECOND + catchingUp + blocked + [...added.values()].reduce((sum, cost) => sum + cost, 0);

@@ -7,6 +7,8 @@ import { killProcessOf } from "./processes.js";
 export function disturbHost(stage: Stage) {
   const { plan, world, chance, callerOf, strikes, note } = stage;
   function dies(invocation: Invocation | undefined, scale: number) {
+    // The death of the clock object is the fault `object-reset`.
+    if (invocation?.kind === "clock") return false;
     if (!invocation || invocation.endedAt !== undefined || callerOf.has(invocation.id) || !strikes("crash", scale))
       return false;
     const killed = plan.wakeups === "timer" ? killProcessOf(stage, invocation) : [invocation];
@@ -16,7 +18,7 @@ export function disturbHost(stage: Stage) {
     }
     return killed.length > 0;
   }
-  for (const service of ["postgres", "redis", "qstash", "webhook", "sender"] as const) {
+  for (const service of ["postgres", "redis", "qstash", "webhook", "sender", "clock"] as const) {
     const isSending = service === "webhook" || service === "sender";
     const scale = isSending ? 0.02 : 0.06;
     world.intercept(service, async ({ invocation }, proceed) => {
