@@ -31,7 +31,7 @@ const SLOW = [
   "test/agent/mcp",
   "test/agent/requests",
   "test/apps/mastra-client",
-  "test/cli/deploying",
+  "test/cli/deploy",
   "test/cli/doctor",
   "test/cli/export",
   "test/cli/import",

@@ -12,6 +12,8 @@ export interface Terminal {
   /** For a request that may take hours to answer. */
   patientFetch?: typeof fetch;
   clock: Clock;
+  /** Reads one line of input. It is undefined if the input has ended. */
+  ask?(question: string): Promise<string | undefined>;
 }
 
 /** One run of a command. `env` already holds the env file, `--url` and `--api-key`. */

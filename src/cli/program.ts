@@ -45,8 +45,9 @@ export async function runProgram(args: string[], terminal: Terminal): Promise<Ex
 
 async function runAction(command: Command, action: Action, terminal: Terminal): Promise<ExitCode> {
   const { json = false, envFile, url, apiKey, ...options } = command.opts();
-  const { env, cwd, fetch, patientFetch, clock } = terminal;
-  const output = new Output(terminal, json);
+  const { stdout, stderr, ...surroundings } = terminal;
+  const { env, cwd } = surroundings;
+  const output = new Output({ stdout, stderr }, json);
   try {
     if (command.args.some((argument) => !argument.trim())) {
       throw new CommandError(`An argument is empty. Usage: ${command.createHelp().commandUsage(command)}`);
@@ -55,7 +56,7 @@ async function runAction(command: Command, action: Action, terminal: Terminal): 
     if (envFile !== undefined) Object.assign(env, await (await import("./env-file.js")).readEnvFile(cwd, envFile));
     if (url !== undefined) env.TICKLESS_URL = url;
     if (apiKey !== undefined) env.TICKLESS_API_KEY = apiKey;
-    return (await action({ env, cwd, fetch, patientFetch, clock, output, envFile }, options, command.args)) ?? EXIT.ok;
+    return (await action({ ...surroundings, output, envFile }, options, command.args)) ?? EXIT.ok;
   } catch (error) {
     const { exitCode, ...failure } = explain(error, command);
     output.note(...`error: ${failure.detail}`.split("\n"));

@@ -12,7 +12,18 @@ const SET_AND_DEPLOY =
 const GIVE_IT = "Set it in this shell, or give it with a flag or --env-file.";
 const SERVICE_VARIABLES = ["UPSTASH_REDIS_REST_URL", "QSTASH_TOKEN", "TICKLESS_SECRET"];
 
+interface Examination {
+  report: { ok: boolean; url: string | null; checks: Check[]; local_checks: Check[] };
+  lines: string[];
+}
+
 export const runDoctor: Action = async (context) => {
+  const { report, lines } = await examineDeployment(context);
+  context.output.result(report, lines);
+  return report.ok ? EXIT.ok : EXIT.failed;
+};
+
+export async function examineDeployment(context: Context): Promise<Examination> {
   const connection = await findConnection(context);
   const checks = connection ? await checkDeployment(context, connection) : [failed("connection", NO_ADDRESS, GIVE_IT)];
   const wasDiagnosed = checks.some(({ name }) => name === "schema");
@@ -24,15 +35,15 @@ export const runDoctor: Action = async (context) => {
     "",
     "The deployment could not check itself. With the settings on this machine, which may differ:",
   ];
-  context.output.result({ ok: failures === 0, url: connection?.url ?? null, checks, local_checks: localChecks }, [
+  const lines = [
     ...(connection ? [`The deployment at ${connection.url}:`] : []),
     ...checks.flatMap(describeCheck),
     ...(localChecks.length > 0 ? [...localHeading, ...localChecks.flatMap(describeCheck)] : []),
     "",
     failures === 0 ? "The whole loop works." : `${counted(failures, "check")} failed.`,
-  ]);
-  return failures === 0 ? EXIT.ok : EXIT.failed;
-};
+  ];
+  return { report: { ok: failures === 0, url: connection?.url ?? null, checks, local_checks: localChecks }, lines };
+}
 
 async function checkDeployment(context: Context, { url, apiKey }: Connection): Promise<Check[]> {
   // The settings are read before the key is, so a deployment that refuses to start says why even without one.

@@ -16,6 +16,7 @@ import {
   valueReader,
   wholeNumber,
 } from "../flags.js";
+import { readRegion } from "../init/index.js";
 
 interface Definition {
   usage: string;
@@ -50,6 +51,18 @@ const onCalendars = commandsOf(() => import("./calendars.js"));
 const onKeys = commandsOf(() => import("./keys.js"));
 
 const COMMANDS: Definition[] = [
+  {
+    usage: "deploy <host>",
+    description: "deploy Tickless to cloudflare from this folder, or upgrade it there",
+    flags: [
+      ["--database-url <url>", "the address of any Postgres; without it, the first run asks"],
+      ["--name <name>", "the Worker's name (tickless)"],
+      ["--region <region>", "where the database is, such as aws:eu-central-1 (read from a Neon address)", readRegion],
+      ["--plan <plan>", "your Workers plan, free or paid (paid)"],
+      ["--dry-run", "write the project and build it, but migrate and deploy nothing"],
+    ],
+    load: async () => (await import("../deploy/index.js")).runDeploy,
+  },
   {
     usage: "start",
     description: "migrate, then serve and fire from this process, with nothing but the Postgres at DATABASE_URL",

@@ -5,14 +5,22 @@ import { readSchema } from "../../schema/index.js";
 import { readDatabaseUrl } from "../../settings.js";
 import { connect } from "../../store/drivers/driver.js";
 import { driverOnNode } from "../../store/drivers/node.js";
-import { migrate } from "../../store/migrate.js";
-import { type Action, CommandError, EXIT } from "../context.js";
+import { type MigrationReport, migrate } from "../../store/migrate.js";
+import { type Action, CommandError, type Context, EXIT } from "../context.js";
 import { adviceOnSenders } from "./senders-advice.js";
 
 /** A statement is cancelled when its caller gives up, so a shorter wait could keep a large index from ever being built. */
 const TIMEOUT_MS = 6 * 3_600_000;
 
 export const runMigrate: Action = async (context) => {
+  const { report, summary } = await migrateDatabase(context);
+  context.output.result(report, [summary]);
+  context.output.note(...adviceOnSenders(context, report.applied));
+};
+
+export async function migrateDatabase(
+  context: Context,
+): Promise<{ report: MigrationReport & { database: string }; summary: string }> {
   const { env, clock, output, patientFetch } = context;
   const url = readDatabaseUrl(env);
   const { host, pathname } = new URL(url);
@@ -25,9 +33,8 @@ export const runMigrate: Action = async (context) => {
   const { applied, version, installed_functions } = report;
   const otherwise = installed_functions ? `Installed the functions of ${installed_functions}` : "Nothing to apply";
   const done = applied.length > 0 ? `Applied migration ${applied.join(", ")}` : otherwise;
-  output.result({ ...report, database }, [`${done}. ${database} is at version ${version}.`]);
-  output.note(...adviceOnSenders(context, applied));
-};
+  return { report: { ...report, database }, summary: `${done}. ${database} is at version ${version}.` };
+}
 
 /** The store words its errors for callers of the API. Whoever migrates needs the database's own words. */
 function explain(error: unknown, database: string): CommandError {

@@ -13,6 +13,8 @@ export interface Written {
   existing_project: string | null;
 }
 
+type Changed = Pick<Written, "created" | "appended">;
+
 /** Beside one of these, our files would be ignored, or would be deployed in place of the user's app. */
 const SIGNS_OF_A_PROJECT: Record<Platform, RegExp> = {
   cloudflare: /^(wrangler\.(toml|jsonc?)|worker\.mjs)$/,
@@ -27,9 +29,7 @@ const IGNORED: Record<Platform, Record<string, string[]>> = {
 
 /** Replaces nothing, so a second run keeps the secrets of the first. */
 export function writeProject(folder: string, host: Platform, plan: Plan, region?: string): Written {
-  const written: Written = { created: [], appended: [], kept: [], existing_project: findProject(folder, host) };
-  // First, so that the secrets are never on disk without being ignored.
-  for (const [name, lines] of Object.entries(IGNORED[host])) ignore(folder, name, lines, written);
+  const written: Written = { ...addIgnored(folder, host), kept: [], existing_project: findProject(folder, host) };
   const files = {
     ...(!written.existing_project && projectFiles(host, plan, region)),
     [SETTINGS_FILE]: settingsFile(host, plan),
@@ -46,6 +46,13 @@ export function writeProject(folder: string, host: Platform, plan: Plan, region?
   return written;
 }
 
+/** This must come before the secrets are written, so that they are never on disk without being ignored. */
+export function addIgnored(folder: string, host: Platform): Changed {
+  const changed: Changed = { created: [], appended: [] };
+  for (const [name, lines] of Object.entries(IGNORED[host])) ignore(folder, name, lines, changed);
+  return changed;
+}
+
 function findProject(folder: string, host: Platform): string | null {
   const source = join(folder, "src");
   const inSource = existsSync(`${source}/`) ? readdirSync(source).map((name) => `src/${name}`) : [];
@@ -53,7 +60,7 @@ function findProject(folder: string, host: Platform): string | null {
   return names.find((name) => SIGNS_OF_A_PROJECT[host].test(name)) ?? null;
 }
 
-function ignore(folder: string, name: string, lines: string[], written: Written): void {
+function ignore(folder: string, name: string, lines: string[], written: Changed): void {
   const path = join(folder, name);
   const text = existsSync(path) ? readFileSync(path, "utf8") : undefined;
   const present = text?.split("\n").map((line) => line.trim().replace(/^\/|\/$/g, "")) ?? [];

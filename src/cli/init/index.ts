@@ -32,7 +32,7 @@ export function initCommand(): Command {
 }
 
 /** Upstash shows a region as eu-central-1, Neon as aws-eu-central-1, and Cloudflare wants aws:eu-central-1. */
-function readRegion(text: string): string {
+export function readRegion(text: string): string {
   const [, cloud, name] = /^(?:(aws|gcp|azure)[:-])?([a-z][a-z\d-]+)$/.exec(text.trim().toLowerCase()) ?? [];
   if (name && (cloud || /^[a-z]{2}-[a-z]+-\d$/.test(name))) return `${cloud ?? "aws"}:${name}`;
   throw new InvalidArgumentError("It must be a cloud's region, such as aws:eu-central-1 or gcp:europe-west1.");

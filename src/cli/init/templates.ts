@@ -40,13 +40,21 @@ export function projectFiles(host: Platform, plan: Plan, region: string = DEFAUL
   return { "vercel.json": `${JSON.stringify(config, null, 2)}\n`, "app.mjs": VERCEL_ENTRY };
 }
 
-const wranglerToml = (region: string): string => `name = "tickless"
+export const NO_PREVIEWS_TOML = `# Otherwise each old version stays public at an address of its own, with the secrets that it had.
+preview_urls = false
+`;
+
+const placementToml = (region: string): string => `
+# Runs API calls and wakes beside the database, so name its region. Cloudflare runs the tick where it likes.
+[placement]
+region = "${region}"
+`;
+
+export const wranglerToml = (region: string | undefined, name = "tickless"): string => `name = "${name}"
 main = "worker.mjs"
 minify = true
 keep_names = false
-# Otherwise each old version stays public at an address of its own, with the secrets that it had.
-preview_urls = false
-
+${NO_PREVIEWS_TOML}
 compatibility_date = "${COMPATIBILITY.compatibilityDate}"
 # Without this flag a webhook to your own zone would skip its Workers and its security rules.
 compatibility_flags = ${JSON.stringify(COMPATIBILITY.compatibilityFlags)}
@@ -54,11 +62,7 @@ compatibility_flags = ${JSON.stringify(COMPATIBILITY.compatibilityFlags)}
 # The tick. Keep TICKLESS_TICK_INTERVAL_SECS (60 unless set) in step with it.
 [triggers]
 crons = ["* * * * *"]
-
-# Runs wakes and API calls beside Neon and Redis, so name their region. Cloudflare runs the tick where it likes.
-[placement]
-region = "${region}"
-
+${region ? placementToml(region) : ""}
 [observability]
 enabled = true
 
