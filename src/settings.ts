@@ -243,7 +243,7 @@ function readWakeups(
   read.check(
     hasUpstash || host !== "cloudflare",
     CLOCK_CLASS.binding,
-    `is not bound. To run on Postgres alone, export the class ${CLOCK_CLASS.className} and bind it under that name, as docs/cloudflare.md shows. Otherwise set the Redis and QStash variables.`,
+    `is not bound. To run on Postgres alone, export the class ${CLOCK_CLASS.className} and bind it under that name, as docs/alarm.md shows. Otherwise set the Redis and QStash variables.`,
   );
   const upstash = readUpstash(read);
   // A timer is asked for by name, with `tickless start`. A binding may be there only for the day that Upstash goes.
