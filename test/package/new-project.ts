@@ -8,7 +8,8 @@ import { emptyFolder, run, writeFiles } from "./run.js";
 export async function followGuide({ scratch, clone }, host) {
   const desk = emptyFolder(scratch, `guide-${host}`);
   symlinkSync(clone, join(desk, "tickless"));
-  const [, commands] = /```sh\n(.*?)```/s.exec(readFileSync(`docs/${host}.md`, "utf8"));
+  const blocks = [...readFileSync(`docs/${host}.md`, "utf8").matchAll(/```sh\n(.*?)```/gs)].map(([, block]) => block);
+  const commands = [...new Set([blocks[0], blocks.find((block) => block.includes("tickless init"))])].join("");
   const output = await run(desk, "sh", "-ec", commands.replace("npx vercel link\n", ""));
   return { folder: join(desk, "scheduler"), output };
 }
