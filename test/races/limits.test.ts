@@ -43,6 +43,24 @@ describe.runIf(hasRealPostgres)("limits across connections", () => {
     },
   );
 
+  it("a gate whose queue a writer has locked is tried again a second later", async () => {
+    const { world, createMany } = await scenario({ workflow: { limits: [{ rate: 1, per: "1m" }] }, ticks: false });
+    world.intercept("wake", async () => new Response());
+    await createMany(2, { run_at: "10s" });
+    const [drain, writer] = [await connectTo(world), await connectTo(world)];
+    for (const { close } of [drain, writer]) onTestFinished(close);
+    const [first, blocked] = (await drain.claim(AT, 10)).executions;
+    const parked = drain.outcome(blocked, AT, { status: "pending", parked: "rate", gate: blocked.gate });
+    await drain.settle(AT, [drain.outcome(first, AT, { status: "success" }), parked], []);
+
+    await writer.begin();
+    await writer.change(AT, { id: blocked.schedule_id, action: "edit", settings: { priority: 1 } });
+    expect((await drain.claim(AT + MINUTE, 10)).backlog.next_gate_at).toBe(AT + MINUTE + SECOND);
+    await writer.commit();
+    const { executions } = await drain.claim(AT + MINUTE + SECOND, 10);
+    expect(executions).toMatchObject([{ id: blocked.id, claimed_for: "deliver" }]);
+  });
+
   it("deleting a schedule whose run a claim is just starting lets the queue behind it move", async () => {
     const { world, createMany } = await scenario({ workflow: { max_concurrency: 1 }, ticks: false });
     world.intercept("wake", async () => new Response());

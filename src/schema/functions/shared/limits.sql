@@ -116,6 +116,7 @@ declare
   v_first tickless.executions := FUNCTION_SET.first_in_queue(w.id, g.name);
   v_end float8 := FUNCTION_SET.end_of_second(r.now);
   v_released integer := 0;
+  v_is_any_locked boolean := false;
   v_turn integer := g.last_turn;
   l FUNCTION_SET.gate_state;
 begin
@@ -123,7 +124,8 @@ begin
     l := FUNCTION_SET.gate_named(w, v_first, g.name);
     -- `least` ignores nulls, so a kind of limit that the gate does not have bounds nothing. If the limit has been
     -- removed altogether, the queue is released 2,000 at a time.
-    select * into v_released, v_turn from FUNCTION_SET.release_in_turns(r, w, g.name, greatest(0, least(2000,
+    select * into v_released, v_is_any_locked, v_turn
+    from FUNCTION_SET.release_in_turns(r, w, g.name, greatest(0, least(2000,
       l.concurrency - FUNCTION_SET.count_running(v_first, l),
       case when l.next_start >= v_end then 0 when l.spacing_ms is not null
         then greatest(ceil((v_end - greatest(l.next_start, r.now + r.travel_ms)) / l.spacing_ms), 1) end))::integer,
@@ -138,6 +140,8 @@ begin
     -- The gate is due again in the next second, because a released execution may be cancelled or have to wait for
     -- another limit, and the next in the queue can then start instead.
     when v_released > 0 then tickless.at(v_end)
+    -- An edit that had the head of the queue locked does not make the gate due when it commits.
+    when v_is_any_locked then tickless.at(v_end)
     when l.next_start >= v_end then to_timestamp(floor(l.next_start / 1000))
     -- The gate is full, or its workflow is paused. The end of a run or an edit of the workflow makes it due.
     else null end

@@ -71,7 +71,7 @@ end $$;
 -- each tenant's oldest first. While the workflow is paused, only manual runs are released.
 create function FUNCTION_SET.release_in_turns(
   r FUNCTION_SET.claim_request, w tickless.workflows, p_queue text, p_count integer,
-  out released integer, inout turn integer
+  out released integer, out is_any_locked boolean, inout turn integer
 ) language plpgsql as $$
 declare
   e tickless.executions;
@@ -80,6 +80,7 @@ declare
   v_released_at_once integer;
 begin
   released := 0;
+  is_any_locked := false;
   -- Each step reads past the index entries of those already released, so it gets slower as it goes on. After 200 steps,
   -- one statement releases the remainder.
   while released < least(p_count, 200) loop
@@ -101,7 +102,8 @@ begin
         select id from tickless.executions where id = coalesce(v_next.id, v_first.id) and (parked is not null) is true
         for update skip locked)
       returning * into e;
-    exit when not found;
+    is_any_locked := not found;
+    exit when is_any_locked;
     if FUNCTION_SET.is_superseded(r, e) then
       perform FUNCTION_SET.release_later_occurrences(r, e);
     end if;
