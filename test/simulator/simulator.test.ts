@@ -15,6 +15,7 @@ import { runPlan } from "./run.js";
 import { simulate } from "./simulate.js";
 
 const QUICK_SEEDS = [3, 8];
+const TIMER_SEED = 80;
 const REPLAYED_SEED = 54;
 
 let backend: SqlBackend;
@@ -34,6 +35,12 @@ describe("the simulator", () => {
     const { violations, occurrences } = await simulate(seed, database);
     expect(violations, `npm run simulate -- --pglite --seed ${seed}`).toEqual([]);
     expect(occurrences).toBeGreaterThan(0);
+  });
+
+  it("finds every promise kept by timers that are killed, stopped and not notified", async () => {
+    const { violations, faults } = await simulate(TIMER_SEED, database, { wakeups: "timer" });
+    expect(violations, `npm run simulate -- --pglite --wakeups timer --seed ${TIMER_SEED}`).toEqual([]);
+    expect(Object.keys(faults)).toEqual(expect.arrayContaining(["crash", "process-stopped", "notification-lost"]));
   });
 
   it("replays a seed exactly, down to every byte sent", async () => {
