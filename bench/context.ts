@@ -11,7 +11,9 @@ export const PEERS = ["pg-boss", "graphile-worker", "bullmq"] as const;
 /** At the polling that they come with. */
 export const DEFAULT_PEERS = ["pg-boss-default", "graphile-worker-default", "bullmq-default"] as const;
 export const TICKLESS_KINDS = ["tickless", "tickless-no-senders", "tickless-node", "release-1"] as const;
-export const CONTENDERS = [...TICKLESS_KINDS, ...PEERS, ...DEFAULT_PEERS, "workerd-loop"] as const;
+/** `tickless start`. It has none of the stand-ins that the other kinds are measured through. */
+export const TIMER = "tickless-timer";
+export const CONTENDERS = [...TICKLESS_KINDS, TIMER, ...PEERS, ...DEFAULT_PEERS, "workerd-loop"] as const;
 export type TicklessKind = (typeof TICKLESS_KINDS)[number];
 export type ContenderName = (typeof CONTENDERS)[number];
 

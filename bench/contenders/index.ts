@@ -1,9 +1,20 @@
-import { type Bench, type Conditions, type ContenderName, TICKLESS_KINDS, type TicklessKind } from "../context.js";
+import {
+  type Bench,
+  type Conditions,
+  type ContenderName,
+  TICKLESS_KINDS,
+  TIMER,
+  type TicklessKind,
+} from "../context.js";
 import type { Contender } from "../measure.js";
 import { withContenders } from "../rounds.js";
+import type { Api } from "./api.js";
 import { startPeer } from "./peers.js";
 import { startTickless, type Tickless } from "./tickless.js";
+import { startTimer } from "./timer.js";
 import { startWorkerdLoop } from "./workerd-loop.js";
+
+type ApiKind = TicklessKind | typeof TIMER;
 
 const isTickless = (name: string): name is TicklessKind => TICKLESS_KINDS.some((kind) => kind === name);
 
@@ -16,6 +27,7 @@ export function withAny<T>(
 ): Promise<T> {
   function start(name: ContenderName): Promise<Contender> {
     if (isTickless(name)) return startTickless(bench, name, conditions);
+    if (name === TIMER) return startTimer(bench, conditions);
     return name === "workerd-loop" ? startWorkerdLoop(bench, conditions) : startPeer(bench, name, conditions);
   }
   return withContenders(bench, bench.options.contenders ?? usual, start, use);
@@ -30,6 +42,19 @@ export function withKinds<T>(
 ): Promise<T> {
   const kinds = bench.options.contenders?.filter(isTickless) ?? usual;
   return withContenders(bench, kinds, (kind) => startTickless(bench, kind, conditions), use);
+}
+
+/** The same, with the timer too, for work that needs only the API. */
+export function withApis<T>(
+  bench: Bench,
+  usual: ApiKind[],
+  conditions: Conditions,
+  use: (contenders: (Contender & Api)[]) => Promise<T>,
+): Promise<T> {
+  const kinds = bench.options.contenders?.filter((name) => name === TIMER || isTickless(name)) ?? usual;
+  const start = (kind: ApiKind): Promise<Contender & Api> =>
+    kind === TIMER ? startTimer(bench, conditions) : startTickless(bench, kind, conditions);
+  return withContenders(bench, kinds, start, use);
 }
 
 /** With today's Worker alone. */

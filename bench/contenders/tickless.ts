@@ -3,7 +3,6 @@ import { fileURLToPath } from "node:url";
 import { type Deployment, openDeployment } from "../../scripts/rig/deployment.js";
 import { compileForNode } from "../../scripts/rig/releases.js";
 import type { Counts } from "../../scripts/rig/stand-ins.js";
-import { iso } from "../../src/core/time.js";
 import { BUDGETS } from "../../src/engine/budget.js";
 import type { LogEntry } from "../../src/engine/log.js";
 import type { Env } from "../../src/local/variables.js";
@@ -11,22 +10,17 @@ import { startChild } from "../child.js";
 import { type Bench, type Conditions, createDatabase, type Database, type TicklessKind } from "../context.js";
 import type { Contender } from "../measure.js";
 import { isSuspended } from "../rounds.js";
+import { type Api, openApi } from "./api.js";
 import type { NodeHost } from "./node-host.js";
 
 /** A wake comes two seconds before its slot. */
 const LEAD_MS = 2200;
 const TICK_MS = 60_000;
-const BATCH = 1000;
 
-export interface Tickless extends Contender {
+export interface Tickless extends Contender, Api {
   counts: Counts;
   deployment: Deployment;
   sql: Database["client"];
-  /** Changes the workflow `job`, which schedules have by default, or makes another. */
-  putWorkflow(id: string, fields: object): Promise<unknown>;
-  call<Answer>(method: string, path: string, body: object): Promise<Answer>;
-  /** Creates schedules through the API, and gives their ids. */
-  create(schedules: object[]): Promise<number[]>;
 }
 
 type Host = Pick<Tickless, "pid" | "inspector" | "close"> & { tick(): Promise<unknown> };
@@ -55,7 +49,7 @@ export async function startTickless(
   conditions: Conditions,
   inspect = Boolean(bench.options.profile) && kind !== "release-1",
 ): Promise<Tickless> {
-  const { secret, addresses, report } = bench;
+  const { report } = bench;
   const database = await createDatabase(bench);
   const release = kind === "release-1" ? await bench.firstRelease() : bench.release;
   let isClosing = false;
@@ -80,23 +74,7 @@ export async function startTickless(
 
   // The API runs here. In the host, loading would fill the heap and the calendar's caches before they are measured.
   const scheduler = release.open(env);
-  async function call<Answer>(method: string, path: string, body: object): Promise<Answer> {
-    const response = await scheduler.fetch(deployment.request(method, path, body));
-    if (!response.ok) throw new Error(`${method} ${path} answered ${response.status}: ${await response.text()}`);
-    return response.json();
-  }
-  async function create(all: object[]): Promise<number[]> {
-    const ids: number[] = [];
-    for (let start = 0; start < all.length; start += BATCH) {
-      const schedules = all.slice(start, start + BATCH).map((fields) => ({ workflow_id: "job", ...fields }));
-      const answer = await call<{ schedules: { id: number }[] }>("POST", "/schedules/batch", { schedules });
-      ids.push(...answer.schedules.map(({ id }) => id));
-    }
-    return ids;
-  }
-  const putWorkflow = (id: string, fields: object): Promise<unknown> =>
-    call("PUT", `/workflows/${id}`, { url: `${addresses.url}/${kind}`, secret, ...fields });
-  await putWorkflow("job", {});
+  const api = await openApi(bench, kind, (...request) => scheduler.fetch(deployment.request(...request)));
 
   return {
     name: kind,
@@ -106,10 +84,7 @@ export async function startTickless(
     counts,
     deployment,
     sql: database.client,
-    putWorkflow,
-    call,
-    create,
-    load: async (dues) => void (await create(dues.map((due) => ({ run_at: iso(due) })))),
+    ...api,
     async settle(): Promise<void> {
       const running = "select from tickless.executions where status = 'running' limit 1";
       while (counts.wakesInFlight > 0 || (await database.client.query(running)).rowCount) await sleep(50);

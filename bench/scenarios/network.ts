@@ -2,10 +2,10 @@
 import { REAL_DISTANCE } from "../../scripts/rig/distance.js";
 import { format, range } from "../../scripts/rig/numbers.js";
 import { iso } from "../../src/core/time.js";
-import { withAny, withKinds } from "../contenders/index.js";
-import type { Tickless } from "../contenders/tickless.js";
-import { type Bench, type ContenderName, DEFAULT_IN_FLIGHT, PEERS } from "../context.js";
-import { atOnce, inSlots, latenessMs, type Work } from "../measure.js";
+import type { Api } from "../contenders/api.js";
+import { withAny, withApis } from "../contenders/index.js";
+import { type Bench, type ContenderName, DEFAULT_IN_FLIGHT, PEERS, TIMER } from "../context.js";
+import { atOnce, type Contender, inSlots, latenessMs, type Work } from "../measure.js";
 import type { AnswerMs } from "../receiver.js";
 import { allDoing, alternate, lastStartOf } from "../rounds.js";
 import { judge, messagesPerSlot, showBursts, showLateness } from "../tables.js";
@@ -13,10 +13,10 @@ import { judge, messagesPerSlot, showBursts, showLateness } from "../tables.js";
 const CONDITIONS = { distance: REAL_DISTANCE, inFlight: DEFAULT_IN_FLIGHT };
 const ORDINARY: AnswerMs = [200, 2000];
 
-function crons(count: number, gapSecs: number, slots: number): Work<Tickless> {
+function crons(count: number, gapSecs: number, slots: number): Work<Contender & Api> {
   return {
     offsets: inSlots(slots, count, gapSecs),
-    load(tickless: Tickless, dues: number[]): Promise<unknown> {
+    load(tickless: Api, dues: number[]): Promise<unknown> {
       const [first = 0, last = 0] = [dues[0], dues.at(-1)];
       const cron = `${(first / 1000) % gapSecs}/${gapSecs} * * * * *`;
       const schedule = { cron, timezone: "UTC", start_at: iso(first), end_at: iso(last) };
@@ -32,7 +32,7 @@ export async function punctualScenario(bench: Bench): Promise<void> {
     { title: "20 one-offs a second", work: { offsets: inSlots(slots(8), 20) }, p99: 100, messages: 1.2 },
     { title: "100 crons every 5 s", work: crons(100, 5, slots(3)), p99: 200, messages: 3 },
   ];
-  await withKinds(bench, ["tickless"], CONDITIONS, async (kinds) => {
+  await withApis(bench, ["tickless", TIMER], CONDITIONS, async (kinds) => {
     for (const { title, work, p99, messages } of rows) {
       const results = await alternate(bench, title, allDoing(kinds, { ...work, answerMs: ORDINARY, loadMs: 500 }), 1);
       showLateness(bench, `${title}, to a consumer that takes 0.2 to 2 s`, results);

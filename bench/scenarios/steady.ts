@@ -4,7 +4,7 @@ import { REAL_DISTANCE } from "../../scripts/rig/distance.js";
 import { format } from "../../scripts/rig/numbers.js";
 import { startChild } from "../child.js";
 import { withAny } from "../contenders/index.js";
-import { type Bench, createDatabase, DEFAULT_PEERS, ON_LOOPBACK, PEERS } from "../context.js";
+import { type Bench, createDatabase, DEFAULT_PEERS, ON_LOOPBACK, PEERS, TIMER } from "../context.js";
 import type { IdleHour } from "../idle-hour.js";
 import { type Contender, inSlots, latenessMs, type Round } from "../measure.js";
 import { allDoing, alternate } from "../rounds.js";
@@ -31,7 +31,7 @@ async function showIdleHour(bench: Bench, contenders: Contender[]): Promise<void
 }
 
 export async function steadyScenario(bench: Bench): Promise<void> {
-  const names = ["tickless", "tickless-node", ...PEERS, ...DEFAULT_PEERS] as const;
+  const names = ["tickless", "tickless-node", TIMER, ...PEERS, ...DEFAULT_PEERS] as const;
   const work = { offsets: inSlots(Math.max(bench.size(5), 2), 10), loadMs: 300 };
   const results = await withAny(bench, names, CONDITIONS, async (contenders) => {
     await showIdleHour(bench, contenders);
