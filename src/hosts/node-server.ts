@@ -18,6 +18,11 @@ import { createGuardedFetch } from "./node-fetch.js";
 
 /** Longer than load balancers keep an idle connection, or one could send a request just as the server closes it. */
 const KEEP_ALIVE_MS = 125_000;
+/**
+ * A new connection must compile and plan the claim again, which makes its slot late. This outlasts the gaps of an
+ * every-minute schedule, and ends before firewalls forget a silent connection.
+ */
+const IDLE_CONNECTION_MS = 180_000;
 /** After the webhooks are cut off, their outcomes have this long to be written. Leases cover what is left. */
 const LAST_WRITES_MS = 4000;
 
@@ -35,7 +40,10 @@ export async function startServer(env: Environment, schema: Schema, log: Log): P
     log({ level: "warn", event: "settings_unused", reason: "`tickless start` uses neither Redis nor QStash." });
   }
   // Each has connections of its own, so that slow or many API calls never keep a claim waiting for one.
-  const [apiDriver, engineDriver] = [pgDriver(databaseUrl), pgDriver(databaseUrl)];
+  const [apiDriver, engineDriver] = [
+    pgDriver(databaseUrl, IDLE_CONNECTION_MS),
+    pgDriver(databaseUrl, IDLE_CONNECTION_MS),
+  ];
   const closeDrivers = (): Promise<unknown> => Promise.all([apiDriver.close(), engineDriver.close()]);
   const timer = new Timer({
     invoke: () => engine.invoke(),

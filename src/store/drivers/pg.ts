@@ -20,12 +20,12 @@ type Canceller = pg.Connection & {
 };
 
 /** Any Postgres, through a pool of `pg`. It connects on first use, and its idle connections keep no process alive. */
-export function pgDriver(url: string): ClosableDriver {
+export function pgDriver(url: string, idleTimeoutMs: number = IDLE_TIMEOUT_MS): ClosableDriver {
   const pool = new pg.Pool({
     connectionString: url,
     fallback_application_name: "tickless",
     max: MAX_CONNECTIONS,
-    idleTimeoutMillis: IDLE_TIMEOUT_MS,
+    idleTimeoutMillis: idleTimeoutMs,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     allowExitOnIdle: true,
     keepAlive: true,
