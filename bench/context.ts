@@ -10,7 +10,13 @@ import type { Report } from "./report.js";
 export const PEERS = ["pg-boss", "graphile-worker", "bullmq"] as const;
 /** At the polling that they come with. */
 export const DEFAULT_PEERS = ["pg-boss-default", "graphile-worker-default", "bullmq-default"] as const;
-export const TICKLESS_KINDS = ["tickless", "tickless-no-senders", "tickless-node", "release-1"] as const;
+export const TICKLESS_KINDS = [
+  "tickless",
+  "tickless-alarm",
+  "tickless-no-senders",
+  "tickless-node",
+  "release-1",
+] as const;
 /** `tickless start`. It has none of the stand-ins that the other kinds are measured through. */
 export const TIMER = "tickless-timer";
 export const CONTENDERS = [...TICKLESS_KINDS, TIMER, ...PEERS, ...DEFAULT_PEERS, "workerd-loop"] as const;

@@ -13,6 +13,7 @@ await runStages([
     { name: "capacity", tests: "npm run --silent test:capacity --", needs: ["servers"] },
     { name: "simulator", check: "npm run --silent simulate -- --seeds 100" },
     { name: "simulator-timer", check: "npm run --silent simulate -- --wakeups timer --seeds 40" },
+    { name: "simulator-alarm", check: "npm run --silent simulate -- --wakeups alarm --seeds 40" },
     { name: "backlog", tests: "TEST_BACKLOG=5000 npx vitest run test/costs/budgets" },
     { name: "memory", check: "npm run --silent measure-memory" },
   ],

@@ -28,6 +28,11 @@ await runStages([
     { name: "upgrade", tests: "npm run --silent test:upgrade --", needs: ["build", "servers"] },
     { name: "browser", tests: "npm run --silent test:browser --", needs: ["build"] },
     { name: "timer", tests: `TEST_WAKEUPS=timer npx vitest run ${BEHAVIOUR.join(" ")}`, needs: ["servers"] },
+    {
+      name: "alarm",
+      tests: `TEST_WAKEUPS=alarm npx vitest run ${BEHAVIOUR.join(" ")} test/engine/database-copy`,
+      needs: ["servers"],
+    },
     { name: "e2e", tests: "npm run --silent test:e2e --", needs: ["build"] },
   ],
 ]);

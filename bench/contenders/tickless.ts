@@ -62,6 +62,7 @@ export async function startTickless(
     distance: conditions.distance,
     release: kind === "tickless-no-senders" ? { ...release, objects: [] } : release,
     env: settingsFor(kind, conditions),
+    usesAlarm: kind === "tickless-alarm",
     inspect,
     onLog,
   });
@@ -73,7 +74,8 @@ export async function startTickless(
   }, TICK_MS);
 
   // The API runs here. In the host, loading would fill the heap and the calendar's caches before they are measured.
-  const scheduler = release.open(env);
+  // With the alarm it cannot, because only the Worker has the clock's binding.
+  const scheduler = kind === "tickless-alarm" ? { fetch } : release.open(env);
   const api = await openApi(bench, kind, (...request) => scheduler.fetch(deployment.request(...request)));
 
   return {

@@ -32,7 +32,7 @@ export async function punctualScenario(bench: Bench): Promise<void> {
     { title: "20 one-offs a second", work: { offsets: inSlots(slots(8), 20) }, p99: 100, messages: 1.2 },
     { title: "100 crons every 5 s", work: crons(100, 5, slots(3)), p99: 200, messages: 3 },
   ];
-  await withApis(bench, ["tickless", TIMER], CONDITIONS, async (kinds) => {
+  await withApis(bench, ["tickless", "tickless-alarm", TIMER], CONDITIONS, async (kinds) => {
     for (const { title, work, p99, messages } of rows) {
       const results = await alternate(bench, title, allDoing(kinds, { ...work, answerMs: ORDINARY, loadMs: 500 }), 1);
       showLateness(bench, `${title}, to a consumer that takes 0.2 to 2 s`, results);

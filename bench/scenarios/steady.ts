@@ -31,7 +31,7 @@ async function showIdleHour(bench: Bench, contenders: Contender[]): Promise<void
 }
 
 export async function steadyScenario(bench: Bench): Promise<void> {
-  const names = ["tickless", "tickless-node", TIMER, ...PEERS, ...DEFAULT_PEERS] as const;
+  const names = ["tickless", "tickless-alarm", "tickless-node", TIMER, ...PEERS, ...DEFAULT_PEERS] as const;
   const work = { offsets: inSlots(Math.max(bench.size(5), 2), 10), loadMs: 300 };
   const results = await withAny(bench, names, CONDITIONS, async (contenders) => {
     await showIdleHour(bench, contenders);

@@ -104,7 +104,8 @@ describe("a copy of the database", () => {
   });
 
   it("is told by Neon's endpoint even under production's address, and leaves production's health alone", async () => {
-    const { world, job, create, until, health } = await deployment();
+    // Only Redis is shared with production. Another database has another clock object.
+    const { world, job, create, until, health } = await deployment({ wakeups: "qstash" });
     let endpoint = "ep-production";
     world.intercept(
       "postgres",

@@ -16,6 +16,7 @@ import { simulate } from "./simulate.js";
 
 const QUICK_SEEDS = [3, 8];
 const TIMER_SEED = 80;
+const ALARM_SEED = 4;
 const REPLAYED_SEED = 54;
 
 let backend: SqlBackend;
@@ -41,6 +42,12 @@ describe("the simulator", () => {
     const { violations, faults } = await simulate(TIMER_SEED, database, { wakeups: "timer" });
     expect(violations, `npm run simulate -- --pglite --wakeups timer --seed ${TIMER_SEED}`).toEqual([]);
     expect(Object.keys(faults)).toEqual(expect.arrayContaining(["crash", "process-stopped", "notification-lost"]));
+  });
+
+  it("finds every promise kept by a clock object that is down, and by runners that die", async () => {
+    const { violations, faults } = await simulate(ALARM_SEED, database, { wakeups: "alarm" });
+    expect(violations, `npm run simulate -- --pglite --wakeups alarm --seed ${ALARM_SEED}`).toEqual([]);
+    expect(Object.keys(faults)).toEqual(expect.arrayContaining(["object-down", "alarm-repeats", "crash"]));
   });
 
   it("replays a seed exactly, down to every byte sent", async () => {
