@@ -1,5 +1,5 @@
 // Counts what Tickless does in an idle hour. It is a process of its own, since a virtual clock replaces the globals.
-import { openPostgres } from "../src/local/stand-ins/sql-backends.js";
+import { openPostgres } from "../stack/stand-ins/sql-backends.js";
 import { usageOver } from "../test/costs/usage.js";
 import { openWorld } from "../test/support/open-world.js";
 import { serveParent } from "./child.js";

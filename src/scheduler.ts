@@ -8,6 +8,7 @@ import type { Hmac } from "./engine/hmac.js";
 import type { Invocation } from "./engine/invocation.js";
 import { Keyring } from "./engine/keyring.js";
 import type { Log, LogEntry } from "./engine/log.js";
+import type { Settings } from "./engine/settings.js";
 import type { Arrangement } from "./engine/wakeups/arrangement.js";
 import { qstashArrangement } from "./engine/wakeups/qstash/index.js";
 import type { TickReport, Wakeups } from "./engine/wakeups/wakeups.js";
@@ -56,9 +57,7 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
   // The settings lack Upstash only if the host has offered an arrangement.
   const arrangement = settings.upstash ? qstashArrangement(settings.upstash) : (options.arrangement as Arrangement);
   const { clock = systemClock, random = Math.random, log = logAsJson } = options;
-  const driver = settings.hyperdrive
-    ? hyperdriveDriver(settings.hyperdrive)
-    : (options.openDriver ?? neonDriver)(settings.databaseUrl, options.serviceFetch);
+  const driverForInvocation = chooseDriver(settings, options);
   const keyring = new Keyring(settings.secret, settings.previousSecrets, options.hmac);
 
   const directFetch: Sender["fetch"] = (url, request) => (options.fetch ?? fetch)(url, request);
@@ -88,7 +87,7 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
       keyring,
       meter,
       calendarBudget: new RequestBudget(),
-      database: connect(driver, within(databaseTimeoutMs)),
+      database: connect(driverForInvocation(), within(databaseTimeoutMs)),
       get wakeups(): Wakeups {
         return wakeups;
       },
@@ -106,6 +105,13 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
     invoke: () => invoke(),
     migrate: (schema) => migrate(invoke(MIGRATION_TIMEOUT_MS).database, schema),
   };
+}
+
+/** A Worker may not share a connection between requests, so with Hyperdrive each invocation gets a driver of its own. */
+function chooseDriver({ databaseUrl, hyperdrive }: Settings, options: SchedulerOptions): () => Driver {
+  if (hyperdrive) return () => hyperdriveDriver(hyperdrive);
+  const shared = (options.openDriver ?? neonDriver)(databaseUrl, options.serviceFetch);
+  return () => shared;
 }
 
 function logAsJson(entry: LogEntry): void {

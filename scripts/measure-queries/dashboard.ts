@@ -1,6 +1,6 @@
 // Times the dashboard's pages through the real Worker, on a large database.
 import { gzipSync } from "node:zlib";
-import { startLocalStack } from "../../src/local/stack.js";
+import { startLocalStack } from "../../stack/worker-runtime.js";
 import { startPostgres } from "../servers.js";
 import { SEEDED, seedLargeDeployment } from "./seed.js";
 

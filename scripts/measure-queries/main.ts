@@ -1,5 +1,5 @@
 // Times every list, filter, bulk call and metrics query through the real Worker, on a large database.
-import { startLocalStack } from "../../src/local/stack.js";
+import { startLocalStack } from "../../stack/worker-runtime.js";
 import { startPostgres } from "../servers.js";
 import { SEEDED, seedLargeDeployment } from "./seed.js";
 

@@ -1,9 +1,9 @@
 import { CLOCK_CLASS } from "../../src/engine/durable-objects.js";
 import type { Log } from "../../src/engine/log.js";
 import { LOOPBACK } from "../../src/local/loopback.js";
-import { parseJson } from "../../src/local/stand-ins/stand-in.js";
 import { type Env, randomToken } from "../../src/local/variables.js";
 import { UPSTASH_VARIABLES } from "../../src/settings.js";
+import { parseJson } from "../../stack/stand-ins/stand-in.js";
 import { freePort } from "../servers.js";
 import type { Release } from "./releases.js";
 import { type Runtime, startRuntime } from "./runtime.js";

@@ -1,12 +1,11 @@
-import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
-import { build, transformSync } from "esbuild";
+import { build } from "esbuild";
 import { Miniflare } from "miniflare";
 import type { ObjectClass } from "../../src/engine/durable-objects.js";
 import { COMPATIBILITY } from "../../src/local/compatibility.js";
-import { limitedWorker } from "../../src/local/limited-worker.js";
 import { LOOPBACK } from "../../src/local/loopback.js";
+import { limitedWorker } from "../../stack/limited-worker.js";
 import { freePort } from "../servers.js";
 import { WORKER_BUNDLE } from "../worker-bundle.js";
 import { type Inspector, openInspector } from "./inspector.js";
@@ -35,9 +34,6 @@ export interface Runtime {
   close(): Promise<void>;
 }
 
-const LIMITER_FILE = new URL("../../src/local/connection-limit.ts", import.meta.url);
-const LIMITER = transformSync(readFileSync(LIMITER_FILE, "utf8"), { loader: "ts" }).code;
-
 /** By default the very text of dist/worker.js, but made from the source as it is now. */
 export async function bundle({ entry, minify = true }: { entry?: string; minify?: boolean } = {}): Promise<string> {
   const entryPoints = entry ? [entry] : WORKER_BUNDLE.entryPoints;
@@ -51,7 +47,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
   const inspectorPort = options.inspect ? await freePort() : undefined;
   const others = childrenOf(process.pid, "workerd");
   const miniflare = new Miniflare({
-    ...(options.isUnlimited ? { ...COMPATIBILITY, modules: true, script } : limitedWorker(script, LIMITER, objects)),
+    ...(options.isUnlimited ? { ...COMPATIBILITY, modules: true, script } : limitedWorker(script, objects)),
     name: "worker",
     bindings,
     durableObjectsPersist: options.objectsFolder,

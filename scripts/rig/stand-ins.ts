@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Handler, LOOPBACK, listenForRequests } from "../../src/local/loopback.js";
-import { createNeonStandIn } from "../../src/local/stand-ins/neon.js";
-import { createQstashStandIn } from "../../src/local/stand-ins/qstash.js";
-import { openRedis } from "../../src/local/stand-ins/redis-backends.js";
-import { openPostgres, type SqlBackend } from "../../src/local/stand-ins/sql-backends.js";
-import { createRedisStandIn } from "../../src/local/stand-ins/upstash-redis.js";
 import { type Env, randomToken } from "../../src/local/variables.js";
+import { createNeonStandIn } from "../../stack/stand-ins/neon.js";
+import { createQstashStandIn } from "../../stack/stand-ins/qstash.js";
+import { openRedis } from "../../stack/stand-ins/redis-backends.js";
+import { openPostgres, type SqlBackend } from "../../stack/stand-ins/sql-backends.js";
+import { createRedisStandIn } from "../../stack/stand-ins/upstash-redis.js";
 import { type Distance, distant, NO_DISTANCE } from "./distance.js";
 
 export interface StandInOptions {

@@ -25,7 +25,7 @@ if (!Object.values(size).every((count) => Number.isInteger(count) && count > 0))
 }
 
 await RELEASE_2.build();
-const release2 = await RELEASE_2.load<typeof import("../../src/local/stack.js")>("local/stack.js");
+const release2 = await RELEASE_2.load<typeof import("../../stack/worker-runtime.js")>("local/stack.js");
 const [postgres, redis] = await Promise.all([startPostgres(), startRedis()]);
 const stack = await release2.startLocalStack({ env: { LOCAL_POSTGRES_URL: postgres.url, LOCAL_REDIS_URL: redis.url } });
 console.log(`Writing ${size.schedules} schedules and ${size.executions} executions in release 2's schema.`);

@@ -5,46 +5,46 @@ import type { DataFolder } from "./data-folder.js";
 import { StartupError } from "./startup-error.js";
 
 export type Env = Record<string, string>;
+export type GivenEnv = Record<string, string | undefined>;
 
-/** The environment, split into what the stack itself reads and what it hands to the Worker. */
+/** The environment, split into what the stack itself reads and what it hands to the scheduler. */
 export interface Variables {
   port: number;
   dataDir: string | undefined;
   postgresUrl: string | undefined;
-  redisUrl: string | undefined;
   passedOn: Env;
 }
 
 /**
- * The addresses of Postgres and Redis are left out. One that is left in the shell is usually production's, and the
- * stack would migrate that database, fire its jobs or overwrite its hints.
+ * The addresses of the services are left out. One that is left in the shell is usually production's, and the stack
+ * would migrate that database, fire its jobs or overwrite its hints.
  */
-const PASSED_ON = /^(TICKLESS_(?!DATA_DIR$)|QSTASH_|CRON_SECRET$)/;
+const PASSED_ON = /^(TICKLESS_(?!DATA_DIR$)|CRON_SECRET$)/;
 
 /** A blank variable counts as unset. */
-export function readVariables(env: Record<string, string | undefined>): Variables {
-  const given = (name: string): string | undefined => env[name]?.trim() || undefined;
-
-  function serverUrl(name: string, schemes: string[]): string | undefined {
-    const url = given(name);
-    if (url && !schemes.includes(parseUrl(url)?.protocol ?? "")) {
-      throw new StartupError(`${name} must be a URL that starts with ${schemes[0]}//.`);
-    }
-    return url;
-  }
-
-  const port = given("PORT") ?? "0";
+export function readVariables(env: GivenEnv): Variables {
+  const port = env.PORT?.trim() || "0";
   if (!/^\d+$/.test(port) || Number(port) > 65_535) {
     throw new StartupError(`PORT must be a whole number up to 65535, or 0 for any free port, not ${quote(port)}.`);
   }
-  const names = Object.keys(env).filter((name) => PASSED_ON.test(name) && given(name));
   return {
     port: Number(port),
-    dataDir: given("TICKLESS_DATA_DIR"),
-    postgresUrl: serverUrl("LOCAL_POSTGRES_URL", ["postgres:", "postgresql:"]),
-    redisUrl: serverUrl("LOCAL_REDIS_URL", ["redis:", "rediss:"]),
-    passedOn: Object.fromEntries(names.map((name) => [name, env[name] ?? ""])),
+    dataDir: env.TICKLESS_DATA_DIR?.trim() || undefined,
+    postgresUrl: readServerUrl(env, "LOCAL_POSTGRES_URL", ["postgres:", "postgresql:"]),
+    passedOn: variablesLike(env, PASSED_ON),
   };
+}
+
+export function readServerUrl(env: GivenEnv, name: string, schemes: string[]): string | undefined {
+  const url = env[name]?.trim() || undefined;
+  if (url && !schemes.includes(parseUrl(url)?.protocol ?? "")) {
+    throw new StartupError(`${name} must be a URL that starts with ${schemes[0]}//.`);
+  }
+  return url;
+}
+
+export function variablesLike(env: GivenEnv, pattern: RegExp): Env {
+  return Object.fromEntries(Object.entries(env).filter(([name, value]) => pattern.test(name) && value?.trim())) as Env;
 }
 
 export function randomToken(): string {

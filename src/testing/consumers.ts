@@ -1,5 +1,5 @@
 import type { ScheduleFired } from "../contract/webhook.js";
-import { parseJson } from "../local/stand-ins/stand-in.js";
+import { parseJson } from "../sdk/transport.js";
 import type { Call } from "./network.js";
 import type { SentWebhook, TestApp, TestSchedulerOptions } from "./types.js";
 import type { VirtualHost } from "./virtual-host.js";
@@ -22,7 +22,7 @@ export function createConsumers({ network, invocations }: VirtualHost, options: 
   function serve(call: Call): Promise<Response> {
     const { at, method, url, headers, body, signal } = call;
     requests.push({ at: new Date(at), method, url, headers, body });
-    const event = parseJson(body) as Partial<ScheduleFired> | null | undefined;
+    const event = parseJson(body) as Partial<ScheduleFired> | undefined;
     if (event?.type === "schedule.fired" && event.data) deliveries.push(event.data);
 
     const app = apps.find((_, index) => url.startsWith(appAddress(index)));

@@ -2,22 +2,31 @@
 import { parseDelay, parseInstant } from "../calendar/index.js";
 import { sleep } from "../engine/clock.js";
 import type { LogEntry } from "../engine/log.js";
-import { openEmbeddedRedis } from "../local/stand-ins/redis-backends.js";
-import { openPglite } from "../local/stand-ins/sql-backends.js";
-import { createScheduler } from "../scheduler.js";
+import { Timer } from "../engine/wakeups/timer/index.js";
+import { hmac } from "../hosts/node.js";
+import { createScheduler, type Scheduler } from "../scheduler.js";
 import { createClient } from "../sdk/client.js";
-import { readSettings } from "../settings.js";
+import { readSettings, UPSTASH_VARIABLES } from "../settings.js";
+import { connect, type Driver } from "../store/drivers/driver.js";
+import { connectToPglite } from "../store/drivers/pglite/connection.js";
+import { pgliteDriver } from "../store/drivers/pglite/driver.js";
 import { appAddress, createConsumers } from "./consumers.js";
-import { DatabasePool, databaseOver } from "./database-pool.js";
+import { DatabasePool } from "./database-pool.js";
 import { context } from "./invocations.js";
-import { finishRealWork } from "./real-work.js";
-import { addServices } from "./services.js";
-import { SparseTicks } from "./sparse-ticks.js";
+import { finishRealWork, holdTime } from "./real-work.js";
+import { SparseChores } from "./sparse-chores.js";
 import { registerTestHost } from "./test-hosts.js";
 import type { Duration, Instant, TestScheduler, TestSchedulerOptions } from "./types.js";
 import { createVirtualHost, VIRTUAL_ENV } from "./virtual-host.js";
 
 export type { Duration, Instant, SentWebhook, TestApp, TestScheduler, TestSchedulerOptions } from "./types.js";
+
+/** A test may pass on production's settings, and these must never be among them. */
+const FIXED_ENV = {
+  ...Object.fromEntries(UPSTASH_VARIABLES.map((name) => [name, undefined])),
+  ...VIRTUAL_ENV,
+  DATABASE_URL: "postgres://tickless@embedded/tickless",
+};
 
 const { TICKLESS_URL, TICKLESS_API_KEY } = VIRTUAL_ENV;
 const APP_VARIABLES = {
@@ -28,7 +37,10 @@ const APP_VARIABLES = {
   TICKLESS_APP_URL: "https://other-app.tickless.test",
 };
 
-const databases = new DatabasePool(openPglite);
+const databases = new DatabasePool(
+  async () => pgliteDriver(await connectToPglite()),
+  (driver) => connect(driver, (work) => work(new AbortController().signal)),
+);
 
 /** Starts an empty Tickless whose time moves only when the test says so. Close it when the test ends. */
 export async function createTestScheduler(options: TestSchedulerOptions = {}): Promise<TestScheduler> {
@@ -36,32 +48,38 @@ export async function createTestScheduler(options: TestSchedulerOptions = {}): P
   if (!Array.isArray(apps) || !apps.every((app) => typeof app?.sync === "function")) {
     throw new TypeError("apps: must hold what serve() returns, in an array. Give any other handler as `fetch`.");
   }
-  const env = { ...options.env, ...VIRTUAL_ENV };
-  const settings = readSettings(env, "vercel");
+  const env = { ...options.env, ...FIXED_ENV };
+  // A wrong setting is reported before the database starts, which takes seconds.
+  const settings = readSettings(env, "node", "timer");
   const start = readInstant(options.now ?? Math.floor(Date.now() / 1000) * 1000, "now", Date.now());
-  const host = createVirtualHost({ start, seed: 1, onRest: () => ticks.plan() });
-  const { time, clock, network, platform } = host;
-  const [database, cache] = await Promise.all([databases.borrow({ migrated: true }), openEmbeddedRedis(time)]);
-  // Whoever checks a signature reads the real time.
-  const signatureTime = (): number => Date.now();
-  const services = addServices(network, clock, { database, cache, qstash: { signatureTime, refusesPastTimes: true } });
+  const host = createVirtualHost({ start, seed: 1 });
+  const { time, clock, invocations, platform } = host;
+  const database = await databases.borrow({ migrated: true });
   const { deliveries, requests, send } = createConsumers(host, options);
   const logs: LogEntry[] = [];
-  const scheduler = createScheduler({
+  const chores = new SparseChores(time, settings, () => scheduler.tick());
+  const timer = new Timer({
+    invoke: () => scheduler.invoke(),
+    clock: time,
+    track: invocations.invoke,
+    isAlone: true,
+    sparing: chores,
+  });
+  const scheduler: Scheduler = createScheduler({
     env,
-    host: "vercel",
+    host: "node",
+    arrangement: timer,
+    openDriver: () => inVirtualTime(database, () => closing !== undefined),
+    hmac,
     clock,
-    signatureTime,
+    // Whoever checks a signature reads the real time.
+    signatureTime: () => Date.now(),
     random: platform.random,
     fetch: send,
-    serviceFetch: network.send,
     log: (entry) => logs.push(entry),
   });
-  host.deploy(TICKLESS_URL, scheduler);
-  const ticks = new SparseTicks(time, databaseOver(database), settings, () =>
-    host.invocations.invoke("tick", scheduler.tick),
-  );
-  network.intercept("postgres", (_, proceed) => proceed().finally(() => ticks.noteQuery()));
+  host.deploy(TICKLESS_URL, { fetch: (request) => chores.beforeCall().then(() => scheduler.fetch(request)) });
+  timer.start();
 
   let closing: Promise<void> | undefined;
   function checkOpen(): void {
@@ -84,16 +102,14 @@ export async function createTestScheduler(options: TestSchedulerOptions = {}): P
     if (context.getStore()) throw new Error("A run cannot move the clock. To let it take time, await sleep().");
     const until = readInstant(instant, "instant", time.now());
     if (until < time.now()) throw new RangeError(`The clock cannot go back: it is ${now().toISOString()}.`);
-    ticks.noteAdvance(until);
     await time.advanceTo(until);
   }
 
   async function release(): Promise<void> {
     host.stop();
-    services.close();
     await finishRealWork();
     unregister();
-    await Promise.all([database.close(), cache.close()]);
+    await database.close();
   }
 
   const now = (): Date => new Date(time.now());
@@ -117,6 +133,15 @@ export async function createTestScheduler(options: TestSchedulerOptions = {}): P
     sleep: async (duration) => sleep(clock, readDuration(duration)),
     fetch,
     close,
+  };
+}
+
+/** The clock stands still during a statement. One that comes after the close hangs, or it would reach the next test. */
+function inVirtualTime(driver: Driver, isClosed: () => boolean): Driver {
+  const run = <T>(work: () => Promise<T>): Promise<T> => (isClosed() ? new Promise(() => {}) : holdTime(work()));
+  return {
+    query: (statement, signal) => run(() => driver.query(statement, signal)),
+    transaction: (statements, signal) => run(() => driver.transaction(statements, signal)),
   };
 }
 

@@ -1,4 +1,4 @@
-import { parseJson } from "../local/stand-ins/stand-in.js";
+import { parseJson } from "../sdk/transport.js";
 import { context, type Invocation, type Platform } from "./invocations.js";
 
 /** "wake" is a delivery by QStash or an alarm; the others are the scheduler's outside calls. */

@@ -3,12 +3,10 @@ import type { Scheduler } from "../scheduler.js";
 import { context, type Invocation, type Invocations, type Platform, trackInvocations } from "./invocations.js";
 import { createNetwork, type Network, toRequest } from "./network.js";
 import { seededRandom } from "./seeded-random.js";
-import { SERVICE_ENV } from "./services.js";
 import { VirtualClock } from "./virtual-clock.js";
 
-/** All that a scheduler on a virtual host must be told. */
+/** What a scheduler on a virtual host must be told, besides where its services are. */
 export const VIRTUAL_ENV = {
-  ...SERVICE_ENV,
   CRON_SECRET: "cron-secret-0123456789abcdef0123456789",
   TICKLESS_URL: "https://tickless.example.com",
   TICKLESS_API_KEY: "root-key-0123456789abcdef0123456789",
@@ -20,8 +18,6 @@ export interface VirtualHostOptions {
   seed: number | string;
   /** Sees each invocation before it runs. */
   onInvocation?(invocation: Invocation): void;
-  /** Runs whenever all work has come to rest, before time moves. */
-  onRest?(): Promise<void> | undefined;
 }
 
 /** What a platform gives a scheduler, with no socket and no real time. */
@@ -39,11 +35,8 @@ export interface VirtualHost {
   stop(): void;
 }
 
-export function createVirtualHost({ start, seed, onInvocation, onRest }: VirtualHostOptions): VirtualHost {
-  const time = new VirtualClock(start, async () => {
-    await invocations.settle();
-    await onRest?.();
-  });
+export function createVirtualHost({ start, seed, onInvocation }: VirtualHostOptions): VirtualHost {
+  const time = new VirtualClock(start, () => invocations.settle());
   const platform: Platform = {
     now: time.now,
     random: seededRandom(seed),

@@ -4,8 +4,8 @@ import { adviceOnSenders } from "../../src/cli/commands/senders-advice.js";
 import { projectFiles } from "../../src/cli/init/templates.js";
 import { runProgram } from "../../src/cli/program.js";
 import { SENDER_CLASS, tomlFor } from "../../src/engine/durable-objects.js";
-import { SERVICE_ENV } from "../../src/testing/services.js";
 import { HOUR, MINUTE } from "../support/scenario.js";
+import { SERVICE_ENV } from "../support/services.js";
 import { createWorld } from "../support/world.js";
 import { commandLine, folderWith } from "./support.js";
 

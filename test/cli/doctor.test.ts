@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
 import worker from "../../src/hosts/cloudflare.js";
 import { unreachable } from "../../src/testing/network.js";
-import { SERVICE_ENV } from "../../src/testing/services.js";
 import { MINUTE, scenario } from "../support/scenario.js";
+import { SERVICE_ENV } from "../support/services.js";
 import { createWorld } from "../support/world.js";
 import { commandLine } from "./support.js";
 

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { startLocalStack } from "../../src/local/stack.js";
+import { startLocalStack } from "../../stack/worker-runtime.js";
 import { folderWith } from "../cli/support.js";
 import { createConsumer, until } from "./support.js";
 

@@ -1,5 +1,5 @@
 import { exec } from "node:child_process";
-import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -10,14 +10,19 @@ import { call, createConsumer, runDev, until } from "./support.js";
 const scratch = mkdtempSync(join(tmpdir(), "tickless-e2e-"));
 const started = [];
 
-function start(env) {
-  const dev = runDev({ TICKLESS_DATA_DIR: join(scratch, "other"), ...env });
+const COMMANDS = {
+  "tickless dev": [process.execPath, "dist/cli/main.js", "dev"],
+  "npm start": JSON.parse(readFileSync("package.json", "utf8")).scripts.start.split(" "),
+};
+
+function start(name, env) {
+  const dev = runDev({ TICKLESS_DATA_DIR: join(scratch, "other"), ...env }, { command: COMMANDS[name] });
   started.push(dev);
   return dev;
 }
 
-async function refusal(env) {
-  const dev = start(env);
+async function refusal(name, env) {
+  const dev = start(name, env);
   expect(await dev.exitCode).toBe(1);
   expect(dev.output).not.toMatch(/^\s+at /m);
   await until(() => expect(dev.processes()).toEqual([]));
@@ -31,9 +36,9 @@ afterAll(async () => {
 });
 
 // One database serves these tests in turn, because creating it takes seconds.
-describe("a running stack", () => {
+describe.each(Object.keys(COMMANDS))("a running %s", (name) => {
   // No second tick comes in time to make up for a first one that armed nothing.
-  const env = { TICKLESS_DATA_DIR: join(scratch, "my data"), TICKLESS_TICK_INTERVAL_SECS: "240" };
+  const env = { TICKLESS_DATA_DIR: join(scratch, `data of ${name}`), TICKLESS_TICK_INTERVAL_SECS: "240" };
   let dev: ReturnType<typeof runDev>;
   let api: { url: string; apiKey: string };
   const port = () => new URL(api.url).port;
@@ -52,7 +57,7 @@ describe("a running stack", () => {
       UPSTASH_REDIS_REST_URL: production.url,
       UPSTASH_REDIS_REST_TOKEN: "production",
     });
-    dev = start(env);
+    dev = start(name, env);
     api = await dev.ready();
     return production.close;
   });
@@ -72,6 +77,12 @@ describe("a running stack", () => {
     expect(strayCalls).toEqual([]);
   });
 
+  test("only npm start runs workerd and QStash", async () => {
+    const isWorker = name === "npm start";
+    expect(dev.processes().includes("workerd")).toBe(isWorker);
+    expect((await call(api, "GET", "/health")).wakeups).toBe(isWorker ? "qstash" : "timer");
+  });
+
   test("the demo receiver refuses a webhook that is not signed", async () => {
     const { workflows } = await call(api, "GET", "/workflows");
     const data = { workflow_id: workflows[0].id, scheduled_for: new Date().toISOString() };
@@ -81,11 +92,11 @@ describe("a running stack", () => {
   });
 
   test("a second stack is refused its port", async () => {
-    expect(await refusal({ PORT: port() })).toContain(`Port ${port()} is already in use`);
+    expect(await refusal(name, { PORT: port() })).toContain(`Port ${port()} is already in use`);
   });
 
   test("a second stack is refused its data folder", async () => {
-    expect(await refusal(env)).toContain(`${env.TICKLESS_DATA_DIR} is in use by the Tickless at ${api.url}`);
+    expect(await refusal(name, env)).toContain(`${env.TICKLESS_DATA_DIR} is in use by the Tickless at ${api.url}`);
   });
 
   test("after kill -9 nothing is left, and a restart has the same key, secrets, receiver and schedules", async () => {
@@ -94,11 +105,10 @@ describe("a running stack", () => {
     const { id } = await call(api, "POST", "/schedules", { workflow_id: "survivor", run_at: "10s" });
     expect(await (await fetch(`${api.url}/cdn-cgi/handler/scheduled`)).text()).toBe("ok");
     const [curl] = /curl .*?\n\n/s.exec(dev.output);
-    expect(dev.processes()).toContain("workerd");
 
     process.kill(dev.pid, "SIGKILL");
     await until(() => expect(dev.processes()).toEqual([]));
-    dev = start({ ...env, PORT: port() });
+    dev = start(name, { ...env, PORT: port() });
 
     expect(await dev.ready()).toEqual(api);
     expect(dev.output).toContain(curl);
@@ -121,12 +131,14 @@ test.each([
   ["TICKLESS_DATA_DIR", "package.json"],
   ["LOCAL_POSTGRES_URL", "my-database"],
 ])("a wrong %s stops the start, by name", async (name, value) => {
-  expect(await refusal({ [name]: value })).toContain(name);
+  expect(await refusal("tickless dev", { [name]: value })).toContain(name);
 });
 
-test("a server that hangs up stops the start, by name", async () => {
+test.each(Object.keys(COMMANDS))("a server that hangs up stops %s, by name", async (name) => {
   const notPostgres = await listenForRequests();
   onTestFinished(notPostgres.close);
-  const output = await refusal({ LOCAL_POSTGRES_URL: `postgres://tickless@127.0.0.1:${notPostgres.port}/tickless` });
+  const output = await refusal(name, {
+    LOCAL_POSTGRES_URL: `postgres://tickless@127.0.0.1:${notPostgres.port}/tickless`,
+  });
   expect(output).toContain("Cannot connect to LOCAL_POSTGRES_URL");
 });

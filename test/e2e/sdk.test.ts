@@ -7,7 +7,8 @@ import { defineWorkflow, serve } from "tickless/serve";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { unstable_readConfig } from "wrangler";
 import { listenForConnections, listenForRequests } from "../../src/local/loopback.js";
-import { type LocalStack, startLocalStack } from "../../src/local/stack.js";
+import type { LocalStack } from "../../src/local/stack.js";
+import { startLocalStack } from "../../stack/worker-runtime.js";
 import { SECRET } from "../sdk/support.js";
 import { until } from "./support.js";
 

@@ -10,7 +10,7 @@ import { SETTINGS_FILE, VERCEL_MAX_DURATION_SECS } from "../../src/cli/init/temp
 import { BUDGETS } from "../../src/engine/budget.js";
 import { LEASE_MARGIN_MS } from "../../src/engine/drain/tuning.js";
 import { readSettings } from "../../src/settings.js";
-import { SERVICE_ENV } from "../../src/testing/services.js";
+import { SERVICE_ENV } from "../support/services.js";
 
 let folder: string;
 beforeEach(() => {

@@ -1,10 +1,10 @@
 import { systemClock } from "../../src/engine/clock.js";
 import { listenForRequests } from "../../src/local/loopback.js";
-import { createNeonStandIn } from "../../src/local/stand-ins/neon.js";
-import { createQstashStandIn } from "../../src/local/stand-ins/qstash.js";
-import { createRedisStandIn } from "../../src/local/stand-ins/upstash-redis.js";
-import { SERVICE_ENV } from "../../src/testing/services.js";
+import { createNeonStandIn } from "../../stack/stand-ins/neon.js";
+import { createQstashStandIn } from "../../stack/stand-ins/qstash.js";
+import { createRedisStandIn } from "../../stack/stand-ins/upstash-redis.js";
 import { borrowDatabase, openTestRedis } from "../support/databases.js";
+import { SERVICE_ENV } from "../support/services.js";
 
 export const SECRETS = {
   TICKLESS_API_KEY: "root-key-0123456789abcdef0123456789",

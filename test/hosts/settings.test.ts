@@ -3,7 +3,7 @@ import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import worker from "../../src/hosts/cloudflare.js";
 import { createTickless } from "../../src/hosts/workers.js";
 import { readSettings } from "../../src/settings.js";
-import { SERVICE_ENV } from "../../src/testing/services.js";
+import { SERVICE_ENV } from "../support/services.js";
 import { SECRETS } from "./services.js";
 
 const ENV = { ...SERVICE_ENV, ...SECRETS, TICKLESS_URL: "https://cron.example.com" };

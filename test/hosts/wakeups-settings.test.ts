@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { readSettings, UPSTASH_VARIABLES } from "../../src/settings.js";
-import { VIRTUAL_ENV } from "../../src/testing/virtual-host.js";
+import { WORLD_ENV } from "../support/services.js";
 import { createWorld } from "../support/world.js";
 
 const WITHOUT_UPSTASH = Object.fromEntries(
-  Object.entries(VIRTUAL_ENV).filter(([name]) => !UPSTASH_VARIABLES.includes(name)),
+  Object.entries(WORLD_ENV).filter(([name]) => !UPSTASH_VARIABLES.includes(name)),
 );
 
 test.each([
@@ -14,7 +14,7 @@ test.each([
   ["none", "alarm", "alarm"],
   ["none", "timer", "timer"],
 ] as const)("with %s of the Upstash variables, a host that offers %s runs on %s", (which, offered, chosen) => {
-  const { wakeups, upstash } = readSettings(which === "all" ? VIRTUAL_ENV : WITHOUT_UPSTASH, "cloudflare", offered);
+  const { wakeups, upstash } = readSettings(which === "all" ? WORLD_ENV : WITHOUT_UPSTASH, "cloudflare", offered);
   expect([wakeups, upstash !== undefined]).toEqual([chosen, chosen === "qstash"]);
 });
 

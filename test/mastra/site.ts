@@ -3,8 +3,8 @@ import pg from "pg";
 import { afterAll, beforeAll, expect, vi } from "vitest";
 import { startPostgres } from "../../scripts/servers.js";
 import { listenForRequests } from "../../src/local/loopback.js";
-import { startLocalStack } from "../../src/local/stack.js";
 import { createClient } from "../../src/sdk/client.js";
+import { startLocalStack } from "../../stack/worker-runtime.js";
 
 const services = {};
 let sites = 0;

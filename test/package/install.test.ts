@@ -42,6 +42,21 @@ test("installed from a git URL, tickless dev fires a schedule", async () => {
   await fireOne(folder, "npx", "--no", "tickless", "dev");
 });
 
+test("installed alone, the package takes under 80 MB", async () => {
+  const folder = emptyFolder(scratch, "alone");
+  writeFiles(folder, { "package.json": "{}" });
+  await run(
+    folder,
+    "npm",
+    "install",
+    join(
+      project,
+      readdirSync(project).find((name) => name.endsWith(".tgz")),
+    ),
+  );
+  expect(Number.parseInt(await run(folder, "du", "-sk", "node_modules"), 10) * 1024).toBeLessThan(80_000_000);
+});
+
 test("the tarball holds the build, the manual and its examples, and every export loads", async () => {
   const installed = join(project, "node_modules/tickless");
   const names = readdirSync(installed).filter((name) => name !== "node_modules");

@@ -1,4 +1,4 @@
-import type { SqlBackend, SqlStatement } from "../../src/local/stand-ins/sql-backends.js";
+import type { SqlBackend, SqlStatement } from "../../stack/stand-ins/sql-backends.js";
 import { openWorld } from "../support/open-world.js";
 import { startInOrder } from "../support/real-work.js";
 import { START } from "./calendars.js";

@@ -1,5 +1,5 @@
 // One process of `npm run simulate`. It asks its parent for seeds, and answers each with a report.
-import { openPglite, openPostgres } from "../../src/local/stand-ins/sql-backends.js";
+import { openPglite, openPostgres } from "../../stack/stand-ins/sql-backends.js";
 import { prepareDatabase } from "./database.js";
 import { simulate } from "./simulate.js";
 

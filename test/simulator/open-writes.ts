@@ -1,7 +1,7 @@
 // Real lock contention that still replays exactly. A write of the steady load runs on a connection of its own, and
 // stays uncommitted while virtual time passes, so every other statement meets the locks that it holds.
 import pg from "pg";
-import type { SqlBackend, SqlStatement } from "../../src/local/stand-ins/sql-backends.js";
+import type { SqlBackend, SqlStatement } from "../../stack/stand-ins/sql-backends.js";
 
 /** Postgres's code for a statement that gave up waiting for a lock. */
 export const LOCK_NOT_AVAILABLE = "55P03";

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
-import { openPglite, type SqlBackend } from "../../src/local/stand-ins/sql-backends.js";
+import { openPglite, type SqlBackend } from "../../stack/stand-ins/sql-backends.js";
 import { check } from "./checker/index.js";
 import { prepareDatabase, type SimulatedDatabase } from "./database.js";
 import type { Evidence } from "./evidence.js";

@@ -4,14 +4,14 @@ import { Client } from "@upstash/qstash";
 import { afterEach, expect, test, vi } from "vitest";
 import { HotWheel } from "../../src/engine/wakeups/qstash/hot-wheel.js";
 import { WarmWindow } from "../../src/engine/wakeups/qstash/warm-window.js";
-import { createQstashStandIn } from "../../src/local/stand-ins/qstash.js";
 import { readSettings } from "../../src/settings.js";
 import { connect } from "../../src/store/drivers/driver.js";
 import { neonDriver } from "../../src/store/drivers/neon.js";
 import { sql } from "../../src/store/sql.js";
-import { VIRTUAL_ENV } from "../../src/testing/virtual-host.js";
+import { createQstashStandIn } from "../../stack/stand-ins/qstash.js";
+import { WORLD_ENV } from "../support/services.js";
 
-const read = readSettings(VIRTUAL_ENV, "cloudflare");
+const read = readSettings(WORLD_ENV, "cloudflare");
 const settings = { ...read, ...read.upstash };
 const call = (work) => work(new AbortController().signal);
 afterEach(() => vi.unstubAllGlobals());

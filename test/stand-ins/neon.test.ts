@@ -1,6 +1,6 @@
 import { neon } from "@neondatabase/serverless";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { createNeonStandIn } from "../../src/local/stand-ins/neon.js";
+import { createNeonStandIn } from "../../stack/stand-ins/neon.js";
 import { borrowDatabase, closeDatabases, hasRealPostgres } from "../support/databases.js";
 import { routeFetchTo } from "./route.js";
 

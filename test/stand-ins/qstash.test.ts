@@ -1,8 +1,8 @@
 import { Client, QstashDailyRatelimitError, Receiver } from "@upstash/qstash";
 import { expect, onTestFinished, test } from "vitest";
 import { sleep } from "../../src/engine/clock.js";
-import { createQstashStandIn } from "../../src/local/stand-ins/qstash.js";
 import { VirtualClock } from "../../src/testing/virtual-clock.js";
+import { createQstashStandIn } from "../../stack/stand-ins/qstash.js";
 import { routeFetchTo } from "./route.js";
 
 const url = "https://app.example.com/wake?slot=1";

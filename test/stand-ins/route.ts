@@ -1,5 +1,5 @@
 import { onTestFinished, vi } from "vitest";
-import type { StandIn } from "../../src/local/stand-ins/stand-in.js";
+import type { StandIn } from "../../stack/stand-ins/stand-in.js";
 
 /** Sends all that an SDK fetches during this test to the stand-in. */
 export function routeFetchTo(standIn: StandIn) {

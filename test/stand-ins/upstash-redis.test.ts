@@ -1,7 +1,7 @@
 import { Redis } from "@upstash/redis";
 import { expect, onTestFinished, test } from "vitest";
-import { createRedisStandIn } from "../../src/local/stand-ins/upstash-redis.js";
 import { VirtualClock } from "../../src/testing/virtual-clock.js";
+import { createRedisStandIn } from "../../stack/stand-ins/upstash-redis.js";
 import { openTestRedis } from "../support/databases.js";
 import { routeFetchTo } from "./route.js";
 

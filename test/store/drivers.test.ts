@@ -2,7 +2,6 @@ import pg from "pg";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { freePort, startPgbouncer } from "../../scripts/servers.js";
 import { listenForRequests } from "../../src/local/loopback.js";
-import { createNeonStandIn } from "../../src/local/stand-ins/neon.js";
 import { checkQueryCache } from "../../src/operations/doctor/query-cache.js";
 import { readSchema } from "../../src/schema/index.js";
 import { type Database, StaleReadError } from "../../src/store/database.js";
@@ -14,6 +13,7 @@ import { connectToPglite } from "../../src/store/drivers/pglite/connection.js";
 import { pgliteDriver } from "../../src/store/drivers/pglite/driver.js";
 import { migrate, SCHEMA_VERSION } from "../../src/store/migrate.js";
 import { sql } from "../../src/store/sql.js";
+import { createNeonStandIn } from "../../stack/stand-ins/neon.js";
 import { addressOf, borrowDatabase, hasRealPostgres } from "../support/databases.js";
 import { hyperdriveTo } from "../support/postgres.js";
 

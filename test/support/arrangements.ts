@@ -1,10 +1,10 @@
 // How the world deploys each arrangement, so that one suite of behaviour can run against them all.
 import { alarmArrangement } from "../../src/engine/wakeups/alarm/index.js";
 import { Timer } from "../../src/engine/wakeups/timer/index.js";
-import type { SqlBackend } from "../../src/local/stand-ins/sql-backends.js";
 import type { createScheduler, Scheduler, SchedulerOptions } from "../../src/scheduler.js";
 import { UPSTASH_VARIABLES } from "../../src/settings.js";
 import type { VirtualHost } from "../../src/testing/virtual-host.js";
+import type { SqlBackend } from "../../stack/stand-ins/sql-backends.js";
 import { createCluster } from "./cluster.js";
 
 export interface Deployed {

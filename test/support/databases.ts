@@ -1,17 +1,21 @@
 import { randomBytes } from "node:crypto";
 import type { Clock } from "../../src/engine/clock.js";
-import { openEmbeddedRedis, openRedis, withExpiryOn } from "../../src/local/stand-ins/redis-backends.js";
-import { openPglite, openPostgres, type SqlBackend } from "../../src/local/stand-ins/sql-backends.js";
 import { readRows } from "../../src/store/drivers/pglite/driver.js";
 import { toText } from "../../src/store/drivers/session.js";
 import { DatabasePool } from "../../src/testing/database-pool.js";
+import { openEmbeddedRedis, openRedis, withExpiryOn } from "../../stack/stand-ins/redis-backends.js";
+import { openPglite, openPostgres, type SqlBackend } from "../../stack/stand-ins/sql-backends.js";
+import { databaseOver } from "./services.js";
 
 const { TEST_POSTGRES_URL, TEST_REDIS_URL, TEST_DATABASE_PREFIX } = process.env;
 export const hasRealPostgres = Boolean(TEST_POSTGRES_URL);
 
 const uniqueName = (prefix = "tickless_test_") => prefix + randomBytes(8).toString("hex");
 
-const pool = new DatabasePool(() => (TEST_POSTGRES_URL ? createDatabase(TEST_POSTGRES_URL) : openPglite()));
+const pool = new DatabasePool(
+  () => (TEST_POSTGRES_URL ? createDatabase(TEST_POSTGRES_URL) : openPglite()),
+  databaseOver,
+);
 
 /** A database with no rows, and by default no schema. Closing it only makes it free for the next borrower. */
 export const borrowDatabase = ({ migrated = false } = {}) => pool.borrow({ migrated });
@@ -52,6 +56,6 @@ export async function queryRows(
 
 /** Where a borrowed database is on the real server. */
 export async function addressOf(database: SqlBackend): Promise<string> {
-  const [{ name }] = await queryRows(database, "select current_database() as name");
-  return Object.assign(new URL(String(TEST_POSTGRES_URL)), { pathname: name }).href;
+  const [row] = await queryRows(database, "select current_database() as name");
+  return Object.assign(new URL(String(TEST_POSTGRES_URL)), { pathname: row?.name }).href;
 }

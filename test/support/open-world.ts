@@ -1,21 +1,20 @@
 import { sleep } from "../../src/engine/clock.js";
-import type { QstashOptions } from "../../src/local/stand-ins/qstash.js";
-import type { SqlBackend } from "../../src/local/stand-ins/sql-backends.js";
-import { parseJson } from "../../src/local/stand-ins/stand-in.js";
 import { createScheduler } from "../../src/scheduler.js";
 import { readSchema } from "../../src/schema/index.js";
 import { migrate as migrateDatabase } from "../../src/store/migrate.js";
-import { databaseOver } from "../../src/testing/database-pool.js";
 import type { Invocation } from "../../src/testing/invocations.js";
 import { type Call, type Service, unreachable } from "../../src/testing/network.js";
 import { finishRealWork, holdTime } from "../../src/testing/real-work.js";
-import { addServices } from "../../src/testing/services.js";
-import { createVirtualHost, VIRTUAL_ENV } from "../../src/testing/virtual-host.js";
+import { createVirtualHost } from "../../src/testing/virtual-host.js";
+import type { QstashOptions } from "../../stack/stand-ins/qstash.js";
+import type { SqlBackend } from "../../stack/stand-ins/sql-backends.js";
+import { parseJson } from "../../stack/stand-ins/stand-in.js";
 import { ARRANGEMENTS, DEFAULT_WAKEUPS, type Deployed, type WakeupsName } from "./arrangements.js";
 import { addClockObjects } from "./clock-objects.js";
 import { borrowDatabase, openTestRedis, queryRows } from "./databases.js";
 import { installPlatform } from "./globals.js";
 import { addSenderObjects } from "./sender-objects.js";
+import { addServices, databaseOver, WORLD_ENV } from "./services.js";
 
 type Env = Record<string, string | undefined>;
 
@@ -67,7 +66,7 @@ export async function openWorld(options: WorldOptions = {}) {
   const clocks = addClockObjects(virtualHost, () => deployed.scheduler);
   const uninstall = installPlatform(platform);
   const logs: Record<string, unknown>[] = [];
-  let env: Env = VIRTUAL_ENV;
+  let env: Env = WORLD_ENV;
   let release = options.release ?? createScheduler;
   let wakeups = options.wakeups ?? (DEFAULT_WAKEUPS === "alarm" && host !== "cloudflare" ? "qstash" : DEFAULT_WAKEUPS);
   let deployed: Deployed;

@@ -157,6 +157,27 @@ test("an alert follows a failure within minutes", async () => {
   expect(secondsOf(t)[1] - secondsOf(t)[0]).toBeLessThan(300);
 });
 
+test("history ends on time, also in a quiet spell", async () => {
+  const t = await start({ env: { TICKLESS_RETENTION_DAYS: "1" } });
+  await t.client.createSchedule({ url, run_at: "1h" });
+  await t.advance("24h 59m");
+  expect(await executionsOf(t)).toHaveLength(1);
+  await t.advance("3m");
+  expect(await executionsOf(t)).toEqual([]);
+});
+
+test("a timer years ahead fires on its second", async () => {
+  const t = await start();
+  await t.client.createSchedule({ url, run_at: "1000d 7s" });
+  await t.advance("1001d");
+  expect(secondsOf(t)).toEqual([1000 * 86_400 + 7]);
+});
+
+test("production's services among its settings are never used", async () => {
+  const t = await start({ env: { DATABASE_URL: "production", QSTASH_TOKEN: "production" } });
+  expect(await (await t.fetch("/health")).json()).toMatchObject({ wakeups: "timer" });
+});
+
 test("two at once keep apart, a run reaches its own, and a later one starts empty", async () => {
   const again = defineWorkflow({ id: "again", run: () => again.schedule({}, { run_at: "1d" }) });
   const first = await startWith(again);

@@ -5,11 +5,16 @@ import type { LocalStack } from "../../local/stack.js";
 
 const MAX_PARAMS_SHOWN = 200;
 
-export function describeStack(stack: LocalStack, env: NodeJS.ProcessEnv & { TICKLESS_DATA_DIR: string }): string {
+export function describeStack(
+  stack: LocalStack,
+  env: NodeJS.ProcessEnv & { TICKLESS_DATA_DIR: string },
+  uses: string[],
+  ignores: string[],
+): string {
   const { url, apiKey, demoUrl } = stack;
   const setAmong = (names: string[]): string => names.filter((name) => env[name]?.trim()).join(", ");
-  const given = setAmong(["QSTASH_URL", "LOCAL_POSTGRES_URL", "LOCAL_REDIS_URL"]);
-  const ignored = setAmong(["DATABASE_URL", "UPSTASH_REDIS_REST_URL"]);
+  const given = setAmong(uses);
+  const ignored = setAmong(ignores);
   const schedule = { url: demoUrl, run_at: "5s", params: { hello: "world" } };
   return `
 Tickless is running.

@@ -20,28 +20,65 @@ interface Socket {
   close(): Promise<void>;
 }
 
-/**
- * Each call has a connection of its own. Hyperdrive makes that cheap, and a Worker may not share one between requests.
- */
+/** Long enough to span the statements of a request or a busy drain. A Durable Object is billed while the timer runs. */
+const IDLE_TIMEOUT_MS = 500;
+
+interface Connection {
+  client: Client;
+  socket: Socket;
+  isOpen: boolean;
+}
+
+/** Make one for each invocation, because a Worker may not share a connection between requests. */
 export function hyperdriveDriver(hyperdrive: Hyperdrive): Driver {
+  let idle: { connection: Connection; timer: ReturnType<typeof setTimeout> } | undefined;
+
+  function takeIdle(): Connection | undefined {
+    const { connection, timer } = idle ?? {};
+    clearTimeout(timer);
+    idle = undefined;
+    return connection?.isOpen ? connection : undefined;
+  }
+
+  function keepIdle(connection: Connection): void {
+    end(takeIdle());
+    idle = { connection, timer: setTimeout(() => end(takeIdle()), IDLE_TIMEOUT_MS) };
+  }
+
   return sessionDriver(async <T>(signal: AbortSignal, work: (run: Run) => Promise<T>): Promise<T> => {
-    const socket = hyperdrive.connect();
-    const close = (): void => void socket.close().catch(() => {});
-    const client = new Client(hyperdrive.connectionString);
-    client.neonConfig.webSocketConstructor = asWebSocket(socket);
-    // That shortcut sends the password before the server has said in which form it wants it.
-    client.neonConfig.pipelineConnect = false;
-    // Without a listener, a connection's error event would be thrown. Its statements fail all the same.
-    client.on("error", () => {});
-    signal.addEventListener("abort", close);
+    const reused = takeIdle();
+    const connection = reused ?? open(hyperdrive);
+    const { client, socket } = connection;
+    const abandon = (): void => void socket.close().catch(() => {});
+    signal.addEventListener("abort", abandon);
     try {
-      await client.connect();
-      return await work(async ({ text, params }) => (await client.query(text, params)).rows);
+      if (!reused) await client.connect();
+      const result = await work(async ({ text, params }) => (await client.query(text, params)).rows);
+      keepIdle(connection);
+      return result;
+    } catch (error) {
+      end(connection);
+      throw error;
     } finally {
-      signal.removeEventListener("abort", close);
-      void client.end().catch(() => {});
+      signal.removeEventListener("abort", abandon);
     }
   });
+}
+
+function open(hyperdrive: Hyperdrive): Connection {
+  const connection = { client: new Client(hyperdrive.connectionString), socket: hyperdrive.connect(), isOpen: true };
+  const { client, socket } = connection;
+  client.neonConfig.webSocketConstructor = asWebSocket(socket);
+  // That shortcut sends the password before the server has said in which form it wants it.
+  client.neonConfig.pipelineConnect = false;
+  client.on("error", () => {
+    connection.isOpen = false;
+  });
+  return connection;
+}
+
+function end(connection: Connection | undefined): void {
+  connection?.client.end().catch(() => {});
 }
 
 function asWebSocket(socket: Socket): Client["neonConfig"]["webSocketConstructor"] {

@@ -6,7 +6,7 @@ import { monitorOf, type TimerParts } from "./monitor.js";
 import { type Channel, Peers } from "./peers.js";
 import { Process, type ProcessOptions } from "./process.js";
 import { Slots } from "./slots.js";
-import { Watchdog } from "./watchdog.js";
+import { type Sparing, Watchdog } from "./watchdog.js";
 
 const LEAD_MS = 400;
 /** Drains in one process share its CPU, so more than a few at once would only hold rows that other processes could start. */
@@ -22,6 +22,7 @@ export interface TimerOptions extends ProcessOptions {
    * a write and once in `idleSweepSecs`, which makes a long virtual time cheap.
    */
   isAlone?: boolean;
+  sparing?: Sparing;
 }
 
 export class Timer implements Arrangement {
@@ -30,10 +31,10 @@ export class Timer implements Arrangement {
   private readonly parts: TimerParts;
   private stopListening: (() => Promise<void>) | undefined;
 
-  constructor({ channel, isAlone = false, ...options }: TimerOptions) {
+  constructor({ channel, isAlone = false, sparing, ...options }: TimerOptions) {
     const process = new Process(options);
     this.slots = new Slots(process, isAlone ? 0 : LEAD_MS, () => watchdog.sweepSoon());
-    const watchdog: Watchdog = new Watchdog(process, this.slots, isAlone);
+    const watchdog: Watchdog = new Watchdog(process, this.slots, isAlone, sparing);
     this.parts = { process, watchdog, peers: channel && new Peers(channel), probes: new Map() };
   }
 

@@ -21,6 +21,14 @@ const REACH_MS = 30_000;
 const BUSY_FOR_MS = 50_000;
 const NEVER = Number.POSITIVE_INFINITY;
 
+/** Lets a lone process on a virtual clock do less than the settings ask for. */
+export interface Sparing {
+  /** Takes the place of `idleSweepSecs`. */
+  restSecs: number;
+  /** Asked each time that the chores are due. If it says no, they are left out. */
+  wantsChores(): boolean;
+}
+
 export class Watchdog {
   copyCheck: CopyCheck | null = null;
   private heartbeat: number | null = null;
@@ -36,11 +44,12 @@ export class Watchdog {
     private readonly process: Process,
     private readonly slots: Slots,
     private readonly isAlone: boolean,
+    private readonly sparing: Sparing | undefined,
   ) {}
 
   /** How far ahead a time is armed. A sweep arms the later ones in good time. */
-  reachMs({ idleSweepSecs, horizonSecs }: Settings): number {
-    return this.isAlone ? (idleSweepSecs + horizonSecs) * 1000 : REACH_MS;
+  reachMs(settings: Settings): number {
+    return this.isAlone ? this.restMs(settings) + settings.horizonSecs * 1000 : REACH_MS;
   }
 
   status(): Status {
@@ -101,14 +110,18 @@ export class Watchdog {
     if (!report && isChoresTime) this.choresAt = 0;
     if (this.isAlone && report && this.choresAt > clock.now()) this.sweepBy(this.choresAt);
     else this.sweepSoon();
-    if (!isChoresTime || !report) return;
+    if (!isChoresTime || !report || this.sparing?.wantsChores() === false) return;
     // Only the sweeps that lead to chores are logged, so the log has one a minute as in the other arrangements.
     log({ level: report.path === "copy" ? "warn" : "info", event: "tick", ...report });
     if (report.path === "swept") await this.doChoresInTurn(invocation);
   }
 
+  private restMs({ idleSweepSecs }: Settings): number {
+    return (this.sparing?.restSecs ?? idleSweepSecs) * 1000;
+  }
+
   private nextChores(now: number, settings: Settings): number {
-    return this.isAlone && now >= this.busyUntil ? now + settings.idleSweepSecs * 1000 : nextTick(now, settings);
+    return this.isAlone && now >= this.busyUntil ? now + this.restMs(settings) : nextTick(now, settings);
   }
 
   private async sweep({ clock, database, log, settings }: Invocation): Promise<TickReport> {

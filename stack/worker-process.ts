@@ -3,10 +3,10 @@
 import { readFileSync } from "node:fs";
 import type { Readable } from "node:stream";
 import { Miniflare } from "miniflare";
-import { SENDER_CLASS } from "../engine/durable-objects.js";
+import { SENDER_CLASS } from "../src/engine/durable-objects.js";
+import { LOOPBACK } from "../src/local/loopback.js";
+import type { Env } from "../src/local/variables.js";
 import { limitedWorker } from "./limited-worker.js";
-import { LOOPBACK } from "./loopback.js";
-import type { Env } from "./variables.js";
 
 function relayOutput(stdout: Readable, stderr: Readable): void {
   stdout.pipe(process.stdout);
@@ -16,9 +16,9 @@ function relayOutput(stdout: Readable, stderr: Readable): void {
 }
 
 async function serve(bindings: Env): Promise<void> {
-  const read = (path: string): string => readFileSync(new URL(path, import.meta.url), "utf8");
+  const bundle = readFileSync(new URL("../dist/worker.js", import.meta.url), "utf8");
   const miniflare = new Miniflare({
-    ...limitedWorker(read("../worker.js"), read("./connection-limit.js"), [SENDER_CLASS]),
+    ...limitedWorker(bundle, [SENDER_CLASS]),
     bindings,
     host: LOOPBACK,
     port: 0,

@@ -1,9 +1,10 @@
 import { fork } from "node:child_process";
 import { createInterface } from "node:readline";
-import { describeError, type Log, type LogEntry } from "../engine/log.js";
-import { LOOPBACK } from "./loopback.js";
-import { StartupError } from "./startup-error.js";
-import type { Env } from "./variables.js";
+import { fileURLToPath } from "node:url";
+import { describeError, type Log, type LogEntry } from "../src/engine/log.js";
+import { LOOPBACK } from "../src/local/loopback.js";
+import { StartupError } from "../src/local/startup-error.js";
+import type { Env } from "../src/local/variables.js";
 
 export interface Worker {
   /** Gives the port that workerd listens on. */
@@ -17,12 +18,15 @@ export interface Worker {
   close(): Promise<void>;
 }
 
-// Both src/local/ and dist/local/ reach the built file by this path.
-const WORKER_PROCESS = new URL("../../dist/local/worker-process.js", import.meta.url);
+const ROOT = fileURLToPath(new URL("..", import.meta.url));
 
 /** Starts the built bundle in Miniflare, and returns at once so that it can boot beside the database. */
 export function startWorker(bindings: Env, onLog: Log): Worker {
-  const child = fork(WORKER_PROCESS, { execArgv: [], stdio: ["ignore", "pipe", "pipe", "ipc"] });
+  const child = fork("stack/worker-process.ts", {
+    cwd: ROOT,
+    execArgv: ["--import", "tsx"],
+    stdio: ["ignore", "pipe", "pipe", "ipc"],
+  });
   let startupOutput: string[] | undefined = [];
   for (const input of [child.stdout, child.stderr]) {
     if (!input) continue;

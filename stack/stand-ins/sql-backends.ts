@@ -1,5 +1,5 @@
 import pg from "pg";
-import { connectToPglite, type TextResult } from "../../store/drivers/pglite/connection.js";
+import { connectToPglite, type TextResult } from "../../src/store/drivers/pglite/connection.js";
 
 export interface SqlStatement {
   query: string;

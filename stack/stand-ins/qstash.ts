@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { z } from "zod";
-import { type Clock, systemClock } from "../../engine/clock.js";
+import { type Clock, systemClock } from "../../src/engine/clock.js";
 import { DAY_MS, type Message, Refusal, readableContent, readMessage } from "./qstash-message.js";
 import { MessageQueue } from "./qstash-queue.js";
 import { Schedules } from "./qstash-schedules.js";

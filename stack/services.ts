@@ -1,13 +1,13 @@
-import type { UpstashSettings } from "../engine/settings.js";
-import type { DataFolder } from "./data-folder.js";
-import { type Handler, LOOPBACK } from "./loopback.js";
+import type { UpstashSettings } from "../src/engine/settings.js";
+import type { DataFolder } from "../src/local/data-folder.js";
+import { type Handler, LOOPBACK } from "../src/local/loopback.js";
+import { explained } from "../src/local/startup-error.js";
+import { type Env, randomToken } from "../src/local/variables.js";
 import { createNeonStandIn } from "./stand-ins/neon.js";
 import { createQstashStandIn } from "./stand-ins/qstash.js";
 import { openEmbeddedRedis, openRedis } from "./stand-ins/redis-backends.js";
 import { openPglite, openPostgres, type SqlBackend } from "./stand-ins/sql-backends.js";
 import { createRedisStandIn } from "./stand-ins/upstash-redis.js";
-import { explained } from "./startup-error.js";
-import { type Env, randomToken, type Variables } from "./variables.js";
 
 export type ServiceName = "neon" | "redis" | "qstash";
 
@@ -19,7 +19,7 @@ export interface Service {
   open(settings: UpstashSettings): Promise<{ fetch: Handler; close(): void | Promise<void> }>;
 }
 
-export function neonService({ postgresUrl }: Variables, folder: DataFolder | undefined): Service {
+export function neonService(postgresUrl: string | undefined, folder: DataFolder | undefined): Service {
   const password = randomToken();
   function openBackend(): Promise<SqlBackend> {
     if (postgresUrl) return explained("Cannot connect to LOCAL_POSTGRES_URL", () => openPostgres(postgresUrl));
@@ -40,7 +40,7 @@ export function neonService({ postgresUrl }: Variables, folder: DataFolder | und
  * Redis starts empty every time, on a real server by a fresh key prefix. QStash's stand-in forgets its messages in a
  * restart, so an old "already armed" mark would leave its slot with no wake.
  */
-export function redisService({ redisUrl }: Variables): Service {
+export function redisService(redisUrl: string | undefined): Service {
   const prefix = `local-${randomToken().slice(0, 12)}:`;
   return {
     name: "redis",

@@ -1,5 +1,5 @@
 import { CronExpressionParser } from "cron-parser";
-import type { Clock } from "../../engine/clock.js";
+import type { Clock } from "../../src/engine/clock.js";
 import { type Message, Refusal, readableContent } from "./qstash-message.js";
 import { callAt } from "./qstash-queue.js";
 

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { Redis } from "ioredis";
 import RedisMock from "ioredis-mock";
-import { type Clock, systemClock } from "../../engine/clock.js";
+import { type Clock, systemClock } from "../../src/engine/clock.js";
 
 /** A command's name in lower case, then its arguments. */
 export type RedisCommand = [name: string, ...args: string[]];

@@ -1,12 +1,16 @@
-import type { Clock } from "../engine/clock.js";
-import { createNeonStandIn } from "../local/stand-ins/neon.js";
-import { createQstashStandIn, type QstashOptions } from "../local/stand-ins/qstash.js";
-import type { RedisBackend } from "../local/stand-ins/redis-backends.js";
-import type { SqlBackend } from "../local/stand-ins/sql-backends.js";
-import type { ServiceRequest } from "../local/stand-ins/stand-in.js";
-import { createRedisStandIn } from "../local/stand-ins/upstash-redis.js";
-import { type Call, type Network, toRequest } from "./network.js";
-import { holdTime } from "./real-work.js";
+import type { Clock } from "../../src/engine/clock.js";
+import type { Database } from "../../src/store/database.js";
+import { connect } from "../../src/store/drivers/driver.js";
+import { neonDriver } from "../../src/store/drivers/neon.js";
+import { type Call, type Network, toRequest } from "../../src/testing/network.js";
+import { holdTime } from "../../src/testing/real-work.js";
+import { VIRTUAL_ENV } from "../../src/testing/virtual-host.js";
+import { createNeonStandIn } from "../../stack/stand-ins/neon.js";
+import { createQstashStandIn, type QstashOptions } from "../../stack/stand-ins/qstash.js";
+import type { RedisBackend } from "../../stack/stand-ins/redis-backends.js";
+import type { SqlBackend } from "../../stack/stand-ins/sql-backends.js";
+import type { ServiceRequest } from "../../stack/stand-ins/stand-in.js";
+import { createRedisStandIn } from "../../stack/stand-ins/upstash-redis.js";
 import { TextResponse } from "./text-response.js";
 
 export const DATABASE_PASSWORD = "database-password";
@@ -20,6 +24,9 @@ export const SERVICE_ENV = {
   QSTASH_CURRENT_SIGNING_KEY: "sig_current_0123456789abcdef0123456789",
   QSTASH_NEXT_SIGNING_KEY: "sig_next_0123456789abcdef0123456789",
 };
+
+/** All that a scheduler on these stand-ins must be told. */
+export const WORLD_ENV = { ...SERVICE_ENV, ...VIRTUAL_ENV };
 
 export interface ServiceOptions {
   database: SqlBackend;
@@ -84,4 +91,12 @@ export function addServices(network: Network, clock: Clock, { database, cache, q
 
 function read({ url, method, headers, body }: Call): ServiceRequest {
   return { url, method, headers: new Headers(headers), text: async () => body };
+}
+
+/** The store's view of a backend, with no network in between. */
+export function databaseOver(backend: SqlBackend): Database {
+  const neon = createNeonStandIn({ backend, password: DATABASE_PASSWORD, Answer: TextResponse });
+  const send: typeof fetch = (url, { headers, body } = {}) =>
+    neon.fetch({ url: String(url), method: "POST", headers: new Headers(headers), text: async () => String(body) });
+  return connect(neonDriver(SERVICE_ENV.DATABASE_URL, send), (work) => work(new AbortController().signal));
 }

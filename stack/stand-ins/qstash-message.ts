@@ -1,5 +1,5 @@
 import { runInNewContext } from "node:vm";
-import { parseUrl } from "../../core/url.js";
+import { parseUrl } from "../../src/core/url.js";
 
 export const DAY_MS = 86_400_000;
 const MAX_DELAY_MS = 365 * DAY_MS;

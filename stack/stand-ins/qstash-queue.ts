@@ -1,5 +1,5 @@
 import { createHash, createHmac } from "node:crypto";
-import { type Clock, withTimeout } from "../../engine/clock.js";
+import { type Clock, withTimeout } from "../../src/engine/clock.js";
 import { backoffMs, DAY_MS, type Message } from "./qstash-message.js";
 
 export interface QueueOptions {
