@@ -1,10 +1,19 @@
 import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import type { LookupFunction } from "node:net";
-import { Agent, fetch, type RequestInit as UndiciInit } from "undici";
+import { pipeline, type Transform } from "node:stream";
+import { createBrotliDecompress, createUnzip } from "node:zlib";
+import { Agent, type Dispatcher, request } from "undici";
 import { quote } from "../contract/errors.js";
 import { bareHost, isPublicAddress } from "../core/destination.js";
 import type { Invocation } from "../engine/invocation.js";
+
+const BODILESS_STATUSES = [204, 205, 304];
+const DECODERS = new Map<unknown, () => Transform>([
+  ["gzip", createUnzip],
+  ["deflate", createUnzip],
+  ["br", createBrotliDecompress],
+]);
 
 /**
  * A fetch for webhooks that connects only to public addresses. The socket gets the very addresses that were checked,
@@ -30,6 +39,32 @@ export function createGuardedFetch(allowedHosts: readonly string[]): Invocation[
   };
   // With autoSelectFamily the socket always asks for the whole list.
   const dispatcher = new Agent({ connect: { lookup: guardedLookup, autoSelectFamily: true } });
-  // undici's own fetch, because Node's may be of a version that cannot drive this Agent.
-  return (url, init) => fetch(url, { ...(init as UndiciInit), dispatcher }) as Promise<unknown> as Promise<Response>;
+  // undici's `request` takes a third of the CPU time of its `fetch`, and a second's requests start one after another.
+  // It follows no redirect.
+  return async (url, { method, headers, body, signal }) =>
+    toResponse(
+      await request(url, {
+        method,
+        headers: headers as Record<string, string>,
+        body: body as string,
+        signal,
+        dispatcher,
+      }),
+    );
+}
+
+function toResponse({ statusCode: status, headers: given, body }: Dispatcher.ResponseData): Response {
+  const headers = new Headers();
+  for (const [name, values] of Object.entries(given))
+    for (const value of [values ?? []].flat()) headers.append(name, value);
+  // The status of an HTTP answer may have any three digits, where a Response takes only those up to 599.
+  if (BODILESS_STATUSES.includes(status) || status > 599) {
+    void body.dump().catch(() => {});
+    return Object.defineProperty(new Response(null, { headers }), "status", { value: status });
+  }
+  // A workflow's own headers can ask for compression, and some servers compress unasked.
+  const decoder = DECODERS.get(headers.get("content-encoding")?.toLowerCase())?.();
+  const decoded = decoder ? pipeline(body, decoder, () => {}) : body;
+  // Node's Response reads any async iterable. `Readable.toWeb` can crash the process when a flowing body is cancelled.
+  return new Response(decoded as unknown as BodyInit, { status, headers });
 }

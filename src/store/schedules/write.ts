@@ -1,6 +1,5 @@
 // The call of schema/functions/write_schedules.sql, which creates, edits, stops, resumes and deletes schedules.
-import type { Span } from "../../calendar/exceptions.js";
-import { storedCalendar, type WorkingDays } from "../../calendar/stepping.js";
+import { type Span, storedCalendar, type WorkingDays } from "../../calendar/stepping.js";
 import { DEFAULT_PLAIN_SETTINGS, FORMER_MAX_RETRIES } from "../../core/defaults.js";
 import { iso } from "../../core/time.js";
 import { expectWorkingDays, selectWorkingDays, shareWorkingDays } from "../calendars/working-days.js";
