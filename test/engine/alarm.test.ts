@@ -75,6 +75,15 @@ describe("faults", () => {
     expect(job.arrivals()).toEqual([660, 660, 700]);
   });
 
+  it("an alarm that vanishes before its time is set again by an idle tick", async () => {
+    const { world, job, create, until } = await onAlarm();
+    await create({ run_at: "610s" });
+    await until(5.5 * MINUTE);
+    for (const object of world.clockObjects.values()) object.cancelAlarm();
+    await until(12 * MINUTE);
+    expect(job.arrivals()).toEqual([610]);
+  });
+
   it("any call of the clock makes up for a lost alarm", async () => {
     const { world, job, create, until } = await onAlarm();
     await create({ run_at: "10s" });

@@ -88,3 +88,16 @@ it("the objects of an app that mounts Tickless use the options of its createTick
   await call(api, "POST", "/schedules", { workflow_id: "job", run_at: "1s" });
   await until(() => expect([job.arrivals.length, log]).toEqual([1, ["mine drain"]]));
 });
+
+it("release 2's one-line entry, which exports no class, still fires through QStash and is told what to add", async () => {
+  const services = await startServices();
+  onTestFinished(services.close);
+  const entry = join(folderWith(), "worker.mjs");
+  writeFileSync(entry, `export { default } from ${JSON.stringify(resolve("src/hosts/cloudflare.ts"))};`);
+  const env = { ...services.env, TICKLESS_RELAY: "off" };
+  const { api, job } = await deploy(await bundle({ entry }), { objects: [] }, env);
+  await call(api, "POST", "/schedules/batch", { schedules: Array(12).fill({ workflow_id: "job", run_at: "1s" }) });
+  await until(() => expect(job.verified()).toHaveLength(12));
+  const { wakeups, checks } = await call(api, "GET", "/doctor");
+  expect([wakeups, checks.at(-1)]).toMatchObject(["qstash", { name: "senders", status: "warning" }]);
+});

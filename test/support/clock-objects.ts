@@ -14,7 +14,7 @@ class HostedObject {
   rowsWritten = 0;
   private instance: AlarmObject | undefined;
   private readonly running = new Set<Invocation>();
-  private cancelAlarm = () => {};
+  cancelAlarm = () => {};
   private lastAlarm: Promise<unknown> = Promise.resolve();
   /** Counts the settings of the alarm. One that was delayed on its way is dropped if another has been set since. */
   private setting = 0;

@@ -34,7 +34,7 @@ export function disturbAlarms(stage: Stage) {
       note("object-down", { ...hit, invocation, until: now() + (hangs ? CALL_TIMEOUT : 0) });
       return hangs ? world.never() : Promise.reject(unreachable("Durable Object is overloaded"));
     }
-    if (name === "take" && strikes("object-reset", 0.3)) {
+    if (name === "take" && strikes("object-reset")) {
       // The clock has stored that these slots have begun, and dies before it has told their runners.
       note("object-reset", { slots: [...hit.slots, ...ringingBetween(now(), now())], hitHelper: true });
       call.invocation.kill();
