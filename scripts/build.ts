@@ -1,4 +1,4 @@
-// Builds dist/: the package as tsc emits it, and the Worker as one file, so that an installed package needs no bundler.
+// Builds dist/: the package as tsc emits it, and the Worker as one file, which `npm start` and the tests run.
 // With --quick it neither checks types nor writes declarations.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -8,6 +8,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
+import { inlineLibraries } from "./inline-libraries.js";
 import { WORKER_BUNDLE } from "./worker-bundle.js";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
@@ -34,7 +35,7 @@ async function copySql(outDir: string): Promise<void> {
 
 async function listFiles(folder: string): Promise<string[]> {
   const names = await readdir(folder, { recursive: true });
-  return names.filter((name) => /\.(js|ts|json|sql)$/.test(name));
+  return names.filter((name) => /\.(js|ts|json|sql|md)$/.test(name));
 }
 
 /** Replaces each file by a rename, so that a running stack or a second build never reads half of one. */
@@ -59,6 +60,7 @@ try {
   for (const outcome of await Promise.allSettled([compile(staging, quick), bundleWorker(staging)])) {
     if (outcome.status === "rejected") throw outcome.reason;
   }
+  await inlineLibraries(staging);
   await copySql(staging);
   await publish(staging, !quick);
 } catch (error) {

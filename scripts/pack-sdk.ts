@@ -1,10 +1,11 @@
 // Writes the tarball of tickless-sdk, which is src/sdk without the scheduler: npm run pack:sdk -- <folder>
 // The package depends on nothing. What the agent tool needs is bundled, and the declarations that its types rest on are copied.
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { licencesFor } from "./licences.js";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const ENTRIES = ["client", "serve", "agent", "mastra"];
@@ -23,7 +24,7 @@ function tsc(project: string, config: object, ...flags: string[]): string {
   return execFileSync(process.execPath, args, { encoding: "utf8" });
 }
 
-/** Gives the names of the libraries that it took in. Shared chunks keep one copy of each error class. */
+/** Gives the files that it took in. Shared chunks keep one copy of each error class. */
 async function bundle(folder: string): Promise<string[]> {
   const { metafile } = await build({
     absWorkingDir: ROOT,
@@ -39,7 +40,7 @@ async function bundle(folder: string): Promise<string[]> {
   // The agent tool is mostly libraries. The other entries stay readable, for the sake of stack traces.
   const agent = join(folder, "dist/agent.js");
   await build({ entryPoints: [agent], outfile: agent, allowOverwrite: true, minify: true });
-  return Object.keys(metafile.inputs).flatMap((input) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(input)?.[1] ?? []);
+  return Object.keys(metafile.inputs);
 }
 
 /** The contract's types are inferred from zod schemas, so zod's declarations go along. */
@@ -64,14 +65,7 @@ function declare(folder: string, scratch: string): void {
   }
 }
 
-function licenceOf(library: string): string {
-  const folder = join(ROOT, "node_modules", library);
-  const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
-  if (!file) throw new Error(`${library} has no licence file, so it cannot be bundled.`);
-  return `# ${library}\n\n${readFileSync(join(folder, file), "utf8").trim()}\n`;
-}
-
-function describePackage(folder: string, libraries: string[]): void {
+function describePackage(folder: string, inputs: string[]): void {
   const { version, license, type, engines, peerDependencies, peerDependenciesMeta } = manifest;
   const entries = ENTRIES.map((name) => [
     `./${name}`,
@@ -85,7 +79,7 @@ function describePackage(folder: string, libraries: string[]): void {
     exports: { ...Object.fromEntries(entries), "./package.json": "./package.json" },
   };
   write(join(folder, "package.json"), `${JSON.stringify(own, null, 2)}\n`);
-  write(join(folder, "THIRD-PARTY-LICENSES.md"), [...new Set(libraries)].sort().map(licenceOf).join("\n"));
+  write(join(folder, "THIRD-PARTY-LICENSES.md"), licencesFor(inputs));
   cpSync(join(ROOT, "LICENSE"), join(folder, "LICENSE"));
   cpSync(join(ROOT, "src/sdk/README.md"), join(folder, "README.md"));
 }
