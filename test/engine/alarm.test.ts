@@ -102,10 +102,10 @@ describe("faults", () => {
     expect(job.arrivals()).toEqual([660]);
   });
 
-  it("a reset costs nothing between slots, nor while a runner waits for its second", async () => {
+  it("a reset keeps a run in its second, between slots and while a runner waits for its second", async () => {
     const { world, job, create, until } = await onAlarm();
     for (const run_at of ["10s", "20s"]) await create({ run_at });
-    for (const at of [5, 18.01]) {
+    for (const at of [5, 18.2]) {
       await until(at * SECOND);
       resetAll(world);
     }

@@ -9,6 +9,8 @@ import type { Answer, Argument, ClockCalls, Job, ObjectStorage } from "./protoco
 
 /** An alarm may ring a little early, and must then not be set again for the few milliseconds that are left. */
 const EARLY_MS = 50;
+/** Objects may share a thread, so starting a runner on the second would delay the webhooks that another sends then. */
+const PAST_THE_SECOND_MS = 150;
 /** A slot is remembered for this long after its second, so that a call that was slow to arrive does not start it again. */
 const REMEMBER_STARTED_MS = 10_000;
 const PROBES_KEPT = 10;
@@ -146,7 +148,8 @@ export class ClockObject implements Handlers {
   }
 
   private ringsAt(slot: number): number {
-    return (slot - this.host.settings.wakeLeadSecs) * 1000;
+    const { wakeLeadSecs } = this.host.settings;
+    return (slot - wakeLeadSecs) * 1000 + (wakeLeadSecs > 0 ? PAST_THE_SECOND_MS : 0);
   }
 
   /** The touch makes the next tick sweep, which finds the work of a runner that never began or did not finish. */
