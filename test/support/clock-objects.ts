@@ -8,7 +8,7 @@ import { namespaceOn, Occupancy } from "./sender-objects.js";
 const RETRY_AFTER_MS = 2000;
 
 /** One Durable Object as Cloudflare keeps it: its storage and alarm outlive the instance. */
-class HostedObject {
+export class HostedObject {
   readonly rows = new Map<string, unknown>();
   readonly time: Occupancy;
   rowsWritten = 0;
@@ -39,7 +39,7 @@ class HostedObject {
       const job = this.rows.get("job");
       return this.run(job ? "wake" : "clock", (instance) => {
         // The simulator reads which job an invocation had.
-        Object.assign(context.getStore().invocation, { job });
+        Object.assign(context.getStore()?.invocation as Invocation, { job });
         return instance.alarm();
       }).catch(retry);
     });
@@ -63,7 +63,7 @@ class HostedObject {
     const { instance } = this;
     let own: Invocation;
     const start = () => {
-      own = context.getStore().invocation;
+      own = context.getStore()?.invocation as Invocation;
       this.running.add(own);
       return work(instance);
     };
@@ -105,7 +105,7 @@ export function addClockObjects(host: VirtualHost, deployed: () => Scheduler) {
   host.network.addHost("https://clock.objects.test", {
     service: "clock",
     serve(call) {
-      const [, id, name] = new URL(call.url).pathname.split("/");
+      const [, id = "", name] = new URL(call.url).pathname.split("/");
       const object = objects.get(id) ?? new HostedObject(id, host, deployed);
       objects.set(id, object);
       if (name === "alarm") return object.ring(call.json.setting);

@@ -42,7 +42,7 @@ export function addSenderObjects(host: VirtualHost) {
   network.addHost("https://sender.objects.test", {
     service: "sender",
     serve(call) {
-      const id = new URL(call.url).pathname.split("/")[1];
+      const [, id = ""] = new URL(call.url).pathname.split("/");
       const connections = objects.get(id) ?? new Occupancy(time.now);
       objects.set(id, connections);
       const fetch = (url: string, init: RequestInit) => connections.during(() => platform.fetch(url, init));
