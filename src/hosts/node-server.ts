@@ -13,8 +13,8 @@ import { pgDriver } from "../store/drivers/pg.js";
 import { listen } from "../store/drivers/pg-listen.js";
 import { migrate, type Schema } from "../store/migrate.js";
 import { NOTIFY_CHANNEL, notify } from "../store/timer-state.js";
-import { hmac } from "./node.js";
 import { createGuardedFetch } from "./node-fetch.js";
+import { hmac } from "./node-hmac.js";
 
 /** Longer than load balancers keep an idle connection, or one could send a request just as the server closes it. */
 const KEEP_ALIVE_MS = 125_000;

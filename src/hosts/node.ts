@@ -1,13 +1,9 @@
-import { createHmac } from "node:crypto";
-import type { Hmac } from "../engine/hmac.js";
 import { BYPASS_HEADER, readSettings } from "../settings.js";
 import { driverOnNode } from "../store/drivers/node.js";
 import { lazyTickless } from "./lazy.js";
 import { createGuardedFetch } from "./node-fetch.js";
+import { hmac } from "./node-hmac.js";
 import type { Tickless, TicklessOptions } from "./types.js";
-
-/** Node's Web Crypto passes each signature through its thread pool, at several times the cost. */
-export const hmac: Hmac = async (key) => async (text) => createHmac("sha256", key).update(text).digest();
 
 /** Makes a scheduler to mount in an app, on Node or on Cloudflare Workers. `TICKLESS_URL` carries the mount path. */
 export function createTickless(options: TicklessOptions = {}): Tickless {

@@ -1,7 +1,7 @@
 /** What `tickless dev` runs: the scheduler in this process, woken by its timer, on an embedded Postgres. */
 import { systemClock } from "../engine/clock.js";
 import { Timer } from "../engine/wakeups/timer/index.js";
-import { hmac } from "../hosts/node.js";
+import { hmac } from "../hosts/node-hmac.js";
 import { createScheduler, type Scheduler } from "../scheduler.js";
 import { readSchema } from "../schema/index.js";
 import { readSettings } from "../settings.js";

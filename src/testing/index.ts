@@ -3,7 +3,7 @@ import { parseDelay, parseInstant } from "../calendar/index.js";
 import { sleep } from "../engine/clock.js";
 import type { LogEntry } from "../engine/log.js";
 import { Timer } from "../engine/wakeups/timer/index.js";
-import { hmac } from "../hosts/node.js";
+import { hmac } from "../hosts/node-hmac.js";
 import { createScheduler, type Scheduler } from "../scheduler.js";
 import { createClient } from "../sdk/client.js";
 import { readSettings, UPSTASH_VARIABLES } from "../settings.js";

@@ -60,7 +60,15 @@ test("installed alone, the package takes under 80 MB", async () => {
 test("the tarball holds the build, the manual and its examples, and every export loads", async () => {
   const installed = join(project, "node_modules/tickless");
   const names = readdirSync(installed).filter((name) => name !== "node_modules");
-  expect(names.toSorted()).toEqual(["LICENSE", "README.md", "dist", "docs", "examples", "package.json"]);
+  expect(names.toSorted()).toEqual([
+    "CHANGELOG.md",
+    "LICENSE",
+    "README.md",
+    "dist",
+    "docs",
+    "examples",
+    "package.json",
+  ]);
 
   const { ".": _, "./package.json": __, ...others } = JSON.parse(readFileSync("package.json", "utf8")).exports;
   for (const { types } of Object.values(others)) expect(existsSync(join(installed, types)), types).toBe(true);
@@ -127,6 +135,6 @@ test.each([
   });
   const files = await run(folder, join(clone, "node_modules/.bin/tsc"), "--listFiles");
   const loaded = files.split("\n").flatMap((file) => file.split(`${project}/node_modules/`).slice(1));
-  expect(loaded.filter((file) => !/^tickless\/dist\/(index|hosts\/\w+)\.d\.ts$/.test(file))).toEqual([]);
+  expect(loaded.filter((file) => !/^tickless\/dist\/(index|hosts\/[\w-]+)\.d\.ts$/.test(file))).toEqual([]);
   expect(loaded).toContain("tickless/dist/hosts/types.d.ts");
 });
