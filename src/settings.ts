@@ -183,6 +183,14 @@ function settingsOf(read: Reader, env: Environment, host: Host, offered: Wakeups
   return { ...settings, clockObjects: host === "cloudflare" ? readClock(read, settings) : undefined };
 }
 
+/** The names of the variables and bindings that a Worker reads. */
+export function workerSettingNames(): Set<string> {
+  const names = new Set(UPSTASH_VARIABLES);
+  const env = new Proxy({}, { get: (_env, name) => void names.add(String(name)) });
+  settingsOf(new Reader(env), env, "cloudflare", "alarm");
+  return names;
+}
+
 /** For `migrate`, which needs nothing else. */
 export function readDatabaseUrl(env: Environment): string {
   return checked(env, databaseUrl);
@@ -200,11 +208,12 @@ function bypassHeaders(read: Reader): Record<string, string> {
 }
 
 const CONNECTION_STRING = "connection string, postgresql://user:password@host/database";
+const ENCODE_PASSWORD = "In the password, write # as %23, / as %2F and ? as %3F.";
 
 function databaseUrl(read: Reader, what: string = `the database's ${CONNECTION_STRING}`): string {
   const url = read.required("DATABASE_URL", what);
   const isValid = /^postgres(ql)?:\/\/[^@]+@[^/]+\/[^?]/.test(url) && parseUrl(url);
-  read.check(isValid, "DATABASE_URL", `is not a connection string. It is ${what}.`);
+  read.check(isValid, "DATABASE_URL", `is not a connection string. It is ${what}. ${ENCODE_PASSWORD}`);
   return url;
 }
 

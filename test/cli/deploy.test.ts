@@ -114,7 +114,9 @@ describe("deploy cloudflare", () => {
     const { cwd, read, account, setAccount, commands, deploy, databaseUrl } = await project({
       account: { fails: "deploy" },
     });
-    const asOtherPostgres = () => vi.mocked(isNeon).mockReturnValueOnce(true).mockReturnValueOnce(false);
+    // The migration and the check of the secret must still reach the database as Neon.
+    const asOtherPostgres = () =>
+      vi.mocked(isNeon).mockReturnValueOnce(true).mockReturnValueOnce(true).mockReturnValueOnce(false);
     asOtherPostgres();
     await deploy();
     expect(account().calls[1]).toEqual([
@@ -149,7 +151,42 @@ describe("deploy cloudflare", () => {
     expect([account().secrets, existsSync(join(cwd, SETTINGS_FILE))]).toEqual([secrets, false]);
   });
 
+  it("uploads a changed master secret only if the stored workflows can still be opened", async () => {
+    const { world, cwd, account, deploy } = await project();
+    await deploy();
+    await world.api(
+      "PUT",
+      "/workflows/hello",
+      { url: world.consumer().url },
+      { key: account().secrets.TICKLESS_API_KEY },
+    );
+    const { secrets } = account();
+    saveSetting(cwd, "TICKLESS_SECRET", secrets.TICKLESS_SECRET.slice(1));
+    expect(await deploy()).toMatchObject({ code: 1, err: expect.stringContaining("another TICKLESS_SECRET") });
+    expect(account().secrets).toEqual(secrets);
+
+    saveSetting(cwd, "TICKLESS_SECRET_PREVIOUS", secrets.TICKLESS_SECRET);
+    expect((await deploy()).code).toBe(0);
+    expect(account().secrets.TICKLESS_SECRET).toBe(secrets.TICKLESS_SECRET.slice(1));
+  });
+
+  it("uploads only the Worker's settings, names the other lines, and keeps the objects in the region", async () => {
+    const lines = "CLOUDFLARE_API_TOKEN=token\nTICKLESS_RETENSION_DAYS=90\nTICKLESS_RETENTION_DAYS=90\n";
+    const { account, deploy } = await project({ files: { [SETTINGS_FILE]: lines } });
+    expect((await deploy("--region", "aws:eu-central-1")).err).toContain(
+      "CLOUDFLARE_API_TOKEN, TICKLESS_RETENSION_DAYS",
+    );
+    expect(account().secrets).toMatchObject({ TICKLESS_RETENTION_DAYS: "90", TICKLESS_LOCATION: "weur" });
+    expect(Object.keys(account().secrets).filter((name) => /CLOUDFLARE|RETENSION/.test(name))).toEqual([]);
+  });
+
+  it("does not take a server's answers for the Worker's", async () => {
+    const { deploy } = await project({ wakeups: "timer" });
+    expect(await deploy()).toMatchObject({ code: 1, err: expect.stringContaining("a process of `tickless start`") });
+  });
+
   it.each([
+    ["a server's address", { [SETTINGS_FILE]: "TICKLESS_URL=http://127.0.0.1:8787" }, [], "address of this machine"],
     ["another app's configuration", { "wrangler.jsonc": "{}" }, [], "wrangler.jsonc is not one that Tickless wrote"],
     ["another app's entry", { "worker.mjs": "export default {};" }, [], "worker.mjs is not one that Tickless wrote"],
     ["half of Upstash's variables", { [SETTINGS_FILE]: "QSTASH_TOKEN=token" }, [], "QSTASH_URL is not set"],

@@ -3,18 +3,29 @@
 import { sleep, withTimeout } from "../../engine/clock.js";
 import { newWebhookSecret } from "../../engine/delivery/credentials.js";
 import { sha256 } from "../../engine/keyring.js";
+import { describeError } from "../../engine/log.js";
+import { locationOf } from "../../engine/wakeups/alarm/location.js";
 import { isNeon } from "../../store/drivers/address.js";
 import { examineDeployment } from "../commands/doctor.js";
 import { migrateDatabase } from "../commands/migrate.js";
 import { connect } from "../connection.js";
 import { type Action, CommandError, type Context, EXIT } from "../context.js";
 import { SETTINGS_FILE } from "../init/templates.js";
+import { refuseToReplace, refuseWrongSecret } from "./guards.js";
 import { addHyperdrive, readConfig, saveSetting, writeWorker } from "./project.js";
-import { chooseDatabase, completeSettings, readSavedSettings, regionOf, type Variables } from "./settings.js";
+import {
+  chooseDatabase,
+  completeSettings,
+  HYPERDRIVE_MARK,
+  readAsWorker,
+  readSavedSettings,
+  regionOf,
+  secretsToUpload,
+  type Variables,
+} from "./settings.js";
 import * as wrangler from "./wrangler.js";
 
 const APP_KEY_NAME = "app";
-const HYPERDRIVE_MARK = "HYPERDRIVE_ADDRESS_HASH";
 /** A new workers.dev subdomain can take minutes to resolve. */
 const STARTS_WITHIN_MS = 180_000;
 const POLL_MS = 1000;
@@ -36,12 +47,18 @@ export const runDeploy: Action = async (context, options: DeployOptions, [host])
   const saved = await readSavedSettings(context);
   const name = chooseName(context, options, saved);
   const databaseUrl = await chooseDatabase(context, saved, options.databaseUrl);
-  const chosen = { DATABASE_URL: databaseUrl, TICKLESS_PLAN: options.plan ?? "paid" };
+  const chosen: Variables = { DATABASE_URL: databaseUrl, TICKLESS_PLAN: options.plan ?? "paid" };
+  // The Worker's region does not move its Durable Objects.
+  const location = locationOf(`.${options.region?.split(":")[1]}.`);
+  if (location) chosen.TICKLESS_LOCATION = location;
   const settings = completeSettings(saved, chosen);
   await wrangler.installWrangler(context);
-  if (!options.dryRun && !saved.TICKLESS_SECRET) await refuseToReplace(context, name);
-  // A wrong address is found out here, before it is written to any file.
-  if (!options.dryRun) output.note((await migrateDatabase({ ...context, env: { DATABASE_URL: databaseUrl } })).summary);
+  if (!options.dryRun) {
+    if (!saved.TICKLESS_SECRET) await refuseToReplace(context, name);
+    // A wrong address is found out here, before it is written to any file.
+    output.note((await migrateDatabase({ ...context, env: { DATABASE_URL: databaseUrl } })).summary);
+    await refuseWrongSecret(context, settings);
+  }
   writeWorker(cwd, name, options.region ?? regionOf(databaseUrl));
   if (options.dryRun) {
     await wrangler.buildWorker(context);
@@ -51,8 +68,9 @@ export const runDeploy: Action = async (context, options: DeployOptions, [host])
 
   for (const [variable, value] of Object.entries(settings)) if (!saved[variable]) saveSetting(cwd, variable, value);
   if (!isNeon(databaseUrl)) await pointHyperdriveAt(context, name, databaseUrl, settings[HYPERDRIVE_MARK]);
-  const env = await deploy(context, settings);
+  const env = await deploy(context, secretsToUpload(context, settings));
   const deployed = { ...context, env };
+  await refuseOtherDeployment(deployed);
   await runFirstTick(deployed);
   const { report, lines } = await examineDeployment(deployed);
   if (!report.ok) {
@@ -75,22 +93,12 @@ function chooseName({ cwd }: Context, { name, region, plan }: DeployOptions, sav
     throw new CommandError("wrangler.toml gives the Worker another name. Change it there.");
   }
   if (config && region !== undefined && region !== config.placement?.region) {
-    throw new CommandError("wrangler.toml gives the Worker another region. Change it there.");
+    throw new CommandError("wrangler.toml exists, so --region would be ignored. Set it there, under [placement].");
   }
   if (plan !== undefined && saved.TICKLESS_PLAN && plan !== saved.TICKLESS_PLAN) {
     throw new CommandError(`${SETTINGS_FILE} gives another TICKLESS_PLAN. Change it there.`);
   }
   return config?.name ?? name ?? "tickless";
-}
-
-/** New secrets would lock every app out of a running deployment, and make its stored webhook secrets unreadable. */
-async function refuseToReplace(context: Context, name: string): Promise<void> {
-  if (!(await wrangler.hasWorker(context, name))) return;
-  throw new CommandError(
-    `Your account already has a Worker named ${name}, and this folder does not have its secrets. To upgrade it, put its ${SETTINGS_FILE} here. For another deployment, use a new folder and give --name.`,
-    "conflict",
-    EXIT.failed,
-  );
 }
 
 /** `mark` is the hash of the address that this command last gave it. One that the user made has none, and is left alone. */
@@ -114,18 +122,34 @@ async function deploy(context: Context, settings: Variables): Promise<Variables>
   return deploy(context, { ...settings, TICKLESS_URL: address });
 }
 
+/** While the address still leads to `tickless start`, the doctor would pass that process in the Worker's place. */
+async function refuseOtherDeployment({ clock, env, fetch }: Context): Promise<void> {
+  const { url } = readAsWorker(env as Variables);
+  const readHealth = async (signal: AbortSignal) => (await fetch(`${url}/health`, { signal })).json();
+  const health = (await withTimeout(clock, TICK_TIMEOUT_MS, readHealth).catch(() => null)) as {
+    wakeups?: string;
+  } | null;
+  if (health?.wakeups !== "timer") return;
+  throw new CommandError(
+    `The Worker is deployed, but ${url} leads to a process of \`tickless start\`. Point that address at the Worker, or take TICKLESS_URL out of ${SETTINGS_FILE}, and run this command again.`,
+    "conflict",
+    EXIT.failed,
+  );
+}
+
 /** Waits until the new version answers. If it never does, the doctor says why. */
 async function runFirstTick({ clock, env, fetch, output }: Context): Promise<void> {
   const url = `${env.TICKLESS_URL?.replace(/\/+$/, "")}/engine/tick`;
   const headers = { authorization: `Bearer ${env.CRON_SECRET}` };
-  const tick = async (signal: AbortSignal): Promise<boolean> => {
+  const tick = async (signal: AbortSignal): Promise<string | null> => {
     const response = await fetch(url, { method: "POST", headers, redirect: "manual", signal });
     await response.body?.cancel();
-    return response.ok;
+    return response.ok ? null : `it answers ${response.status}`;
   };
   for (const deadline = clock.now() + STARTS_WITHIN_MS; clock.now() < deadline; await sleep(clock, POLL_MS)) {
-    if (await withTimeout(clock, TICK_TIMEOUT_MS, tick).catch(() => false)) return;
-    output.progress(`Waiting for ${env.TICKLESS_URL} to answer`);
+    const trouble = await withTimeout(clock, TICK_TIMEOUT_MS, tick).catch(describeError);
+    if (trouble === null) return;
+    output.progress(`Waiting for the new version at ${env.TICKLESS_URL}: ${trouble}`);
   }
 }
 

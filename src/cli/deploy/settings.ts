@@ -3,12 +3,16 @@
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { readDatabaseUrl, readSettings } from "../../settings.js";
+import type { Settings } from "../../engine/settings.js";
+import { readDatabaseUrl, readSettings, workerSettingNames } from "../../settings.js";
+import { isLoopback } from "../../store/drivers/address.js";
 import { CommandError, type Context } from "../context.js";
 import { readEnvFile } from "../env-file.js";
 import { SETTINGS_FILE } from "../init/templates.js";
 
 export type Variables = Record<string, string>;
+
+export const HYPERDRIVE_MARK = "HYPERDRIVE_ADDRESS_HASH";
 
 /** The last one lets this command run the first tick, where a new cron trigger can take 15 minutes to start. */
 const GENERATED = ["TICKLESS_API_KEY", "TICKLESS_SECRET", "CRON_SECRET"];
@@ -36,9 +40,25 @@ export async function chooseDatabase({ ask }: Context, saved: Variables, given?:
 export function completeSettings(saved: Variables, chosen: Variables): Variables {
   const generated = Object.fromEntries(GENERATED.map((name) => [name, randomBytes(32).toString("hex")]));
   const settings = { ...generated, ...chosen, ...saved };
-  // The bindings exist only in the Worker, so the variables are read as a host without bindings would read them.
-  readSettings({ TICKLESS_URL: "https://not-yet-known.invalid", ...settings }, "vercel", "alarm");
+  if (isLoopback(new URL(readAsWorker(settings).url).hostname)) {
+    throw new CommandError(
+      `The TICKLESS_URL in ${SETTINGS_FILE} is an address of this machine, where no Worker can be. Take the line out, and this command fills it in.`,
+    );
+  }
   return settings;
+}
+
+/** The bindings exist only in the Worker, so the variables are read as a host without bindings would read them. */
+export function readAsWorker(settings: Variables): Settings {
+  return readSettings({ TICKLESS_URL: "https://not-yet-known.invalid", ...settings }, "vercel", "alarm");
+}
+
+/** Leaves out what the Worker does not read. That may be a mistyped name, or the token of the Cloudflare account. */
+export function secretsToUpload({ output }: Context, settings: Variables): Variables {
+  const known = workerSettingNames();
+  const unknown = Object.keys(settings).filter((name) => !known.has(name) && name !== HYPERDRIVE_MARK);
+  if (unknown.length > 0) output.note(`Not uploaded, because a Worker has no such setting: ${unknown.join(", ")}`);
+  return Object.fromEntries(Object.entries(settings).filter(([name]) => known.has(name)));
 }
 
 /** Cloudflare's name for the region of a Neon address, such as ep-x.c-2.eu-central-1.aws.neon.tech. */

@@ -1,7 +1,9 @@
 import type { Check, Diagnosis } from "../../contract/doctor.js";
 import { quote, TicklessError } from "../../contract/errors.js";
 import type { Invocation } from "../../engine/invocation.js";
+import type { Keyring } from "../../engine/keyring.js";
 import { describeError } from "../../engine/log.js";
+import type { Database } from "../../store/database.js";
 import { readIsCopy } from "../../store/database-identity.js";
 import { isNeon } from "../../store/drivers/address.js";
 import { readFunctionsChecksum, readSchemaVersion, SCHEMA_VERSION } from "../../store/migrate.js";
@@ -81,12 +83,18 @@ async function checkCopy({ database, settings }: Invocation): Promise<Check[]> {
 }
 
 async function checkSecret({ database, keyring }: Invocation): Promise<Check[]> {
+  const id = await findUnreadableWorkflow(database, keyring);
+  if (id === undefined) return [];
+  const detail = `The workflow ${quote(id)} was encrypted under another TICKLESS_SECRET, so it cannot be sent.`;
+  return [{ name: "secret", status: "failed", detail, fix: "Put the earlier secret in TICKLESS_SECRET_PREVIOUS." }];
+}
+
+/** The id of a workflow whose credentials none of the keyring's secrets can open. */
+export async function findUnreadableWorkflow(database: Database, keyring: Keyring): Promise<string | undefined> {
   for (const { id, sealed } of await findSealedUnder(database, await keyring.sealPrefix(), "", SEALS_TRIED)) {
-    if (await keyring.open(id, sealed).catch(() => false)) continue;
-    const detail = `The workflow ${quote(id)} was encrypted under another TICKLESS_SECRET, so it cannot be sent.`;
-    return [{ name: "secret", status: "failed", detail, fix: "Put the earlier secret in TICKLESS_SECRET_PREVIOUS." }];
+    if (!(await keyring.open(id, sealed).catch(() => false))) return id;
   }
-  return [];
+  return undefined;
 }
 
 async function checkAlertWorkflow({ database, settings: { alertWorkflow } }: Invocation): Promise<Check[]> {
