@@ -88,6 +88,9 @@ describe("the benchmark's arithmetic", () => {
       wakes: 20e6,
       messages: 2e6,
       commands: 1e6,
+      objectRequests: 2.5e6,
+      objectSecs: 4e6,
+      objectRows: 51e6,
       awakeMinutes: 43_200,
     };
     const units = {
@@ -103,6 +106,7 @@ describe("the benchmark's arithmetic", () => {
     // 60 GB of history, and 13.6 GB for a day's write-ahead log.
     expect(billFor(usage, units).dollars).toEqual({
       workers: 5 + 3 + 2,
+      objects: expect.closeTo(0.3 + 12.5 + 1),
       qstash: 20,
       redis: 2,
       neonCompute: expect.closeTo(38.16),
