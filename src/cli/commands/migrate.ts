@@ -1,12 +1,10 @@
 import { TicklessError } from "../../contract/errors.js";
-import { withTimeout } from "../../engine/clock.js";
 import { describeError } from "../../engine/log.js";
 import { readSchema } from "../../schema/index.js";
 import { readDatabaseUrl } from "../../settings.js";
-import { connect } from "../../store/drivers/driver.js";
-import { driverOnNode } from "../../store/drivers/node.js";
 import { type MigrationReport, migrate } from "../../store/migrate.js";
 import { type Action, CommandError, type Context, EXIT } from "../context.js";
+import { openDatabase } from "../database.js";
 import { adviceOnSenders } from "./senders-advice.js";
 
 /** A statement is cancelled when its caller gives up, so a shorter wait could keep a large index from ever being built. */
@@ -21,12 +19,12 @@ export const runMigrate: Action = async (context) => {
 export async function migrateDatabase(
   context: Context,
 ): Promise<{ report: MigrationReport & { database: string }; summary: string }> {
-  const { env, clock, output, patientFetch } = context;
+  const { env, output } = context;
   const url = readDatabaseUrl(env);
   const { host, pathname } = new URL(url);
   const database = host + pathname;
   output.progress(`Migrating ${database}`);
-  const connection = connect(driverOnNode(url, patientFetch), (work) => withTimeout(clock, TIMEOUT_MS, work));
+  const connection = openDatabase(context, url, TIMEOUT_MS);
   const report = await migrate(connection, readSchema()).catch((error) => {
     throw explain(error, database);
   });

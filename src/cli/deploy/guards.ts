@@ -1,11 +1,9 @@
 // What a deploy checks before it uploads anything. Cloudflare keeps no copy of a secret that has been replaced.
 import { quote } from "../../contract/errors.js";
-import { withTimeout } from "../../engine/clock.js";
 import { Keyring } from "../../engine/keyring.js";
 import { findUnreadableWorkflow } from "../../operations/doctor/diagnose.js";
-import { connect } from "../../store/drivers/driver.js";
-import { driverOnNode } from "../../store/drivers/node.js";
 import { CommandError, type Context, EXIT } from "../context.js";
+import { openDatabase } from "../database.js";
 import { SETTINGS_FILE } from "../init/templates.js";
 import { readAsWorker, type Variables } from "./settings.js";
 import { hasWorker } from "./wrangler.js";
@@ -23,10 +21,9 @@ export async function refuseToReplace(context: Context, name: string): Promise<v
 }
 
 /** The file may have been written anew, or its secret damaged in a paste. The stored workflows tell. */
-export async function refuseWrongSecret({ clock, patientFetch }: Context, settings: Variables): Promise<void> {
+export async function refuseWrongSecret(context: Context, settings: Variables): Promise<void> {
   const { databaseUrl, secret, previousSecrets } = readAsWorker(settings);
-  const driver = driverOnNode(databaseUrl, patientFetch);
-  const database = connect(driver, (work) => withTimeout(clock, QUERY_TIMEOUT_MS, work));
+  const database = openDatabase(context, databaseUrl, QUERY_TIMEOUT_MS);
   const id = await findUnreadableWorkflow(database, new Keyring(secret, previousSecrets));
   if (id === undefined) return;
   throw new CommandError(

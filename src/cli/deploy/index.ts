@@ -70,8 +70,9 @@ export const runDeploy: Action = async (context, options: DeployOptions, [host])
   if (!isNeon(databaseUrl)) await pointHyperdriveAt(context, name, databaseUrl, settings[HYPERDRIVE_MARK]);
   const env = await deploy(context, secretsToUpload(context, settings));
   const deployed = { ...context, env };
-  await refuseOtherDeployment(deployed);
-  await runFirstTick(deployed);
+  const { url } = readAsWorker(env);
+  await refuseOtherDeployment(deployed, url);
+  await runFirstTick(deployed, url);
   const { report, lines } = await examineDeployment(deployed);
   if (!report.ok) {
     output.result(report, [...lines, "Mend that, and run this command again."]);
@@ -123,8 +124,7 @@ async function deploy(context: Context, settings: Variables): Promise<Variables>
 }
 
 /** While the address still leads to `tickless start`, the doctor would pass that process in the Worker's place. */
-async function refuseOtherDeployment({ clock, env, fetch }: Context): Promise<void> {
-  const { url } = readAsWorker(env as Variables);
+async function refuseOtherDeployment({ clock, fetch }: Context, url: string): Promise<void> {
   const readHealth = async (signal: AbortSignal) => (await fetch(`${url}/health`, { signal })).json();
   const health = (await withTimeout(clock, TICK_TIMEOUT_MS, readHealth).catch(() => null)) as {
     wakeups?: string;
@@ -138,11 +138,10 @@ async function refuseOtherDeployment({ clock, env, fetch }: Context): Promise<vo
 }
 
 /** Waits until the new version answers. If it never does, the doctor says why. */
-async function runFirstTick({ clock, env, fetch, output }: Context): Promise<void> {
-  const url = `${env.TICKLESS_URL?.replace(/\/+$/, "")}/engine/tick`;
+async function runFirstTick({ clock, env, fetch, output }: Context, url: string): Promise<void> {
   const headers = { authorization: `Bearer ${env.CRON_SECRET}` };
   const tick = async (signal: AbortSignal): Promise<string | null> => {
-    const response = await fetch(url, { method: "POST", headers, redirect: "manual", signal });
+    const response = await fetch(`${url}/engine/tick`, { method: "POST", headers, redirect: "manual", signal });
     await response.body?.cancel();
     return response.ok ? null : `it answers ${response.status}`;
   };
