@@ -1,4 +1,4 @@
-// The Worker under load on real servers, while each of the three is killed and restarted. See docs/soak.md.
+// The Worker under load on real servers, while each of the three is killed and restarted. See docs/maintainers/soak.md.
 import { randomBytes } from "node:crypto";
 import { Command } from "commander";
 import { openDeployment } from "../rig/deployment.js";

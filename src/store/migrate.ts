@@ -6,7 +6,7 @@ import { raw, type Sql, sql } from "./sql.js";
 /** The last migration of this release. */
 export const SCHEMA_VERSION = 4;
 
-/** A migration is never undone, so the previous release must keep running on its result: see docs/architecture.md. */
+/** A migration is never undone, so the previous release must keep running on its result: see docs/maintainers/architecture.md. */
 export interface Migration {
   version: number;
   name: string;

@@ -18,7 +18,7 @@ function count(text: string) {
 
 const options = program
   .name("npm run simulate --")
-  .description("Runs the scheduler under seeded faults, and checks its promises. See docs/simulator.md.")
+  .description("Runs the scheduler under seeded faults, and checks its promises. See docs/maintainers/simulator.md.")
   .option("--seeds <count>", "how many seeds to run", count, 200)
   .option("--occurrences <count>", "instead, run seeds until so many have been checked", count)
   .option("--from <seed>", "the first of them", count, 1)

@@ -33,7 +33,7 @@ export class Totals {
     return `seeds: ${seeds}, failed: ${this.failedSeeds.length}, occurrences: ${occurrences}`;
   }
 
-  /** In Markdown. docs/simulator.md has a summary of it. */
+  /** In Markdown. docs/maintainers/simulator.md has a summary of it. */
   get table() {
     const injected = [...this.#kinds.values()].reduce((sum, kind) => sum + kind.injected, 0);
     return [
