@@ -31,7 +31,7 @@ export const DeclaredSchedule = f
 
 export const DeclaredWorkflow = f
   .fields({
-    id: f.identifier,
+    id: f.identifier.describe("The workflow's id, which is unique in the deployment."),
     // One entry is read as a list of one: a union would hide which field is at fault.
     schedule: z
       .preprocess((given) => (Array.isArray(given) ? given : [given]), listOf(DeclaredSchedule))
@@ -42,10 +42,10 @@ export const DeclaredWorkflow = f
   .meta({ id: "DeclaredWorkflow" });
 
 export const SyncApp = f.fields({
-  url: f.url,
-  secret: webhookSecret,
+  url: f.url.describe("The public address of the app's handler."),
+  secret: webhookSecret.describe("Signs the webhooks of all its workflows."),
   deployed_at: f.text(100).nullish().describe("The build's time, with an offset. Default: now."),
-  workflows: listOf(DeclaredWorkflow),
+  workflows: listOf(DeclaredWorkflow).describe("All of its workflows, with their schedules."),
 });
 export const SyncQuery = f.fields({
   dry_run: f.flagInQuery.optional().describe("Only report what would change."),

@@ -17,20 +17,20 @@ const EVENT_ACTIONS = [
 
 export const Event = z
   .object({
-    id: z.int(),
-    at: f.instant,
-    action: z.enum(EVENT_ACTIONS),
+    id: z.int().describe("Its number."),
+    at: f.instant.describe("When it happened."),
+    action: z.enum(EVENT_ACTIONS).describe("What was done."),
     schedule_id: z.int().nullable().describe("Null for a change to the workflow itself."),
-    workflow_id: z.string(),
+    workflow_id: z.string().describe("The workflow, or that of the schedule."),
     actor: z.object({ key_id: z.string(), name: z.string() }).nullable().describe("Null if Tickless itself acted."),
-    door: z.enum(DOORS).nullable(),
+    door: z.enum(DOORS).nullable().describe("Where the change came in."),
     fields: z.array(z.string()).describe("The names of the fields that an update changed."),
-    reason: z.string().nullable(),
+    reason: z.string().nullable().describe("The reason that the caller gave."),
   })
   .meta({ id: "Event" });
 
 export const EventQuery = f.fields({
-  schedule_id: f.integerInQuery(1, Number.MAX_SAFE_INTEGER).optional(),
+  schedule_id: f.integerInQuery(1, Number.MAX_SAFE_INTEGER).optional().describe("Only changes to this schedule."),
   workflow_id: f.identifier.optional().describe("Changes to the workflow itself, not to its schedules."),
   ...f.scopeFields,
   ...f.pageFields,

@@ -21,72 +21,86 @@ import { warningsField } from "./warnings.js";
 
 export const Attempt = z
   .object({
-    attempt: z.int(),
-    started_at: instant.nullable(),
-    duration_ms: z.int().nullable(),
-    http_status: z.int().nullable(),
-    error: z.string().nullable(),
-    response: z.string().nullable().describe("The start of the consumer's answer."),
+    attempt: z.int().describe("Its number, from 1."),
+    started_at: instant.nullable().describe("When the request began."),
+    duration_ms: z.int().nullable().describe("How long it took."),
+    http_status: z.int().nullable().describe("The status of the consumer's answer, if there was one."),
+    error: z.string().nullable().describe("Why it failed."),
+    response: z.string().nullable().describe("The first 1,000 characters of the consumer's answer."),
   })
   .meta({ id: "Attempt" });
 
 export const ExecutionSummary = z
   .object({
-    id: z.string().describe("The run id, and the webhook-id of every attempt."),
-    schedule_id: z.int(),
-    workflow_id: z.string(),
+    id: z.string().describe("The webhook-id of every attempt."),
+    schedule_id: z.int().describe("Its schedule."),
+    workflow_id: z.string().describe("The workflow that it calls."),
     tenant_id: z.string().nullable(),
     workspace_id: z.string().nullable(),
     user_id: z.string().nullable(),
-    trigger: z.enum(TRIGGERS),
-    scheduled_for: instant,
-    started_at: instant.nullable(),
-    finished_at: instant.nullable(),
-    duration_ms: z.int().nullable(),
-    status: z.enum(EXECUTION_STATUSES),
-    publish_status: z.enum(PUBLISH_STATUSES),
-    next_attempt_at: instant.nullable(),
+    trigger: z.enum(TRIGGERS).describe("Whether it is an occurrence, a manual run or a backfill."),
+    scheduled_for: instant.describe("The time that it is for."),
+    started_at: instant.nullable().describe("When the first attempt began."),
+    finished_at: instant.nullable().describe("When it ended."),
+    duration_ms: z.int().nullable().describe("The time from the first attempt to the end."),
+    status: z
+      .enum(EXECUTION_STATUSES)
+      .describe("It is open while it is pending, running or suspended. The others are final."),
+    publish_status: z
+      .enum(PUBLISH_STATUSES)
+      .describe(
+        "It is published once the consumer has answered at all, and failed if the consumer could not be reached.",
+      ),
+    next_attempt_at: instant.nullable().describe("When a pending execution will start."),
     waiting_for: z
       .enum(["schedule_resume", "workflow_resume", "max_concurrency", "rate_limit", "overlap"])
       .nullable()
       .describe("What holds back a pending execution that has no next_attempt_at."),
     missed_count: z.int().nullable().describe("How many occurrences a missed row stands for."),
-    missed_until: instant.nullable().describe("The last of those occurrences."),
-    error: z.string().nullable(),
-    run_url: z.string().nullable(),
+    missed_until: instant.nullable().describe("The last of those occurrences. Backfill up to it to run them."),
+    error: z.string().nullable().describe("Why it did not succeed."),
+    run_url: z.string().nullable().describe("A page about the run, which the consumer named."),
   })
   .meta({ id: "ExecutionSummary" });
 
 export const Execution = z
-  .object({ ...ExecutionSummary.shape, result: z.unknown(), attempts: z.array(Attempt) })
+  .object({
+    ...ExecutionSummary.shape,
+    result: z.unknown().describe("What the consumer answered or reported."),
+    attempts: z.array(Attempt).describe("Each request that was made for it."),
+  })
   .meta({ id: "Execution" });
 
 export const ExecutionPage = z.object({ executions: z.array(Execution), ...pageAnswer });
 
 const historyFilter = {
-  status: oneOf(EXECUTION_STATUSES).nullish(),
-  trigger: oneOf(TRIGGERS).nullish(),
-  from: text(100).nullish().describe("Earliest scheduled_for, inclusive."),
-  to: text(100).nullish().describe("Latest scheduled_for, inclusive."),
+  status: oneOf(EXECUTION_STATUSES).nullish().describe("Only executions with this status."),
+  trigger: oneOf(TRIGGERS).nullish().describe("Only executions of this kind."),
+  from: text(100)
+    .nullish()
+    .describe(
+      "The earliest scheduled_for, inclusive. Without an offset it is read in the default zone, or else in UTC.",
+    ),
+  to: text(100).nullish().describe("The latest scheduled_for, inclusive."),
   ...scopeFields,
 };
 
 export const ExecutionFilter = fields({
   ...historyFilter,
-  schedule_id: integerInQuery(1, Number.MAX_SAFE_INTEGER).nullish(),
-  workflow_id: identifier.nullish(),
+  schedule_id: integerInQuery(1, Number.MAX_SAFE_INTEGER).nullish().describe("Only executions of this schedule."),
+  workflow_id: identifier.nullish().describe("Only executions of this workflow."),
   q: name.nullish().describe("Part of the schedule's label or key, or a whole webhook-id."),
-  tag: tag.nullish(),
+  tag: tag.nullish().describe("Only executions whose schedule has this tag."),
 });
 export const ExecutionQuery = fields({ ...ExecutionFilter.shape, ...pageFields });
 export const HistoryQuery = fields({ ...historyFilter, ...pageFields });
 export const RetryExecutions = fields({
-  filter: bulkFilter(ExecutionFilter.shape),
+  filter: bulkFilter(ExecutionFilter.shape).describe("Which executions to take. The status is failed by default."),
   dry_run: z.boolean().nullish().describe("Only count what would be retried."),
 });
 export const BulkResult = z
   .object({
-    count: z.int(),
+    count: z.int().describe("How many it took."),
     more: z.boolean().describe("Whether to repeat the call."),
     left_paused: z.int().optional().describe("After a resume of schedules, how many matches stay paused."),
     ...warningsField,
@@ -94,10 +108,12 @@ export const BulkResult = z
   .meta({ id: "BulkResult" });
 
 export const Callback = fields({
-  status: oneOf([...CALLBACK_STATUSES, "snoozed"]),
-  result: z.unknown().optional(),
-  error: text(LIMITS.resultBytes).nullish(),
-  run_url: url.nullish(),
+  status: oneOf([...CALLBACK_STATUSES, "snoozed"]).describe(
+    "running is a heartbeat, which restarts execution_timeout_secs. suspended waits without heartbeats. The others end the attempt.",
+  ),
+  result: z.unknown().optional().describe("Any JSON of up to 64 KiB."),
+  error: text(LIMITS.resultBytes).nullish().describe("What went wrong."),
+  run_url: url.nullish().describe("A page about the run, for the dashboard to link to."),
   retry: z.boolean().nullish().describe("With the status failed, false ends the execution without a retry."),
   retry_after_secs: integer(0, 30 * 86_400)
     .nullish()

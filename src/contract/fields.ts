@@ -70,9 +70,9 @@ export const scopeId: z.ZodType<string> = z.preprocess(
 );
 
 export const scopeFields = {
-  tenant_id: scopeId.nullish(),
-  workspace_id: scopeId.nullish(),
-  user_id: scopeId.nullish(),
+  tenant_id: scopeId.nullish().describe("The tenant that the schedule belongs to."),
+  workspace_id: scopeId.nullish().describe("The workspace that it belongs to, within its tenant."),
+  user_id: scopeId.nullish().describe("The user that it belongs to, within its workspace."),
 };
 
 export const identifier = z
@@ -99,12 +99,17 @@ export const jsonObject = z
 export const instant = z.string().meta({ format: "date-time" });
 
 export const pageFields = {
-  limit: integerInQuery(1, LIMITS.pageSize).optional(),
-  offset: integerInQuery(0, 2_147_483_647).optional(),
+  limit: integerInQuery(1, LIMITS.pageSize).optional().describe("How many items a page has. The default is 50."),
+  offset: integerInQuery(0, 2_147_483_647)
+    .optional()
+    .describe("How many items to leave out. Unlike cursor, it can miss or repeat an item that changes meanwhile."),
   cursor: text(1000).trim().optional().describe("The next_cursor of the page before."),
 };
 
-export const pageAnswer = { total: z.int(), next_cursor: z.string().nullable().describe("Null on the last page.") };
+export const pageAnswer = {
+  total: z.int().describe("How many items match. Executions and events are counted up to 10,000."),
+  next_cursor: z.string().nullable().describe("Send it as cursor to get the next page. It is null on the last one."),
+};
 
 /** Fields that answers carry and requests ignore, so that what was read can be sent back. */
 export function ignored<const Name extends string>(...names: Name[]): Record<Name, z.ZodOptional<z.ZodUnknown>> {

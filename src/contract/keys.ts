@@ -16,23 +16,26 @@ const Quota = f
       .describe(
         "The smallest gap between occurrences, and between the key's triggers, backfills and snoozed runs of one schedule.",
       ),
-    max_priority: f.integer(-1_000_000, 1_000_000).nullish(),
+    max_priority: f.integer(-1_000_000, 1_000_000).nullish().describe("The highest priority that the key may give."),
   })
   .meta({ id: "Quota" });
 
 export const CreateKey = f.fields({
-  name: f.name,
-  permissions: z.array(f.oneOf(PERMISSIONS)).min(1, `is empty. Give some of ${PERMISSIONS.join(", ")}.`),
-  tenant_id: narrowing(f.scopeId),
-  workspace_id: narrowing(f.scopeId),
-  user_id: narrowing(f.scopeId),
+  name: f.name.describe("Names the key in events."),
+  permissions: z
+    .array(f.oneOf(PERMISSIONS))
+    .min(1, `is empty. Give some of ${PERMISSIONS.join(", ")}.`)
+    .describe("What the key may do. No permission implies another."),
+  tenant_id: narrowing(f.scopeId).describe("Confines the key to this tenant."),
+  workspace_id: narrowing(f.scopeId).describe("Confines the key to this workspace."),
+  user_id: narrowing(f.scopeId).describe("Confines the key to this user."),
   workflow_ids: narrowing(
     z
       .array(f.identifier)
       .min(1, "is empty, which would allow nothing. List workflows, or leave it out for all.")
       .max(100, "has more than 100 workflows. List fewer, or leave it out for all."),
-  ),
-  quota: Quota.nullish(),
+  ).describe("Confines the key to these workflows."),
+  quota: Quota.nullish().describe("Bounds what the key may create."),
 });
 
 export const ApiKey = z

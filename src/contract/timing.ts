@@ -19,18 +19,25 @@ const rrule = z
   .pipe(rruleText);
 
 export const timingFields = {
-  cron: timingText.nullish().describe("5 fields, 6 (seconds first) or 7 (year last)."),
+  cron: timingText
+    .nullish()
+    .describe("A cron expression of five fields, six (seconds first) or seven (the year last)."),
   run_at: timeText.nullish().describe("A delay (30m), a wall time, an instant with an offset, or a cron expression."),
-  frequency: f.oneOf(FREQUENCIES).nullish(),
-  custom_cron: timingText.nullish(),
+  frequency: f.oneOf(FREQUENCIES).nullish().describe("Repeats at the time, weekday or day of run_at."),
+  custom_cron: timingText.nullish().describe("The cron expression of the frequency custom."),
   every: timingText.nullish().describe("A fixed interval, such as 90m."),
   rrule: rrule.nullish().describe("RFC 5545: a bare rule, or lines of RRULE, DTSTART, EXDATE and RDATE."),
-  timezone: timingText.nullish().describe("An IANA zone, such as Europe/Berlin."),
-  start_at: timeText.nullish(),
-  end_at: timeText.nullish(),
-  calendar_id: f.identifier.nullish().describe("A working-day calendar."),
-  on_day_off: f.oneOf(ON_DAY_OFF).nullish().describe("What becomes of an occurrence on a day off. Default skip."),
-  allowed_hours: timingText.nullish().describe("Such as 08:00-20:00, in the schedule's zone."),
+  timezone: timingText.nullish().describe("The IANA zone in which wall times are read, such as Europe/Berlin."),
+  start_at: timeText.nullish().describe("A recurring schedule fires no earlier than this."),
+  end_at: timeText.nullish().describe("A recurring schedule fires no later than this."),
+  calendar_id: f.identifier.nullish().describe("The calendar that says which days are working days."),
+  on_day_off: f
+    .oneOf(ON_DAY_OFF)
+    .nullish()
+    .describe("What becomes of an occurrence on a day off. By default it is skipped."),
+  allowed_hours: timingText
+    .nullish()
+    .describe("The hours in which runs may start, such as 08:00-20:00, in the schedule's zone."),
   restored: f.restored,
 };
 
@@ -55,9 +62,9 @@ export const timingAnswerFields = {
 /** What skip, snooze and pause leave on a schedule. A create or an edit ignores them. */
 export const exceptionFields = {
   skips: z.array(z.string()).describe("Local dates and instants that will not fire."),
-  snoozed_until: f.instant.nullable(),
-  paused_until: f.instant.nullable(),
-  pause_reason: nullableText,
+  snoozed_until: f.instant.nullable().describe("When the run of its snooze is due."),
+  paused_until: f.instant.nullable().describe("When it will resume by itself."),
+  pause_reason: nullableText.describe("Why it was paused."),
   paused_in_bulk: z.boolean().describe("Whether it is paused, and a bulk resume would undo that."),
 };
 
@@ -71,9 +78,9 @@ export const Pause = f.fields({
 
 export const Preview = f.fields({
   ...timingFields,
-  max_runs: f.integer(1, 1_000_000_000).nullish(),
-  after: f.text(100).nullish(),
-  count: f.integer(1, LIMITS.previewCount).nullish(),
+  max_runs: f.integer(1, 1_000_000_000).nullish().describe("Ends the preview after this many occurrences."),
+  after: f.text(100).nullish().describe("Shows the occurrences after this time. The default is now."),
+  count: f.integer(1, LIMITS.previewCount).nullish().describe("How many occurrences to show. The default is 5."),
 });
 export const PreviewResult = z.object({
   next: z.array(f.instant),

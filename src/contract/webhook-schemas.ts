@@ -17,14 +17,14 @@ export const ScheduleFired = z
     type: z.literal("schedule.fired"),
     timestamp: f.instant,
     data: z.object({
-      execution_id: z.string(),
-      schedule_id: z.int(),
-      schedule_key: nullableText,
+      execution_id: z.string().describe("The same for every attempt. Use it to drop repeats."),
+      schedule_id: z.int().describe("The schedule that fired."),
+      schedule_key: nullableText.describe("Its key, if it has one."),
       workflow_id: z.string(),
       label: nullableText,
-      scheduled_for: f.instant,
+      scheduled_for: f.instant.describe("The time that the run is for. Compute from this, not from your own clock."),
       timezone: nullableText,
-      attempt: z.int(),
+      attempt: z.int().describe("The number of this attempt, from 1."),
       trigger: z.enum(TRIGGERS),
       tenant_id: nullableText,
       workspace_id: nullableText,
@@ -35,7 +35,7 @@ export const ScheduleFired = z
       initial_state: z.unknown(),
       request_context: f.jsonObject.nullable(),
       metadata: f.jsonObject.nullable(),
-      callback_url: z.string(),
+      callback_url: z.string().describe("Where to report on work that outlasts the request."),
     }),
   })
   .meta({ id: "ScheduleFired" }) satisfies z.ZodType<types.ScheduleFired>;

@@ -37,40 +37,62 @@ const PolicyDefaults = f.fields(policyFields).meta({ id: "PolicyDefaults" });
 
 /** Everything but the address and the secret, which an app gives once for all its workflows. */
 export const workflowFields = {
-  description: f.text(1000).nullish(),
-  headers: headers.nullish().describe("Sent with each request. Reads show null for each value, and null keeps it."),
-  method: f.oneOf(METHODS).nullish(),
-  body: f.oneOf(BODY_KINDS).nullish(),
-  timeout_secs: f.integer(1, 86_400).nullish().describe("Default 30. The host sets the maximum."),
+  description: f.text(1000).nullish().describe("What the workflow is for."),
+  headers: headers
+    .nullish()
+    .describe(
+      "Sent with each request, and stored encrypted. They take 8 KiB in all, and no name may start with webhook- or tickless-. A read shows null for each value, and null sent back keeps it.",
+    ),
+  method: f.oneOf(METHODS).nullish().describe("The default is POST. A GET has no body."),
+  body: f
+    .oneOf(BODY_KINDS)
+    .nullish()
+    .describe(
+      "What is sent: the whole envelope (the default), only the schedule's params as JSON, or that string unquoted as text.",
+    ),
+  timeout_secs: f
+    .integer(1, 86_400)
+    .nullish()
+    .describe(
+      "How long to wait for an answer. The default is 30. Vercel allows 240 and other hosts 600, though Workers may give up after 120.",
+    ),
   execution_timeout_secs: f
     .integer(1, 30 * 86_400)
     .nullish()
-    .describe("Default 3600."),
-  max_concurrency: f.integer(1, 100_000).nullish(),
-  limits: workflowLimits.nullish(),
+    .describe(
+      "How long a consumer that promised a callback may be silent before that counts as a crash. The default is 3600.",
+    ),
+  max_concurrency: f.integer(1, 100_000).nullish().describe("How many executions may run at once."),
+  limits: workflowLimits.nullish().describe("Up to four rates or concurrency limits."),
   defaults: PolicyDefaults.nullish().describe(
-    "Fills the policy that a create of a schedule leaves out, and what a PATCH of one sets to null.",
+    "The policy of its schedules. It fills what a create leaves out, and what a PATCH sets to null. Changing it changes no stored schedule, except declared ones.",
   ),
   restored: f.restored,
 };
 
 const editableFields = {
   ...workflowFields,
-  secret: webhookSecret.nullish(),
+  secret: webhookSecret
+    .nullish()
+    .describe("Signs its webhooks: whsec_ and 24 to 64 bytes in base64. By default one is generated."),
   ...f.ignored("id", "app", "paused", "created_at", "updated_at", "warnings"),
 };
 
-export const PutWorkflow = f.fields({ url: f.url, ...editableFields }).meta({ id: "PutWorkflow" });
+export const PutWorkflow = f
+  .fields({ url: f.url.describe("The public https address to call."), ...editableFields })
+  .meta({ id: "PutWorkflow" });
 export const UpdateWorkflow = f.fields({ url: f.url.optional(), ...editableFields }).meta({ id: "UpdateWorkflow" });
-export const RotateSecret = f.fields({ secret: webhookSecret.nullish() });
+export const RotateSecret = f.fields({
+  secret: webhookSecret.nullish().describe("The new secret. By default one is generated."),
+});
 export const PauseWorkflow = f.fields({ reason });
 export const WorkflowId = f.fields({ id: f.identifier });
 export const PageQuery = f.fields(f.pageFields);
 
 export const Workflow = z
   .object({
-    id: z.string(),
-    app: z.string().nullable(),
+    id: z.string().describe("Up to 128 letters, digits, spaces or . _ : -"),
+    app: z.string().nullable().describe("The app that declares it in code, if any."),
     url: z.string(),
     description: z.string().nullable(),
     headers: z.record(z.string(), z.null()),
@@ -81,7 +103,7 @@ export const Workflow = z
     max_concurrency: z.int().nullable(),
     limits: z.array(WorkflowLimit),
     defaults: PolicyDefaults,
-    paused: z.boolean(),
+    paused: z.boolean().describe("Whether its deliveries are held."),
     created_at: f.instant,
     updated_at: f.instant,
   })
