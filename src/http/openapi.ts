@@ -84,6 +84,7 @@ function describe(route: Described, schemas: JsonSchemas): object {
   return {
     operationId: name,
     summary: route.summary,
+    description: route.description,
     tags: [path.split("/")[1]],
     security: OPEN_ROUTES.includes(route) ? [] : [{ apiKey: [] }],
     parameters: [

@@ -15,6 +15,8 @@ interface Input<Query, Body> {
 export interface Route<Query = unknown, Body = unknown, Answer = unknown> {
   name: string;
   summary: string;
+  /** Further sentences, for the OpenAPI document and the manual. */
+  description?: string;
   method: "get" | "post" | "put" | "patch" | "delete";
   /** In OpenAPI's form, such as /schedules/{id}. */
   path: string;

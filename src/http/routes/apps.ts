@@ -8,6 +8,7 @@ export const appRoutes: Route[] = [
   route({
     name: "syncApp",
     summary: "Make an app's workflows and schedules match its declaration",
+    description: "It changes all or nothing. An app has up to 1,000 workflows and 1,000 schedules.",
     method: "put",
     path: "/apps/{id}",
     needs: "workflows:write",

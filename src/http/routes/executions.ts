@@ -15,6 +15,7 @@ export const executionRoutes: Route[] = [
   route({
     name: "retryExecutions",
     summary: "Retry the failed executions that match a filter",
+    description: "One call takes up to 5,000, so repeat it while it answers more.",
     method: "post",
     path: "/executions/retry",
     body: contract.RetryExecutions,
@@ -32,6 +33,7 @@ export const executionRoutes: Route[] = [
   route({
     name: "cancelExecution",
     summary: "Cancel an execution that has not ended",
+    description: "A request that is on its way still arrives, and its next callback gets 409.",
     method: "post",
     path: "/executions/{id}/cancel",
     answer: contract.Execution,
@@ -40,6 +42,7 @@ export const executionRoutes: Route[] = [
   route({
     name: "retryExecution",
     summary: "Run an execution again, under the same webhook-id",
+    description: "It must have ended without success, and gets its retries afresh.",
     method: "post",
     path: "/executions/{id}/retry",
     answer: contract.Execution,

@@ -6,6 +6,7 @@ export const exportRoutes: Route[] = [
   route({
     name: "exportSchedules",
     summary: "Read live schedules in a form that fires at the same times elsewhere",
+    description: "It needs admin and schedules:read.",
     method: "get",
     path: "/export/schedules",
     query: contract.ScheduleExportQuery,
@@ -15,6 +16,7 @@ export const exportRoutes: Route[] = [
   route({
     name: "exportWorkflows",
     summary: "Read workflows with their secrets and header values",
+    description: "It needs admin and workflows:write.",
     method: "get",
     path: "/export/workflows",
     query: contract.WorkflowExportQuery,

@@ -7,6 +7,7 @@ export const keyRoutes: Route[] = [
   route({
     name: "createKey",
     summary: "Create an API key",
+    description: "The answer shows the key this once.",
     method: "post",
     path: "/keys",
     needs: "admin",
@@ -27,6 +28,7 @@ export const keyRoutes: Route[] = [
   route({
     name: "revokeKey",
     summary: "Revoke an API key",
+    description: "That holds from the next request.",
     method: "delete",
     path: "/keys/{id}",
     needs: "admin",

@@ -16,6 +16,7 @@ export const scheduleRoutes: Route[] = [
   route({
     name: "createSchedule",
     summary: "Create a schedule, or replace the live one with the same key",
+    description: "It answers 201, or 200 if the key exists.",
     method: "post",
     path: "/schedules",
     body: contract.CreateSchedule,
@@ -48,6 +49,7 @@ export const scheduleRoutes: Route[] = [
   route({
     name: "createSchedules",
     summary: "Create up to 1,000 schedules, all or none",
+    description: "The answer has them in the order of the request.",
     method: "post",
     path: "/schedules/batch",
     body: contract.CreateSchedules,
@@ -58,6 +60,8 @@ export const scheduleRoutes: Route[] = [
   route({
     name: "bulkSchedules",
     summary: "Pause, resume, cancel or delete the schedules that match a filter",
+    description:
+      "One call takes up to 500, so repeat it while it answers more. Declared schedules are never cancelled or deleted.",
     method: "post",
     path: "/schedules/bulk",
     body: contract.BulkSchedules,
@@ -86,6 +90,7 @@ export const scheduleRoutes: Route[] = [
   route({
     name: "updateSchedule",
     summary: "Change a schedule",
+    description: "Only a changed timing moves next_run_at. A schedule that is no longer live answers 409.",
     method: "patch",
     path: "/schedules/{id}",
     query: contract.ScopeQuery,
@@ -96,6 +101,7 @@ export const scheduleRoutes: Route[] = [
   route({
     name: "cancelSchedule",
     summary: "Cancel a schedule, keeping its history",
+    description: "One that has completed or failed answers 409.",
     method: "delete",
     path: "/schedules/{id}",
     query: contract.ScopeQuery,
@@ -123,6 +129,7 @@ export const scheduleRoutes: Route[] = [
   route({
     name: "resumeSchedule",
     summary: "Resume a schedule from now, and release what its pause held",
+    description: "A failed one-off fires again at once.",
     method: "post",
     path: "/schedules/{id}/resume",
     query: contract.ScopeQuery,
@@ -132,6 +139,7 @@ export const scheduleRoutes: Route[] = [
   route({
     name: "triggerSchedule",
     summary: "Run a schedule once more, now",
+    description: "It runs even if the schedule is paused.",
     method: "post",
     path: "/schedules/{id}/trigger",
     query: contract.ScopeQuery,
@@ -142,6 +150,7 @@ export const scheduleRoutes: Route[] = [
   route({
     name: "backfillSchedule",
     summary: "Run the past occurrences in a range that have not succeeded",
+    description: "It takes up to 1,000, by today's timing. One that is on record keeps its id.",
     method: "post",
     path: "/schedules/{id}/backfill",
     query: contract.ScopeQuery,

@@ -16,6 +16,7 @@ export const workflowRoutes: Route[] = [
   route({
     name: "putWorkflow",
     summary: "Create or replace a workflow",
+    description: "A replacement keeps the secret and the pause. The answer has the secret too.",
     method: "put",
     path: "/workflows/{id}",
     needs: "workflows:write",
@@ -34,6 +35,7 @@ export const workflowRoutes: Route[] = [
   route({
     name: "updateWorkflow",
     summary: "Change a workflow",
+    description: "headers and limits are replaced whole.",
     method: "patch",
     path: "/workflows/{id}",
     needs: "workflows:write",
@@ -70,6 +72,7 @@ export const workflowRoutes: Route[] = [
   route({
     name: "pauseWorkflow",
     summary: "Hold a workflow's deliveries",
+    description: "Manual runs still pass.",
     method: "post",
     path: "/workflows/{id}/pause",
     needs: "workflows:write",
@@ -80,6 +83,7 @@ export const workflowRoutes: Route[] = [
   route({
     name: "resumeWorkflow",
     summary: "Release what was held",
+    description: "overlap and expires_after_secs apply to what is released.",
     method: "post",
     path: "/workflows/{id}/resume",
     needs: "workflows:write",
