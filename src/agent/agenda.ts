@@ -49,10 +49,10 @@ export async function agenda(fields: ToolFields, context: Context): Promise<Pick
 /** REST's `at`. A delay, as in "1d" for tomorrow's, names a date and not a second. */
 export function skipTarget(runAt: string, task: Schedule, context: Context): string {
   const text = dayOrTime(runAt, context);
-  const { form, value } = readMoment(text, "run_at");
-  if (form === "date") return text;
-  return form === "delay"
-    ? formatDate(localDate(context.now() + value, task.timezone ?? "UTC"))
+  const moment = readMoment(text, "run_at");
+  if (moment.form === "date") return text;
+  return moment.form === "delay"
+    ? formatDate(localDate(instantOf(moment, "run_at", context.now(), context.zone), task.timezone ?? "UTC"))
     : localTime(text, context);
 }
 

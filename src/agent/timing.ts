@@ -55,7 +55,9 @@ export async function timingToUpdate(fields: ToolFields, task: Schedule, context
   // To REST, the same run_at again is no change. Here "30m" always counts from now, by the scheduler's clock.
   if (moment.form !== "delay" && !(moment.form === "timeOfDay" && isOnce)) return timing;
   const timezone = timing.timezone ?? task.timezone;
-  const { next } = await context.backend.previewSchedule({ run_at: timing.run_at, timezone });
+  const calendar_id = timing.calendar_id === undefined ? task.calendar_id : timing.calendar_id;
+  const countsBy = moment.workingDays === undefined ? {} : { calendar_id };
+  const { next } = await context.backend.previewSchedule({ run_at: timing.run_at, timezone, ...countsBy });
   return { ...timing, run_at: next[0] };
 }
 
@@ -130,7 +132,7 @@ export function withoutAdornment(runAt: string, zone: string): string {
  * and would repeat on the wrong weekday.
  */
 function refuseStaleStart(moment: Moment | undefined, { mode, now, zone }: Context): void {
-  if (!moment || mode === "manual") return;
+  if (!moment || moment.form === "delay" || mode === "manual") return;
   const start = instantOf(moment, "run_at", now(), zone);
   if (start >= now() - DAY) return;
   const reason = `${showTime(start, zone)} is in the past. Give a later time, or a delay like 30m.`;

@@ -32,8 +32,9 @@ export { OverBudgetError, RequestBudget, unlessOverBudget, withinScheduleBudget 
 export { formatTimeOfDay, timesPerDay } from "./times-of-day.js";
 export type { Calendar, ResolveOptions, Timing } from "./types.js";
 export { DAY, dateOf, formatDate, LAST_INSTANT, SECOND, weekdayOf } from "./units.js";
-export { type Days, isDayOff, readDays, showDays } from "./working-time/day-lists.js";
+export { countingDaysOf } from "./working-time/counted.js";
+export { isDayOff, readDays, showDays } from "./working-time/day-lists.js";
 export { zoneOf } from "./working-time/restricted.js";
-export { workingDaysOf } from "./working-time/working-days.js";
+export { type Days, workingDaysOf } from "./working-time/working-days.js";
 export { formatInZone, fromWall, knowsZone, localDate, startOfDate, toWall } from "./zones/time.js";
 export { resolveZone } from "./zones/windows.js";

@@ -63,6 +63,8 @@ export interface OnceCalendar extends Restrictions {
   at: number;
   /** The time that was asked for, if a restriction has moved it to `at`. */
   askedAt?: number;
+  /** For a delay in working days: how many, and the instant from which they count. */
+  counted?: { days: number; from: number };
 }
 
 /** Left by an edit of a rule that fires at most daily. `run` was the run for `date`, and no other follows on that date. */

@@ -96,7 +96,7 @@ export const SCHEDULE_FIELDS: Flag[] = [
   ["--workflow-id <id>", "the workflow that receives it"],
   ["--to <url>", "or an address, whose workflow is found or created"],
   ["--cron <expression>", 'such as "0 9 * * MON-FRI"'],
-  ["--run-at <time>", 'a delay or a time, such as 30m or "2031-03-01 08:00"'],
+  ["--run-at <time>", 'a delay or a time, such as 30m, "3 working days" or "2031-03-01 08:00"'],
   ["--every <interval>", "such as 90m"],
   ["--rrule <rule>", 'such as "FREQ=WEEKLY;INTERVAL=2;BYDAY=FR"; again for each further line', repeated],
   ["--frequency <name>", "every_minute, hourly, daily, weekly or monthly"],

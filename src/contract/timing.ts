@@ -22,7 +22,9 @@ export const timingFields = {
   cron: timingText
     .nullish()
     .describe("A cron expression of five fields, six (seconds first) or seven (the year last)."),
-  run_at: timeText.nullish().describe("A delay (30m), a wall time, an instant with an offset, or a cron expression."),
+  run_at: timeText
+    .nullish()
+    .describe('A delay ("30m", "3 working days"), a wall time, an instant with an offset, or a cron expression.'),
   frequency: f.oneOf(FREQUENCIES).nullish().describe("Repeats at the time, weekday or day of run_at."),
   custom_cron: timingText.nullish().describe("The cron expression of the frequency custom."),
   every: timingText.nullish().describe("A fixed interval, such as 90m."),

@@ -1,4 +1,4 @@
-import { type Calendar, dueSecondOf, readMoment, refuseCapitalM, showTime } from "../calendar/index.js";
+import { type Calendar, countingDaysOf, dueSecondOf, readMoment, refuseCapitalM, showTime } from "../calendar/index.js";
 import { TicklessError } from "../contract/errors.js";
 import type { Call } from "./caller.js";
 
@@ -12,7 +12,13 @@ export function readUntil({ settings }: Call, until: string | number, calendar: 
       "has no offset, and the schedule has no timezone. Give a delay, or a time like 2031-03-01T08:00:00Z.";
     throw new TicklessError("invalid_time", reason, "until");
   }
-  const end = dueSecondOf(moment, "until", now, zone);
+  const end = dueSecondOf(
+    moment,
+    "until",
+    now,
+    zone,
+    moment.workingDays === undefined ? undefined : countingDaysOf(calendar),
+  );
   if (end > now) return end;
   const reason = `${showTime(end, zone)} is in the past. It is now ${showTime(now, zone)}. Give a later time, or a delay like 30m.`;
   throw new TicklessError("time_in_past", reason, "until");

@@ -3,6 +3,8 @@ import { DAY, HOUR, MINUTE, SECOND } from "../units.js";
 
 const MAX_LENGTH = 100;
 const MAX_DELAY = 36_525 * DAY;
+const MAX_WORKING_DAYS = 1000;
+const WORKING_DAYS = /(?:working|business|work)[ _-]?days?/;
 
 const UNITS: [RegExp, number][] = [
   [/^(ms|msecs?|milliseconds?)$/, 1],
@@ -35,6 +37,10 @@ export function parseDelay(text: string, field: string): number {
 export function parseStoredDelay(text: string, field: string): number {
   const delay = readDelay(text, field);
   if (delay !== undefined) return delay;
+  if (WORKING_DAYS.test(text.toLowerCase())) {
+    const reason = `${quote(text)} counts working days, and this is a fixed length of time. Write it like 30m or 2d.`;
+    throw new TicklessError("invalid_time", reason, field);
+  }
   const cause = /^\s*\d+\s*$/.test(text) ? "has no unit" : "is not a length of time";
   throw new TicklessError("invalid_time", `${quote(text)} ${cause}. Write it like 45s, 30m, 1h30m or 2d.`, field);
 }
@@ -46,12 +52,9 @@ export function readDelay(text: string, field: string): number | undefined {
   };
   const trimmed = text.trim();
   if (trimmed.length > MAX_LENGTH) return undefined;
-  const words = trimmed
-    .toLowerCase()
-    .replace(/\s+/g, " ")
-    .replace(/^(in |after |\+ ?)| (from now|later)$/g, "")
-    .replace(/^an? /, "1 ")
-    .replace(/^p(?=t?\d)([^t]*)t?/, (_, dateUnits: string) => dateUnits.replace("m", "mo"));
+  const words = plainWords(trimmed).replace(/^p(?=t?\d)([^t]*)t?/, (_, dateUnits: string) =>
+    dateUnits.replace("m", "mo"),
+  );
   if (/^- ?[\d.]+ ?[a-z]|^\d.* ago$/.test(words)) refuse("counts backward. A delay counts forward from now, like 30m.");
 
   let total = 0;
@@ -74,6 +77,29 @@ export function readDelay(text: string, field: string): number | undefined {
   if (read === 0 || read < words.length) return undefined;
   if (total > MAX_DELAY) refuse("is longer than 100 years. Check the number and its unit.");
   return Math.round(total);
+}
+
+/** The number in a delay such as "3 working days" or "in 1 business day". Undefined for text that names no such days. */
+export function readWorkingDayCount(text: string, field: string): number | undefined {
+  if (text.trim().length > MAX_LENGTH) return undefined;
+  const words = plainWords(text);
+  if (!WORKING_DAYS.test(words)) return undefined;
+  const count = words
+    .replace(WORKING_DAYS, "")
+    .trim()
+    .replace(/^(the )?next$/, "1");
+  if (/^\d+$/.test(count) && Number(count) <= MAX_WORKING_DAYS) return Number(count);
+  const reason = `must be a whole number of working days, up to ${MAX_WORKING_DAYS}, and nothing else, like "3 working days".`;
+  throw new TicklessError("invalid_time", `${quote(text)} ${reason}`, field);
+}
+
+function plainWords(text: string): string {
+  return text
+    .trim()
+    .toLowerCase()
+    .replace(/\s+/g, " ")
+    .replace(/^(in |after |\+ ?)| (from now|later)$/g, "")
+    .replace(/^an? /, "1 ");
 }
 
 /** Such as "1 hour 30 minutes". */

@@ -13,10 +13,12 @@ import {
   WEEKDAYS,
   weekdayOf,
 } from "../units.js";
+import { afterWorkingDays } from "../working-time/counted.js";
+import type { Days } from "../working-time/working-days.js";
 import { requireZone } from "../zones/name.js";
 import { fromWall, toWall } from "../zones/time.js";
 import { resolveZone } from "../zones/windows.js";
-import { readDelay } from "./delay.js";
+import { readDelay, readWorkingDayCount } from "./delay.js";
 import { toPlainTime } from "./printed-time.js";
 
 /** A point in time as it was written, before a zone or the present gives it an instant. */
@@ -24,6 +26,8 @@ export interface Moment {
   form: "delay" | "instant" | "wall" | "date" | "timeOfDay";
   /** Milliseconds: from now, from the epoch, from the epoch on the wall clock (`wall`, `date`), or from midnight. */
   value: number;
+  /** The length of a delay that is counted in working days. Its `value` is 0. */
+  workingDays?: number;
 }
 
 const MAX_LENGTH = 100;
@@ -40,6 +44,8 @@ export function readMoment(text: string, field: string): Moment {
   };
   if (text.trim().length > MAX_LENGTH) refuse(`is too long for a time. Write it like ${EXAMPLES}.`);
   const words = text.trim().toLowerCase().replace(/\s+/g, " ");
+  const workingDays = readWorkingDayCount(text, field);
+  if (workingDays !== undefined) return { form: "delay", value: 0, workingDays };
   const delay = words === "now" ? 0 : readDelay(text, field);
   if (delay !== undefined) return { form: "delay", value: delay };
   if (/^\d{10}(\.\d+)?$/.test(words)) return { form: "instant", value: Math.round(Number(words) * SECOND) };
@@ -106,14 +112,20 @@ function readTime(text: string, refuse: Refuse): { time: number; offset?: number
   return { time, offset: sign === "-" ? -offset : offset };
 }
 
-/** A bare date means its start, and a bare time of day its next coming. */
-export function instantOf(moment: Moment, field: string, now: number, timezone: string | null): number {
-  const instant = locate(moment, field, now, timezone);
+/** A bare date means its start, and a bare time of day its next coming. Working days are refused without `days`. */
+export function instantOf(moment: Moment, field: string, now: number, timezone: string | null, days?: Days): number {
+  const instant = locate(moment, field, now, timezone, days);
   if (Math.floor(instant / SECOND) * SECOND <= LAST_INSTANT) return instant;
   throw new TicklessError("invalid_time", "falls after the year 9999 in UTC. Use an earlier time.", field);
 }
 
-function locate({ form, value }: Moment, field: string, now: number, timezone: string | null): number {
+function locate(moment: Moment, field: string, now: number, timezone: string | null, days?: Days): number {
+  const { form, value, workingDays } = moment;
+  if (workingDays !== undefined) {
+    if (days) return afterWorkingDays(days, workingDays, now, requireZone(timezone, `a ${field} in working days`));
+    const reason = "cannot be in working days here, as no calendar applies. Give a date, or a delay like 3d.";
+    throw new TicklessError("invalid_time", reason, field);
+  }
   if (form === "delay") return now + value;
   if (form === "instant") return value;
   const zone = requireZone(timezone, `a ${field} that has no offset (such as Z or +02:00)`);
@@ -125,8 +137,8 @@ function locate({ form, value }: Moment, field: string, now: number, timezone: s
 }
 
 /** The whole second at which a moment is due: never before it, and for a delay never before the next second. */
-export function dueSecondOf(moment: Moment, field: string, now: number, timezone: string | null): number {
-  const second = Math.min(roundUp(instantOf(moment, field, now, timezone), SECOND), LAST_INSTANT);
+export function dueSecondOf(moment: Moment, field: string, now: number, timezone: string | null, days?: Days): number {
+  const second = Math.min(roundUp(instantOf(moment, field, now, timezone, days), SECOND), LAST_INSTANT);
   return moment.form === "delay" ? Math.max(second, secondAfter(now)) : second;
 }
 

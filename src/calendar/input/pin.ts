@@ -14,7 +14,9 @@ export function pinTiming(timing: Timing, calendar: Calendar, now: number): Timi
   if ([now, now + ANOTHER_TIME].every((when) => resolvesTo(calendar, timing, when))) return timing;
   if (calendar.kind === "once") {
     const { at, askedAt = at } = calendar;
-    return { ...timing, run_at: instant(askedAt > now ? askedAt : at) };
+    const pinned = { ...timing, run_at: instant(askedAt > now ? askedAt : at) };
+    // A holiday that is added later puts off a run that was counted in working days, and must not drop its copy.
+    return calendar.counted && calendar.calendarId ? { ...pinned, on_day_off: "next" } : pinned;
   }
   const end_at = instant(calendar.endAt);
   if (calendar.kind === "every") return { ...timing, start_at: instant(calendar.startAt ?? calendar.firstAt), end_at };

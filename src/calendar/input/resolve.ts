@@ -5,10 +5,11 @@ import { firstWallMatch } from "../cron/wall.js";
 import { nextOccurrence, nextToPlan } from "../occurrences.js";
 import { buildRrule, type KeptStart } from "../rrule/build.js";
 import { OverBudgetError, withinScheduleBudget } from "../steps.js";
-import type { Bounds, Calendar, CronCalendar, ResolveOptions, Timing } from "../types.js";
+import type { Bounds, Calendar, CronCalendar, OnceCalendar, ResolveOptions, Timing } from "../types.js";
 import { DAY, LAST_INSTANT, MINUTE, roundDown, roundUp, SECOND } from "../units.js";
 import { firingOf, isRestricted } from "../working-time/restricted.js";
-import { restrict } from "../working-time/restrictions.js";
+import { restrict, withNamedDays } from "../working-time/restrictions.js";
+import { type Days, MONDAY_TO_FRIDAY } from "../working-time/working-days.js";
 import { requireZone } from "../zones/name.js";
 import { formatInZone, fromWall, toWall } from "../zones/time.js";
 import { resolveZone } from "../zones/windows.js";
@@ -18,6 +19,7 @@ import { dueSecondOf, instantOf, type Moment } from "./moment.js";
 /** Values that an edit carries over, where a new schedule would work them out from the present. */
 export interface Kept extends KeptStart {
   runAt?: number;
+  counted?: OnceCalendar["counted"];
   rule?: Pick<CronCalendar, "cron" | "clampDay">;
   /** A wall-clock midnight on the weekday or day of month that a frequency repeats. */
   day?: number;
@@ -68,13 +70,22 @@ export function defaultZone({ defaultTimezone }: ResolveOptions): string | null 
 }
 
 export function buildCalendar(choice: Choice, timezone: string | null, options: ResolveOptions, kept: Kept): Calendar {
-  return restrict(buildPattern(choice, timezone, options.now, kept), choice.restrictions, options.workingDays);
+  const restrictions = withNamedDays(choice.restrictions, options.workingDays);
+  const days = restrictions.workingDays ?? MONDAY_TO_FRIDAY;
+  return restrict(buildPattern(choice, timezone, options.now, days, kept), restrictions);
 }
 
-function buildPattern(choice: Choice, timezone: string | null, now: number, kept: Kept): Calendar {
+function buildPattern(choice: Choice, timezone: string | null, now: number, days: Days, kept: Kept): Calendar {
   const { pattern } = choice;
   if (pattern.kind === "once") {
-    return { kind: "once", timezone, at: kept.runAt ?? dueSecondOf(pattern.runAt, "run_at", now, timezone) };
+    const { runAt } = pattern;
+    const once: OnceCalendar = {
+      kind: "once",
+      timezone,
+      at: kept.runAt ?? dueSecondOf(runAt, "run_at", now, timezone, days),
+    };
+    if (runAt.workingDays === undefined) return once;
+    return { ...once, counted: kept.counted ?? { days: runAt.workingDays, from: roundUp(now, SECOND) } };
   }
   if (pattern.kind === "rrule") {
     const zone = requireZone(timezone, "an rrule");
@@ -82,10 +93,10 @@ function buildPattern(choice: Choice, timezone: string | null, now: number, kept
     const [start, startAt] = pattern.recurrence.start
       ? [pattern.recurrence.start, choice.startAt]
       : [choice.startAt, null];
-    const bounds = buildBounds({ ...choice, startAt }, zone, now, kept);
-    return { ...buildRrule(pattern.recurrence, start, zone, now, kept), ...bounds };
+    const bounds = buildBounds({ ...choice, startAt }, zone, now, days, kept);
+    return { ...buildRrule(pattern.recurrence, start, zone, now, days, kept), ...bounds };
   }
-  const bounds = buildBounds(choice, timezone, now, kept);
+  const bounds = buildBounds(choice, timezone, now, days, kept);
   if (pattern.kind === "every") {
     const { intervalMs } = pattern;
     const firstAt = bounds.startAt ?? kept.firstAt ?? roundUp(now, SECOND) + intervalMs;
@@ -109,14 +120,14 @@ function buildPattern(choice: Choice, timezone: string | null, now: number, kept
   });
   if (!runAt) return repeat(roundDown(toWall(now, zone), MINUTE));
   if (runAt.form === "timeOfDay") return repeat((kept.day ?? roundDown(toWall(now, zone), DAY)) + runAt.value);
-  const firstAt = kept.runAt ?? dueSecondOf(runAt, "run_at", now, zone);
+  const firstAt = kept.runAt ?? dueSecondOf(runAt, "run_at", now, zone, days);
   // A wall time is repeated as it was written, even if a gap shifts its first run.
   return { ...repeat(runAt.form === "wall" || runAt.form === "date" ? runAt.value : toWall(firstAt, zone)), firstAt };
 }
 
-function buildBounds(choice: Choice, timezone: string | null, now: number, kept: Kept): Bounds {
-  const startAt = choice.startAt && (kept.startAt ?? dueSecondOf(choice.startAt, "start_at", now, timezone));
-  const endAt = kept.endAt ?? (choice.endAt && lastSecondOf(choice.endAt, now, timezone));
+function buildBounds(choice: Choice, timezone: string | null, now: number, days: Days, kept: Kept): Bounds {
+  const startAt = choice.startAt && (kept.startAt ?? dueSecondOf(choice.startAt, "start_at", now, timezone, days));
+  const endAt = kept.endAt ?? (choice.endAt && lastSecondOf(choice.endAt, now, timezone, days));
   if (startAt !== null && endAt !== null && endAt < startAt) {
     const reason = `${showTime(endAt, timezone)} is before start_at, ${showTime(startAt, timezone)}. Give a later end.`;
     throw new TicklessError("invalid_time", reason, "end_at");
@@ -124,9 +135,9 @@ function buildBounds(choice: Choice, timezone: string | null, now: number, kept:
   return { startAt, endAt };
 }
 
-function lastSecondOf(end: Moment, now: number, timezone: string | null): number {
+function lastSecondOf(end: Moment, now: number, timezone: string | null, days: Days): number {
   // Rounded up as the anchor of `every` is, so that every 10m with an end of 1h fires six times.
-  if (end.form === "delay") return dueSecondOf(end, "end_at", now, timezone);
+  if (end.form === "delay") return dueSecondOf(end, "end_at", now, timezone, days);
   if (end.form === "date" && timezone) return Math.min(fromWall(end.value + DAY, timezone) - SECOND, LAST_INSTANT);
   return roundDown(instantOf(end, "end_at", now, timezone), SECOND);
 }

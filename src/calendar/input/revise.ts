@@ -81,8 +81,7 @@ function keptValues(previous: Previous, before: Choice, choice: Choice, timezone
 
   if (old.kind === "once") {
     const isSpent = hasFired(previous) && same(before.pattern, choice.pattern);
-    if (stays(oldRunAt, runAt) || isSpent) kept.runAt = old.askedAt ?? old.at;
-    return kept;
+    return stays(oldRunAt, runAt) || isSpent ? { runAt: old.askedAt ?? old.at, counted: old.counted } : {};
   }
   if (stays(before.startAt, choice.startAt)) kept.startAt = old.startAt;
   if (stays(before.endAt, choice.endAt)) kept.endAt = old.endAt;

@@ -3,6 +3,7 @@ import { dueSecondOf, type Moment } from "../input/moment.js";
 import { timesPerDay } from "../times-of-day.js";
 import type { Bounds, Rrule, RruleCalendar } from "../types.js";
 import { DAY, dateOf, LAST_INSTANT, MINUTE, roundDown, SECOND, secondAfter } from "../units.js";
+import type { Days } from "../working-time/working-days.js";
 import { fromWall, startOfDate, toWall } from "../zones/time.js";
 import type { Recurrence } from "./lines.js";
 import { type RruleParts, refuseRrule } from "./parts.js";
@@ -22,10 +23,11 @@ export function buildRrule(
   start: Moment | null,
   timezone: string,
   now: number,
+  days: Days,
   kept: KeptStart,
 ): Omit<RruleCalendar, keyof Bounds> {
   const { parts, added, excluded } = recurrence;
-  const rule = completeRule(parts, kept.start ?? startOf(parts, start, timezone, now, kept.startDate));
+  const rule = completeRule(parts, kept.start ?? startOf(parts, start, timezone, now, days, kept.startDate));
   if (timesPerDay(rule) > MAX_TIMES_PER_DAY) refuseRrule(`fires over ${MAX_TIMES_PER_DAY} times a day. Use cron.`);
   const first = firstOrRefuse(rule, rule.start);
   const instantOf = ({ form, value }: Moment): number =>
@@ -50,9 +52,16 @@ function isDate({ form }: Moment): boolean {
 }
 
 /** With no date to go on, the rule starts at its next match, so that "every other Friday" begins this Friday. */
-function startOf(parts: RruleParts, start: Moment | null, zone: string, now: number, keptDate?: number): number {
+function startOf(
+  parts: RruleParts,
+  start: Moment | null,
+  zone: string,
+  now: number,
+  days: Days,
+  keptDate?: number,
+): number {
   if (start?.form === "wall" || start?.form === "date") return roundDown(start.value, SECOND);
-  if (start && start.form !== "timeOfDay") return toWall(dueSecondOf(start, "start_at", now, zone), zone);
+  if (start && start.form !== "timeOfDay") return toWall(dueSecondOf(start, "start_at", now, zone, days), zone);
   const present = toWall(now, zone);
   const time = start?.value ?? (parts.hours ? 0 : roundDown(present % DAY, MINUTE));
   const midnight = (keptDate ?? dateOf(present)) * DAY;

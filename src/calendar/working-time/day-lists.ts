@@ -2,16 +2,13 @@
 import type { PutCalendar, WorkingDayCalendar } from "../../contract/calendars.js";
 import { quote, TicklessError } from "../../contract/errors.js";
 import { readMoment } from "../input/moment.js";
-import type { WorkingDays } from "../types.js";
 import { dateOf, formatDate, WEEKDAYS } from "../units.js";
-import { isWorkingDay } from "./working-days.js";
+import { type Days, isWorkingDay, MONDAY_TO_FRIDAY } from "./working-days.js";
 
 export const MAX_DATES = 3000;
 /** Bounds every search for the nearest working day. */
 const MAX_DAYS_OFF_IN_A_ROW = 366;
-const MONDAY_TO_FRIDAY = [1, 2, 3, 4, 5];
 
-export type Days = Omit<WorkingDays, "id" | "revision">;
 type Lists = Pick<WorkingDayCalendar, "working_days" | "holidays" | "extra_working_days">;
 
 /** The dates of a feed join those of the lists. */
@@ -25,7 +22,7 @@ export function readDays(input: PutCalendar, feed: Omit<Days, "weekdays"> = { ho
 
   const allExtra = sorted([...extra, ...feed.extra.filter((date) => !holidays.includes(date))]);
   const days = {
-    weekdays: sorted(input.working_days?.flatMap(readWeekdays) ?? MONDAY_TO_FRIDAY),
+    weekdays: sorted(input.working_days?.flatMap(readWeekdays) ?? MONDAY_TO_FRIDAY.weekdays),
     holidays: sorted([...holidays, ...feed.holidays]).filter((date) => !allExtra.includes(date)),
     extra: allExtra,
   };

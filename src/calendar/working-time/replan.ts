@@ -5,6 +5,7 @@ import { firesMoreThanDaily, firstOfPattern } from "../pattern.js";
 import type { Calendar, OnceCalendar } from "../types.js";
 import { DAY, SECOND } from "../units.js";
 import { localDate, toWall } from "../zones/time.js";
+import { timeAskedFor } from "./counted.js";
 import { firingOf, zoneOf } from "./restricted.js";
 
 /** How many times of a pattern are looked through for one that was moved. */
@@ -41,7 +42,8 @@ function movedOneOff(calendar: OnceCalendar, { lastSent }: Position): Calendar {
 
 /** A one-off's `at` is when it fires, because SQL finds its run by that. One that is dropped keeps the time asked for. */
 export function withOneOffMoved(calendar: OnceCalendar): OnceCalendar {
-  const { askedAt = calendar.at, ...rest } = calendar;
+  const { askedAt: _, ...rest } = calendar;
+  const askedAt = timeAskedFor(calendar);
   const at = firingOf(calendar, askedAt) ?? askedAt;
   return at === askedAt ? { ...rest, at } : { ...rest, at, askedAt };
 }

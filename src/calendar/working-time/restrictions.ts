@@ -40,12 +40,17 @@ function readHours(text: string): Hours {
   return { from, to: to || DAY };
 }
 
-export function restrict(calendar: Calendar, restrictions: Restrictions, known: WorkingDays[] | undefined): Calendar {
+/** Attaches the working days that the restrictions name. */
+export function withNamedDays(restrictions: Restrictions, known: WorkingDays[] | undefined): Restrictions {
+  const { calendarId } = restrictions;
+  return calendarId === undefined ? restrictions : { ...restrictions, workingDays: findById(calendarId, known) };
+}
+
+export function restrict(calendar: Calendar, restrictions: Restrictions): Calendar {
   const { hours, calendarId } = restrictions;
   if (!hours && calendarId === undefined) return calendar;
   requireZone(calendar.timezone, hours ? "allowed_hours" : "calendar_id");
   const restricted = { ...calendar, ...restrictions };
-  if (calendarId !== undefined) restricted.workingDays = findById(calendarId, known);
   return restricted.kind === "once" ? withOneOffMoved(restricted) : restricted;
 }
 

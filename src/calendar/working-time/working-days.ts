@@ -2,15 +2,19 @@ import { charge } from "../steps.js";
 import type { Calendar, OnDayOff, Restrictions, WorkingDays } from "../types.js";
 import { weekdayOf } from "../units.js";
 
+export type Days = Omit<WorkingDays, "id" | "revision">;
+
+export const MONDAY_TO_FRIDAY: Days = { weekdays: [1, 2, 3, 4, 5], holidays: [], extra: [] };
+
 /** An extra working day wins over a holiday, and both over the weekday. */
-export function isWorkingDay(days: Omit<WorkingDays, "id" | "revision"> | undefined, date: number): boolean {
+export function isWorkingDay(days: Days | undefined, date: number): boolean {
   if (!days) return true;
   charge(1);
   return has(days.extra, date) || (days.weekdays.includes(weekdayOf(date)) && !has(days.holidays, date));
 }
 
 /** The date itself, if it is a working day. There always is one, because a week has a working day. */
-export function nearestWorkingDay(days: WorkingDays | undefined, date: number, direction: 1 | -1): number {
+export function nearestWorkingDay(days: Days | undefined, date: number, direction: 1 | -1): number {
   let found = date;
   while (!isWorkingDay(days, found)) found += direction;
   return found;

@@ -35,7 +35,7 @@ const TIMING: Field[] = [
     label: "Run at",
     kinds: ["once"],
     placeholder: "30m",
-    hint: "A delay, or a time like 2030-03-01 08:00.",
+    hint: "A delay like 30m or 3 working days, or a time like 2030-03-01 08:00.",
   },
   { name: "frequency", label: "Repeats", kinds: ["frequency"], options: REPEATS },
   {

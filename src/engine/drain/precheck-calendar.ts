@@ -10,6 +10,7 @@ import {
   nextAllowed,
   nextOccurrence,
   snoozedRun,
+  timeAskedFor,
   withOneOffMoved,
   zoneOf,
 } from "../../calendar/stepping.js";
@@ -100,7 +101,7 @@ function afterCalendarEdit(execution: ClaimedExecution, now: number): Undelivere
     const moved = movedIntoPast(calendar, scheduled_for, scheduled_for - 1);
     return moved.some((instant) => !isTimeOfPattern(calendar, instant)) ? miss(execution) : dayOff();
   }
-  if (firingOf(calendar, calendar.askedAt ?? calendar.at) === null) return dayOff();
+  if (firingOf(calendar, timeAskedFor(calendar)) === null) return dayOff();
   const { at } = withOneOffMoved(calendar);
   const shift = localDate(at, zoneOf(calendar)) - localDate(calendar.at, zoneOf(calendar));
   if (shift < 0) return miss(execution);
