@@ -7,7 +7,7 @@ const LAYERS = [
   ["local", "testing"],
   ["schema"],
   ["hosts", "index"],
-  ["scheduler", "settings"],
+  ["scheduler", "settings", "variables"],
   ["http", "dashboard"],
   ["operations"],
   ["engine"],

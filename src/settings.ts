@@ -9,22 +9,14 @@ import type { ClockSettings, Settings, UpstashSettings } from "./engine/settings
 import { LOCATIONS, locationOf } from "./engine/wakeups/alarm/location.js";
 import { isLoopback, isNeon } from "./store/drivers/address.js";
 import type { Hyperdrive } from "./store/drivers/hyperdrive.js";
+import { VARIABLE_GROUPS, VARIABLES, type VariableName, type VariableWith } from "./variables.js";
 
 /** `process.env`, or a Worker's bindings. */
 export type Environment = Record<string, unknown>;
 
 export const BYPASS_HEADER = "x-vercel-protection-bypass";
 
-export const UPSTASH_VARIABLES: readonly string[] = [
-  "UPSTASH_REDIS_REST_URL",
-  "UPSTASH_REDIS_REST_TOKEN",
-  "KV_REST_API_URL",
-  "KV_REST_API_TOKEN",
-  "QSTASH_URL",
-  "QSTASH_TOKEN",
-  "QSTASH_CURRENT_SIGNING_KEY",
-  "QSTASH_NEXT_SIGNING_KEY",
-];
+export const UPSTASH_VARIABLES: readonly string[] = Object.keys(VARIABLE_GROUPS.upstash);
 
 const MIN_SECRET_LENGTH = 32;
 // QStash delivers 10 messages at once on its free plan and 100 on the paid one, and some must stay free for new slots.
@@ -44,42 +36,50 @@ class Reader {
   }
 
   /** Consoles show values in quotes, and people paste them that way. */
-  optional(name: string): string | undefined {
+  optional(name: VariableName): string | undefined {
     const text = String(this.env[name] ?? "").trim();
     return text.replace(/^(["'])(.*)\1$/, "$2") || undefined;
   }
 
-  required(name: string, what: string): string {
+  required(name: VariableName, what: string = VARIABLES[name].is): string {
     const value = this.optional(name);
     this.check(value, name, `is not set. It is ${what}.`);
     return value ?? "";
   }
 
-  list(name: string): string[] {
+  list(name: VariableName): string[] {
     return (this.optional(name) ?? "").split(/\s*,\s*/).filter(Boolean);
   }
 
-  secret(name: string, what: string): string {
+  secret(name: VariableName): string {
     const advice = `${MIN_SECRET_LENGTH} or more characters, such as the output of: openssl rand -hex 32`;
-    const value = this.required(name, `${what}, of ${advice}`);
+    const value = this.required(name, `${VARIABLES[name].is}, of ${advice}`);
     this.check(value.length >= MIN_SECRET_LENGTH, name, `is too short. Use ${advice}.`);
     return value;
   }
 
   /** It travels in a header, where a broken paste would only fail each call, naming nothing. */
-  token(name: string, what: string): string {
-    const value = this.required(name, what);
+  token(name: VariableName): string {
+    const what = VARIABLES[name].is;
+    const value = this.required(name);
     this.check(/^[!-~]*$/.test(value), name, `holds a space, a line break or a symbol outside ASCII. It is ${what}.`);
     return value;
   }
 
-  address(name: string, what: string): string {
-    const url = parseWebUrl(this.required(name, what));
+  address(name: VariableName): string {
+    const what = VARIABLES[name].is;
+    const url = parseWebUrl(this.required(name));
     this.check(url && url.href === url.origin + url.pathname, name, `is not a plain https:// address. It is ${what}.`);
     return url?.href.replace(/\/+$/, "") ?? "";
   }
 
-  integer(name: string, fallback: number, min: number, max: number): number {
+  integer(name: VariableWith<{ range: unknown; default: number }>): number {
+    return this.integerOr(name, VARIABLES[name].default);
+  }
+
+  /** For a variable whose default depends on other settings. */
+  integerOr(name: VariableWith<{ range: unknown }>, fallback: number): number {
+    const [min, max] = VARIABLES[name].range;
     const text = this.optional(name) ?? String(fallback);
     const isValid = /^\d+$/.test(text) && Number(text) >= min && Number(text) <= max;
     this.check(isValid, name, `must be a whole number from ${min} to ${max}.`);
@@ -93,7 +93,7 @@ class Reader {
     return value as ObjectNamespace | undefined;
   }
 
-  zone(name: string): string | undefined {
+  zone(name: VariableName): string | undefined {
     const text = this.optional(name);
     try {
       return text && resolveZone(text, name);
@@ -123,9 +123,9 @@ export interface ServerSettings extends Settings {
 export function readServerSettings(env: Environment): ServerSettings {
   return checked(env, (read) => ({
     ...settingsOf(read, env, "node", "timer"),
-    listenHost: read.optional("HOST") ?? "0.0.0.0",
-    port: read.integer("PORT", 8787, 0, 65_535),
-    stopTimeoutSecs: read.integer("TICKLESS_STOP_TIMEOUT_SECS", 25, 0, 3600),
+    listenHost: read.optional("HOST") ?? VARIABLES.HOST.default,
+    port: read.integer("PORT"),
+    stopTimeoutSecs: read.integer("TICKLESS_STOP_TIMEOUT_SECS"),
   }));
 }
 
@@ -137,12 +137,12 @@ function checked<T>(env: Environment, readAll: (read: Reader) => T): T {
 }
 
 function settingsOf(read: Reader, env: Environment, host: Host, offered: WakeupsName | undefined): Settings {
-  const plan = read.optional("TICKLESS_PLAN")?.toLowerCase() ?? "paid";
+  const plan = read.optional("TICKLESS_PLAN")?.toLowerCase() ?? VARIABLES.TICKLESS_PLAN.default;
   read.check(plan === "free" || plan === "paid", "TICKLESS_PLAN", "must be free or paid.");
   const settings: Omit<Settings, "clockObjects"> = {
-    url: read.address("TICKLESS_URL", "the public address of this deployment, such as https://cron.example.com"),
-    apiKey: read.secret("TICKLESS_API_KEY", "the root key"),
-    secret: read.secret("TICKLESS_SECRET", "the master secret"),
+    url: read.address("TICKLESS_URL"),
+    apiKey: read.secret("TICKLESS_API_KEY"),
+    secret: read.secret("TICKLESS_SECRET"),
     previousSecrets: read.list("TICKLESS_SECRET_PREVIOUS"),
     cronSecret: read.optional("CRON_SECRET"),
     metricsToken: read.optional("TICKLESS_METRICS_TOKEN"),
@@ -153,15 +153,13 @@ function settingsOf(read: Reader, env: Environment, host: Host, offered: Wakeups
     host,
     budget: BUDGETS[host][plan === "free" ? "free" : "paid"],
     senders: host === "cloudflare" ? read.objects(SENDER_CLASS) : undefined,
-    maxInFlight: read.integer("TICKLESS_MAX_IN_FLIGHT", 1000, 1, 100_000),
-    maxDrains: read.integer(
+    maxInFlight: read.integer("TICKLESS_MAX_IN_FLIGHT"),
+    maxDrains: read.integerOr(
       "TICKLESS_MAX_DRAINS",
       plan === "free" && host !== "node" ? FREE_DRAINS : PAID_DRAINS[host],
-      1,
-      1000,
     ),
     defaultTimezone: read.zone("TICKLESS_DEFAULT_TIMEZONE"),
-    retentionDays: read.integer("TICKLESS_RETENTION_DAYS", 30, 1, 36_500),
+    retentionDays: read.integer("TICKLESS_RETENTION_DAYS"),
     alertWorkflow: read.optional("TICKLESS_ALERT_WORKFLOW"),
     allowedPrivateHosts: read.list("TICKLESS_ALLOWED_PRIVATE_HOSTS").map(bareHost),
   };
@@ -204,13 +202,12 @@ export function readBypassHeaders(env: Environment): Record<string, string> {
 function bypassHeaders(read: Reader): Record<string, string> {
   const name = "VERCEL_AUTOMATION_BYPASS_SECRET";
   const secret = read.optional(name);
-  return secret ? { [BYPASS_HEADER]: read.token(name, "the secret of Protection Bypass for Automation") } : {};
+  return secret ? { [BYPASS_HEADER]: read.token(name) } : {};
 }
 
-const CONNECTION_STRING = "connection string, postgresql://user:password@host/database";
 const ENCODE_PASSWORD = "In the password, write # as %23, / as %2F and ? as %3F.";
 
-function databaseUrl(read: Reader, what: string = `the database's ${CONNECTION_STRING}`): string {
+function databaseUrl(read: Reader, what: string = VARIABLES.DATABASE_URL.is): string {
   const url = read.required("DATABASE_URL", what);
   const isValid = /^postgres(ql)?:\/\/[^@]+@[^/]+\/[^?]/.test(url) && parseUrl(url);
   read.check(isValid, "DATABASE_URL", `is not a connection string. It is ${what}. ${ENCODE_PASSWORD}`);
@@ -223,7 +220,7 @@ function readWorkersDatabase(read: Reader, binding: unknown): Pick<Settings, "da
   const isOnNeon = address && isNeon(address.href);
   if (binding === undefined || isOnNeon) {
     const otherwise = "For any other Postgres, bind a Hyperdrive configuration as HYPERDRIVE";
-    const url = databaseUrl(read, `Neon's ${CONNECTION_STRING}. ${otherwise}`);
+    const url = databaseUrl(read, `Neon's connection string, postgresql://user:password@host/database. ${otherwise}`);
     const isReachable = isOnNeon || isLoopback(address?.hostname ?? "");
     read.check(isReachable, "DATABASE_URL", `is not a Neon address, which a Worker needs. ${otherwise}.`);
     return { databaseUrl: url };
@@ -247,7 +244,7 @@ function readWakeups(
   host: Host,
   offered: WakeupsName | undefined,
 ): Pick<Settings, "wakeups" | "upstash"> {
-  const hasUpstash = UPSTASH_VARIABLES.some((name) => read.optional(name));
+  const hasUpstash = UPSTASH_VARIABLES.some((name) => read.optional(name as VariableName));
   if (offered && !hasUpstash) return { wakeups: offered, upstash: undefined };
   read.check(
     hasUpstash || host !== "cloudflare",
@@ -276,20 +273,19 @@ function readClock(
 }
 
 function readUpstash(read: Reader): UpstashSettings {
-  const inConsole = "shown in the Upstash console";
   // Vercel's Upstash integration sets the second pair. Never one of each, which could be of two databases.
   const isIntegration = !read.optional("UPSTASH_REDIS_REST_URL") && read.optional("KV_REST_API_URL");
   const redis = isIntegration ? "KV_REST_API" : "UPSTASH_REDIS_REST";
   const upstash = {
     redis: {
-      url: read.address(`${redis}_URL`, `the REST address of the Redis database, ${inConsole}`),
-      token: read.token(`${redis}_TOKEN`, `the REST token of the Redis database, ${inConsole}`),
+      url: read.address(`${redis}_URL`),
+      token: read.token(`${redis}_TOKEN`),
     },
     qstash: {
-      url: read.address("QSTASH_URL", `the address of your QStash region, ${inConsole}`),
-      token: read.token("QSTASH_TOKEN", `QStash's token, ${inConsole}`),
-      currentSigningKey: read.token("QSTASH_CURRENT_SIGNING_KEY", `QStash's current signing key, ${inConsole}`),
-      nextSigningKey: read.token("QSTASH_NEXT_SIGNING_KEY", `QStash's next signing key, ${inConsole}`),
+      url: read.address("QSTASH_URL"),
+      token: read.token("QSTASH_TOKEN"),
+      currentSigningKey: read.token("QSTASH_CURRENT_SIGNING_KEY"),
+      nextSigningKey: read.token("QSTASH_NEXT_SIGNING_KEY"),
     },
   };
   read.check(
@@ -301,10 +297,10 @@ function readUpstash(read: Reader): UpstashSettings {
 }
 
 function readTimes(read: Reader): Pick<Settings, Extract<keyof Settings, `${string}Secs`>> {
-  const tickIntervalSecs = read.integer("TICKLESS_TICK_INTERVAL_SECS", 60, 1, 3600);
-  const horizonSecs = tickIntervalSecs + read.integer("TICKLESS_HOT_WINDOW_SECS", 60, 0, 3600);
-  const warmWindowSecs = read.integer("TICKLESS_WARM_WINDOW_SECS", Math.max(300, horizonSecs), 1, 86_400);
-  const idleSweepSecs = read.integer("TICKLESS_IDLE_SWEEP_SECS", Math.max(3600, warmWindowSecs), 1, 86_400);
+  const tickIntervalSecs = read.integer("TICKLESS_TICK_INTERVAL_SECS");
+  const horizonSecs = tickIntervalSecs + read.integer("TICKLESS_HOT_WINDOW_SECS");
+  const warmWindowSecs = read.integerOr("TICKLESS_WARM_WINDOW_SECS", Math.max(300, horizonSecs));
+  const idleSweepSecs = read.integerOr("TICKLESS_IDLE_SWEEP_SECS", Math.max(3600, warmWindowSecs));
   read.check(
     warmWindowSecs >= horizonSecs,
     "TICKLESS_WARM_WINDOW_SECS",
@@ -320,8 +316,8 @@ function readTimes(read: Reader): Pick<Settings, Extract<keyof Settings, `${stri
     horizonSecs,
     warmWindowSecs,
     idleSweepSecs,
-    wakeLeadSecs: read.integer("TICKLESS_WAKE_LEAD_SECS", 2, 0, 10),
-    staleThresholdSecs: read.integer("TICKLESS_STALE_THRESHOLD_SECS", 2 * tickIntervalSecs, 1, 31_536_000),
-    nodeStaleThresholdSecs: read.integer("TICKLESS_NODE_STALE_THRESHOLD_SECS", 3 * tickIntervalSecs, 1, 86_400),
+    wakeLeadSecs: read.integer("TICKLESS_WAKE_LEAD_SECS"),
+    staleThresholdSecs: read.integerOr("TICKLESS_STALE_THRESHOLD_SECS", 2 * tickIntervalSecs),
+    nodeStaleThresholdSecs: read.integerOr("TICKLESS_NODE_STALE_THRESHOLD_SECS", 3 * tickIntervalSecs),
   };
 }

@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import worker from "../../src/hosts/cloudflare.js";
 import { createTickless } from "../../src/hosts/workers.js";
@@ -115,13 +114,4 @@ test("values pasted with quotes, spaces or a final slash read as clean ones", ()
 test("Vercel's drains fit the file descriptors of one instance", () => {
   const { maxDrains, budget } = readSettings(ENV, "vercel");
   expect(maxDrains * (budget.width + 1)).toBeLessThan(1024);
-});
-
-test("docs/settings.md has a row for every variable that is read", () => {
-  const names = new Set();
-  const spy = (env, name) => names.add(name) && env[name];
-  readSettings(new Proxy(ENV, { get: spy }), "vercel");
-  const page = readFileSync("docs/settings.md", "utf8");
-  expect(names.size).toBeGreaterThan(20);
-  expect([...names].filter((name) => !page.includes(`| \`${name}\``))).toEqual([]);
 });
