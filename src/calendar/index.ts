@@ -6,6 +6,7 @@ export { ruleOf } from "./cron/rule.js";
 export { checkCron, splitZonePrefix } from "./cron/syntax.js";
 export { cronOf, describeCalendar } from "./describe.js";
 export {
+  countUnskipped,
   type Exceptions,
   isSkipped,
   nextUnskipped,

@@ -46,6 +46,27 @@ export interface Hours {
   to: number;
 }
 
+/**
+ * A skip or a move of one occurrence, or both. It names the pattern's time, not the instant at which that fires, so it
+ * follows the occurrence when a holiday shifts it.
+ */
+export interface Exception {
+  /**
+   * Instants of the pattern, its local dates for all their times, or "once" for a one-off. There are several where days
+   * off have rolled several times onto one occurrence.
+   */
+  of: string[];
+  /** Where the occurrence is moved to. */
+  to?: number;
+  /** The move changed only the time of day, so the run still goes to whichever date the occurrence goes to. */
+  keepsDay?: true;
+  skipped?: true;
+  /** What stands for it in the column `skips`, which is all that release 2 reads. */
+  listedAs?: string;
+  /** It comes from the text of the rrule, and not from a call. */
+  fromRule?: true;
+}
+
 /** What drops or moves the times that a pattern gives. */
 export interface Restrictions {
   hours?: Hours;
@@ -55,6 +76,8 @@ export interface Restrictions {
   workingDays?: WorkingDays;
   /** Times of the pattern that have had their run, and that an edit of the working days has since moved ahead. */
   spent?: number[];
+  /** Where two name the same time, the later one holds. */
+  exceptions?: Exception[];
 }
 
 export interface OnceCalendar extends Restrictions {

@@ -218,8 +218,12 @@ export const ScopeQuery = f.fields({
   workflow_id: f.identifier.nullish().describe("Finds only a schedule of this workflow."),
 });
 export const ScheduleFilter = f.fields({
-  status: f.oneOf(SCHEDULE_STATUSES).nullish().describe("Only schedules with this status."),
+  status: f
+    .oneOf([...SCHEDULE_STATUSES, "live"])
+    .nullish()
+    .describe("Only schedules with this status. The word live means pending, running or paused."),
   workflow_id: f.identifier.nullish().describe("Only schedules of this workflow."),
+  calendar_id: f.identifier.nullish().describe("Only schedules that use this working-day calendar."),
   ...f.scopeFields,
   q: f.name.nullish().describe("Part of the label or key, in any letter case."),
   tag: f.tag.nullish().describe("Only schedules with this tag."),

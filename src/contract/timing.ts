@@ -79,6 +79,10 @@ export const Pause = f.fields({
 });
 
 export const Preview = f.fields({
+  schedule_id: f
+    .integer(1, Number.MAX_SAFE_INTEGER)
+    .nullish()
+    .describe("Shows what an edit of this schedule would give. Fields that are left out keep their stored values."),
   ...timingFields,
   max_runs: f.integer(1, 1_000_000_000).nullish().describe("Ends the preview after this many occurrences."),
   after: f.text(100).nullish().describe("Shows the occurrences after this time. The default is now."),

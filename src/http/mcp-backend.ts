@@ -11,7 +11,8 @@ import { withIdempotencyKey } from "../operations/idempotency.js";
 import { listOccurrences } from "../operations/schedules/agenda.js";
 import * as change from "../operations/schedules/change.js";
 import { createSchedule } from "../operations/schedules/create.js";
-import { getSchedule, listSchedules, previewSchedule, type ScheduleRef } from "../operations/schedules/read.js";
+import { previewSchedule } from "../operations/schedules/preview.js";
+import { getSchedule, listSchedules, type ScheduleRef } from "../operations/schedules/read.js";
 import { skipSchedule, snoozeSchedule } from "../operations/schedules/skip-snooze.js";
 
 /** The operations, behind the same schemas as on REST. */

@@ -18,6 +18,8 @@ import {
 } from "../flags.js";
 import { readRegion } from "../init/index.js";
 
+const OF_CALENDAR: Flag = ["--calendar-id <id>", "of the schedules that use this calendar"];
+
 interface Definition {
   usage: string;
   description: string;
@@ -112,7 +114,8 @@ const COMMANDS: Definition[] = [
   },
   onStatus("status", "status", "say whether the tick runs, what is held up and what has failed", [flags.OF_WORKFLOW]),
   onSchedules("list", "list", "list schedules, newest first", [
-    ["--status <status>", SCHEDULE_STATUSES.join(", ")],
+    ["--status <status>", `${SCHEDULE_STATUSES.join(", ")}, or live for any that has not ended`],
+    OF_CALENDAR,
     ...flags.FILTER,
     ...PAGE,
   ]),
@@ -121,6 +124,7 @@ const COMMANDS: Definition[] = [
     ["--to <time>", "a time or a delay (30d)"],
     ["--timezone <zone>", "of those times"],
     ["--schedule-id <id>", "of this schedule", wholeNumber],
+    OF_CALENDAR,
     ...flags.FILTER,
     ...CURSOR,
   ]),

@@ -3,8 +3,7 @@ import { TicklessError } from "../../contract/errors.js";
 import type { PreviewResult, Schedule, UpdateSchedule } from "../../contract/schedules.js";
 import { TIMING_FIELDS } from "../../contract/vocabulary.js";
 import { pick } from "../../core/json.js";
-import { previewEdit } from "../../operations/schedules/preview-changes.js";
-import { previewSchedule } from "../../operations/schedules/read.js";
+import { previewSchedule } from "../../operations/schedules/preview.js";
 import { icon } from "../ui/icons.js";
 import { relative, time, zoneTime } from "../ui/time.js";
 import { type Html, orRefusal, type Visit } from "../visit.js";
@@ -33,9 +32,7 @@ export async function checkTiming(
   const hasRule = !RULE_CONTROLS.some((control) => errors[control]);
   let timing: UpdateSchedule = { ...pick(input, PREVIEWED), ...(!hasRule && ANY_RULE) };
   const preview = (): Promise<PreviewResult | TicklessError> =>
-    orRefusal(() =>
-      schedule ? previewEdit(visit, { id: String(schedule.id) }, timing) : previewSchedule(visit, timing),
-    );
+    orRefusal(() => previewSchedule(visit, { ...timing, schedule_id: schedule?.id }));
   const faults: Errors = {};
   const first = await preview();
   for (let result = first; intent === "save" && result instanceof TicklessError; result = await preview()) {

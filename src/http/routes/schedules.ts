@@ -7,7 +7,8 @@ import { getMetrics } from "../../operations/monitoring/metrics.js";
 import { bulkChangeSchedules } from "../../operations/schedules/bulk.js";
 import * as change from "../../operations/schedules/change.js";
 import { createSchedule, createSchedules } from "../../operations/schedules/create.js";
-import { getSchedule, listSchedules, previewSchedule } from "../../operations/schedules/read.js";
+import { previewSchedule } from "../../operations/schedules/preview.js";
+import { getSchedule, listSchedules } from "../../operations/schedules/read.js";
 import { backfillSchedule, triggerSchedule } from "../../operations/schedules/run.js";
 import { type Route, route } from "../route.js";
 
@@ -70,7 +71,7 @@ export const scheduleRoutes: Route[] = [
   }),
   route({
     name: "previewSchedule",
-    summary: "Show the next fire times of a timing",
+    summary: "Show the next fire times of a timing, or of a schedule after an edit",
     method: "post",
     path: "/schedules/preview",
     needs: null,

@@ -10,7 +10,8 @@ export interface NameFilter {
 }
 
 export interface ScheduleSearch extends OwnerFilter, NameFilter {
-  status?: ScheduleStatus | null;
+  status?: ScheduleStatus | "live" | null;
+  calendar_id?: string | null;
   /** False leaves out the alarms of Mastra apps. */
   alarms?: boolean;
 }
@@ -22,14 +23,16 @@ export const IS_ALARM = raw(`((starts_with(workflow_id, '${ALARM_PREFIX}')
 const RUNNING_IDS = raw("(select schedule_id from tickless.executions where status = 'running')");
 
 /** A condition on the schedules aliased `s`. */
-export function matchingSchedules(scope: Scope, { status, q, tag, alarms, ...owner }: ScheduleSearch): Sql {
+export function matchingSchedules(scope: Scope, search: ScheduleSearch): Sql {
+  const { status, calendar_id, q, tag, alarms, ...owner } = search;
   const isActive = status === "pending" || status === "running";
   const executionId = executionIdIn(q);
   return allOf(
     visible("s", scope, owner),
     raw("not s.is_alert"),
     alarms === false && sql`not ${IS_ALARM}`,
-    status && sql`s.state = ${isActive ? "active" : status}`,
+    status === "live" ? raw("s.finished_at is null") : status && sql`s.state = ${isActive ? "active" : status}`,
+    !!calendar_id && sql`s.calendar ->> 'calendarId' = ${calendar_id}`,
     status === "running" && sql`s.id in ${RUNNING_IDS}`,
     status === "pending" && sql`not exists (select from ${RUNNING_IDS} running where schedule_id = s.id)`,
     !!executionId && sql`s.id = (select schedule_id from tickless.executions where id = ${executionId})`,
