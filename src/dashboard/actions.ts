@@ -19,7 +19,7 @@ import { type Done, finish, finishSaving } from "./ui/toast.js";
 import { counted } from "./ui/words.js";
 import type { Page, Visit } from "./visit.js";
 
-type Action = (visit: Visit, id: string) => Promise<Page | Response>;
+type Action = (visit: Visit, id: string, fields: Record<string, string>) => Promise<Page | Response>;
 
 const MAX_FORM_BYTES = 16 * 1024;
 const RESUME_QUESTIONS = {
@@ -40,9 +40,13 @@ const RESUME_QUESTIONS = {
   },
 };
 
-async function readFields({ request }: Visit): Promise<Record<string, string>> {
-  const entries = [...new URLSearchParams(await readText(request, MAX_FORM_BYTES))];
-  return Object.fromEntries(entries.filter(([, text]) => text.trim() !== ""));
+/** Reads what a button posted, and carries out its action under the button's idempotency key. */
+export function onPress(action: Action): (visit: Visit, id: string) => ReturnType<Action> {
+  return async (visit, id) => {
+    const entries = [...new URLSearchParams(await readText(visit.request, MAX_FORM_BYTES))];
+    const { idempotency_key: key, ...fields } = Object.fromEntries(entries.filter(([, text]) => text.trim() !== ""));
+    return action(key ? await withIdempotencyKey(visit, key, visit.path) : visit, id, fields);
+  };
 }
 
 function onExecution(operation: typeof retryExecution, done: Done): Action {
@@ -75,9 +79,7 @@ export const ACTIONS: Record<string, Action> = {
     return finish(visit, `/schedules/${(await change.cancelSchedule(visit, { id })).id}`, "cancelled");
   },
   async "/schedules/:id/trigger"(visit, id) {
-    const { idempotency_key: key } = await readFields(visit);
-    const call = key ? await withIdempotencyKey(visit, key, visit.path) : visit;
-    return finish(visit, `/schedules/${(await triggerSchedule(call, { id })).schedule_id}`, "triggered");
+    return finish(visit, `/schedules/${(await triggerSchedule(visit, { id })).schedule_id}`, "triggered");
   },
   async "/schedules/:id/delete"(visit, id) {
     await change.deleteSchedule(visit, { id });
@@ -87,8 +89,8 @@ export const ACTIONS: Record<string, Action> = {
   "/executions/:id/retry": onExecution(retryExecution, "retried"),
   "/executions/:id/cancel": onExecution(cancelExecution, "execution-cancelled"),
 
-  async "/workflows/:id/pause"(visit, id) {
-    await setWorkflowPaused(visit, id, true, parseInput(Pause, await readFields(visit)).reason);
+  async "/workflows/:id/pause"(visit, id, fields) {
+    await setWorkflowPaused(visit, id, true, parseInput(Pause, fields).reason);
     return finishOnWorkflow(visit, id, "workflow-paused");
   },
   async "/workflows/:id/resume"(visit, id) {

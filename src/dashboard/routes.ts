@@ -5,7 +5,7 @@ import { storable } from "../core/json.js";
 import type { AppEnv } from "../http/env.js";
 import { toRefusal } from "../http/problem.js";
 import { watchForCopy } from "../operations/database-copy.js";
-import { ACTIONS } from "./actions.js";
+import { ACTIONS, onPress } from "./actions.js";
 import { serveAsset } from "./assets/index.js";
 import { calendarForm } from "./form/calendar-form.js";
 import { pauseForm, snoozeForm } from "./form/put-off-forms.js";
@@ -72,7 +72,7 @@ export function routes(router: Hono<AppEnv>): void {
   router.get(`${ROOT}/workflows/:id`, signedIn(workflowPage));
   router.get(`${ROOT}/workflows/:id/secret`, signedIn(secretPage));
   router.on(["GET", "POST"], `${ROOT}/workflows/:id/edit`, signedIn(workflowForm));
-  for (const [path, action] of Object.entries(ACTIONS)) router.post(ROOT + path, signedIn(action));
+  for (const [path, action] of Object.entries(ACTIONS)) router.post(ROOT + path, signedIn(onPress(action)));
   router.all("*", signedIn(noSuchPage));
 }
 

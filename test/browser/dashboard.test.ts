@@ -201,7 +201,7 @@ test("markup in a label, params, a result or an error shows as text", async () =
   expect(await page.getByRole("region", { name: "Payload" }).innerText()).toContain(markup);
 });
 
-test("a page refreshes only while something is open, the tab is visible and someone is there", async () => {
+test("a page refreshes quickly while something is open, and only while the tab is visible and someone is there", async () => {
   const { page, go, text, create, until, job, callBack } = await start({
     handler: answer(202, { "tickless-status": "running" }),
   });
@@ -245,5 +245,5 @@ test("a page refreshes only while something is open, the tab is visible and some
   await page.keyboard.press("Shift");
   expect(await refreshesIn(5000)).toBe(1);
   expect(await text("tbody tr")).toContain("success");
-  expect(await refreshesIn(MINUTE)).toBe(0);
+  expect([await refreshesIn(29 * SECOND), await refreshesIn(SECOND)]).toEqual([0, 1]);
 });

@@ -146,7 +146,6 @@ describe("refreshing", () => {
       expect(requests).toHaveLength(before);
       await page.clock.runFor(SECOND);
       await expect.poll(() => text()).toMatch(/completed.*success|1 of 1 runs/s);
-      expect(await page.locator("[data-refresh]").isVisible()).toBe(false);
     },
   );
 

@@ -49,12 +49,20 @@ export function useBrowser() {
 function drive(page, { url, world }) {
   const go = (path: string) => page.goto(`${url}/dashboard${path}`);
   /** Clicks a button or link that leads to another page, and waits for that page. */
-  const press = (name: string, role: "button" | "link" = "button") =>
-    Promise.all([page.waitForEvent("load"), page.getByRole(role, { name, exact: true }).first().click()]);
+  async function press(name: string, role: "button" | "link" = "button") {
+    await Promise.all([page.waitForEvent("load"), click(name, role)]);
+  }
+  /** A button takes no click in its first half second, which a test need not wait out. */
+  async function click(name: string, role: "button" | "link" = "button") {
+    const target = page.getByRole(role, { name, exact: true }).first();
+    await target.evaluate((element) => element.getAnimations().map((animation) => animation.finish()));
+    await target.click();
+  }
   return {
     page,
     go,
     press,
+    click,
     text: (selector = "main") => page.locator(selector).first().innerText(),
     async signIn(key = world.env.TICKLESS_API_KEY) {
       await go("/sign-in");

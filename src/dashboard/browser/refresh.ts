@@ -3,6 +3,8 @@ import { patch } from "./patch.js";
 import { madeAt } from "./times.js";
 
 const REFRESH_MS = 5000;
+/** A run can fail that no page knew of, so a page that says "Live" is never much older than this. */
+const LONGEST_WAIT_MS = 30_000;
 const IDLE_PER_BUSY = 10;
 const UNTOUCHED_MS = 5 * 60_000;
 /** Lets a quick run end before the page looks. */
@@ -32,34 +34,33 @@ function isWatched(): boolean {
   return !document.hidden && Date.now() - touchedAt < UNTOUCHED_MS;
 }
 
-/** How long the page stays true: briefly while it shows an open execution, else until a fire time that it shows. */
+/** How long the page may wait: briefly while it shows an open execution, and never past a fire time that it shows. */
 function lifetime(): number {
   if (document.querySelector("main[data-live=true]")) return leastWait;
   const fires = [...document.querySelectorAll<HTMLElement>("[data-fires]")].map(({ dataset }) => Number(dataset.fires));
-  return Math.max(Math.min(...fires) - madeAt() + GRACE_MS, leastWait);
+  return Math.max(Math.min(Math.min(...fires) - madeAt() + GRACE_MS, LONGEST_WAIT_MS), leastWait);
 }
 
 function plan(): void {
   if (timer !== undefined || isLoading) return;
   const wait = loadedAt + lifetime() - Date.now();
-  showState(Number.isFinite(wait));
-  if (!Number.isFinite(wait) || !isWatched()) return;
-  const isNear = wait < UNTOUCHED_MS;
+  // A page that someone has just come back to is not live until it has refreshed.
+  showState(hasFailed ? "Not updating" : isWatched() && wait > -REFRESH_MS ? "Live" : "Idle");
+  if (!isWatched()) return;
   timer = setTimeout(
     async () => {
       timer = undefined;
-      if (isNear && isWatched()) await refresh();
+      if (isWatched()) await refresh();
       plan();
     },
-    isNear ? Math.max(wait, GRACE_MS) : UNTOUCHED_MS,
+    Math.max(wait, GRACE_MS),
   );
 }
 
-function showState(willChange: boolean): void {
+function showState(state: string): void {
   const label = document.querySelector<HTMLElement>("[data-refresh]");
-  const state = hasFailed ? "Not updating" : isWatched() ? "Live" : "Idle";
-  if (!label || (label.textContent === state && label.hidden !== willChange)) return;
-  label.hidden = !willChange;
+  if (!label || label.dataset.refresh === state) return;
+  label.hidden = false;
   label.textContent = state;
   label.dataset.refresh = state;
 }

@@ -1,5 +1,6 @@
 import { html } from "hono/html";
 import { heading, notice } from "../ui/blocks.js";
+import { inPlainWords } from "../ui/plain-words.js";
 import { counted } from "../ui/words.js";
 import { type Content, type Html, here, href, type Page, type Visit } from "../visit.js";
 import { type Field, field } from "./fields.js";
@@ -37,7 +38,7 @@ export function editorPage(visit: Visit, state: FormState, editor: Editor): Page
   const { errors, question, shown, status } = state;
   const { title, parent } = editor;
   const faults = Object.keys(errors).length;
-  const fault = errors.form ?? `Nothing was saved. Check ${counted(faults, "field")} below.`;
+  const fault = inPlainWords(errors.form ?? `Nothing was saved. Check ${counted(faults, "field")} below.`);
   const hidden = {
     shown: String(new URLSearchParams(shown)),
     idempotency_key: state.idempotencyKey,

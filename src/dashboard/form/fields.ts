@@ -1,5 +1,6 @@
 import { html } from "hono/html";
 import { icon } from "../ui/icons.js";
+import { inPlainWords } from "../ui/plain-words.js";
 import { sentence } from "../ui/words.js";
 import type { Content, Html } from "../visit.js";
 import type { Errors, Values } from "./filled.js";
@@ -29,11 +30,11 @@ export interface Field {
 
 /** The API's reasons follow the field's name, as in "is required". */
 const FOLLOWS_NAME =
-  /^(is|must|holds|has|cannot|needs|lies|takes|starts|uses|comes|bounds|limits|goes|line|makes|leaves) /;
+  /^(is|must|holds|has|cannot|needs|lies|takes|starts|uses|comes|bounds|limits|goes|line|makes|leaves|was) /;
 
 export function field(spec: Field, values: Values, errors: Errors): Html {
   const { name, label, hint, kinds } = spec;
-  const error = errors[name];
+  const error = errors[name] && inPlainWords(errors[name]);
   const message = error && (FOLLOWS_NAME.test(error) ? `${label} ${error}` : sentence(error));
   // Of several fields that ask for focus, a browser gives it to the first.
   const shared = html`id="${name}" name="${name}" class="${spec.isCode && "mono"}" aria-invalid="${String(!!error)}" aria-describedby="${name}-note" ${error && "autofocus"} ${spec.isSecret && "data-secret"}`;

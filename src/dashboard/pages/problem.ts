@@ -2,6 +2,7 @@ import { html } from "hono/html";
 import type { TicklessError } from "../../contract/errors.js";
 import { linkButton } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
+import { inPlainWords } from "../ui/plain-words.js";
 import { type Arrival, href, type Page } from "../visit.js";
 
 const TITLES: Record<number, string> = {
@@ -11,18 +12,11 @@ const TITLES: Record<number, string> = {
   503: "Not available right now",
 };
 
-/** Where the API's own words name a route or a field of a request. */
-const REMEDIES: Partial<Record<TicklessError["code"], string>> = {
-  workflow_in_use: "Live schedules use this workflow. Cancel them, or move them to another, first.",
-  database_unavailable: "The database did not answer. If you changed something, check whether it was saved.",
-};
+const DATABASE_DOWN = "The database did not answer. If you changed something, check whether it was saved.";
 
 export function problemPage(arrival: Arrival, { status, code, message }: TicklessError): Page {
   const title = TITLES[status] ?? "That could not be done";
-  const text = (REMEDIES[code] ?? message).replace(
-    / List them with GET .*$/,
-    " It may have been deleted, or lie outside this key's scope.",
-  );
+  const text = code === "database_unavailable" ? DATABASE_DOWN : inPlainWords(message);
   // A refused action leads back to what it was meant for; anything else to its list.
   const [, list = "", item = ""] =
     /^(\/(?:schedules|executions|workflows|calendars))(\/[^/]+(?=\/))?/.exec(arrival.path) ?? [];

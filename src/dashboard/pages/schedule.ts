@@ -79,8 +79,7 @@ function actions(visit: Visit, schedule: Schedule): Content {
   const to = (action: string): string => href(visit, `/schedules/${schedule.id}/${action}`);
   const mayEdit = !app && isLiveSchedule(schedule);
   return [
-    status !== "cancelled" &&
-      postButton({ label: "Run now", icon: "bolt", look: "primary", to: to("trigger") }, { isOnce: true }),
+    status !== "cancelled" && postButton({ label: "Run now", icon: "bolt", look: "primary", to: to("trigger") }),
     (status === "pending" || status === "running") && postButton({ label: "Pause", icon: "pause", to: to("pause") }),
     (status === "paused" || status === "failed") && postButton({ label: "Resume", icon: "play", to: to("resume") }),
     mayEdit && linkButton({ label: "Edit", icon: "edit", to: to("edit") }),

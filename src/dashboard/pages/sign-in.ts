@@ -47,7 +47,7 @@ function form(arrival: Arrival, error?: string): Page {
       <input id="key" name="key" type="password" autocomplete="current-password" required autofocus aria-invalid="${String(!!error)}" aria-describedby="key-note">
       <div id="key-note">
         ${error && html`<p class="error" role="alert">${icon("failed")}${error}</p>`}
-        <p class="hint">The value of <code>TICKLESS_API_KEY</code>, or a key made with <code>POST /keys</code>.</p>
+        <p class="hint">The value of <code>TICKLESS_API_KEY</code>, or a key made with <code>npx tickless keys create</code>.</p>
       </div>
     </div>
     <button class="button primary">Sign in</button>

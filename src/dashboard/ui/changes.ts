@@ -3,6 +3,7 @@ import type { Event, EventAction } from "../../contract/events.js";
 import { listEvents } from "../../operations/events.js";
 import { type Html, here, type Visit } from "../visit.js";
 import { card } from "./blocks.js";
+import { fieldName } from "./plain-words.js";
 import { relative, time } from "./time.js";
 import { number } from "./words.js";
 
@@ -47,7 +48,7 @@ function item(visit: Visit, { id, at, action, actor, door, fields, reason }: Eve
       ? "the root key"
       : html`<bdi title="${actor.key_id}">${actor.name}</bdi>`;
   return html`<li data-key="${id}">
-    <div><span class="name">${DEEDS[action] ?? action}${fields.length > 0 && ` ${fields.join(", ")}`}</span>
+    <div><span class="name">${DEEDS[action] ?? action}${fields.length > 0 && ` ${fields.map(fieldName).join(", ").toLowerCase()}`}</span>
       <span class="sub">by ${who}${door && `, through ${DOORS[door]}`}</span>${reason && html`<q>${reason}</q>`}</div>
     <div>${time(visit, at)}<span class="sub">${relative(visit, at)}</span></div>
   </li>`;

@@ -25,10 +25,13 @@ export function linkButton(button: Button): Html {
   return html`<a class="button ${button.look}" href="${button.to}">${face(button)}</a>`;
 }
 
-/** With `isOnce`, pressing it again before the page has changed does nothing more. */
-export function postButton(button: Button, { isOnce = false } = {}): Html {
-  const key = isOnce && html`<input type="hidden" name="idempotency_key" value="${crypto.randomUUID()}">`;
-  return html`<form method="post" action="${button.to}">${key}<button class="button ${button.look}">${face(button)}</button></form>`;
+/** Under this key, pressing a button again before its page has changed does nothing more. */
+function onceKey(): Html {
+  return html`<input type="hidden" name="idempotency_key" value="${crypto.randomUUID()}">`;
+}
+
+export function postButton(button: Button): Html {
+  return html`<form method="post" action="${button.to}">${onceKey()}<button class="button ${button.look}">${face(button)}</button></form>`;
 }
 
 /** Asks before it posts. A popover needs no script. */
@@ -39,6 +42,7 @@ export function confirmButton(button: Button, { title, text, yes, asksReason }: 
       <h2>${title}</h2>
       <p>${text}</p>
       <form class="actions" method="post" action="${button.to}">
+        ${onceKey()}
         ${asksReason && html`<label class="field">Reason, if you like<input name="reason" maxlength="500" autocomplete="off"></label>`}
         <button class="button" type="button" popovertarget="${id}" popovertargetaction="hide" autofocus>Go back</button>
         <button class="button primary ${button.look}">${yes}</button>

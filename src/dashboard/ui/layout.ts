@@ -38,7 +38,7 @@ export async function htmlResponse(content: Html, status = 200): Promise<Respons
   return new Response(String(await content), { status, headers: { "content-type": "text/html; charset=utf-8" } });
 }
 
-function frame(visit: Visit, { title, parent, body, isLive, isForm }: Page): Html {
+function frame(visit: Visit, { title, parent, body, isLive, isForm, status = 200 }: Page): Html {
   const current = visit.path.split("/")[1]?.replace("calendars", "agenda") ?? "overview";
   const links = SECTIONS.filter((name) => name !== "workflows" || canReadWorkflows(visit.caller)).map(
     (name) =>
@@ -47,6 +47,7 @@ function frame(visit: Visit, { title, parent, body, isLive, isForm }: Page): Htm
   const crumb =
     parent && html`<a href="${href(visit, parent.path)}">${parent.title}</a><span aria-hidden="true">/</span>`;
   const mayRefresh = !isForm && visit.request.method !== "POST";
+  const refreshesItself = mayRefresh && status === 200;
   return html`<a class="skip button" href="#main">Skip to content</a>
 <header class="sidebar">
   <a class="brand" href="${href(visit, "")}">${BRAND}</a>
@@ -60,7 +61,7 @@ function frame(visit: Visit, { title, parent, body, isLive, isForm }: Page): Htm
   <div class="topbar">
     <p class="crumbs">${crumb}<span class="line">${title}</span></p>
     <p class="freshness">
-      ${mayRefresh && html`<span class="live" data-refresh hidden></span>`}
+      ${refreshesItself && html`<span class="live" data-refresh hidden></span>`}
       <span>As of ${time(visit, visit.now, "clock")} <span data-viewer-zone>UTC</span></span>
       ${mayRefresh && html`<a class="button bare" href="${here(visit)}" title="Refresh" aria-label="Refresh">${icon("retry")}</a>`}
     </p>

@@ -5,6 +5,7 @@ import { type Content, type Html, here, href, type Query, type Visit } from "../
 import { empty } from "./blocks.js";
 import { linkButton, suggestions } from "./controls.js";
 import { icon } from "./icons.js";
+import { inPlainWords } from "./plain-words.js";
 import { number, sentence } from "./words.js";
 
 export interface Column<Row> {
@@ -103,8 +104,8 @@ export function noMatch(visit: Visit, filter: object): Content {
   return empty("search", "Nothing matches", "Try other words, or fewer filters.", clearButton(visit));
 }
 
-export function badFilter(visit: Visit, { field = "", reason }: TicklessError): Html {
-  return empty("missed", "That filter cannot be used", `${paramOf(field)}: ${reason}`, clearButton(visit));
+export function badFilter(visit: Visit, { message }: TicklessError): Html {
+  return empty("missed", "That filter cannot be used", inPlainWords(message), clearButton(visit));
 }
 
 function clearButton(visit: Visit): Html {

@@ -51,7 +51,7 @@ export function declaredNotice({ app, workflow_id }: Schedule): Content {
 
 export function noSchedules(visit: Visit): Html {
   const text = mayWrite(visit)
-    ? "A schedule calls your endpoint once, at an interval or by a rule. Create one here, or with POST /schedules."
+    ? "A schedule calls your endpoint once, at an interval or by a rule. Create one here, or from your app."
     : "This key can only read. Schedules show here once a key that may write has created one.";
   return empty("schedules", "No schedules yet", text, newScheduleButton(visit));
 }

@@ -4,11 +4,12 @@ import type { Warning } from "../../contract/warnings.js";
 import { storable } from "../../core/json.js";
 import { type Arrival, type Content, here, type Query } from "../visit.js";
 import { notice } from "./blocks.js";
+import { inPlainWords } from "./plain-words.js";
 
 const MAX_LENGTH = 1500;
 
 export async function warningsQuery({ keyring }: Arrival, warnings: Warning[] = []): Promise<Query> {
-  const text = storable(warnings.map(({ detail }) => detail).join("\n"), MAX_LENGTH);
+  const text = storable(warnings.map(({ detail }) => inPlainWords(detail)).join("\n"), MAX_LENGTH);
   return text ? { warnings: `${await keyring.tag("session", signedText(text))}.${text}` } : {};
 }
 
