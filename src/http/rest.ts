@@ -1,5 +1,4 @@
 import type { Context, Hono } from "hono";
-import type * as z from "zod";
 import { quote, TicklessError } from "../contract/errors.js";
 import { Callback } from "../contract/executions.js";
 import { fields } from "../contract/fields.js";
@@ -68,7 +67,7 @@ async function answer(route: Route, door: Door, c: Context<AppEnv>): Promise<Res
   const id = storable(c.req.param("id") ?? "");
   const query = parseInput(route.query ?? Nothing, readQuery(request));
   const key = readIdempotencyKey(request);
-  const { body, warnings } = await readBody(request, route.body ?? Nothing);
+  const { body, warnings } = await readBody(request, route);
   if (key) call = await withIdempotencyKey(call, key.text, { name: route.name, id, query, body }, key.keepForSecs);
 
   let [status] = statusesOf(route);
@@ -85,11 +84,12 @@ async function answer(route: Route, door: Door, c: Context<AppEnv>): Promise<Res
   return new Response(JSON.stringify(warned), { status, headers: { ...headers, "content-type": "application/json" } });
 }
 
-async function readBody(request: Request, schema: z.ZodType): Promise<{ body: unknown; warnings: Warning[] }> {
+async function readBody(request: Request, route: Route): Promise<{ body: unknown; warnings: Warning[] }> {
   const text = await readText(request);
   const given = parseBody(text);
   const warnings = checkNumbers(text);
-  return { body: parseInput(schema, tidy(schema, given)), warnings };
+  const schema = route.body ?? Nothing;
+  return { body: route.readBody?.(given) ?? parseInput(schema, tidy(schema, given)), warnings };
 }
 
 function readIdempotencyKey({ method, headers }: Request): { text: string; keepForSecs?: number } | undefined {

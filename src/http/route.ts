@@ -24,6 +24,8 @@ export interface Route<Query = unknown, Body = unknown, Answer = unknown> {
   needs?: Permission | null;
   query?: z.ZodType<Query>;
   body?: z.ZodType<Body>;
+  /** Reads the body in place of its schema, for a route that refuses bad items one by one. */
+  readBody?(given: unknown): Body;
   answer?: z.ZodType<Answer>;
   /** The usual one first. Without this: 200, or 204 if there is no answer. */
   statuses?: number[];

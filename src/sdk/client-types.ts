@@ -6,6 +6,7 @@ import type * as E from "../contract/executions.js";
 import type * as X from "../contract/export.js";
 import type { ApiKey, ApiKeyPage, CreateKey, NewApiKey, ResealResult } from "../contract/keys.js";
 import type * as O from "../contract/occurrences.js";
+import type * as R from "../contract/reconcile.js";
 import type * as S from "../contract/schedules.js";
 import type { Health, Metrics, MetricsQuery } from "../contract/status.js";
 import type { Pause } from "../contract/timing.js";
@@ -86,6 +87,11 @@ export interface TicklessClient {
   rotateWorkflowSecret(id: string, body?: { secret?: string }, options?: CallOptions): Promise<{ secret: string }>;
   pauseWorkflow(id: string, options?: CallOptions & Pick<Pause, "reason">): Promise<W.Workflow>;
   resumeWorkflow(id: string, options?: CallOptions): Promise<W.Workflow>;
+
+  /** These three are the steps that `workflow.reconcile()` takes. */
+  listReconcileSet(id: string, query?: R.ReconcileSetQuery, options?: CallOptions): Promise<R.ReconcileSet>;
+  reconcileRows(id: string, body: R.ReconcileRows, options?: CallOptions): Promise<R.ReconciledRows>;
+  cancelUnlisted(id: string, body: R.ReconcileCancel, options?: CallOptions): Promise<R.ReconcileCancelled>;
 
   listCalendars(query?: W.PageQuery, options?: CallOptions): Promise<C.CalendarPage>;
   iterateCalendars(query?: W.PageQuery, options?: CallOptions): AsyncGenerator<C.WorkingDayCalendar, void>;

@@ -79,6 +79,12 @@ export function createClient(clientOptions: ClientOptions): TicklessClient {
       ask("POST", path`/workflows/${id}/pause`, options, { body: reason ? { reason } : undefined, ...REPEATABLE }),
     resumeWorkflow: (id, options) => ask("POST", path`/workflows/${id}/resume`, options, REPEATABLE),
 
+    listReconcileSet: (id, query, options) => ask("GET", path`/workflows/${id}/reconcile`, { ...query, ...options }),
+    reconcileRows: (id, body, options) =>
+      ask("POST", path`/workflows/${id}/reconcile`, options, { body, ...REPEATABLE }),
+    cancelUnlisted: (id, body, options) =>
+      ask("POST", path`/workflows/${id}/reconcile/cancel`, options, { body, ...REPEATABLE }),
+
     listCalendars: (query, options) => ask("GET", "/calendars", { ...query, ...options }),
     iterateCalendars: (query, options) => iterate("calendars", query, (page) => client.listCalendars(page, options)),
     putCalendar: (id, body, options) => ask("PUT", path`/calendars/${id}`, options, { body }),

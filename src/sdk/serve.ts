@@ -7,8 +7,9 @@ export type { ExecutionsAlert, ScheduleFired, WebhookEvent } from "../contract/w
 export { TicklessApiError } from "./api-error.js";
 export { callBack } from "./callback.js";
 export { defer, NonRetryableError, snooze } from "./outcome.js";
+export type { ReconcileReport } from "./reconcile.js";
 export type { ServeOptions, SyncOptions, SyncReport, TicklessHandler } from "./serve-types.js";
-export type { CancelOptions, ScheduleOptions } from "./timers.js";
+export type { CancelOptions, ReconcileOptions, ReconcileRow, ScheduleOptions } from "./timers.js";
 export { verifyWebhook, WebhookError } from "./verify.js";
 export {
   defineWorkflow,

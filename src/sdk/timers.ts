@@ -1,4 +1,4 @@
-/** `workflow.schedule()` and `cancel()`: schedules that an app makes as it runs, most often one-offs under a key. */
+/** `workflow.schedule()`, `cancel()` and `reconcile()`: schedules that an app makes as it runs, most often under a key. */
 import { quote } from "../contract/errors.js";
 import type { CreateSchedule, Schedule, ScopeQuery } from "../contract/schedules.js";
 import { type Ask, path, requireScopeValues } from "./api.js";
@@ -7,6 +7,7 @@ import { AppSettings } from "./app-settings.js";
 import type { AsSent } from "./as-sent.js";
 import type { Platform } from "./platform.js";
 import { PREVIEW_REFUSAL } from "./preview.js";
+import { type ReconcileReport, type ReconcileSettings, Reconciliation, type RowReader } from "./reconcile.js";
 import type { Syncer } from "./sync.js";
 import type { CallOptions, WriteOptions } from "./transport.js";
 
@@ -32,6 +33,12 @@ export type ScheduleOptions = AsSent<Omit<Writable, SetByTheWorkflow>> &
 /** The scope fields narrow the lookup of the key. */
 export type CancelOptions = Omit<ScopeQuery, "workflow_id"> & CallOptions & Whereabouts;
 
+/** A recurring schedule as the app wants it: its key, its input, and the other fields of a create. */
+export type ReconcileRow<Params = unknown> = AsSent<Omit<Writable, SetByTheWorkflow>> &
+  Pick<CreateSchedule, "initial_state"> & { key: string; input?: Params };
+
+export type ReconcileOptions = ReconcileSettings & Whereabouts;
+
 export class Timers {
   /** Of the handler that serves the workflow, once `serve` has been called. */
   syncer: Syncer | undefined;
@@ -42,13 +49,9 @@ export class Timers {
     const { env, allowPreview, signal, timeoutMs, retries, idempotencyKey, idempotencySecs, ...fields } = options;
     const { ask, platform } = this.connect({ env, allowPreview });
     const body = { ...fields, workflow_id: this.workflowId, params };
-    const create = (): Promise<Schedule> =>
-      ask("POST", "/schedules", { signal, timeoutMs, retries, idempotencyKey, idempotencySecs }, { body, once: true });
-    return create().catch(async (error) => {
-      if (codeOf(error) !== "unknown_workflow") throw error;
-      await this.declare(platform, error);
-      return create();
-    });
+    return this.declaringIfUnknown(platform, () =>
+      ask("POST", "/schedules", { signal, timeoutMs, retries, idempotencyKey, idempotencySecs }, { body, once: true }),
+    );
   }
 
   async cancel(key: string | number, { env, allowPreview, ...options }: CancelOptions = {}): Promise<Schedule | null> {
@@ -73,6 +76,25 @@ export class Timers {
     }
   }
 
+  async reconcile(
+    rows: Iterable<unknown> | AsyncIterable<unknown>,
+    readRow: RowReader,
+    options: ReconcileOptions = {},
+  ): Promise<ReconcileReport> {
+    const { env, allowPreview, filter, force, dryRun, signal, timeoutMs, retries, ...others } = options;
+    // A misspelt `filter` or `dryRun` would otherwise cancel schedules that the caller meant to keep.
+    const [unknown] = Object.keys(others);
+    if (unknown) throw this.fault(`${unknown}: is no option of reconcile. Use filter, force or dryRun.`);
+    if (typeof rows !== "object" || rows === null || !(Symbol.iterator in rows || Symbol.asyncIterator in rows)) {
+      throw this.fault("rows: must be an array or an async iterable. If it is a query, await it first.");
+    }
+    const { ask, platform } = this.connect({ env, allowPreview: allowPreview || dryRun });
+    const reconciliation = new Reconciliation(ask, this.workflowId, readRow, options);
+    const listSet = (): Promise<void> => reconciliation.listSet();
+    await (dryRun ? listSet() : this.declaringIfUnknown(platform, listSet));
+    return reconciliation.apply(rows);
+  }
+
   private connect({ env, allowPreview }: Whereabouts): { ask: Ask; platform: Platform } {
     const settings = this.syncer?.settings ?? new AppSettings();
     const platform = settings.platform(env);
@@ -81,6 +103,14 @@ export class Timers {
       throw this.fault("on Workers the settings are bindings. Pass them as the option env.");
     }
     return { ask: settings.connect(platform, allowPreview), platform };
+  }
+
+  private async declaringIfUnknown<Answer>(platform: Platform, call: () => Promise<Answer>): Promise<Answer> {
+    return call().catch(async (error) => {
+      if (codeOf(error) !== "unknown_workflow") throw error;
+      await this.declare(platform, error);
+      return call();
+    });
   }
 
   private async declare(platform: Platform, refusal: TicklessApiError): Promise<void> {

@@ -7,9 +7,16 @@ import type { AsSent } from "./as-sent.js";
 import { checkDeclaration, checkEachEntry, entryError, type StandardSchema, validate } from "./declaration.js";
 import { messageOf, outcomeOfError, outcomeOfValue, Refusal } from "./outcome.js";
 import { readPlatform } from "./platform.js";
+import type { ReconcileReport } from "./reconcile.js";
 import type { Runnable, WorkflowSettings } from "./serve-types.js";
 import { currentTime } from "./test-host.js";
-import { type CancelOptions, type ScheduleOptions, Timers } from "./timers.js";
+import {
+  type CancelOptions,
+  type ReconcileOptions,
+  type ReconcileRow,
+  type ScheduleOptions,
+  Timers,
+} from "./timers.js";
 
 type Bindings = Record<string, unknown>;
 
@@ -69,6 +76,11 @@ export interface Workflow<Params = unknown> {
   schedule(input: Params, options: ScheduleOptions): Promise<Schedule>;
   /** Cancels this workflow's schedule with that key or id. Gives null if there is none, or it has ended. */
   cancel(key: string | number, options?: CancelOptions): Promise<Schedule | null>;
+  /** Makes this workflow's live, keyed, recurring schedules equal to the rows. It writes only what differs. */
+  reconcile(
+    rows: Iterable<ReconcileRow<Params>> | AsyncIterable<ReconcileRow<Params>>,
+    options?: ReconcileOptions,
+  ): Promise<ReconcileReport>;
   readonly [RUNNABLE]: Runnable & { timers: Timers };
 }
 
@@ -107,6 +119,18 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
     return async (signal, setRunUrl) => entryPoint({ ...data, input: checked, env: env as Env, signal, setRunUrl });
   }
 
+  async function checkTimer(params: unknown, target: string | null | undefined): Promise<void> {
+    entryPointFor(target);
+    // As it will arrive: a Date is text by then.
+    await validate(input, JSON.parse(JSON.stringify(params ?? {})), "input");
+  }
+
+  async function readRow({ input: params, ...fields }: Record<string, unknown>): Promise<Record<string, unknown>> {
+    if (fields.params !== undefined) throw new TypeError("params: is called input in a row. Rename it.");
+    await checkTimer(params, fields.target_node_id as string | undefined);
+    return { ...over(settings.defaults, fields), params };
+  }
+
   const timers = new Timers(id);
   return {
     id,
@@ -117,9 +141,7 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
     },
     async schedule(params, options) {
       try {
-        entryPointFor(options?.target_node_id);
-        // As it will arrive: a Date is text by then.
-        await validate(input, JSON.parse(JSON.stringify(params ?? {})), "input");
+        await checkTimer(params, options?.target_node_id);
       } catch (cause) {
         throw new TypeError(`Workflow ${quote(id)}: ${messageOf(cause)}`, { cause });
       }
@@ -127,6 +149,7 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
       return timers.schedule(params, over(settings.defaults, options));
     },
     cancel: (key, options) => timers.cancel(key, options),
+    reconcile: (rows, options) => timers.reconcile(rows, readRow, options),
     [RUNNABLE]: {
       timers,
       declaration: { id, schedule: entries, ...settings },

@@ -7,6 +7,8 @@ const OPEN = ["callBack", "getHealth"];
 const HARMLESS = ["previewSchedule"];
 /** A key may call these, but must reach only its own. */
 const ACT_ON_OWN = ["createSchedule", "createSchedules", "bulkSchedules", "retryExecutions"];
+/** These name a workflow, which a scoped key may use, and must reach only the key's own schedules too. */
+const RECONCILE = ["listReconcileSet", "reconcileRows", "cancelUnlisted"];
 
 const secret = `whsec_${"A".repeat(44)}`;
 const theirs = { workflow_id: "job", key: "theirs", run_at: "1h" };
@@ -22,6 +24,8 @@ const BODIES = {
   putWorkflow: { url: "https://example.com/" },
   updateWorkflow: { description: "taken" },
   snoozeSchedule: { until: "1h" },
+  reconcileRows: { since: 99, rows: [{ key: "theirs", every: "1h", tenant_id: "victim" }] },
+  cancelUnlisted: { since: 99, ids: [1] },
   putCalendar: { holidays: [] },
   createKey: { name: "wider", permissions: WRITER },
   syncApp: { url: "https://example.com/", secret, deployed_at: isoAt(0), workflows: [] },
@@ -87,10 +91,11 @@ describe("every route in the OpenAPI document", () => {
       const before = await snapshot();
       for await (const { name, method, hasId, status, body } of walk(key)) {
         expect(JSON.stringify(body), name).not.toMatch(/classified|victim|consumer-1/);
-        if (hasId || (method !== "get" && ![...HARMLESS, ...ACT_ON_OWN].includes(name))) {
+        const isRefused = hasId || (method !== "get" && ![...HARMLESS, ...ACT_ON_OWN].includes(name));
+        if (isRefused && !RECONCILE.includes(name)) {
           expect([403, 404], name).toContain(status);
         }
-        expect(body.count ?? 0, name).toBe(0);
+        expect(body.count ?? body.members?.length ?? 0, name).toBe(0);
       }
       expect(await snapshot()).toEqual(before);
     },

@@ -6,6 +6,7 @@ import { eventRoutes } from "./events.js";
 import { executionRoutes } from "./executions.js";
 import { exportRoutes } from "./export.js";
 import { keyRoutes } from "./keys.js";
+import { reconcileRoutes } from "./reconcile.js";
 import { scheduleRoutes } from "./schedules.js";
 import { workflowRoutes } from "./workflows.js";
 
@@ -15,6 +16,7 @@ export const ROUTES: Route[] = [
   ...executionRoutes,
   ...eventRoutes,
   ...workflowRoutes,
+  ...reconcileRoutes,
   ...appRoutes,
   ...keyRoutes,
   ...exportRoutes,

@@ -149,7 +149,8 @@ async function findExisting({ database }: Call, now: number, items: Item[]): Pro
   return existingByName;
 }
 
-function planItem(
+/** Plans the create or the upsert of one schedule. */
+export function planItem(
   call: Call,
   item: Item,
   existing: ScheduleRow | undefined,
@@ -189,6 +190,6 @@ function isKeep({ input }: Item): boolean {
   return input.if_exists === "keep";
 }
 
-function nameText(name: ScheduleName): string {
+export function nameText(name: ScheduleName): string {
   return JSON.stringify([name.key, ...SCOPE_FIELDS.map((field) => name[field])]);
 }

@@ -22,7 +22,7 @@ const HAS_WANTED_KEY = raw(`stored.key = wanted.key collate "C"
 
 // The four branches spell out each combination of null tenant and null user, because the index on keys cannot serve a
 // comparison through `coalesce`. Without the index, this would read the thousands of schedules that may share a key.
-const NEWEST_FINISHED = sql`(select max(id) from (
+export const ALL_UNDER_WANTED_KEY = sql`(
     select * from tickless.schedules where key = wanted.key collate "C"
       and tenant_id = wanted.tenant_id collate "C" and user_id = wanted.user_id collate "C"
     union all select * from tickless.schedules where key = wanted.key collate "C"
@@ -31,10 +31,13 @@ const NEWEST_FINISHED = sql`(select max(id) from (
       and tenant_id is null and wanted.tenant_id is null and user_id = wanted.user_id collate "C"
     union all select * from tickless.schedules where key = wanted.key collate "C"
       and tenant_id is null and user_id is null and wanted.tenant_id is null and wanted.user_id is null) stored
-  where ${HAS_WANTED_KEY} and (state in ('completed', 'failed') or state = 'cancelled' and ${IS_ALARM})
+  where ${HAS_WANTED_KEY}`;
+
+const NEWEST_FINISHED = sql`(select max(id) from ${ALL_UNDER_WANTED_KEY}
+    and (state in ('completed', 'failed') or state = 'cancelled' and ${IS_ALARM})
     and id <> all(coalesce(nullif(current_setting('tickless.created', true), ''), '{}')::bigint[]))`;
 
-function wantedKeys(keys: WantedKey[]): Sql {
+export function wantedKeys(keys: WantedKey[]): Sql {
   return sql`json_to_recordset(${JSON.stringify(keys)})
     wanted(key text, tenant_id text, workspace_id text, user_id text, keep boolean, bytes integer)`;
 }

@@ -68,7 +68,7 @@ const PLAIN_COLUMNS = raw(
     .join(", "),
 );
 
-function positionColumns(now: number): Sql {
+export function positionColumns(now: number): Sql {
   // A JSON null in `timing` or `calendar` is read as an empty object, so that one damaged row cannot fail a list (P10).
   return sql`s.id::float8, s.revision, s.state, coalesce(nullif(s.timing, 'null'), '{}') as timing,
     coalesce(nullif(s.calendar, 'null'), '{}') as calendar,
