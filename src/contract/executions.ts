@@ -25,6 +25,10 @@ export const Attempt = z
     started_at: instant.nullable().describe("When the request began."),
     duration_ms: z.int().nullable().describe("How long it took."),
     http_status: z.int().nullable().describe("The status of the consumer's answer, if there was one."),
+    batch_size: z
+      .int()
+      .nullable()
+      .describe("How many executions its request carried, this one included. It is null if that was not a batch."),
     error: z.string().nullable().describe("Why it failed."),
     response: z.string().nullable().describe("The first 1,000 characters of the consumer's answer."),
   })

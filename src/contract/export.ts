@@ -18,8 +18,8 @@ export const ExportedSchedule = Schedule.omit({
   .meta({ id: "ExportedSchedule", description: "Its timing has fixed times, and max_runs is what is left." });
 
 export const ExportedWorkflow = Workflow.omit({ created_at: true, updated_at: true })
-  // An earlier release refuses to import a field that it does not know, so `defaults` is there only if it is set.
-  .partial({ defaults: true })
+  // An earlier release refuses to import a field that it does not know, so these are there only if they are set.
+  .partial({ defaults: true, batch: true })
   .extend({ secret: z.string(), headers: z.record(z.string(), z.string()) })
   .meta({ id: "ExportedWorkflow" });
 

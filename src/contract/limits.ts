@@ -9,6 +9,9 @@ export const LIMITS = {
   contentBytes: 256 * 1024,
   contentDepth: 64,
   resultBytes: 64 * 1024,
+  /** The most that a webhook with a batch of executions holds, and the most that is read of its answer. */
+  batchWebhookBytes: 1024 * 1024,
+  executionsInBatch: 1000,
   nameCharacters: 200,
   namesBytes: 2400,
   urlCharacters: 2048,

@@ -1,5 +1,6 @@
 /** The webhooks, for the OpenAPI document. The engine and the SDK use the plain types, and so need not load zod. */
 import * as z from "zod";
+import { Callback } from "./executions.js";
 import * as f from "./fields.js";
 import { TRIGGERS } from "./vocabulary.js";
 import type * as types from "./webhook.js";
@@ -7,7 +8,9 @@ import type * as types from "./webhook.js";
 const nullableText = z.string().nullable();
 
 export const WebhookHeaders = z.object({
-  "webhook-id": z.string().describe("The execution's id, the same for every attempt."),
+  "webhook-id": z
+    .string()
+    .describe("The execution's id, the same for every attempt. A batch has an id of its own, which is never repeated."),
   "webhook-timestamp": z.string().describe("Unix seconds."),
   "webhook-signature": z.string().describe("Per Standard Webhooks, with the workflow's secret."),
 });
@@ -39,6 +42,28 @@ export const ScheduleFired = z
     }),
   })
   .meta({ id: "ScheduleFired" }) satisfies z.ZodType<types.ScheduleFired>;
+
+export const ScheduleBatch = z
+  .object({
+    type: z.literal("schedule.batch"),
+    timestamp: f.instant.describe("When it was sent."),
+    data: z.object({
+      executions: z
+        .array(ScheduleFired.shape.data)
+        .describe("Each is the data of a schedule.fired webhook. Drop repeats by execution_id."),
+    }),
+  })
+  .meta({ id: "ScheduleBatch" }) satisfies z.ZodType<types.ScheduleBatch>;
+
+export const BatchAnswer = z
+  .object({
+    results: z
+      .record(z.string(), Callback)
+      .optional()
+      .describe("A callback's body for each execution_id. An execution that has none is retried."),
+    error: z.string().optional().describe("Why the executions that have no result failed."),
+  })
+  .meta({ id: "BatchAnswer" });
 
 const counts = { failed: z.int(), missed: z.int(), skipped: z.int(), retrying: z.int() };
 

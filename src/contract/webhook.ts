@@ -29,6 +29,13 @@ export interface ScheduleFired {
   data: Delivery & Content;
 }
 
+export interface ScheduleBatch {
+  type: "schedule.batch";
+  /** When it was sent. */
+  timestamp: string;
+  data: { executions: ScheduleFired["data"][] };
+}
+
 export interface AlertCounts {
   failed: number;
   missed: number;
@@ -60,4 +67,4 @@ export interface ExecutionsAlert {
   data: Alert;
 }
 
-export type WebhookEvent = ScheduleFired | ExecutionsAlert;
+export type WebhookEvent = ScheduleFired | ScheduleBatch | ExecutionsAlert;

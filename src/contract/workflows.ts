@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { quote } from "./errors.js";
 import * as f from "./fields.js";
+import { LIMITS } from "./limits.js";
 import { policyFields, reason } from "./schedules.js";
 import { BODY_KINDS, METHODS } from "./vocabulary.js";
 import { warningsField } from "./warnings.js";
@@ -35,6 +36,16 @@ const headers = z.record(z.string(), z.string().nullable()).superRefine((given, 
 
 const PolicyDefaults = f.fields(policyFields).meta({ id: "PolicyDefaults" });
 
+const WorkflowBatch = f
+  .fields({
+    size: f.integer(2, LIMITS.executionsInBatch).describe("The most executions in one webhook."),
+    mix_tenants: z
+      .boolean()
+      .nullish()
+      .describe("Whether one webhook may hold executions of several tenants. The default is false."),
+  })
+  .meta({ id: "WorkflowBatch" });
+
 /** Everything but the address and the secret, which an app gives once for all its workflows. */
 export const workflowFields = {
   description: f.text(1000).nullish().describe("What the workflow is for."),
@@ -64,6 +75,9 @@ export const workflowFields = {
     ),
   max_concurrency: f.integer(1, 100_000).nullish().describe("How many executions may run at once."),
   limits: workflowLimits.nullish().describe("Up to four rates or concurrency limits."),
+  batch: WorkflowBatch.nullish().describe(
+    "Sends executions that are due together in one schedule.batch webhook of at most 1 MiB. Nothing waits to fill a batch, and limits still count executions. It needs the envelope as the body.",
+  ),
   defaults: PolicyDefaults.nullish().describe(
     "The policy of its schedules. It fills what a create leaves out, and what a PATCH sets to null. Changing it changes no stored schedule, except declared ones.",
   ),
@@ -102,6 +116,7 @@ export const Workflow = z
     execution_timeout_secs: z.int(),
     max_concurrency: z.int().nullable(),
     limits: z.array(WorkflowLimit),
+    batch: WorkflowBatch.nullable(),
     defaults: PolicyDefaults,
     paused: z.boolean().describe("Whether its deliveries are held."),
     created_at: f.instant,

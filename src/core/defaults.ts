@@ -33,6 +33,7 @@ export const DEFAULT_WORKFLOW = {
   timeout_secs: 30,
   execution_timeout_secs: 3600,
   max_concurrency: null,
+  batch: null,
 } as const;
 
 /** For each field that has a default: what is given, or else the current value. Null restores the default. */

@@ -22,6 +22,8 @@ export interface Failing {
   timeouts: number;
   /** The milliseconds that the backoff or `Retry-After` has asked to wait after them, in all. */
   waited: number;
+  /** If the last of them failed with its whole batch, how many executions that batch had. */
+  batch_size?: number;
 }
 
 /** What is known of an execution that has had an attempt before its present one. */
@@ -69,6 +71,12 @@ export function finalErrorAtStart(state: RetryState, start: number): string | nu
   const error = state.retry_history?.error;
   if (state.max_retries !== null || !error) return null;
   return errorIfOutdated(state, error, state.attempt - state.earlier_attempts - 1, start);
+}
+
+/** Whether the present attempt would be the execution's last if it failed as late as it can, by a timeout at `end`. */
+export function mayBeLastAttempt(state: RetryState, end: number): boolean {
+  const due = retryTime(state, end, 1);
+  return finalError(state, "", withFailure(state, end, true, due), due) !== null;
 }
 
 /** `retry` counts from 1. Lateness counts in whole seconds, as it does for a first attempt. */

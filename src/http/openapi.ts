@@ -3,7 +3,13 @@ import type * as z from "zod";
 import { Callback, CallbackReceipt } from "../contract/executions.js";
 import { IdempotencyHeaders } from "../contract/idempotency.js";
 import { Health, Problem } from "../contract/status.js";
-import { ExecutionsAlert, ScheduleFired, WebhookHeaders } from "../contract/webhook-schemas.js";
+import {
+  BatchAnswer,
+  ExecutionsAlert,
+  ScheduleBatch,
+  ScheduleFired,
+  WebhookHeaders,
+} from "../contract/webhook-schemas.js";
 import type { AppEnv } from "./env.js";
 import { type JsonSchema, type JsonSchemas, toJsonSchemas, withoutNull } from "./json-schemas.js";
 import { type Route, statusesOf } from "./route.js";
@@ -30,8 +36,24 @@ const OPEN_ROUTES: Described[] = [
   },
 ];
 
-const WEBHOOKS = [
+interface DescribedWebhook {
+  type: string;
+  name: string;
+  summary: string;
+  body: z.ZodType;
+  /** What the consumer may answer about each execution of a batch. */
+  answer?: z.ZodType;
+}
+
+const WEBHOOKS: DescribedWebhook[] = [
   { type: "schedule.fired", name: "scheduleFired", summary: "One attempt of an execution", body: ScheduleFired },
+  {
+    type: "schedule.batch",
+    name: "scheduleBatch",
+    summary: "One attempt of each of several executions, for a workflow with a batch",
+    body: ScheduleBatch,
+    answer: BatchAnswer,
+  },
   { type: "executions.alert", name: "executionsAlert", summary: "What went wrong lately", body: ExecutionsAlert },
 ];
 
@@ -57,7 +79,8 @@ export function routes(router: Hono<AppEnv>): void {
 export function describeApi(url: string): object {
   const described = [...ROUTES, ...OPEN_ROUTES];
   const used = described.flatMap(({ query, body, answer }) => [query ?? [], body ?? [], answer ?? []].flat());
-  const schemas = toJsonSchemas([...used, Problem, IdempotencyHeaders, WebhookHeaders, ScheduleFired, ExecutionsAlert]);
+  const ofWebhooks = WEBHOOKS.flatMap(({ body, answer }) => [body, answer ?? []].flat());
+  const schemas = toJsonSchemas([...used, Problem, IdempotencyHeaders, WebhookHeaders, ...ofWebhooks]);
   allowLoneEntry(schemas.components.DeclaredWorkflow?.properties ?? {});
   const paths: Record<string, object> = {};
   for (const route of described) paths[route.path] = { ...paths[route.path], [route.method]: describe(route, schemas) };
@@ -100,7 +123,7 @@ function describe(route: Described, schemas: JsonSchemas): object {
   };
 }
 
-function describeWebhook({ name, summary, body }: (typeof WEBHOOKS)[number], schemas: JsonSchemas): object {
+function describeWebhook({ name, summary, body, answer }: DescribedWebhook, schemas: JsonSchemas): object {
   return {
     operationId: name,
     summary,
@@ -112,6 +135,13 @@ function describeWebhook({ name, summary, body }: (typeof WEBHOOKS)[number], sch
       "2XX": { description: "A success, unless the header Tickless-Status says otherwise." },
       410: { description: "A failure that is not retried." },
       default: { description: "A failure that is retried, after Retry-After if that is given." },
+      ...(answer && {
+        "2XX": {
+          description: "Without results, a complete answer means that all succeeded. It is read up to 1 MiB.",
+          content: { "application/json": { schema: schemas.of(answer) } },
+        },
+        410: { description: "A failure that is retried in smaller batches, and is final for a batch of one." },
+      }),
     },
   };
 }

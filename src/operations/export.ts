@@ -73,7 +73,7 @@ export async function exportWorkflows(
     rows.map(async (row) => {
       const { secret, headers } = await call.keyring.open<Credentials>(row.id, row.sealed);
       const { created_at, updated_at, ...settings } = presentWorkflow(call, row);
-      return { ...settings, defaults: row.defaults ?? undefined, headers, secret };
+      return { ...settings, defaults: row.defaults ?? undefined, batch: row.batch ?? undefined, headers, secret };
     }),
   );
   return { workflows, next: rows.at(-1)?.id ?? null };

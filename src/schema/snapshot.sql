@@ -277,6 +277,7 @@ create table tickless.workflows (
   created_at timestamp with time zone not null,
   updated_at timestamp with time zone not null,
   limits jsonb,
+  batch jsonb,
   defaults jsonb,
   CHECK (body = ANY (ARRAY['envelope'::text, 'params'::text, 'text'::text])) NOT VALID,
   CHECK (execution_timeout_secs > 0),

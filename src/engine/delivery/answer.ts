@@ -10,11 +10,13 @@ export interface Answer {
   status: number;
   headers: Headers;
   text: string;
+  /** Whether `text` is the whole body. */
+  isComplete: boolean;
 }
 
 /**
  * Sends a request and reads the answer. It throws if no status line comes in time. A body that is then too slow, broken
- * or too large is only cut short, because the status has already decided the outcome.
+ * or too large is only cut short, because for a single execution the status has already decided the outcome.
  */
 export async function exchange(
   invocation: Invocation,
@@ -30,11 +32,13 @@ export async function exchange(
       // start that was allowed, or the request could outlast its lease.
       const onStart = (): void => start(Math.max(invocation.clock.now() - latestStartOf(request), 0));
       const response = await invocation.fetch(url, { ...request, signal, onStart });
-      received.answer = { status: response.status, headers: response.headers, text: "" };
+      received.answer = { status: response.status, headers: response.headers, text: "", isComplete: false };
       const decoder = decoderFor(response.headers);
-      if (isKnownToFit(response.headers)) received.answer.text = decoder.decode(await response.arrayBuffer());
-      else if (response.body) await readBody(response.body, decoder, received.answer, signal);
-      return received.answer;
+      const { answerBytes = LIMITS.resultBytes } = request;
+      const { answer } = received;
+      if (isKnownToFit(response.headers, answerBytes)) answer.text = decoder.decode(await response.arrayBuffer());
+      else if (response.body && !(await readBody(response.body, answerBytes, decoder, answer, signal))) return answer;
+      return { ...answer, isComplete: true };
     });
   } catch (error) {
     if (!received.answer) throw error;
@@ -55,25 +59,28 @@ function decoderFor(headers: Headers): TextDecoder {
  * Whether the headers promise a body that is small enough to read whole. That is worth knowing on Workers, where
  * reading a stream costs as much CPU time as sending the request.
  */
-export function isKnownToFit(headers: Headers): boolean {
+export function isKnownToFit(headers: Headers, maxBytes: number): boolean {
   const length = Number(headers.get("content-length") ?? Number.NaN);
-  return length <= LIMITS.resultBytes && !headers.has("content-encoding") && !headers.has("transfer-encoding");
+  return length <= maxBytes && !headers.has("content-encoding") && !headers.has("transfer-encoding");
 }
 
+/** Adds the body to the answer's text as it comes, and returns whether that was all of it. */
 async function readBody(
   body: ReadableStream<Uint8Array>,
+  maxBytes: number,
   decoder: TextDecoder,
   answer: Answer,
   signal: AbortSignal,
-): Promise<void> {
+): Promise<boolean> {
   const reader = body.getReader();
-  for (let bytesLeft: number = LIMITS.resultBytes; bytesLeft > 0 && !signal.aborted; ) {
+  for (let bytesLeft = maxBytes; bytesLeft >= 0 && !signal.aborted; ) {
     const { done, value } = await reader.read();
-    if (done) return;
+    if (done) return true;
     answer.text += decoder.decode(value.subarray(0, bytesLeft), { stream: true });
     bytesLeft -= value.length;
   }
   await reader.cancel();
+  return false;
 }
 
 /** The body as JSON text for the `result`: its value if it is JSON, or else the text as a string. */

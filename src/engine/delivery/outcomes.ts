@@ -1,10 +1,13 @@
 // These outcomes follow from what a consumer reports, whether in its answer or in a callback.
+import type { Callback } from "../../contract/executions.js";
+import { storable } from "../../core/json.js";
 import { finalError, type RetryState, retryTime, withFailure } from "../../core/retry.js";
 import { slotOf } from "../../core/time.js";
 import type { Outcome } from "../../store/executions/settle.js";
 import type { Invocation } from "../invocation.js";
 
 export const MAX_SNOOZE_MS = 30 * 86_400_000;
+const MAX_ERROR_LENGTH = 2000;
 
 interface Failure {
   error: string;
@@ -24,6 +27,22 @@ export function afterFailure({ clock, random }: Invocation, state: RetryState, f
   const final = finalError(state, error, failing, due_at);
   if (final !== null) return { status: "failed", error: final, report: { error } };
   return { status: "pending", error, due_at, report: { error, failing } };
+}
+
+/** The outcome of a callback's body, which is also what a batch's answer has for each execution. */
+export function outcomeOfReport(
+  invocation: Invocation,
+  state: RetryState,
+  executionTimeoutSecs: number,
+  { status, error, retry, retry_after_secs }: Callback,
+): Outcome {
+  if (status === "snoozed") return snoozedFor(invocation, (retry_after_secs ?? 0) * 1000);
+  const given = error ? storable(error, MAX_ERROR_LENGTH) : undefined;
+  if (status === "failed") {
+    const reason = given ?? "The consumer reported a failure.";
+    return retry === false ? { status, error: reason } : afterFailure(invocation, state, { error: reason });
+  }
+  return status === "running" ? awaitingCallback(invocation, executionTimeoutSecs) : { status, error: given };
 }
 
 export function awaitingCallback({ clock }: Invocation, executionTimeoutSecs: number): Outcome {

@@ -10,6 +10,8 @@ export interface WebhookRequest extends RequestInit {
   onStart?(): void;
   /** Whether a rate chose this request's start. If it then waited behind others, it would bunch with later ones. */
   isPaced?: boolean;
+  /** How much of the answer's body is read. The default is the size of one result. */
+  answerBytes?: number;
 }
 
 /** How an invocation reaches consumers. */

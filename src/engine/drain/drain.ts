@@ -25,6 +25,7 @@ import { hex, randomBytes } from "../keyring.js";
 import { describeError, tolerate } from "../log.js";
 import { TOO_NEAR_MS } from "../wakeups/wakeups.js";
 import { afterClaim, afterSettle, hasGivenUpOnLockedRows, unknownBacklog } from "./backlog.js";
+import { type Item, type Job, toJobs } from "./jobs.js";
 import { MemoryShare } from "./memory-share.js";
 import {
   type Action,
@@ -40,7 +41,7 @@ import { OutcomeCounts } from "./outcome-counts.js";
 import { endPauses } from "./pauses.js";
 import { Planner } from "./planner.js";
 import { type Prechecked, precheck } from "./precheck.js";
-import { type Job, SendQueue } from "./send-queue.js";
+import { SendQueue } from "./send-queue.js";
 import type { Backlog, DrainState } from "./state.js";
 import {
   BACKLOG_COUNT_LIMIT,
@@ -225,8 +226,9 @@ class Drain {
     const claim = await claimDueExecutions(database, request);
     this.roundTripMs = Math.min(clock.now() - sentAt, MAX_ROUND_TRIP_MS);
     this.turn = claim.turn;
-    const { jobs, costly } = this.precheckAll(claim, request);
-    this.backlog = afterClaim(this.backlog, request, claim, jobs.length + costly.length);
+    const { items, costly } = this.precheckAll(claim, request);
+    const jobs = toJobs(this.invocation, items);
+    this.backlog = afterClaim(this.backlog, request, claim, items.length + costly.length);
     while (clock.now() < request.now) await sleep(clock, request.now - clock.now());
     for (const job of jobs.slice(wanted)) job.isSurplus = true;
     this.queue.add(jobs, width);
@@ -244,12 +246,12 @@ class Drain {
     else await this.lookOrArm([gateAt]);
   }
 
-  /** Returns the jobs of a claim, and the executions whose precheck takes too long to make the others wait for it. */
-  private precheckAll(claim: Claim, { token, now: claimedAt }: ClaimRequest): { jobs: Job[]; costly: Claimed[] } {
+  /** Returns what is to be sent of a claim, and the executions whose precheck takes too long to make the others wait. */
+  private precheckAll(claim: Claim, { token, now: claimedAt }: ClaimRequest): { items: Item[]; costly: Claimed[] } {
     const workflows = new Map(claim.workflows.map((workflow) => [workflow.id, workflow]));
     this.outcomes.counts.claimed += claim.executions.length;
     const costly: Claimed[] = [];
-    const jobs = claim.executions.flatMap((execution) => {
+    const items = claim.executions.flatMap((execution) => {
       const claimed = { execution, workflow: workflows.get(execution.workflow_id), token, claimedAt };
       const prechecked = ifQuick(() => precheck(this.invocation, execution, claimed.workflow, claimedAt));
       if (this.planner.isFull && execution.claimed_for !== "lapsed" && !isQuickToPlan(prechecked)) {
@@ -260,7 +262,7 @@ class Drain {
       if (!prechecked) costly.push(claimed);
       return prechecked ? this.afterPrecheck(claimed, prechecked) : [];
     });
-    return { jobs, costly };
+    return { items, costly };
   }
 
   private precheckLater(claimed: Claimed, width: number): void {
@@ -271,14 +273,14 @@ class Drain {
     this.planner.addBeforeSending(
       () => (isTooLate() ? null : precheck(this.invocation, execution, workflow, claimedAt)),
       (prechecked) => {
-        if (prechecked) this.queue.add(this.afterPrecheck(claimed, prechecked), width);
+        if (prechecked) this.queue.add(toJobs(this.invocation, this.afterPrecheck(claimed, prechecked)), width);
         else this.handBackOne(claimed);
       },
     );
   }
 
-  /** Returns the execution's job if it is to be sent. Otherwise it records the outcome, after planning any advance. */
-  private afterPrecheck(claimed: Claimed, { outcome, planAdvance }: Prechecked): Job[] {
+  /** Returns the execution as an item if it is to be sent. Otherwise it records the outcome, after planning any advance. */
+  private afterPrecheck(claimed: Claimed, { outcome, planAdvance }: Prechecked): Item[] {
     const { workflow } = claimed;
     if (!outcome) return workflow ? [{ ...claimed, workflow, planAdvance }] : [];
     if (planAdvance) this.planner.add(planAdvance, (advance) => this.record(claimed, outcome, advance));
@@ -286,24 +288,37 @@ class Drain {
     return [];
   }
 
-  /** The request and the planning run side by side. Whichever ends last records the outcome. */
   private async send(job: Job): Promise<boolean> {
-    let advance: Advance | null | undefined = job.planAdvance ? undefined : null;
+    const finishers = job.items.map((item) => this.planBeside(item));
+    const outcomes = await deliver(this.invocation, job, job.claimedAt + MAX_QUEUE_WAIT_MS);
+    for (const [index, finish] of finishers.entries()) finish(outcomes?.[index] ?? null);
+    return outcomes !== null;
+  }
+
+  /**
+   * The request and the planning run side by side, and whichever ends last records the outcome. Returns the function
+   * that takes the request's outcome, which is null if it was not sent.
+   */
+  private planBeside(item: Item): (outcome: Outcome | null) => void {
+    let advance: Advance | null | undefined = item.planAdvance ? undefined : null;
     let outcome: Outcome | null | undefined;
-    if (job.planAdvance) {
-      this.planner.add(job.planAdvance, (planned) => {
+    if (item.planAdvance) {
+      this.planner.add(item.planAdvance, (planned) => {
         advance = planned;
         if (outcome === undefined) this.buffer.addAdvance(planned);
-        else if (outcome) this.record(job, outcome, planned);
+        else if (outcome) this.record(item, outcome, planned);
       });
     }
-    outcome = await deliver(this.invocation, job.execution, job.workflow, job.claimedAt + MAX_QUEUE_WAIT_MS);
-    if (outcome && advance !== undefined) this.record(job, outcome, advance);
-    return outcome !== null;
+    return (given) => {
+      outcome = given;
+      if (outcome && advance !== undefined) this.record(item, outcome, advance);
+    };
   }
 
   private handBack(): void {
-    for (const job of this.queue.takeStranded(startsNoMore(this.phase))) this.handBackOne(job);
+    for (const { items } of this.queue.takeStranded(startsNoMore(this.phase))) {
+      for (const item of items) this.handBackOne(item);
+    }
   }
 
   private handBackOne(claimed: Claimed): void {

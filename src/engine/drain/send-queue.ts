@@ -1,6 +1,6 @@
-import type { ClaimedExecution, ClaimedWorkflow } from "../../store/executions/claim.js";
-import type { Advance } from "../../store/executions/settle.js";
+import type { ClaimedWorkflow } from "../../store/executions/claim.js";
 import type { Clock } from "../clock.js";
+import type { Job } from "./jobs.js";
 import { sharedWidth } from "./next-action.js";
 import type { QueueState } from "./state.js";
 import {
@@ -11,17 +11,6 @@ import {
   SPEED_SAMPLE_SHARE,
   STUCK_AFTER_REQUEST_TIMES,
 } from "./tuning.js";
-
-/** A claimed execution that is to be delivered. */
-export interface Job {
-  execution: ClaimedExecution;
-  workflow: ClaimedWorkflow;
-  planAdvance: (() => Advance) | null;
-  token: string;
-  claimedAt: number;
-  /** The claim brought this job beyond those that the drain wanted, so it is handed back if it does not start soon. */
-  isSurplus?: true;
-}
 
 /** How a workflow, or all those of an origin, are getting on in this drain. */
 interface Progress {
@@ -61,8 +50,8 @@ export class SendQueue {
     const now = this.clock.now();
     this.widthAtClaim = widthAtClaim;
     for (const job of jobs) {
-      this.bytes += sizeOf(job);
-      const delayMs = (job.execution.send_at ?? now) - now;
+      this.bytes += job.bytes;
+      const delayMs = (job.sendAt ?? now) - now;
       if (delayMs > 0)
         this.paced.set(
           job,
@@ -112,7 +101,7 @@ export class SendQueue {
     for (const job of stranded) {
       this.paced.get(job)?.();
       this.paced.delete(job);
-      this.bytes -= sizeOf(job);
+      this.bytes -= job.bytes;
     }
     return [...stranded];
   }
@@ -204,19 +193,15 @@ export class SendQueue {
       const tookMs = this.clock.now() - began;
       own.lastMs = origin.lastMs = tookMs;
       this.averageMs += (tookMs - this.averageMs) / Math.min(++this.finished, this.speedSample());
-      this.bytes -= sizeOf(job);
+      this.bytes -= job.bytes;
     } else this.waiting.push(job);
     this.fill();
     this.onChange();
   }
 }
 
-function sizeOf({ execution }: Job): number {
-  return execution.content?.length ?? 0;
-}
-
-function isTooLate({ claimedAt, isSurplus, execution: { send_at }, workflow }: Job, now: number): boolean {
-  if (send_at === null) return now - claimedAt > (isSurplus ? MIN_STUCK_AFTER_MS : MAX_QUEUE_WAIT_MS);
+function isTooLate({ claimedAt, isSurplus, sendAt, workflow }: Job, now: number): boolean {
+  if (sendAt === null) return now - claimedAt > (isSurplus ? MIN_STUCK_AFTER_MS : MAX_QUEUE_WAIT_MS);
   const toleranceMs = (workflow.shortest_per_secs ?? 1) * 1000 * RATE_TOLERANCE;
-  return now - claimedAt > MAX_QUEUE_WAIT_MS || now - send_at > toleranceMs;
+  return now - claimedAt > MAX_QUEUE_WAIT_MS || now - sendAt > toleranceMs;
 }

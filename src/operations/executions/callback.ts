@@ -4,17 +4,15 @@ import { LIMITS } from "../../contract/limits.js";
 import { tooDeep } from "../../contract/parse.js";
 import { DEFAULT_WORKFLOW } from "../../core/defaults.js";
 import { parseWebUrl } from "../../core/destination.js";
-import { byteLength, isDeeperThan, storable } from "../../core/json.js";
+import { byteLength, isDeeperThan } from "../../core/json.js";
 import { type CallbackSubject, callbackUrl } from "../../engine/delivery/callback-token.js";
-import { afterFailure, awaitingCallback, snoozedFor } from "../../engine/delivery/outcomes.js";
+import { outcomeOfReport } from "../../engine/delivery/outcomes.js";
 import type { Invocation } from "../../engine/invocation.js";
 import { untilFresh } from "../../store/database.js";
-import { type ExecutionInContext, findExecution } from "../../store/executions/read.js";
+import { findExecution } from "../../store/executions/read.js";
 import type { Outcome } from "../../store/executions/settle.js";
 import { EVERYTHING } from "../../store/scope.js";
 import { intervene } from "./executions.js";
-
-const MAX_ERROR_LENGTH = 2000;
 
 /** The token, already verified, is the caller's whole authority: one attempt of one execution. */
 export function receiveCallback(
@@ -31,7 +29,8 @@ export function receiveCallback(
     }
     let { status } = execution;
     if (status === "running" || status === "suspended") {
-      const outcome = outcomeOf(invocation, execution, input);
+      const timeoutSecs = execution.execution_timeout_secs ?? DEFAULT_WORKFLOW.execution_timeout_secs;
+      const outcome = outcomeOfReport(invocation, execution, timeoutSecs, input);
       await intervene(invocation, execution, {
         ...outcome,
         ...details,
@@ -44,18 +43,6 @@ export function receiveCallback(
     }
     return { id: subject.id, status, callback_url: await callbackUrl(invocation, subject) };
   });
-}
-
-function outcomeOf(invocation: Invocation, execution: ExecutionInContext, input: Callback): Outcome {
-  const { status, error, retry, retry_after_secs } = input;
-  if (status === "snoozed") return snoozedFor(invocation, (retry_after_secs ?? 0) * 1000);
-  const given = error ? storable(error, MAX_ERROR_LENGTH) : undefined;
-  if (status === "failed") {
-    const reason = given ?? "The consumer reported a failure.";
-    return retry === false ? { status, error: reason } : afterFailure(invocation, execution, { error: reason });
-  }
-  if (status !== "running") return { status, error: given };
-  return awaitingCallback(invocation, execution.execution_timeout_secs ?? DEFAULT_WORKFLOW.execution_timeout_secs);
 }
 
 function detailsOf(input: Callback): Pick<Outcome, "publish_status" | "result" | "run_url"> {

@@ -38,6 +38,7 @@ export function presentExecution(row: ExecutionRow): Execution {
       started_at: iso(report.at ?? null),
       duration_ms: report.duration_ms ?? null,
       http_status: report.http_status ?? null,
+      batch_size: report.batch_size ?? null,
       error: report.error ?? null,
       response: report.response ?? null,
     }),

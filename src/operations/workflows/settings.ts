@@ -34,7 +34,9 @@ export async function planWorkflow(
   mode: "replace" | "patch",
 ): Promise<WorkflowPlan> {
   const { clock, keyring, settings } = invocation;
-  const options = overlay<Options>(DEFAULT_WORKFLOW, mode === "patch" ? current : undefined, input);
+  const batch = input.batch && { size: input.batch.size, mix_tenants: input.batch.mix_tenants ?? false };
+  const options = overlay<Options>(DEFAULT_WORKFLOW, mode === "patch" ? current : undefined, { ...input, batch });
+  refuseBatchWithoutEnvelope(options);
   const { maxTimeoutSecs } = settings.budget;
   if (options.timeout_secs > maxTimeoutSecs) {
     const reason = `is over this host's ${maxTimeoutSecs}. For longer work, answer Tickless-Status: running and call back.`;
@@ -74,6 +76,13 @@ export async function planWorkflow(
   const workflow = { id, url, ...options, limits, defaults, ...kept, header_names, sealed };
   const changed = current ? changedWorkflowFields({ ...current, ...known }, { ...workflow, ...credentials }) : [];
   return { credentials, workflow, changed, warnings: hostWarnings(invocation, workflow) };
+}
+
+function refuseBatchWithoutEnvelope({ batch, body, method }: Options): void {
+  if (!batch || (body === "envelope" && method !== "GET")) return;
+  const fault = method === "GET" ? "a GET has no body" : `the body is ${quote(body)}`;
+  const reason = `needs the envelope, which lists a batch's executions, but ${fault}. Change that, or set batch to null.`;
+  throw new TicklessError("invalid_input", reason, "batch");
 }
 
 function isOutOfReach({ settings }: Invocation, url: string): boolean {

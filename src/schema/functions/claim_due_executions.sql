@@ -407,6 +407,8 @@ begin
     select coalesce(json_agg(described), '[]') from (
       select id, url, tickless.origin_of(url) as origin, method, body, sealed, timeout_secs, execution_timeout_secs,
         paused, max_concurrency is not null or (limits @? '$[*].concurrency') is true as has_concurrency,
+        -- Release 2 does not know `batch`, and may have given the workflow a body that cannot carry one.
+        case when body = 'envelope' and method <> 'GET' then batch end as batch,
         (select min(per_secs) from json_to_recordset(limits::json) l(per_secs integer)) as shortest_per_secs
       from tickless.workflows where id = any(p_ids)) described);
 end $$;

@@ -7,6 +7,7 @@ import type { Database } from "../database.js";
 import { isCopy } from "../database-identity.js";
 import { FUNCTIONS } from "../function-set.js";
 import { sql } from "../sql.js";
+import type { StoredBatch } from "../workflows/workflows.js";
 import type { ParkedFor } from "./settle.js";
 
 /**
@@ -55,6 +56,7 @@ export interface ClaimedWorkflow {
   execution_timeout_secs: number;
   paused: boolean;
   has_concurrency: boolean;
+  batch: StoredBatch | null;
   /** The shortest `per` of its rates. */
   shortest_per_secs: number | null;
 }

@@ -18,6 +18,8 @@ export interface AttemptReport {
   at?: number;
   duration_ms?: number;
   http_status?: number;
+  /** How many executions the request carried, if it was a batch. */
+  batch_size?: number;
   error?: string;
   response?: string;
   snoozed?: true;

@@ -11,6 +11,11 @@ export type StoredLimit = ({ rate: number; per: string; per_secs: number } | { c
   by?: keyof ScopeFields;
 };
 
+export interface StoredBatch {
+  size: number;
+  mix_tenants: boolean;
+}
+
 export interface WorkflowSettings {
   id: string;
   app: string | null;
@@ -24,6 +29,7 @@ export interface WorkflowSettings {
   execution_timeout_secs: number;
   max_concurrency: number | null;
   limits: StoredLimit[] | null;
+  batch: StoredBatch | null;
   defaults: PolicyDefaults | null;
   paused: boolean;
 }
@@ -47,6 +53,7 @@ const COLUMNS = [
   "execution_timeout_secs",
   "max_concurrency",
   "limits",
+  "batch",
   "defaults",
   "paused",
 ] as const;

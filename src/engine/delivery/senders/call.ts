@@ -15,6 +15,15 @@ export interface Pending {
   reject(error: unknown): void;
 }
 
+/** The last part of an answer's body. */
+interface BodyEnd {
+  bytes: Uint8Array;
+  isCut?: boolean;
+}
+
+/** The answers whose bodies are still to end, by index. */
+type SlowBodies = Map<number, (end: BodyEnd) => void>;
+
 const BODILESS_STATUSES = [204, 205, 304];
 
 /**
@@ -30,7 +39,7 @@ export async function postGroup(
   const body = JSON.stringify(
     group.map(({ url, request }) => ({
       url,
-      ...pick(request, ["method", "headers", "body", "deadline", "timeoutMs"]),
+      ...pick(request, ["method", "headers", "body", "deadline", "timeoutMs", "answerBytes"]),
     })),
   );
   // Waiting past a deadline would leave too little of the lease to record the attempt.
@@ -50,7 +59,7 @@ export async function greet(clock: Clock, namespace: ObjectNamespace, id: unknow
 
 /** Resolves or rejects each request's promise as its answer comes. Throws if the stream ends before all have one. */
 export async function readEvents(clock: Clock, stream: ReadableStream<Uint8Array>, group: Pending[]): Promise<void> {
-  const slowBodies = new Map<number, ReadableStreamDefaultController<Uint8Array>>();
+  const slowBodies: SlowBodies = new Map();
   const answered = new Set<number>();
   const decoder = new TextDecoder();
   let unread = "";
@@ -66,7 +75,7 @@ export async function readEvents(clock: Clock, stream: ReadableStream<Uint8Array
       }
     }
   } finally {
-    for (const body of slowBodies.values()) body.close();
+    for (const end of slowBodies.values()) end({ bytes: new Uint8Array(), isCut: true });
   }
   if (answered.size < group.length) throw new Error("its answers ended early");
 }
@@ -86,11 +95,7 @@ function giveBack(clock: Clock, group: Pending[], index: number): void {
   group[index] = { ...pending, reject: () => {} };
 }
 
-function take(
-  event: GroupEvent,
-  group: Pending[],
-  slowBodies: Map<number, ReadableStreamDefaultController<Uint8Array>>,
-): void {
+function take(event: GroupEvent, group: Pending[], slowBodies: SlowBodies): void {
   const { index } = event;
   const { resolve, reject } = group[index] as Pending;
   if ("error" in event) {
@@ -98,25 +103,41 @@ function take(
     return;
   }
   const bytes = base64url.decode(event.base64) as Uint8Array<ArrayBuffer>;
-  const slowBody = slowBodies.get(index);
-  if (slowBody) {
-    slowBody.enqueue(bytes);
-    slowBody.close();
+  const { isLast, isCut } = event;
+  const endSlowBody = slowBodies.get(index);
+  if (endSlowBody) {
+    endSlowBody({ bytes, isCut });
     slowBodies.delete(index);
     return;
   }
   try {
     const headers = new Headers(event.headers);
     for (const name of ["content-encoding", "content-length", "transfer-encoding"]) headers.delete(name);
-    if (event.isLast) headers.set("content-length", String(bytes.length));
-    const start = (controller: ReadableStreamDefaultController<Uint8Array>): void => {
-      controller.enqueue(bytes);
-      slowBodies.set(index, controller);
-    };
-    const body = event.isLast ? bytes : new ReadableStream({ start, cancel: () => void slowBodies.delete(index) });
+    const isWhole = isLast && !isCut;
+    if (isWhole) headers.set("content-length", String(bytes.length));
+    const end = isLast ? { bytes: new Uint8Array(), isCut } : new Promise<BodyEnd>((end) => slowBodies.set(index, end));
+    const body = isWhole ? bytes : streamOf(bytes, end);
     resolve(new Response(BODILESS_STATUSES.includes(event.status) ? null : body, { status: event.status, headers }));
   } catch (error) {
     // A status or a header that `Response` refuses fails this request alone.
     reject(error);
   }
+}
+
+/** A body that was cut ends in an error, as it would on a direct connection. Otherwise it would pass for a whole one. */
+function streamOf(start: Uint8Array, end: BodyEnd | Promise<BodyEnd>): ReadableStream<Uint8Array> {
+  async function* read(): AsyncGenerator<Uint8Array> {
+    yield start;
+    const { bytes, isCut } = await end;
+    yield bytes;
+    if (isCut) throw new Error("the answer's body was cut short");
+  }
+  const parts = read();
+  async function pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
+    const { done, value } = await parts.next();
+    if (done) controller.close();
+    else controller.enqueue(value);
+  }
+  // An error discards what a stream has queued, so this one reads nothing ahead.
+  return new ReadableStream({ pull }, { highWaterMark: 0 });
 }

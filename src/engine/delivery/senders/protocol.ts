@@ -4,7 +4,7 @@
  * connections of its own, and streams back their answers and errors, as one line of JSON for each event.
  *
  * Only the Worker's binding reaches an object, so calls are not signed. During a deploy the two sides can be of
- * different releases, so a change to these shapes needs a new path.
+ * different releases, so a change to these shapes needs a new path, unless it adds a member that may be ignored.
  */
 export const SEND_PATH = "/send";
 
@@ -20,10 +20,14 @@ export interface GroupRequest {
   deadline: number;
   /** How long the consumer has from the start. */
   timeoutMs: number;
+  answerBytes?: number;
 }
 
-/** `index` is the request's position in its group. An answer whose body is slow comes in two events. */
+/**
+ * `index` is the request's position in its group. An answer whose body is slow comes in two events. `isCut` means
+ * that the body was too slow, broken or too large, so that the events hold only its start.
+ */
 export type GroupEvent = { index: number } & (
   | { error: string; isUnsent?: true; isTimeout?: boolean }
-  | { status: number; headers: [string, string][]; base64: string; isLast: boolean }
+  | { status: number; headers: [string, string][]; base64: string; isLast: boolean; isCut?: boolean }
 );

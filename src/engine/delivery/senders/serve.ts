@@ -45,16 +45,17 @@ export async function serveGroup(host: SenderHost, call: Request): Promise<Respo
 
 async function forward(
   { clock, fetch }: SenderHost,
-  { url, deadline, timeoutMs, ...request }: GroupRequest,
+  { url, deadline, timeoutMs, answerBytes = LIMITS.resultBytes, ...request }: GroupRequest,
   index: number,
   emit: (event: GroupEvent) => void,
 ): Promise<void> {
   const chunks: Uint8Array[] = [];
   let response: Response | undefined;
+  let isCut = false;
   let cancelEarlyEvent = (): void => {};
   function emitAnswer({ status, headers }: Response, isLast: boolean): void {
     const base64 = base64url.encode(concat(chunks.splice(0)));
-    emit({ index, status, headers: [...headers], base64, isLast });
+    emit({ index, status, headers: [...headers], base64, isLast, isCut });
   }
   try {
     if (clock.now() > latestStartOf({ deadline, timeoutMs })) {
@@ -65,15 +66,18 @@ async function forward(
       const answer = await fetch(url, { ...request, redirect: "manual", signal });
       response = answer;
       cancelEarlyEvent = clock.after(WAIT_FOR_BODY_MS, () => emitAnswer(answer, false));
-      if (isKnownToFit(answer.headers)) return void chunks.push(new Uint8Array(await answer.arrayBuffer()));
-      let bytesLeft: number = LIMITS.resultBytes;
+      if (isKnownToFit(answer.headers, answerBytes))
+        return void chunks.push(new Uint8Array(await answer.arrayBuffer()));
+      let bytesLeft = answerBytes;
       for await (const chunk of answer.body ?? []) {
         chunks.push(chunk.subarray(0, bytesLeft));
         bytesLeft -= chunk.length;
-        if (bytesLeft <= 0) break;
+        isCut = bytesLeft < 0;
+        if (isCut) break;
       }
     });
   } catch (error) {
+    isCut = true;
     if (!response) emit({ index, error: describeError(error), isTimeout: error instanceof TimeoutError });
   }
   cancelEarlyEvent();
