@@ -22,7 +22,13 @@ export const Event = z
     action: z.enum(EVENT_ACTIONS).describe("What was done."),
     schedule_id: z.int().nullable().describe("Null for a change to the workflow itself."),
     workflow_id: z.string().describe("The workflow, or that of the schedule."),
-    actor: z.object({ key_id: z.string(), name: z.string() }).nullable().describe("Null if Tickless itself acted."),
+    actor: z
+      .object({
+        key_id: z.string().describe("The API key that made the change."),
+        name: z.string().describe("That key's name."),
+      })
+      .nullable()
+      .describe("Null if Tickless itself acted."),
     door: z.enum(DOORS).nullable().describe("Where the change came in."),
     fields: z.array(z.string()).describe("The names of the fields that an update changed."),
     reason: z.string().nullable().describe("The reason that the caller gave."),

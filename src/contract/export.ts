@@ -24,7 +24,10 @@ export const ExportedWorkflow = Workflow.omit({ created_at: true, updated_at: tr
   .meta({ id: "ExportedWorkflow" });
 
 const limit = f.pageFields.limit;
-export const ScheduleExportQuery = f.fields({ after: f.integerInQuery(0, Number.MAX_SAFE_INTEGER).optional(), limit });
+export const ScheduleExportQuery = f.fields({
+  after: f.integerInQuery(0, Number.MAX_SAFE_INTEGER).optional().describe("The `next` of the page before."),
+  limit,
+});
 export const WorkflowExportQuery = f.fields({ after: f.text(LIMITS.nameCharacters).optional(), limit });
 
 const NEXT = "The `after` of the next page, or null at the end.";

@@ -1,6 +1,11 @@
 import * as z from "zod";
 
-export const Warning = z.object({ code: z.string(), detail: z.string() }).meta({ id: "Warning" });
+export const Warning = z
+  .object({
+    code: z.string().describe("A stable name for the kind of warning."),
+    detail: z.string().describe("What happened, in words."),
+  })
+  .meta({ id: "Warning" });
 
 /** For the answer to a write, a preview or a page of the agenda or of an export. */
 export const warningsField = {
