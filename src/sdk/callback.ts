@@ -26,16 +26,23 @@ export async function callBack(
   return send({ ...options, method: "POST", url: callbackUrl, body: report, repeatable: true });
 }
 
-/** Tries hard, since a lost report has the work done again. */
-export async function reportOutcome(callbackUrl: string, outcome: Outcome, options: CallbackOptions): Promise<void> {
-  const patient = { retries: REPORT_RETRIES, ...options };
-  const bare = {
+export function callbackOf(outcome: Outcome): Callback {
+  const json = resultJson(outcome.result);
+  return {
     status: outcome.status,
     error: outcome.error && storable(outcome.error, MAX_ERROR_LENGTH),
     ...(outcome.retry === false && { retry: false }),
     ...(outcome.status === "snoozed" && { retry_after_secs: Number(outcome.retryAfter) }),
+    result: json && JSON.parse(json),
+    run_url: runUrlOf(outcome),
   };
-  const whole = { ...bare, result: JSON.parse(resultJson(outcome.result) ?? "null"), run_url: runUrlOf(outcome) };
+}
+
+/** Tries hard, since a lost report has the work done again. */
+export async function reportOutcome(callbackUrl: string, outcome: Outcome, options: CallbackOptions): Promise<void> {
+  const patient = { retries: REPORT_RETRIES, ...options };
+  const whole = callbackOf(outcome);
+  const { result, run_url, ...bare } = whole;
   await callBack(callbackUrl, whole, patient).catch((error) => {
     // A result that Tickless cannot store must not cost the status.
     if (error instanceof TicklessApiError && error.status === 400) return callBack(callbackUrl, bare, patient);

@@ -1,6 +1,7 @@
 import { quote } from "../contract/errors.js";
-import type { ScheduleFired } from "../contract/webhook.js";
+import type { ScheduleBatch, ScheduleFired } from "../contract/webhook.js";
 import { DEFAULT_WORKFLOW } from "../core/defaults.js";
+import { toBatchResponse } from "./batch-answer.js";
 import { seeThrough } from "./callback.js";
 import { type Outcome, outcomeOfError, Refusal, toResponse } from "./outcome.js";
 import { within } from "./pause.js";
@@ -40,9 +41,12 @@ export function createHandler(runnables: Runnable[], options: ServeOptions, sync
       return new Response("Use POST or GET.", { status: 405, headers: { allow: "GET, POST" } });
 
     let syncing: Promise<void> | undefined;
-    let outcome: Outcome;
+    let outcome: Outcome | Response;
     try {
-      const event = await verifyWebhook<Partial<ScheduleFired> | undefined>(request, settings.secret(platform));
+      const event = await verifyWebhook<Partial<ScheduleFired | ScheduleBatch> | undefined>(
+        request,
+        settings.secret(platform),
+      );
       syncing = startSync(platform, request, true);
       outcome = await deliver(event, platform, request);
     } catch (error) {
@@ -53,19 +57,47 @@ export function createHandler(runnables: Runnable[], options: ServeOptions, sync
       if (outcome.thrown) console.error("Tickless: a delivery failed.", error);
     }
     await syncing;
-    return toResponse(outcome);
+    return outcome instanceof Response ? outcome : toResponse(outcome);
   }
 
   async function deliver(
-    event: Partial<ScheduleFired> | undefined,
+    event: Partial<ScheduleFired | ScheduleBatch> | undefined,
     platform: Platform,
     request: Request,
-  ): Promise<Outcome> {
+  ): Promise<Outcome | Response> {
+    if (event?.type === "schedule.batch") return runBatch(event.data?.executions ?? [], platform, request);
     const data = event?.type === "schedule.fired" ? event.data : undefined;
     if (typeof data?.workflow_id !== "string") {
-      throw new Refusal(400, "This handler takes only schedule.fired events, in their envelope.", { retry: false });
+      throw new Refusal(400, "This handler takes only schedule.fired and schedule.batch events, in their envelope.", {
+        retry: false,
+      });
     }
     return run(data, platform, request).catch((error) => reported(outcomeOfError(error), data));
+  }
+
+  async function runBatch(
+    executions: ScheduleFired["data"][],
+    platform: Platform,
+    request: Request,
+  ): Promise<Response> {
+    const id = executions[0]?.workflow_id ?? "";
+    const runnable = byId.get(id);
+    // During a rollout the next attempt may reach a newer build, or come singly once this build has synced.
+    if (!runnable?.runBatch) {
+      throw new Refusal(404, `This app has no workflow ${quote(id)} with a runBatch.`, { retry: true });
+    }
+    const outcomes = await runnable.runBatch(executions, platform, request.signal);
+    const logged = new Set<unknown>();
+    await Promise.all(
+      executions.map((data) => {
+        const outcome = outcomes.own.get(data.execution_id) ?? outcomes.shared;
+        // One error can fail a thousand items, and the console shows it once.
+        if (!outcome || (!options.onError && logged.has(outcome.thrown))) return undefined;
+        logged.add(outcome.thrown);
+        return reported(outcome, data);
+      }),
+    );
+    return toBatchResponse(outcomes);
   }
 
   async function run(data: ScheduleFired["data"], platform: Platform, request: Request): Promise<Outcome> {

@@ -1,5 +1,6 @@
 import type { AppManifest, DeclaredWorkflow, SyncResult } from "../contract/apps.js";
 import type { ScheduleFired } from "../contract/webhook.js";
+import type { BatchOutcome } from "./batch.js";
 import type { Outcome } from "./outcome.js";
 import type { Platform, WaitUntil } from "./platform.js";
 import type { Fetch } from "./transport.js";
@@ -24,7 +25,7 @@ export interface ServeOptions {
   production?: boolean;
   /** False leaves syncing to a deploy script. */
   autoSync?: boolean;
-  /** Hears of each signed delivery that fails, in place of the console. The answer waits for it. */
+  /** Hears of each signed delivery, or item of a batch, that fails, in place of the console. The answer waits for it. */
   onError?: (error: unknown, delivery: ScheduleFired["data"]) => unknown;
   /** For a host whose own is not found. */
   waitUntil?: WaitUntil;
@@ -82,4 +83,6 @@ export interface Runnable {
   checkEntries(): Promise<void>;
   /** Throws a `Refusal` if the delivery is not for this workflow's code to see. */
   accept(data: ScheduleFired["data"], platform: Platform, request: Request): Promise<Job>;
+  /** Absent if the workflow takes no batches. It never throws. */
+  runBatch?(executions: ScheduleFired["data"][], platform: Platform, signal: AbortSignal): Promise<BatchOutcome>;
 }

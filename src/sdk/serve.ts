@@ -3,8 +3,9 @@ import type { ServeOptions, TicklessHandler } from "./serve-types.js";
 import { Syncer } from "./sync.js";
 import { RUNNABLE, type Workflow } from "./workflow.js";
 
-export type { ExecutionsAlert, ScheduleFired, WebhookEvent } from "../contract/webhook.js";
+export type { ExecutionsAlert, ScheduleBatch, ScheduleFired, WebhookEvent } from "../contract/webhook.js";
 export { TicklessApiError } from "./api-error.js";
+export type { BatchContext, BatchItem } from "./batch.js";
 export { callBack } from "./callback.js";
 export { defer, NonRetryableError, snooze } from "./outcome.js";
 export type { ReconcileReport } from "./reconcile.js";

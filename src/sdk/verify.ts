@@ -13,7 +13,7 @@ export class WebhookError extends Error {
 }
 
 const TOLERANCE_SECS = 300;
-/** Four times the most content that a schedule can hold. */
+/** The largest batch, and four times the most content that a schedule can hold. */
 const MAX_BODY_BYTES = 1024 * 1024;
 
 /**

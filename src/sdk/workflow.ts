@@ -4,6 +4,7 @@ import type { Schedule } from "../contract/schedules.js";
 import type { Content, Delivery } from "../contract/webhook.js";
 import { EMPTY_CONTENT, overlay } from "../core/defaults.js";
 import type { AsSent } from "./as-sent.js";
+import { type BatchContext, checkBatchDefinition, runAlone, runItems } from "./batch.js";
 import { checkDeclaration, checkEachEntry, entryError, type StandardSchema, validate } from "./declaration.js";
 import { messageOf, outcomeOfError, outcomeOfValue, Refusal } from "./outcome.js";
 import { readPlatform } from "./platform.js";
@@ -54,6 +55,8 @@ export interface WorkflowDefinition<Params = unknown, Input = Params, Env = Bind
   run?: (context: RunContext<Input, Env>) => unknown;
   /** A schedule's `target_node_id` picks one of these in place of `run`. */
   entryPoints?: Record<string, (context: RunContext<Input, Env>) => unknown>;
+  /** With `batch`, in place of `run`. Items that it leaves unmarked succeed if it returns, and are retried if it throws. */
+  runBatch?: (context: BatchContext<Input, Env>) => unknown;
 }
 
 /** Anything of the context that `run` gets. */
@@ -87,9 +90,11 @@ export interface Workflow<Params = unknown> {
 export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>(
   definition: WorkflowDefinition<Params, Input, Env>,
 ): Workflow<Params> {
-  const { id, schedule, input, background, run, entryPoints, ...settings } = definition;
+  const { id, schedule, input, background, run: runOne, entryPoints, runBatch, ...settings } = definition;
+  const run: typeof runOne = runBatch ? runAlone(runBatch) : runOne;
   const entries = [schedule || []].flat() as DeclaredSchedule[];
   checkDeclaration(id, entries);
+  checkBatchDefinition(id, definition);
   if (!run && !entryPoints)
     throw new TypeError(`Workflow ${quote(id)}: run: is required, unless there are entryPoints.`);
   for (const [index, entry] of entries.entries()) {
@@ -112,10 +117,13 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
   type Given = Omit<RunContext, "input" | "env" | "signal" | "setRunUrl">;
   type Start = (signal: AbortSignal, setRunUrl: RunContext["setRunUrl"]) => Promise<unknown>;
 
+  const checkParams = (params: unknown): Promise<Input> =>
+    validate(input as StandardSchema<unknown, Input> | undefined, params, "params");
+
   /** The one path of every run, scheduled or by hand. */
   async function prepare(data: Given, env: unknown): Promise<Start> {
     const entryPoint = entryPointFor(data.target_node_id);
-    const checked = await validate(input as StandardSchema<unknown, Input> | undefined, data.params, "params");
+    const checked = await checkParams(data.params);
     return async (signal, setRunUrl) => entryPoint({ ...data, input: checked, env: env as Env, signal, setRunUrl });
   }
 
@@ -155,6 +163,9 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
       declaration: { id, schedule: entries, ...settings },
       answerWithinMs: background ? 0 : undefined,
       checkEntries: () => checkEachEntry(id, entries, ({ params }) => validate(input, params ?? {}, "params")),
+      runBatch:
+        runBatch &&
+        ((executions, { env }, signal) => runItems(runBatch, executions, checkParams, { env: env() as Env, signal })),
       async accept(data, { env }) {
         const start = await prepare(data, env());
         return {

@@ -1,4 +1,4 @@
-import type { ScheduleFired } from "../contract/webhook.js";
+import type { ScheduleFired, WebhookEvent } from "../contract/webhook.js";
 import { parseJson } from "../sdk/transport.js";
 import type { Call } from "./network.js";
 import type { SentWebhook, TestApp, TestSchedulerOptions } from "./types.js";
@@ -22,8 +22,9 @@ export function createConsumers({ network, invocations }: VirtualHost, options: 
   function serve(call: Call): Promise<Response> {
     const { at, method, url, headers, body, signal } = call;
     requests.push({ at: new Date(at), method, url, headers, body });
-    const event = parseJson(body) as Partial<ScheduleFired> | undefined;
+    const event = parseJson(body) as Partial<WebhookEvent> | undefined;
     if (event?.type === "schedule.fired" && event.data) deliveries.push(event.data);
+    if (event?.type === "schedule.batch") deliveries.push(...(event.data?.executions ?? []));
 
     const app = apps.find((_, index) => url.startsWith(appAddress(index)));
     const request = new Request(url, { method, headers, body: body || undefined, signal });

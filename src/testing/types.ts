@@ -37,7 +37,7 @@ export interface SentWebhook {
 export interface TestScheduler {
   /** Has the root key. */
   client: TicklessClient;
-  /** The `data` of each `schedule.fired` webhook, in order. A retry is one more. */
+  /** The `data` of each `schedule.fired` webhook and each item of a batch, in order. A retry is one more. */
   deliveries: ScheduleFired["data"][];
   /** Every webhook as it was sent, also alerts and those with no envelope. */
   requests: SentWebhook[];

@@ -9,5 +9,5 @@ export interface TicklessSchedulerOptions extends ServeOptions {
   /** Where run links lead. Default: the Studio on the host that got the delivery. */
   studioUrl?: string;
   /** Tickless's workflow fields, and the policy for retries, for every fire. */
-  defaults?: Omit<WorkflowSettings, "defaults"> & AlarmPolicy;
+  defaults?: Omit<WorkflowSettings, "defaults" | "batch"> & AlarmPolicy;
 }
