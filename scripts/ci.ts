@@ -18,6 +18,7 @@ await runStages([
     { name: "lint", check: "npm run --silent lint" },
     { name: "types", check: "npm run --silent typecheck" },
     { name: "imports", check: "npx tsx scripts/check-imports.ts" },
+    { name: "docs", check: "npm run --silent docs -- --check" },
   ],
   // Packing runs the `prepare` script, which is the build.
   [{ name: "build", check: 'npm pack --quiet --pack-destination "$SCRATCH" && npm run --silent pack:sdk "$SCRATCH"' }],

@@ -28,7 +28,10 @@ export const ScheduleExportQuery = f.fields({
   after: f.integerInQuery(0, Number.MAX_SAFE_INTEGER).optional().describe("The `next` of the page before."),
   limit,
 });
-export const WorkflowExportQuery = f.fields({ after: f.text(LIMITS.nameCharacters).optional(), limit });
+export const WorkflowExportQuery = f.fields({
+  after: f.text(LIMITS.nameCharacters).optional().describe("The `next` of the page before."),
+  limit,
+});
 
 const NEXT = "The `after` of the next page, or null at the end.";
 export const ScheduleExport = z.object({

@@ -8,7 +8,10 @@ const outcomes = z.record(z.enum(OUTCOMES), z.int());
 const milliseconds = z.int().nullable();
 const lateness = z.object({ p50: milliseconds, p95: milliseconds, p99: milliseconds, max: milliseconds });
 
-export const MetricsQuery = f.fields({ workflow_id: f.identifier.nullish(), ...f.scopeFields });
+export const MetricsQuery = f.fields({
+  workflow_id: f.identifier.nullish().describe("Only schedules of this workflow."),
+  ...f.scopeFields,
+});
 
 export const Metrics = z
   .object({

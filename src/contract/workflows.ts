@@ -95,7 +95,9 @@ const editableFields = {
 export const PutWorkflow = f
   .fields({ url: f.url.describe("The public https address to call."), ...editableFields })
   .meta({ id: "PutWorkflow" });
-export const UpdateWorkflow = f.fields({ url: f.url.optional(), ...editableFields }).meta({ id: "UpdateWorkflow" });
+export const UpdateWorkflow = f
+  .fields({ url: f.url.optional().describe("The public https address to call."), ...editableFields })
+  .meta({ id: "UpdateWorkflow" });
 export const RotateSecret = f.fields({
   secret: webhookSecret.nullish().describe("The new secret. By default one is generated."),
 });

@@ -25,7 +25,8 @@ async function start(now: string) {
 }
 
 it("a second call with the same key starts the 13 days again, and the reminder is sent once", async () => {
-  const { t, startTrial, sent } = await start("2031-03-01T00:00:00Z");
+  const { t, startTrial, sent, GET, POST, handler } = await start("2031-03-01T00:00:00Z");
+  expect([GET, POST]).toEqual([handler.GET, handler.POST]);
   await startTrial("ada");
   await startTrial("bob");
   await t.advance("2d");
@@ -35,18 +36,4 @@ it("a second call with the same key starts the 13 days again, and the reminder i
     { params: { user: "bob" }, scheduled_for: "2031-03-14T00:00:00.000Z" },
     { params: { user: "ada" }, scheduled_for: "2031-03-16T00:00:00.000Z" },
   ]);
-});
-
-it("the exported route runs payroll on the last weekday of each month, at 09:00 in Berlin", async () => {
-  const { t, sent, GET, POST, handler } = await start("2031-02-27T00:00:00Z");
-  expect([GET, POST]).toEqual([handler.GET, handler.POST]);
-  await t.advanceTo("2031-06-01T00:00:00Z");
-  // 31 May is a Saturday, and the clocks change on 30 March.
-  expect(sent("payroll").map(({ scheduled_for }) => scheduled_for.slice(5, 16))).toEqual([
-    "02-28T08:00",
-    "03-31T07:00",
-    "04-30T07:00",
-    "05-30T07:00",
-  ]);
-  expect((await t.client.listExecutions({ status: "success" })).total).toBe(4);
 });

@@ -1,4 +1,4 @@
-/** The timers of docs/recipes.md, step by step. */
+/** The timers of docs/recipes.md and docs/timers.md, step by step. */
 import { expect, it } from "vitest";
 import { DAY, HOUR, isoAt, MINUTE, SECOND, scenario } from "../support/scenario.js";
 
