@@ -5,7 +5,7 @@ import { directSender, type Sender } from "./engine/delivery/sender.js";
 import { OverflowSender } from "./engine/delivery/senders/overflow.js";
 import { newFleet } from "./engine/delivery/senders/pool.js";
 import type { Hmac } from "./engine/hmac.js";
-import type { Invocation } from "./engine/invocation.js";
+import type { InboxReader, Invocation } from "./engine/invocation.js";
 import { Keyring } from "./engine/keyring.js";
 import type { Log, LogEntry } from "./engine/log.js";
 import type { Settings } from "./engine/settings.js";
@@ -91,6 +91,7 @@ export function createScheduler(options: SchedulerOptions): Scheduler {
       get wakeups(): Wakeups {
         return wakeups;
       },
+      inbox: lazyInboxReader(() => invocation),
       fetch: (url, request) => sender.fetch(url, request),
       width: () => sender.width(),
     };
@@ -112,6 +113,15 @@ function chooseDriver({ databaseUrl, hyperdrive }: Settings, options: SchedulerO
   if (hyperdrive) return () => hyperdriveDriver(hyperdrive);
   const shared = (options.openDriver ?? neonDriver)(databaseUrl, options.serviceFetch);
   return () => shared;
+}
+
+/** The reader loads on first use, so that a wake with an empty inbox spends no CPU time on the API's schemas. */
+function lazyInboxReader(invocation: () => Invocation): InboxReader {
+  const load = async (): Promise<InboxReader> => (await import("./operations/inbox/read.js")).inboxReader(invocation());
+  return {
+    readPage: async (maxEntries) => (await load()).readPage(maxEntries),
+    catchUp: async (awaited) => (await load()).catchUp(awaited),
+  };
 }
 
 function logAsJson(entry: LogEntry): void {

@@ -41,7 +41,7 @@ function json(text: string): unknown {
   );
 }
 
-function repeated(text: string, earlier: string[] = []): string[] {
+export function repeated(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];
 }
 

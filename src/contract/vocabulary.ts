@@ -19,7 +19,7 @@ export const ON_DAY_OFF = ["skip", "previous", "next"] as const;
 export const METHODS = ["POST", "GET", "PUT", "PATCH", "DELETE"] as const;
 export const BODY_KINDS = ["envelope", "params", "text"] as const;
 /** The ways in which a caller reaches the operations. */
-export const DOORS = ["api", "dashboard", "mcp", "mastra"] as const;
+export const DOORS = ["api", "dashboard", "mcp", "mastra", "transaction"] as const;
 export const PERMISSIONS = ["schedules:read", "schedules:write", "workflows:write", "admin"] as const;
 
 export const SCOPE_FIELDS = ["tenant_id", "workspace_id", "user_id"] as const;

@@ -1,8 +1,7 @@
-import { quote, TicklessError } from "../contract/errors.js";
+import { TicklessError } from "../contract/errors.js";
 import { LIMITS } from "../contract/limits.js";
 import { CONTENT_FIELDS } from "../contract/vocabulary.js";
-import type { Warning } from "../contract/warnings.js";
-import { countBackslashes, countValues, roundedNumbers } from "../core/json-text.js";
+import { countBackslashes, countValues } from "../core/json-text.js";
 
 const CONTENT_NAMES = new Set<unknown>(CONTENT_FIELDS);
 
@@ -44,20 +43,4 @@ function checkCount(count: number, max: number, what: string): void {
     `holds over ${max.toLocaleString("en")} ${what}. Send less in one request.`,
     "body",
   );
-}
-
-/** Content must reach the consumer untouched. A 64-bit id with other digits is another id, so that is refused. */
-export function checkNumbers(json: string): Warning[] {
-  let first: string | undefined;
-  for (const { start, end } of roundedNumbers(json)) {
-    const written = json.slice(start, end);
-    if (/^-?\d+$/.test(written)) {
-      const reason = `holds the number ${quote(written)}, which JSON parsers would round. Send it as a string.`;
-      throw new TicklessError("invalid_input", reason, "body");
-    }
-    first ??= written;
-  }
-  if (first === undefined) return [];
-  const detail = `The number ${quote(first)} was rounded to ${Number(first)}. To keep every digit, send it as a string.`;
-  return [{ code: "rounded_number", detail }];
 }

@@ -7,7 +7,7 @@ import { findKey, type KeyRow } from "../store/keys.js";
 import { EVERYTHING } from "../store/scope.js";
 import type { Caller } from "./caller.js";
 
-const NO_QUOTA: Caller["quota"] = { max_schedules: null, min_interval_secs: null, max_priority: null };
+export const NO_QUOTA: Caller["quota"] = { max_schedules: null, min_interval_secs: null, max_priority: null };
 const ROOT = { keyId: "root", name: "root", permissions: PERMISSIONS, scope: EVERYTHING, quota: NO_QUOTA };
 const KEY_FORMAT = /^(tk_[0-9a-f]{48})_([\w-]{22})([\w-]{22})$/;
 

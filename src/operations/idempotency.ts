@@ -53,9 +53,12 @@ export async function once<Answer>(
   }
 }
 
-/** The database for a write: it adds the receipt to the transaction, if the call has a key. */
-export function recording({ clock, database, idempotency }: Call, receipt: Receipt): Database {
-  if (!idempotency) return database;
+/**
+ * The database for a write: it adds the receipt to the transaction, if the call has a key. For a call that applies
+ * entries of the inbox, it adds their deletion.
+ */
+export function recording({ clock, database, idempotency, inboxWriter }: Call, receipt: Receipt): Database {
+  if (!idempotency) return inboxWriter ?? database;
   const batch = async <Results>(statements: Sql[]): Promise<Results> => {
     const results = await database.batch([...statements, recordReceipt(clock.now(), idempotency.key, receipt)]);
     idempotency.isRecorded = true;

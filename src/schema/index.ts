@@ -3,13 +3,18 @@ import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { CreateSchedule } from "../contract/schedules.js";
 import { FUNCTION_SET } from "../store/function-set.js";
 import type { Migration, Schema } from "../store/migrate.js";
 
 const ROOT = fileURLToPath(new URL(".", import.meta.url));
+/** The fields that `tickless.schedule` takes. A `url` would let a database role send webhooks wherever it likes. */
+const SCHEDULE_FIELDS = Object.keys(CreateSchedule.shape).filter((field) => field !== "url");
 
 export function readSchema(): Schema {
-  const texts = readSqlFiles("functions").map(({ text }) => text.replaceAll("FUNCTION_SET.", `${FUNCTION_SET}.`));
+  const texts = readSqlFiles("functions").map(({ text }) =>
+    text.replaceAll("FUNCTION_SET.", `${FUNCTION_SET}.`).replaceAll("CREATE_SCHEDULE_FIELDS", `'{${SCHEDULE_FIELDS}}'`),
+  );
   // A function's signature may name a type or a view.
   const isType = (text: string): boolean => /^create (type|view) /m.test(text);
   const statements = [...texts.filter(isType), ...texts.filter((text) => !isType(text))];

@@ -174,6 +174,37 @@ create table tickless.idempotency_keys (
 );
 CREATE INDEX idempotency_keys_by_expiry ON tickless.idempotency_keys USING btree (expires_at);
 
+create table tickless.inbox (
+  id bigint not null default nextval('tickless.inbox_id_seq'::regclass),
+  action text not null,
+  called_at timestamp with time zone not null,
+  called_by text not null,
+  workflow_id text collate "C" not null,
+  key text collate "C",
+  tenant_id text collate "C",
+  workspace_id text collate "C",
+  user_id text collate "C",
+  request text not null,
+  CHECK (action = ANY (ARRAY['schedule'::text, 'cancel'::text, 'signal'::text])),
+  PRIMARY KEY (id),
+  TRIGGER DEFERRABLE INITIALLY DEFERRED
+);
+CREATE INDEX inbox_by_key ON tickless.inbox USING btree (key, COALESCE(tenant_id, ''::text), COALESCE(user_id, ''::text)) WHERE key IS NOT NULL;
+
+create table tickless.inbox_state (
+  is_only_row boolean not null default true,
+  is_on boolean not null,
+  CHECK (is_only_row),
+  PRIMARY KEY (is_only_row)
+);
+
+create table tickless.inbox_turn (
+  is_only_row boolean not null default true,
+  ends_at timestamp with time zone not null,
+  CHECK (is_only_row),
+  PRIMARY KEY (is_only_row)
+);
+
 create table tickless.migrations (
   version integer not null,
   name text not null,

@@ -5,10 +5,12 @@ import { type Ask, path, requireScopeValues } from "./api.js";
 import { TicklessApiError } from "./api-error.js";
 import { AppSettings } from "./app-settings.js";
 import type { AsSent } from "./as-sent.js";
+import { Inbox, type Way } from "./inbox.js";
 import type { Platform } from "./platform.js";
 import { PREVIEW_REFUSAL } from "./preview.js";
 import { type ReconcileReport, type ReconcileSettings, Reconciliation, type RowReader } from "./reconcile.js";
 import type { Syncer } from "./sync.js";
+import type { Action, Statement, Transaction } from "./transaction.js";
 import type { CallOptions, WriteOptions } from "./transport.js";
 
 interface Whereabouts {
@@ -25,10 +27,16 @@ type Writable = {
 };
 
 /** The fields of a create, as the API takes them. */
-export type ScheduleOptions = AsSent<Omit<Writable, SetByTheWorkflow>> &
+export type StatementOptions = AsSent<Omit<Writable, SetByTheWorkflow>> &
   Pick<CreateSchedule, "initial_state"> &
-  WriteOptions &
   Whereabouts;
+
+export type ScheduleOptions = StatementOptions & WriteOptions;
+
+export interface InTransaction {
+  /** The app's open transaction, on the database that it shares with Tickless. The call takes effect if that commits. */
+  tx: Transaction;
+}
 
 /** The scope fields narrow the lookup of the key. */
 export type CancelOptions = Omit<ScopeQuery, "workflow_id"> & CallOptions & Whereabouts;
@@ -42,6 +50,8 @@ export type ReconcileOptions = ReconcileSettings & Whereabouts;
 export class Timers {
   /** Of the handler that serves the workflow, once `serve` has been called. */
   syncer: Syncer | undefined;
+
+  private readonly inbox = new Inbox();
 
   constructor(private readonly workflowId: string) {}
 
@@ -76,6 +86,24 @@ export class Timers {
     }
   }
 
+  /** Appends a call to the inbox. The options of a request over HTTP mean nothing here, and are left out. */
+  async append(tx: Transaction, action: Action, fields: object, options: WriteOptions & Whereabouts): Promise<void> {
+    const { env, allowPreview, signal, timeoutMs: _, retries: __, ...given } = options;
+    if (given.idempotencyKey !== undefined) throw this.fault("idempotencyKey: cannot go with tx. Give a key instead.");
+    if (action !== "schedule") {
+      requireScopeValues(given);
+      if (typeof (fields as { key: unknown }).key !== "string")
+        throw this.fault("key: must be a key with tx, not an id.");
+    }
+    signal?.throwIfAborted();
+    const request = { ...given, ...fields, workflow_id: this.workflowId };
+    await this.inbox.append(tx, action, request, this.wayTo({ env, allowPreview }));
+  }
+
+  statement(params: unknown, { env, allowPreview, ...fields }: StatementOptions): Promise<Statement> {
+    return this.inbox.statement({ ...fields, workflow_id: this.workflowId, params }, this.wayTo({ env, allowPreview }));
+  }
+
   async reconcile(
     rows: Iterable<unknown> | AsyncIterable<unknown>,
     readRow: RowReader,
@@ -95,14 +123,22 @@ export class Timers {
     return reconciliation.apply(rows);
   }
 
-  private connect({ env, allowPreview }: Whereabouts): { ask: Ask; platform: Platform } {
+  private connect(whereabouts: Whereabouts): { ask: Ask; platform: Platform } {
+    const { connect, platform } = this.wayTo(whereabouts);
+    return { ask: connect(), platform };
+  }
+
+  private wayTo({ env, allowPreview }: Whereabouts): Way {
     const settings = this.syncer?.settings ?? new AppSettings();
     const platform = settings.platform(env);
     if (settings.refusesWrites(platform) && !allowPreview) throw this.fault(PREVIEW_REFUSAL);
-    if (platform.lacksBindings && !settings.ticklessUrl(platform)) {
-      throw this.fault("on Workers the settings are bindings. Pass them as the option env.");
-    }
-    return { ask: settings.connect(platform, allowPreview), platform };
+    const connect = (): Ask => {
+      if (platform.lacksBindings && !settings.ticklessUrl(platform)) {
+        throw this.fault("on Workers the settings are bindings. Pass them as the option env.");
+      }
+      return settings.connect(platform, allowPreview);
+    };
+    return { platform, connect, declare: this.syncer && (() => this.declare(platform)) };
   }
 
   private async declaringIfUnknown<Answer>(platform: Platform, call: () => Promise<Answer>): Promise<Answer> {
@@ -113,13 +149,13 @@ export class Timers {
     });
   }
 
-  private async declare(platform: Platform, refusal: TicklessApiError): Promise<void> {
+  private async declare(platform: Platform, cause?: TicklessApiError): Promise<void> {
     const obstacle = this.syncer
       ? await this.syncer.syncForTimer(platform)
       : "Import the module that calls serve() with it, so that it can sync first.";
     if (!obstacle) return;
     const detail = `Tickless does not know the workflow ${quote(this.workflowId)} yet. ${obstacle} To sync by hand: npx tickless sync <file>`;
-    throw new TicklessApiError({ status: refusal.status, code: refusal.code, detail }, { cause: refusal });
+    throw new TicklessApiError({ status: 400, code: "unknown_workflow", detail }, { cause });
   }
 
   private fault(reason: string): TypeError {

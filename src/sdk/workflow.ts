@@ -13,11 +13,14 @@ import type { Runnable, WorkflowSettings } from "./serve-types.js";
 import { currentTime } from "./test-host.js";
 import {
   type CancelOptions,
+  type InTransaction,
   type ReconcileOptions,
   type ReconcileRow,
   type ScheduleOptions,
+  type StatementOptions,
   Timers,
 } from "./timers.js";
+import type { Statement } from "./transaction.js";
 
 type Bindings = Record<string, unknown>;
 
@@ -75,8 +78,14 @@ export interface Workflow<Params = unknown> {
   readonly id: string;
   /** Runs it here and now, with the checks and the routing of a scheduled run. Tickless is not involved. */
   start(options?: StartOptions<Params>): Promise<unknown>;
+  /** Has Tickless run it later, if the transaction commits. It gives nothing, since the schedule does not exist yet. */
+  schedule(input: Params, options: StatementOptions & InTransaction): Promise<void>;
   /** Has Tickless run it later. The input is checked here, as it will be then. */
   schedule(input: Params, options: ScheduleOptions): Promise<Schedule>;
+  /** Gives the SQL that `schedule` would run in a transaction, for the app to run, as in a batch of Neon's HTTP driver. */
+  statement(input: Params, options: StatementOptions): Promise<Statement>;
+  /** Cancels this workflow's schedule with that key, if the transaction commits. */
+  cancel(key: string, options: CancelOptions & InTransaction): Promise<void>;
   /** Cancels this workflow's schedule with that key or id. Gives null if there is none, or it has ended. */
   cancel(key: string | number, options?: CancelOptions): Promise<Schedule | null>;
   /** Makes this workflow's live, keyed, recurring schedules equal to the rows. It writes only what differs. */
@@ -139,6 +148,28 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
     return { ...over(settings.defaults, fields), params };
   }
 
+  async function checkedOptions<Options extends StatementOptions>(params: unknown, options: Options): Promise<Options> {
+    try {
+      await checkTimer(params, options?.target_node_id);
+    } catch (cause) {
+      throw new TypeError(`Workflow ${quote(id)}: ${messageOf(cause)}`, { cause });
+    }
+    // A new build may set a timer before it has synced, while Tickless still has the previous build's defaults.
+    return over(settings.defaults, options);
+  }
+
+  async function scheduleTimer(params: unknown, options: ScheduleOptions & Partial<InTransaction>): Promise<unknown> {
+    const { tx, ...rest } = await checkedOptions(params, options);
+    return tx === undefined ? timers.schedule(params, rest) : timers.append(tx, "schedule", { params }, rest);
+  }
+
+  function cancelTimer(
+    key: string | number,
+    { tx, ...rest }: CancelOptions & Partial<InTransaction> = {},
+  ): Promise<unknown> {
+    return tx === undefined ? timers.cancel(key, rest) : timers.append(tx, "cancel", { key }, rest);
+  }
+
   const timers = new Timers(id);
   return {
     id,
@@ -147,16 +178,9 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
       const start = await prepare(overlay<Given>({ ...deliveryByHand(id), ...EMPTY_CONTENT }, undefined, context), env);
       return start(signal, () => {});
     },
-    async schedule(params, options) {
-      try {
-        await checkTimer(params, options?.target_node_id);
-      } catch (cause) {
-        throw new TypeError(`Workflow ${quote(id)}: ${messageOf(cause)}`, { cause });
-      }
-      // A new build may set a timer before it has synced, while Tickless still has the previous build's defaults.
-      return timers.schedule(params, over(settings.defaults, options));
-    },
-    cancel: (key, options) => timers.cancel(key, options),
+    schedule: scheduleTimer as Workflow<Params>["schedule"],
+    statement: async (params, options) => timers.statement(params, await checkedOptions(params, options)),
+    cancel: cancelTimer as Workflow<Params>["cancel"],
     reconcile: (rows, options) => timers.reconcile(rows, readRow, options),
     [RUNNABLE]: {
       timers,

@@ -34,7 +34,10 @@ export function allOf(...conditions: (Sql | false | null | undefined)[]): Sql {
   return present.length > 0 ? join(present, " and ") : raw("true");
 }
 
-export function at(epochMs: number | null): Sql {
+/** An instant in milliseconds, or an expression that gives one. */
+export type Instant = number | Sql;
+
+export function at(epochMs: Instant | null): Sql {
   return sql`tickless.at(${epochMs})`;
 }
 

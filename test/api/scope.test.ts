@@ -4,7 +4,7 @@ import { answer, isoAt, SECOND, scenario } from "../support/scenario.js";
 const WRITER = ["schedules:read", "schedules:write"];
 const OPEN = ["callBack", "getHealth"];
 /** Not GET, yet they change nothing. */
-const HARMLESS = ["previewSchedule"];
+const HARMLESS = ["nudgeInbox", "previewSchedule"];
 /** A key may call these, but must reach only its own. */
 const ACT_ON_OWN = ["createSchedule", "createSchedules", "bulkSchedules", "retryExecutions"];
 /** These name a workflow, which a scoped key may use, and must reach only the key's own schedules too. */

@@ -74,7 +74,12 @@ const COMMANDS: Definition[] = [
   {
     usage: "migrate",
     description: "create or upgrade the tables in the database at DATABASE_URL",
-    flags: [ENV_FILE],
+    flags: [
+      ENV_FILE,
+      ["--transactional", "let apps set timers in their own transactions, which keeps the database awake"],
+      ["--no-transactional", "turn that off again"],
+      ["--grant <role>", "let this database role set, cancel and signal timers; may be repeated", flags.repeated],
+    ],
     load: async () => (await import("./migrate.js")).runMigrate,
   },
   {

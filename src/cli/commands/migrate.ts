@@ -6,13 +6,15 @@ import { type MigrationReport, migrate } from "../../store/migrate.js";
 import { type Action, CommandError, type Context, EXIT } from "../context.js";
 import { openDatabase } from "../database.js";
 import { adviceOnSenders } from "./senders-advice.js";
+import { setUpTransactions } from "./transactional.js";
 
 /** A statement is cancelled when its caller gives up, so a shorter wait could keep a large index from ever being built. */
 const TIMEOUT_MS = 6 * 3_600_000;
 
-export const runMigrate: Action = async (context) => {
+export const runMigrate: Action = async (context, { transactional, grant = [] }) => {
   const { report, summary } = await migrateDatabase(context);
-  context.output.result(report, [summary]);
+  const inbox = await setUpTransactions(context, transactional, grant);
+  context.output.result({ ...report, ...inbox?.report }, [summary, ...(inbox?.lines ?? [])]);
   context.output.note(...adviceOnSenders(context, report.applied));
 };
 

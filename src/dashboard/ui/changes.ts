@@ -21,7 +21,13 @@ const DEEDS: Record<EventAction, string> = {
   skip: "Skipped a run",
   snooze: "Snoozed",
 };
-const DOORS = { api: "the API", dashboard: "the dashboard", mcp: "MCP", mastra: "Mastra's API" };
+const DOORS = {
+  api: "the API",
+  dashboard: "the dashboard",
+  mcp: "MCP",
+  mastra: "Mastra's API",
+  transaction: "an app's transaction",
+};
 
 /** Who changed a schedule or a workflow, when and why. */
 export async function changesCard(

@@ -25,6 +25,7 @@ import { hex, randomBytes } from "../keyring.js";
 import { describeError, tolerate } from "../log.js";
 import { TOO_NEAR_MS } from "../wakeups/wakeups.js";
 import { afterClaim, afterSettle, hasGivenUpOnLockedRows, unknownBacklog } from "./backlog.js";
+import { readInboxPage } from "./inbox.js";
 import { type Item, type Job, toJobs } from "./jobs.js";
 import { MemoryShare } from "./memory-share.js";
 import {
@@ -95,6 +96,7 @@ class Drain {
   private turn: number;
   private roundTripMs: number;
   private handedBack = 0;
+  private entriesRead = 0;
   /** Whether it called a successor while it held no lease, so that nothing of its own can block that successor. */
   private hasHandedOver = false;
   private failure: unknown;
@@ -168,8 +170,8 @@ class Drain {
       left: {
         calls: meter.remaining,
         // This budget stands in for CPU time, and a row that was handed back has used almost none. Costly
-        // calendar work counts as one execution for each millisecond.
-        executions: settings.budget.executions - claimed + handed_back - this.planner.cpuMs,
+        // calendar work counts as one execution for each millisecond, and so does an entry of the inbox.
+        executions: settings.budget.executions - claimed + handed_back - this.planner.cpuMs - this.entriesRead,
         claimingMs: this.began + settings.budget.claimForMs - now,
       },
       maxDrains: settings.maxDrains,
@@ -238,12 +240,20 @@ class Drain {
       // Only one page of ended pauses was resumed, so the drain claims again to learn whether there are more.
       if (resumed) await this.lookOrArm([request.now, ...resumed.due]);
     }
+    if (claim.has_unread_entries) await this.readInbox(request.now);
 
     const gateAt = claim.backlog.next_gate_at;
     if (gateAt === null || gateAt <= request.now) return;
     const stays = this.queue.state().paced > 0 && gateAt <= request.now + STAY_FOR_GATE_MS;
     if (stays) this.backlog = { ...this.backlog, lookAt: [...this.backlog.lookAt, gateAt] };
     else await this.lookOrArm([gateAt]);
+  }
+
+  /** After a page the drain claims again, to start what has become due and to learn whether there are more entries. */
+  private async readInbox(now: number): Promise<void> {
+    const count = await readInboxPage(this.invocation, Math.max(this.state().left.executions, 1));
+    this.entriesRead += count;
+    if (count > 0) this.backlog = { ...this.backlog, lookAt: [...this.backlog.lookAt, now] };
   }
 
   /** Returns what is to be sent of a claim, and the executions whose precheck takes too long to make the others wait. */

@@ -26,7 +26,7 @@ export interface Window {
   /** The window lists every slot up to this time. */
   reach: number;
   slots: number[];
-  /** When to sweep again although no slot says so: work was already due, or a lease ends. */
+  /** When to sweep again although no slot says so: work was already due, a lease ends, or the inbox is on. */
   lookAt: number | null;
 }
 
@@ -88,7 +88,9 @@ export async function sweep({ clock, database, settings }: Invocation): Promise<
   const hasAlerts = Boolean(settings.alertWorkflow);
   const swept = await sweepUnlessCopy(database, settings.url, sweptAt, until, settings.warmWindowSecs, hasAlerts);
   if (!swept) return null;
-  const { is_due, slots, look_at } = swept;
+  const { is_due, slots, look_at, is_inbox_on } = swept;
   const reach = (slots[settings.warmWindowSecs - 1] ?? until / 1000) * 1000;
-  return { sweptAt, reach, slots, lookAt: is_due ? sweptAt : look_at };
+  // An app's transaction leaves the window clean, so with the inbox on, the next tick must sweep in any case.
+  const lookAgainAt = is_inbox_on ? sweptAt + 1 : look_at;
+  return { sweptAt, reach, slots, lookAt: is_due ? sweptAt : lookAgainAt };
 }

@@ -5,6 +5,7 @@ import { doctorRoutes } from "./doctor.js";
 import { eventRoutes } from "./events.js";
 import { executionRoutes } from "./executions.js";
 import { exportRoutes } from "./export.js";
+import { inboxRoutes } from "./inbox.js";
 import { keyRoutes } from "./keys.js";
 import { reconcileRoutes } from "./reconcile.js";
 import { scheduleRoutes } from "./schedules.js";
@@ -20,5 +21,6 @@ export const ROUTES: Route[] = [
   ...appRoutes,
   ...keyRoutes,
   ...exportRoutes,
+  ...inboxRoutes,
   ...doctorRoutes,
 ];

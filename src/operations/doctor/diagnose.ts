@@ -10,6 +10,7 @@ import { readFunctionsChecksum, readSchemaVersion, SCHEMA_VERSION } from "../../
 import { findSealedUnder, findWorkflow } from "../../store/workflows/workflows.js";
 import { authorize, type Call } from "../caller.js";
 import { COPY_REASON, COPY_REMEDY } from "../database-copy.js";
+import { checkInbox } from "./inbox.js";
 import { checkQueryCache } from "./query-cache.js";
 import { checkSenders } from "./senders.js";
 
@@ -26,7 +27,12 @@ export async function diagnose(call: Call): Promise<Diagnosis> {
   const [ofDatabase, ofWakeups] = await Promise.all([database, call.wakeups.monitor.diagnose(isDatabaseReady)]);
   const hasSchema = ofDatabase[0].status === "ok";
   const stored = hasSchema
-    ? [...(await checkQueryCache(call)), ...(await checkSecret(call)), ...(await checkAlertWorkflow(call))]
+    ? [
+        ...(await checkQueryCache(call)),
+        ...(await checkSecret(call)),
+        ...(await checkAlertWorkflow(call)),
+        ...(await checkInbox(call)),
+      ]
     : [];
   return {
     url: call.settings.url,

@@ -11,6 +11,7 @@ import { type ScheduleChange, writeSchedules } from "../../store/schedules/write
 import { authorize, type Call, requireFilter } from "../caller.js";
 import { originOf } from "../events.js";
 import { once, recording } from "../idempotency.js";
+import { afterInbox } from "../inbox/catch-up.js";
 import { COUNT } from "../repeats.js";
 import { planStop } from "./plans.js";
 import { planResumes, type Resumes } from "./resume.js";
@@ -61,7 +62,9 @@ async function planPage(call: Call, { action, filter, all, reason }: BulkSchedul
     countPauses(call.database, call.caller.scope, filter);
   const wanted = { states: BULK_STATES[action], bulkPausesOnly, declared, except, count: LIMITS.bulkPageSize + 1 };
   for (let pages = 1; ; pages++) {
-    const found = await findSchedulePositions(call.database, now, call.caller.scope, filter, wanted);
+    const found = await afterInbox(call, "all", (database) =>
+      findSchedulePositions(database, now, call.caller.scope, filter, wanted),
+    );
     const page = found.slice(0, LIMITS.bulkPageSize);
     const more = found.length > page.length;
     if (action === "delete") return { changes: page.map(({ id }) => ({ id, action })), more };

@@ -5,6 +5,7 @@ import { pick } from "../../core/json.js";
 import { findByKeys } from "../../store/schedules/by-key.js";
 import type { ScheduleName, ScheduleRow } from "../../store/schedules/read.js";
 import { type Call, mayUseWorkflow } from "../caller.js";
+import { afterInbox } from "../inbox/catch-up.js";
 
 export const NAME_FIELDS = ["key", ...SCOPE_FIELDS] as const;
 
@@ -23,7 +24,9 @@ export function keyTaken({ caller }: Call, { id, workflow_id }: ScheduleRow): Ti
 
 export async function requireFreeKey(call: Call, name: ScheduleName): Promise<void> {
   if (name.key === null) return;
-  const [holder] = await findByKeys(call.database, call.clock.now(), [pick(name, NAME_FIELDS)]);
+  const [holder] = await afterInbox(call, { keys: [name.key] }, (database) =>
+    findByKeys(database, call.clock.now(), [pick(name, NAME_FIELDS)]),
+  );
   if (holder) throw keyTaken(call, holder);
 }
 

@@ -15,6 +15,7 @@ import { type ScheduleChange, type ScheduleCreation, writeSchedules } from "../.
 import { authorize, type Call, refuseWiderScope, scopeWithin } from "../caller.js";
 import { originOf } from "../events.js";
 import { once, recording } from "../idempotency.js";
+import { afterInbox } from "../inbox/catch-up.js";
 import { SAVED } from "../repeats.js";
 import { keyTaken, NAME_FIELDS } from "./checks.js";
 import { planCreation, planResume } from "./plans.js";
@@ -36,6 +37,8 @@ interface Item {
   input: CreateSchedule;
   name: ScheduleName;
   target: Target;
+  /** When it was asked for, if that was earlier, in an app's transaction. Its timing counts from then. */
+  calledAt?: number;
 }
 
 interface PlannedItem extends Item {
@@ -47,7 +50,7 @@ interface PlannedItem extends Item {
 }
 
 /** Maps the items of a request, and says in a refusal which one is at fault. */
-type MapItems = <From, To>(items: From[], step: (item: From) => To) => To[];
+export type MapItems = <From, To>(items: From[], step: (item: From, index: number) => To) => To[];
 
 export async function createSchedule(call: Call, input: CreateSchedule): Promise<Saved> {
   return (await saveAll(call, [input], (items, step) => items.map(step)))[0] as Saved;
@@ -57,7 +60,7 @@ export async function createSchedules(call: Call, inputs: CreateSchedule[]): Pro
   const saved = await saveAll(call, inputs, (items, step) =>
     items.map((item, index) => {
       try {
-        return step(item);
+        return step(item, index);
       } catch (error) {
         throw error instanceof TicklessError ? error.within(`schedules[${index}]`) : error;
       }
@@ -66,11 +69,16 @@ export async function createSchedules(call: Call, inputs: CreateSchedule[]): Pro
   return saved.map(({ schedule }) => schedule);
 }
 
-function saveAll(call: Call, inputs: CreateSchedule[], mapItems: MapItems): Promise<Saved[]> {
+export function saveAll(
+  call: Call,
+  inputs: CreateSchedule[],
+  mapItems: MapItems,
+  calledAt: number[] = [],
+): Promise<Saved[]> {
   const scope = authorize(call, "schedules:write");
   return once(call, SAVED, async () => {
     const keysSeen = new Set<string>();
-    const items = mapItems(inputs, (input): Item => {
+    const items = mapItems(inputs, (input, index): Item => {
       const name = { key: input.key ?? null, ...scopeWithin(scope, input) };
       if (input.if_exists && !name.key) {
         const reason = "needs a key, or every request would make another schedule. Give a key, or leave it out.";
@@ -80,7 +88,7 @@ function saveAll(call: Call, inputs: CreateSchedule[], mapItems: MapItems): Prom
         throw new TicklessError("invalid_input", "is used twice in this batch. Keep one of the two.", "key");
       }
       keysSeen.add(nameText(name));
-      return { input, name, target: checkTarget(call, input) };
+      return { input, name, target: checkTarget(call, input), calledAt: calledAt[index] };
     });
     return untilFresh(() => save(call, items, mapItems));
   });
@@ -106,11 +114,11 @@ async function save(call: Call, items: Item[], mapItems: MapItems): Promise<Save
   const options = { now, workingDays, defaultTimezone: settings.defaultTimezone };
   const planned = mapItems(items, (item) =>
     call.calendarBudget.forSchedule(() =>
-      planItem(call, item, existingByName.get(nameText(item.name)), targets, options),
+      planItem(call, item, existingByName.get(nameText(item.name)), targets, { ...options, now: item.calledAt ?? now }),
     ),
   );
   const creations = planned.flatMap(({ creation }) => creation ?? []);
-  const changes = planned.flatMap((item) => item.changes ?? []);
+  const changes = planned.flatMap((item) => item.changes?.map((change) => ({ ...change, as_of: item.calledAt })) ?? []);
   if (creations.length + changes.length === 0)
     return planned.map((item) => answer(call, item, item.existing as ScheduleRow));
 
@@ -129,17 +137,20 @@ async function save(call: Call, items: Item[], mapItems: MapItems): Promise<Save
   });
 }
 
-async function findExisting({ database }: Call, now: number, items: Item[]): Promise<Map<string, ScheduleRow>> {
+async function findExisting(call: Call, now: number, items: Item[]): Promise<Map<string, ScheduleRow>> {
   const wanted = items
     .filter(({ name }) => name.key)
     .map(
       (item): WantedKey => ({
         ...item.name,
         keep: isKeep(item),
+        as_of: item.calledAt,
         bytes: byteLength(JSON.stringify(contentOf(item.input))),
       }),
     );
-  const rows = wanted.length > 0 ? await findByKeys(database, now, wanted) : [];
+  if (wanted.length === 0) return new Map();
+  const keys = wanted.map(({ key }) => key as string);
+  const rows = await afterInbox(call, { keys }, (database) => findByKeys(database, now, wanted));
   const existingByName = new Map(rows.map((row) => [nameText(row), row]));
   const contents = wanted.filter(({ keep }) => keep).flatMap((key) => existingByName.get(nameText(key))?.content ?? []);
   if (contents.includes(UNREAD_CONTENT) || firstThatFit(contents, (text) => text).length < contents.length) {

@@ -15,6 +15,7 @@ import { findNamesWrittenSince } from "../../store/schedules/reconcile.js";
 import { type ScheduleChange, type ScheduleCreation, writeSchedules } from "../../store/schedules/write.js";
 import { authorize, type Call, mayUseWorkflow, scopeWithin } from "../caller.js";
 import { originOf } from "../events.js";
+import { afterInbox } from "../inbox/catch-up.js";
 import { nameText, planItem } from "./create.js";
 import { countTowardsQuota, guardScheduleCount } from "./quota.js";
 import { resolveWorkflow } from "./reconcile.js";
@@ -96,14 +97,16 @@ function nameRows({ caller }: Call, inputs: ReadRow[], filter: ReconcileFilter):
   });
 }
 
-async function findExisting({ database }: Call, now: number, rows: Row[]): Promise<Map<string, ScheduleRow>> {
+async function findExisting(call: Call, now: number, rows: Row[]): Promise<Map<string, ScheduleRow>> {
   const wanted = rows.flatMap(({ input, name, refusal }) => {
     const bytes = refusal ? undefined : byteLength(JSON.stringify(contentOf(input)));
     return name ? { ...name, keep: input.if_exists === "keep", bytes } : [];
   });
   // If the rows repeat a name, the schedule would otherwise be read, with its content, once for each of them.
   const distinct = new Map(wanted.reverse().map((key) => [nameText(key), key]));
-  return new Map((await findByKeys(database, now, [...distinct.values()])).map((row) => [nameText(row), row]));
+  const keys = wanted.map(({ key }) => key as string);
+  const found = await afterInbox(call, { keys }, (database) => findByKeys(database, now, [...distinct.values()]));
+  return new Map(found.map((row) => [nameText(row), row]));
 }
 
 function planRow(call: Call, { input, name, refusal }: Row, stored: Stored): PlannedRow {

@@ -11,6 +11,7 @@ import * as store from "../../store/schedules/reconcile.js";
 import { writeSchedules } from "../../store/schedules/write.js";
 import { authorize, type Call, scopeWithin } from "../caller.js";
 import { originOf } from "../events.js";
+import { afterInbox } from "../inbox/catch-up.js";
 import { planStop } from "./plans.js";
 import { checkTarget, type ResolvedTargets, resolveTargets } from "./targets.js";
 
@@ -33,7 +34,9 @@ export async function listReconcileSet(
   const within = scopeWithin(scope, filter);
   const [targets, { members, ...page }] = await Promise.all([
     resolveWorkflow(call, workflow_id),
-    store.listMembers(call.database, { scope, filter: { ...filter, workflow_id } }, after),
+    afterInbox(call, "all", (database) =>
+      store.listMembers(database, { scope, filter: { ...filter, workflow_id } }, after),
+    ),
   ]);
   const policy = targets.defaultsOf({ workflow_id });
   const tags = filter.tag ? [filter.tag] : undefined;
@@ -59,7 +62,9 @@ export async function cancelUnlisted(
   await resolveWorkflow(call, workflow_id);
   return untilFresh(async () => {
     const now = call.clock.now();
-    const members = await store.findUntouchedMembers(call.database, now, set, ids, since);
+    const members = await afterInbox(call, "all", (database) =>
+      store.findUntouchedMembers(database, now, set, ids, since),
+    );
     if (!force && !dry_run) {
       const later = Math.max((total ?? 0) - ids.length, 0);
       refuseMostOfSet(members.length + later, await store.countEarlierMembers(call.database, set, since));

@@ -66,6 +66,7 @@ begin
   for round in 1..4 loop
     select * into v_picked, v_turn, v_is_exhausted from FUNCTION_SET.pick_due_executions(
       tickless.at(r.now), r.max_rows - cardinality(v_claimed), FUNCTION_SET.workflows_without_room(v_room, r), v_turn);
+    v_picked := FUNCTION_SET.without_unread_entries(v_picked);
     exit when v_picked = '{}';
     v_candidates := FUNCTION_SET.examine_executions(r, v_picked);
     select * into v_candidates, v_filled from FUNCTION_SET.trim_to_room(r, v_room, v_candidates);
@@ -83,6 +84,7 @@ begin
       where calendar_id is not null group by calendar_id),
     'has_ended_pause', (
       select min(paused_until) from tickless.schedules where state = 'paused') <= tickless.at(r.now) is true,
+    'has_unread_entries', FUNCTION_SET.has_unread_entries(),
     'turn', v_turn,
     'backlog', FUNCTION_SET.measure_backlog(r, v_room, v_is_exhausted));
 end $$;

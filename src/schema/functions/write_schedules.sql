@@ -9,7 +9,7 @@
 create type FUNCTION_SET.schedule_change as (
   id bigint, action text, revision integer, relies_on text[], expects_unbegun boolean, settings jsonb,
   replan boolean, retimed boolean, next float8, if_past text, traceparent text, pause jsonb, in_bulk boolean,
-  expects_none_after float8, missed jsonb, owed float8[], owed_count integer, owed_until float8
+  expects_none_after float8, missed jsonb, owed float8[], owed_count integer, owed_until float8, as_of float8
 );
 
 -- Returns the new ids and the due times. It also leaves the ids in the setting tickless.created, because a later
@@ -291,7 +291,7 @@ declare
   v_runs integer := 0;
 begin
   select * into e from tickless.executions where id = s.next_execution_id for update;
-  if e.status = 'pending' and e.attempt = 0 and e.scheduled_for > p_now then
+  if e.status = 'pending' and e.attempt = 0 and e.scheduled_for > coalesce(tickless.at(c.as_of), p_now) then
     delete from tickless.executions where id = e.id;
   elsif e.id is not null then
     v_runs := (c.action <> 'cancel' or e.attempt > 0)::integer;

@@ -89,6 +89,8 @@ export interface Claim {
   workflows: ClaimedWorkflow[];
   /** Whether some schedule's pause has reached its `until`, so that the schedule must be resumed. */
   has_ended_pause: boolean;
+  /** Whether the inbox has entries. The claim has left the executions that those may change. */
+  has_unread_entries?: boolean;
   /** The turn of the last tenant served. Passing it to the next claim continues the rotation. */
   turn: number;
   backlog: BacklogReport;

@@ -1,5 +1,6 @@
 import type { Database } from "../database.js";
 import { checkIdentity } from "../database-identity.js";
+import { HAS_UNREAD_ENTRIES, IS_INBOX_ON } from "../inbox.js";
 import { nextFailureAlert } from "../monitoring/failing.js";
 import { at, raw, type Sql, sql } from "../sql.js";
 
@@ -11,6 +12,8 @@ export interface Sweep {
   slots: number[];
   /** When a tick must sweep again although no slot has passed: a lease ends then, or an alert falls due. */
   look_at: number | null;
+  /** Whether apps may write to the inbox, which they can do without telling anyone. */
+  is_inbox_on: boolean;
 }
 
 /** Reads the slots up to `until`. */
@@ -50,7 +53,8 @@ function selectSlots(now: number, until: number, maxSlots: number, hasAlerts: bo
         (select min(due_at) from tickless.executions where finished_at is null),
         (select min(due_at) from tickless.gates),
         (select min(paused_until) from tickless.schedules where state = 'paused')
-      ) <= ${at(now)} is true as is_due,
+      ) <= ${at(now)} is true or ${HAS_UNREAD_ENTRIES} as is_due,
+      ${IS_INBOX_ON} as is_inbox_on,
       array(select slot from upcoming where ordinal > 0 and slot is not null order by ordinal) as slots,
       least(
         (select min(tickless.ms(due_at)) from tickless.executions where claim_token is not null),

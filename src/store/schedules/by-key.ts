@@ -13,6 +13,8 @@ export interface WantedKey extends ScheduleName {
   keep?: boolean;
   /** The size of the caller's content. Content of another size cannot be the same, so it need not be read. */
   bytes?: number;
+  /** The time from which its schedule is seen, if that is before now. */
+  as_of?: number;
 }
 
 const HAS_WANTED_KEY = raw(`stored.key = wanted.key collate "C"
@@ -39,7 +41,7 @@ const NEWEST_FINISHED = sql`(select max(id) from ${ALL_UNDER_WANTED_KEY}
 
 export function wantedKeys(keys: WantedKey[]): Sql {
   return sql`json_to_recordset(${JSON.stringify(keys)})
-    wanted(key text, tenant_id text, workspace_id text, user_id text, keep boolean, bytes integer)`;
+    wanted(key text, tenant_id text, workspace_id text, user_id text, keep boolean, bytes integer, as_of float8)`;
 }
 
 /**
@@ -52,7 +54,7 @@ export async function findByKeys(database: Database, now: number, keys: WantedKe
     then s.content else ${UNREAD_CONTENT} end`;
   const rows = await database.query<ScheduleRow>(sql`
     with found as materialized (
-      select keep, bytes, coalesce(
+      select keep, bytes, as_of, coalesce(
         (select id from tickless.schedules stored where ${HAS_WANTED_KEY} and stored.finished_at is null),
         case when keep then ${NEWEST_FINISHED} end) as id
       from ${wantedKeys(keys)}
@@ -61,7 +63,7 @@ export async function findByKeys(database: Database, now: number, keys: WantedKe
       from found, lateral (select octet_length(content) as size from tickless.schedules
         where id = found.id offset 0) stored)
     select existing.* from sized, lateral (
-      select ${rowColumns(now, content)} from tickless.schedules s where s.id = sized.id offset 0) existing`);
+      select ${rowColumns(sql`coalesce(sized.as_of, ${now})`, content)} from tickless.schedules s where s.id = sized.id offset 0) existing`);
   return withWorkingDays(database, rows);
 }
 

@@ -7,7 +7,7 @@ import type { Database } from "../database.js";
 import { EXECUTION_SUMMARY_COLUMNS, type ExecutionSummaryRow } from "../executions/rows.js";
 import { FUNCTION_SET, FUNCTIONS } from "../function-set.js";
 import { type OwnerFilter, type Scope, visible } from "../scope.js";
-import { allOf, at, raw, type Sql, sql } from "../sql.js";
+import { allOf, at, type Instant, raw, type Sql, sql } from "../sql.js";
 import { EXCEPTION_COLUMNS, type ExceptionColumns } from "./exceptions.js";
 import { matchingSchedules, type ScheduleSearch } from "./filter.js";
 
@@ -68,7 +68,7 @@ const PLAIN_COLUMNS = raw(
     .join(", "),
 );
 
-export function positionColumns(now: number): Sql {
+export function positionColumns(now: Instant): Sql {
   // A JSON null in `timing` or `calendar` is read as an empty object, so that one damaged row cannot fail a list (P10).
   return sql`s.id::float8, s.revision, s.state, coalesce(nullif(s.timing, 'null'), '{}') as timing,
     coalesce(nullif(s.calendar, 'null'), '{}') as calendar,
@@ -80,7 +80,7 @@ export function positionColumns(now: number): Sql {
 }
 
 /** Only the latest few rows are read, since a frequent schedule may have a long history without a run. */
-function lastRun(now: number): Sql {
+function lastRun(now: Instant): Sql {
   return sql`case when s.once_at is null then (
     select tickless.ms(max(scheduled_for)) from (
       select id, scheduled_for, attempt, intended, finished_at from tickless.executions
@@ -89,7 +89,7 @@ function lastRun(now: number): Sql {
       or finished_at is null and (scheduled_for <= ${at(now)} or id is distinct from s.next_execution_id)) end`;
 }
 
-export function rowColumns(now: number, content: Sql): Sql {
+export function rowColumns(now: Instant, content: Sql): Sql {
   return sql`${positionColumns(now)}, s.app, s.workflow_id, s.key, s.tenant_id, s.workspace_id, s.user_id,
     ${PLAIN_COLUMNS}, ${content} as content, s.run_count, tickless.ms(s.next_run_at) as next_run_at,
     tickless.ms(s.created_at) as created_at, tickless.ms(s.updated_at) as updated_at,
@@ -139,6 +139,11 @@ export async function findSchedule(
 ): Promise<ScheduleRow | undefined> {
   const condition = sql`s.id = ${id} and ${visible("s", scope, filter)}`;
   return (await readSchedules(database, now, condition))[0];
+}
+
+export async function findPositionsById(database: Database, now: number, ids: number[]): Promise<SchedulePosition[]> {
+  const positions = sql`select ${positionColumns(now)} from tickless.schedules s where s.id = any(${ids}::bigint[])`;
+  return withWorkingDays(database, await database.query<SchedulePosition>(positions));
 }
 
 /** Finds the matches that are in one of these states. Schedules that an app declares are left out unless asked for. */

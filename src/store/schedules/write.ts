@@ -28,6 +28,8 @@ export interface ScheduleCreation {
 export interface ScheduleChange {
   id: number;
   action: "edit" | "pause" | "resume" | "cancel" | "delete";
+  /** When the change was asked for, if that was before now. A run that was not yet due then is given up unrecorded. */
+  as_of?: number;
   /** If given, the whole write fails as stale unless the schedule is still as it was read. */
   revision?: number;
   /** Lets an edit go ahead under another revision, as long as these fields of the API are as they were read. */

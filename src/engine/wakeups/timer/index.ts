@@ -42,10 +42,11 @@ export class Timer implements Arrangement {
   start(): void {
     const { process, watchdog, peers } = this.parts;
     const now = (): number => process.clock.now();
-    this.stopListening = peers?.listen(now, (times) => {
+    const onTimes = (times: number[]): void => {
       if (times.some((time) => time <= now())) this.slots.drainNow("helper");
       this.slots.arm(times.filter((time) => time > now() && time <= now() + MAX_ANNOUNCED_MS));
-    });
+    };
+    this.stopListening = peers?.listen(now, onTimes, () => this.slots.drainSoon());
     watchdog.start();
   }
 

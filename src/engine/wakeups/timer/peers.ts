@@ -1,4 +1,5 @@
 import type { Database } from "../../../store/database.js";
+import { INBOX_NOTICE } from "../../../store/inbox.js";
 import type { Invocation } from "../../invocation.js";
 import { hex, randomBytes } from "../../keyring.js";
 import { tolerate } from "../../log.js";
@@ -23,10 +24,12 @@ export class Peers {
     await tolerate(log, "postgres", this.channel.send(database, [this.id, ...times].join(" ")));
   }
 
-  listen(now: () => number, onTimes: (times: number[]) => void): () => Promise<void> {
+  /** `onInbox` is called when an app's transaction has committed entries to the inbox. */
+  listen(now: () => number, onTimes: (times: number[]) => void, onInbox: () => void): () => Promise<void> {
     return this.channel.listen((text) => {
       const [sender, ...times] = text.split(" ");
-      if (sender === this.id) this.echoedAt = now();
+      if (text === INBOX_NOTICE) onInbox();
+      else if (sender === this.id) this.echoedAt = now();
       else onTimes(times.map(Number).filter(Number.isSafeInteger));
     });
   }

@@ -5,11 +5,15 @@ import type { Process } from "./process.js";
 
 /** Covers timeouts that fire a little out of order. */
 const FORGET_MARGIN_MS = 20;
+/** `drainSoon` starts at most one drain in this time. */
+const DRAIN_SOON_EVERY_MS = 100;
 
 /** The timeouts of one process. Each starts a drain of its own, so a slow consumer never delays the next one (P8). */
 export class Slots {
   /** The armed times whose first claim cannot have been sent yet, each with what cancels its timeout. */
   private readonly armed = new Map<number, () => void>();
+  /** The latest drain that `drainSoon` has planned. */
+  private soon = { at: Number.NEGATIVE_INFINITY, isWaiting: false, cancel: (): void => {} };
 
   constructor(
     private readonly process: Process,
@@ -33,7 +37,20 @@ export class Slots {
     this.serve(cause, this.process.clock.now());
   }
 
+  /** Starts a drain at once, or shortly if one has just started, so that a flood of calls shares a few drains. */
+  drainSoon(): void {
+    if (this.soon.isWaiting) return;
+    const { clock } = this.process;
+    const delay = Math.min(Math.max(this.soon.at + DRAIN_SOON_EVERY_MS - clock.now(), 0), DRAIN_SOON_EVERY_MS);
+    const cancel = clock.after(delay, () => {
+      this.soon.isWaiting = false;
+      this.drainNow("helper");
+    });
+    this.soon = { at: clock.now() + delay, isWaiting: true, cancel };
+  }
+
   cancelAll(): void {
+    this.soon.cancel();
     for (const cancel of this.armed.values()) cancel();
     this.armed.clear();
   }

@@ -1,0 +1,28 @@
+import { SCOPE_FIELDS } from "../../contract/vocabulary.js";
+import type { Entry } from "../../store/inbox.js";
+
+/**
+ * Groups entries into batches that can each be applied as one write, in the order in which they must be applied. An
+ * entry always comes in a later batch than each older entry that may mean the same schedule.
+ */
+export function batchesOf(entries: Entry[]): Entry[][] {
+  const rounds: Map<string, Entry[]>[] = [];
+  const placedByKey = new Map<string | null, { entry: Entry; round: number }[]>();
+  for (const entry of entries) {
+    const sameKey = placedByKey.get(entry.key) ?? [];
+    const earlier = sameKey.filter((other) => mayShareSchedule(other.entry, entry));
+    const round = Math.max(-1, ...earlier.map((other) => other.round)) + 1;
+    if (entry.key !== null) placedByKey.set(entry.key, [...sameKey, { entry, round }]);
+
+    // A write has one action, and its events name one caller. A signal is a write of its own.
+    const kind = `${entry.action === "signal" ? entry.id : entry.action} ${entry.called_by}`;
+    const batches = rounds[round] ?? new Map<string, Entry[]>();
+    rounds[round] = batches.set(kind, [...(batches.get(kind) ?? []), entry]);
+  }
+  return rounds.flatMap((batches) => [...batches.values()]);
+}
+
+/** A cancel or a signal that leaves out a scope field may mean a schedule with any value in it. */
+function mayShareSchedule(a: Entry, b: Entry): boolean {
+  return SCOPE_FIELDS.every((field) => a[field] === null || b[field] === null || a[field] === b[field]);
+}
