@@ -50,8 +50,8 @@ export const executions: Action = async (context, options, [id]) => {
   refuseFilter(options);
   const execution = await client.getExecution(id);
   const { attempts, ...fields } = execution;
-  const rows = attempts.map(({ attempt, started_at, http_status, duration_ms, error, response }) => [
-    attempt,
+  const rows = attempts.map(({ attempt, batch_size, started_at, http_status, duration_ms, error, response }) => [
+    batch_size ? `${attempt} (batch of ${batch_size})` : attempt,
     shortTime(started_at),
     http_status,
     duration_ms,

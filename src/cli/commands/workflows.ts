@@ -21,11 +21,12 @@ export const list: Action = async (context, options) => {
   });
 };
 
-function limitsInWords({ limits = [], max_concurrency }: Workflow): string | undefined {
+function limitsInWords({ limits = [], max_concurrency, batch }: Workflow): string | undefined {
   const words = limits.map(
     ({ rate, per, concurrency, by }) =>
       (rate ? `${rate} per ${per}` : `${concurrency} at once`) + (by ? ` by ${by}` : ""),
   );
+  if (batch) words.push(`batches of ${batch.size}`);
   return [...(max_concurrency ? [`${max_concurrency} at once`] : []), ...words].join(", ") || undefined;
 }
 

@@ -60,6 +60,16 @@ const LIMITS: Field[] = LIMIT_ROWS.flatMap(({ amount, per, by }, index) => [
   { name: by, label: "For each", options: ["", ...SCOPE_FIELDS], blank: "All" },
 ]);
 
+const BATCHES: Field[] = [
+  {
+    name: "batch",
+    label: "Batch size",
+    placeholder: "No batches",
+    hint: "The most runs in one webhook, from 2 to 1,000. The endpoint must understand batches.",
+  },
+  { name: "batch_tenants", label: "Tenants in a batch", options: ["", "mixed"], blank: "Kept apart" },
+];
+
 export const workflowForm = settingsForm({
   controls: CONTROLS,
   read: async (visit, id) => valuesOf(await getWorkflow(visit, id)),
@@ -93,6 +103,7 @@ function formPage(visit: Visit, state: FormState, id: string): Page {
     body: html`<div class="stack">
       ${card("Request", fieldGrid(state, isNew ? [ID, ...REQUEST] : REQUEST))}
       ${card("Limits", fieldGrid(state, [...TIMEOUTS, ...LIMITS], "thirds"))}
+      ${card("Batches", fieldGrid(state, BATCHES))}
       ${foldedFields(state, "Defaults for its schedules", POLICY_CONTROLS)}
     </div>`,
   });

@@ -23,8 +23,14 @@ const FIELDS = ["url", "description", "method", "body", "headers", ...NUMBERS] a
 
 export const LIMIT_ROWS = [1, 2, 3, 4].map((row) => ({ amount: `limit_${row}`, per: `per_${row}`, by: `by_${row}` }));
 const LIMIT_CONTROLS = LIMIT_ROWS.flatMap(Object.values);
+const BATCH_CONTROLS = ["batch", "batch_tenants"];
 export const CONTROLS: Controls = {
-  all: [...["id", ...FIELDS].map((field) => RENAMED[field] ?? field), ...LIMIT_CONTROLS, ...POLICY_FIELDS],
+  all: [
+    ...["id", ...FIELDS].map((field) => RENAMED[field] ?? field),
+    ...LIMIT_CONTROLS,
+    ...BATCH_CONTROLS,
+    ...POLICY_FIELDS,
+  ],
   multiline: ["headers"],
 };
 
@@ -39,6 +45,8 @@ export function valuesOf(workflow: Workflow): Values {
     });
   }
   for (const [field, value] of Object.entries(workflow.defaults)) values[field] = String(value ?? "");
+  values.batch = String(workflow.batch?.size ?? "");
+  values.batch_tenants = workflow.batch?.mix_tenants ? "mixed" : "";
   const headers = Object.keys(workflow.headers).map((name) => `${name}:`);
   return { ...values, headers: headers.join("\n") };
 }
@@ -48,7 +56,7 @@ export function controlOf({ field = "" }: TicklessError, { values }: Filled): st
   const [, index, part] = /^limits\[(\d)\](?:\.(per|by))?/.exec(field) ?? [];
   const row = index === undefined ? undefined : usedRows(values)[Number(index)];
   if (row) return row[(part as "per" | "by" | undefined) ?? "amount"];
-  const control = RENAMED[field] ?? field.replace(/^defaults\./, "");
+  const control = RENAMED[field] ?? field.replace(/^defaults\.|(?<=^batch)\..*/, "");
   return CONTROLS.all.includes(control) ? control : "form";
 }
 
@@ -80,6 +88,7 @@ export async function readChanges(
     } else if (isChanged(filled, control)) await check(() => add(field, typed(field, text)));
   }
   if (LIMIT_CONTROLS.some((control) => isChanged(filled, control))) await check(() => add("limits", limitsOf(values)));
+  if (BATCH_CONTROLS.some((control) => isChanged(filled, control))) await check(() => add("batch", batchOf(values)));
   if (POLICY_FIELDS.some((control) => isChanged(filled, control)))
     await check(() => add("defaults", defaultsOf(values)));
   return { input, errors };
@@ -106,6 +115,11 @@ function headersOf(text: string): Record<string, string | null> {
     headers.set(name, value || null);
   }
   return Object.fromEntries(headers);
+}
+
+function batchOf(values: Values): object | null {
+  const size = typedNumber(values.batch ?? "");
+  return size === null ? null : { size, mix_tenants: values.batch_tenants === "mixed" };
 }
 
 function defaultsOf(values: Values): object {

@@ -11,7 +11,7 @@ import { lateness } from "../ui/execution-table.js";
 import { scheduleLink, workflowLink } from "../ui/links.js";
 import { badge, explain, isOpen, mark, publishMark } from "../ui/status.js";
 import { NOTHING, time, zoneTime } from "../ui/time.js";
-import { duration, sentence } from "../ui/words.js";
+import { counted, duration, sentence } from "../ui/words.js";
 import { type Content, type Html, href, mayWrite, orRefusal, type Page, type Visit } from "../visit.js";
 
 export async function executionPage(visit: Visit, id: string): Promise<Page> {
@@ -71,13 +71,16 @@ function attempts(visit: Visit, execution: Execution): Html {
     : empty("cancelled", "No attempt on record", "It ended before your endpoint answered a request.");
 }
 
-function attempt(visit: Visit, { attempt, started_at, duration_ms, http_status, error, response }: Attempt): Html {
+function attempt(visit: Visit, made: Attempt): Html {
+  const { attempt, started_at, duration_ms, http_status, batch_size, error, response } = made;
+  const company =
+    batch_size && (batch_size === 1 ? "alone in its batch" : `with ${counted(batch_size - 1, "other run")}`);
   const answer = http_status ? `HTTP ${http_status}` : "no answer";
   const repeatsAnswer = error === answer || (!!response && !!error?.startsWith(`${answer}:`));
   return html`<li>
     <div class="attempt">
       <strong>Attempt ${attempt}</strong>${mark(error ? "failed" : http_status ? "success" : "pending", answer)}
-      <span class="muted">${time(visit, started_at)}${duration_ms !== null && ` · ${duration(duration_ms)}`}</span>
+      <span class="muted">${time(visit, started_at)}${duration_ms !== null && ` · ${duration(duration_ms)}`}${company && ` · ${company}`}</span>
     </div>
     ${error && !repeatsAnswer && html`<p class="fault">${error}</p>`}${response && code(response)}
   </li>`;

@@ -20,7 +20,7 @@ import { noMatch, statusTabs } from "../ui/lists.js";
 import { metricTiles } from "../ui/metric-tiles.js";
 import { isOpen } from "../ui/status.js";
 import { time } from "../ui/time.js";
-import { counted, duration } from "../ui/words.js";
+import { counted, duration, number } from "../ui/words.js";
 import { limitsInWords, troubleLinks, workflowBadge, workflowButtons } from "../ui/workflow-parts.js";
 import { type Content, type Html, href, type Page, type Visit } from "../visit.js";
 
@@ -110,12 +110,14 @@ function request(visit: Visit, { id, method, url, body, headers }: Workflow): Co
 }
 
 function limits(visit: Visit, workflow: Workflow): Html {
+  const { batch } = workflow;
   const starts = limitsInWords(workflow).map((limit) => html`<div>${limit}</div>`);
   const defaults = Object.entries(workflow.defaults).map(
     ([field, value]) => value !== null && html`<div><code>${field}</code> ${value}</div>`,
   );
   return facts([
     ["Runs", starts.length > 0 ? starts : "No limit"],
+    ["Batches", batch && `Up to ${number(batch.size)}, with tenants ${batch.mix_tenants ? "mixed" : "kept apart"}`],
     ["Answer within", duration(workflow.timeout_secs * 1000)],
     ["Callback within", duration(workflow.execution_timeout_secs * 1000)],
     ["Defaults", defaults.some(Boolean) && defaults],
