@@ -23,6 +23,7 @@ export const ERROR_STATUS = {
   calendar_in_use: 409,
   superseded: 409,
   stale_deployment: 409,
+  precondition_failed: 412,
   too_large: 413,
   internal_error: 500,
   misconfigured: 500,

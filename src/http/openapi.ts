@@ -1,8 +1,11 @@
 import type { Hono } from "hono";
 import type * as z from "zod";
+import { WorkingDayCalendar } from "../contract/calendars.js";
 import { Callback, CallbackReceipt } from "../contract/executions.js";
 import { IdempotencyHeaders } from "../contract/idempotency.js";
+import { Schedule } from "../contract/schedules.js";
 import { Health, Problem } from "../contract/status.js";
+import { takesIfMatch, VersionHeaders } from "../contract/versions.js";
 import {
   BatchAnswer,
   ExecutionsAlert,
@@ -10,6 +13,7 @@ import {
   ScheduleFired,
   WebhookHeaders,
 } from "../contract/webhook-schemas.js";
+import { SavedWorkflow, Workflow, WorkflowWithSecret } from "../contract/workflows.js";
 import type { AppEnv } from "./env.js";
 import { type JsonSchema, type JsonSchemas, toJsonSchemas, withoutNull } from "./json-schemas.js";
 import { type Route, statusesOf } from "./route.js";
@@ -68,6 +72,12 @@ const ALWAYS_PERFORMED = [
   "cancelExecution",
 ];
 
+const TAGGED_ANSWERS = [Schedule, Workflow, SavedWorkflow, WorkflowWithSecret, WorkingDayCalendar];
+const ETAG_HEADER = {
+  description: "Names this version. Send it as If-Match, so that a write cannot undo an edit that came in between.",
+  schema: { type: "string" },
+};
+
 export function routes(router: Hono<AppEnv>): void {
   let document: object | undefined;
   router.get("/openapi.json", (c) => {
@@ -80,7 +90,7 @@ export function describeApi(url: string): object {
   const described = [...ROUTES, ...OPEN_ROUTES];
   const used = described.flatMap(({ query, body, answer }) => [query ?? [], body ?? [], answer ?? []].flat());
   const ofWebhooks = WEBHOOKS.flatMap(({ body, answer }) => [body, answer ?? []].flat());
-  const schemas = toJsonSchemas([...used, Problem, IdempotencyHeaders, WebhookHeaders, ...ofWebhooks]);
+  const schemas = toJsonSchemas([...used, Problem, IdempotencyHeaders, VersionHeaders, WebhookHeaders, ...ofWebhooks]);
   allowLoneEntry(schemas.components.DeclaredWorkflow?.properties ?? {});
   const paths: Record<string, object> = {};
   for (const route of described) paths[route.path] = { ...paths[route.path], [route.method]: describe(route, schemas) };
@@ -102,7 +112,12 @@ function allowLoneEntry(properties: NonNullable<JsonSchema["properties"]>): void
 
 function describe(route: Described, schemas: JsonSchemas): object {
   const { name, method, path, query, body, answer } = route;
-  const success = { description: "Success", content: answer && { "application/json": { schema: schemas.of(answer) } } };
+  const headers = TAGGED_ANSWERS.some((schema) => schema === answer) ? { ETag: ETAG_HEADER } : undefined;
+  const success = {
+    description: "Success",
+    headers,
+    content: answer && { "application/json": { schema: schemas.of(answer) } },
+  };
   const takesKey = method === "post" && !ALWAYS_PERFORMED.includes(name);
   return {
     operationId: name,
@@ -114,6 +129,7 @@ function describe(route: Described, schemas: JsonSchemas): object {
       ...(path.includes("{id}") ? [{ name: "id", in: "path", required: true, schema: { type: "string" } }] : []),
       ...(query ? parameters("query", schemas.of(query)) : []),
       ...(takesKey ? parameters("header", schemas.of(IdempotencyHeaders)) : []),
+      ...(takesIfMatch(route) ? parameters("header", schemas.of(VersionHeaders)) : []),
     ],
     requestBody: body && requestBody(body, schemas, !(path.includes("{id}/") && body.safeParse({}).success)),
     responses: {

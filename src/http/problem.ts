@@ -11,6 +11,7 @@ const TITLES = {
   404: "Not Found",
   405: "Method Not Allowed",
   409: "Conflict",
+  412: "Precondition Failed",
   413: "Content Too Large",
   500: "Internal Server Error",
   503: "Service Unavailable",

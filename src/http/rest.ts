@@ -5,6 +5,7 @@ import { fields } from "../contract/fields.js";
 import { IdempotencyHeaders } from "../contract/idempotency.js";
 import { parseInput } from "../contract/parse.js";
 import { tidy } from "../contract/tidy.js";
+import { takesIfMatch, VersionHeaders } from "../contract/versions.js";
 import type { Door } from "../contract/vocabulary.js";
 import { type Warning, withWarnings } from "../contract/warnings.js";
 import { storable } from "../core/json.js";
@@ -16,6 +17,7 @@ import { authorize, type Call } from "../operations/caller.js";
 import { watchForCopy } from "../operations/database-copy.js";
 import { receiveCallback } from "../operations/executions/callback.js";
 import { withIdempotencyKey } from "../operations/idempotency.js";
+import { etagOf } from "../operations/versions.js";
 import type { AppEnv } from "./env.js";
 import { parseBody } from "./json-body.js";
 import { problemResponse } from "./problem.js";
@@ -68,6 +70,7 @@ async function answer(route: Route, door: Door, c: Context<AppEnv>): Promise<Res
   const id = storable(c.req.param("id") ?? "");
   const query = parseInput(route.query ?? Nothing, readQuery(request));
   const key = readIdempotencyKey(request);
+  call.ifMatch = readIfMatch(request, route);
   const { body, warnings } = await readBody(request, route);
   if (key) call = await withIdempotencyKey(call, key.text, { name: route.name, id, query, body }, key.keepForSecs);
 
@@ -79,7 +82,8 @@ async function answer(route: Route, door: Door, c: Context<AppEnv>): Promise<Res
   const result = (await route.handle(route.method === "get" ? call : watched, { id, query, body, setStatus })) as {
     warnings?: Warning[];
   };
-  const headers = { "cache-control": "no-store" };
+  const etag = etagOf(result);
+  const headers = { "cache-control": "no-store", ...(etag && { etag }) };
   if (!route.answer) return new Response(null, { status, headers });
   const warned = withWarnings(result, [...(result.warnings ?? []), ...warnings, ...copyWarnings()]);
   return new Response(JSON.stringify(warned), { status, headers: { ...headers, "content-type": "application/json" } });
@@ -91,6 +95,24 @@ async function readBody(request: Request, route: Route): Promise<{ body: unknown
   const warnings = checkNumbers(text);
   const schema = route.body ?? Nothing;
   return { body: route.readBody?.(given) ?? parseInput(schema, tidy(schema, given)), warnings };
+}
+
+/** A proxy that compresses an answer marks its ETag as weak, and it still names the same version. */
+function readIfMatch({ headers }: Request, route: Route): string[] | undefined {
+  const text = headers.get("if-match");
+  if (text === null || route.method === "get") return undefined;
+  if (!takesIfMatch(route)) {
+    const reason = "guards only a write to /schedules/:id, /workflows/:id or /calendars/:id. Leave it out here.";
+    throw new TicklessError("invalid_input", reason, "If-Match");
+  }
+  parseInput(VersionHeaders, { "If-Match": text });
+  const tags = text.split(",").map((tag) => tag.trim().replace(/^W\//, ""));
+  if (tags.every((tag) => /^(\*|"[^"]*")$/.test(tag))) return tags;
+  throw new TicklessError(
+    "invalid_input",
+    "must be the ETag of an earlier answer, with its double quotes.",
+    "If-Match",
+  );
 }
 
 function readIdempotencyKey({ method, headers }: Request): { text: string; keepForSecs?: number } | undefined {

@@ -6,8 +6,10 @@ import { iso } from "../core/time.js";
 import { replanCalendars } from "../engine/chores/replan-calendars.js";
 import { tolerate } from "../engine/log.js";
 import * as store from "../store/calendars/calendars.js";
+import { type Database, untilFresh } from "../store/database.js";
 import { authorize, type Call, notFound } from "./caller.js";
 import { type PageRequest, pageEnd, readPage } from "./pages.js";
+import { requireMatch, whileMatching, withEtag } from "./versions.js";
 
 /** Keeps a page of the largest calendars within a few megabytes. */
 const MAX_PAGE_SIZE = 100;
@@ -22,7 +24,7 @@ export async function putCalendar(call: Call, id: string, input: PutCalendar): P
       : undefined;
   const days = readDays(input, feed);
   await call.wakeups.beforeWrite();
-  const row = await store.saveCalendar(call.database, now, id, days);
+  const row = await write(call, id, (database) => store.saveCalendar(database, now, id, days));
   // The edit is saved, and the ticks finish a pass that fails here.
   const isDone = !row.replanning || (await tolerate(call.log, "postgres", replanCalendars(call, id)));
   return withWarnings(present({ ...row, replanning: !isDone }), [...(feed?.warnings ?? []), ...allPast(days, now)]);
@@ -43,15 +45,25 @@ export async function listCalendars({ database }: Call, query: PageRequest): Pro
 
 export async function deleteCalendar(call: Call, id: string): Promise<void> {
   authorize(call, "workflows:write");
-  const result = await store.deleteUnusedCalendar(call.database, id);
+  const result = await write(call, id, (database) => store.deleteUnusedCalendar(database, id));
   if (result === "missing") throw notFound("calendar", id);
   if (result === "deleted") return;
   const reason = `Live schedules use the calendar ${quote(id)}. Cancel them, or change their calendar_id, first.`;
   throw new TicklessError("calendar_in_use", reason);
 }
 
-function present({ id, days, replanning, created_at, updated_at }: store.CalendarRow): WorkingDayCalendar {
-  return { id, ...showDays(days), replanning, created_at: iso(created_at), updated_at: iso(updated_at) };
+/** Only a write under If-Match needs to read the calendar first. */
+function write<Result>(call: Call, id: string, commit: (database: Database) => Promise<Result>): Promise<Result> {
+  return untilFresh(async () => {
+    const current = call.ifMatch && (await store.findCalendar(call.database, id));
+    requireMatch(call, "calendar", current);
+    return commit(whileMatching(call, "calendars", current));
+  });
+}
+
+function present(row: store.CalendarRow): WorkingDayCalendar {
+  const { id, days, replanning, created_at, updated_at } = row;
+  return withEtag(row, { id, ...showDays(days), replanning, created_at: iso(created_at), updated_at: iso(updated_at) });
 }
 
 function allPast({ holidays }: Days, now: number): Warning[] {

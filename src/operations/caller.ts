@@ -21,6 +21,8 @@ export interface Call extends Invocation {
   caller: Caller;
   /** The W3C trace that the request came with. */
   traceparent?: string;
+  /** The ETags of which the written schedule, workflow or calendar must have one. See versions.ts. */
+  ifMatch?: string[];
   /** Set by `withIdempotencyKey`. */
   idempotency?: { key: IdempotencyKey; isRecorded: boolean };
 }

@@ -3,7 +3,7 @@ import { TicklessApiError } from "./api-error.js";
 import type { ClientOptions } from "./client-types.js";
 import { allowsPreview, isLocal, isPreviewStage, PREVIEW_REFUSAL, readVariable } from "./preview.js";
 import { testHost } from "./test-host.js";
-import { type HttpCall, send, type WriteOptions } from "./transport.js";
+import { type EditOptions, type HttpCall, send, type WriteOptions } from "./transport.js";
 
 interface Manner extends Partial<Pick<HttpCall, "body" | "repeatable" | "anyStatus">> {
   /** Sends an Idempotency-Key, under which a repeat does nothing again. */
@@ -14,7 +14,7 @@ interface Manner extends Partial<Pick<HttpCall, "body" | "repeatable" | "anyStat
 export type Ask = <Answer>(
   method: string,
   path: string,
-  input?: WriteOptions & object,
+  input?: WriteOptions & EditOptions & object,
   manner?: Manner,
 ) => Promise<Answer>;
 
@@ -34,7 +34,12 @@ export function connect(
     // An empty id, or one that a URL resolves away, would address another route.
     if (/\/\.{0,2}(\/|$)/.test(path)) throw new TypeError('id: is missing, empty, "." or "..". Give an id or a key.');
     const { signal, timeoutMs = defaults.timeoutMs, retries = defaults.retries, ...rest } = input;
-    const { idempotencyKey, idempotencySecs, ...query } = rest;
+    const { idempotencyKey, idempotencySecs, ifMatch, ...query } = rest;
+    if ("ifMatch" in rest && !ifMatch) {
+      throw new TypeError(
+        "ifMatch: is empty, which would guard nothing. Give the etag of an answer that is not a list.",
+      );
+    }
     if (isWrite(method, path, { ...query, ...(manner.body as object) })) {
       if (!allowPreview && refusesWrites(base)) {
         throw new TicklessApiError({ status: 0, code: "preview_deployment", detail: PREVIEW_REFUSAL });
@@ -49,11 +54,14 @@ export function connect(
     const headers = {
       ...defaults.headers,
       authorization: `Bearer ${key}`,
+      ...(ifMatch && { "if-match": ifMatch }),
       ...(once && { "idempotency-key": headerOf(idempotencyKey) }),
       ...(once && idempotencySecs && { "idempotency-secs": String(idempotencySecs) }),
     };
-    const repeatable = once || method === "GET" || method === "PUT";
-    return send({ method, url: address.href, headers, fetch, signal, timeoutMs, retries, repeatable, ...manner });
+    const isRepeatable = manner.repeatable ?? (once || method === "GET" || method === "PUT");
+    // Without an Idempotency-Key, a repeat under If-Match would be refused because of the first attempt's own write.
+    const repeatable = ifMatch ? once : isRepeatable;
+    return send({ method, url: address.href, headers, fetch, signal, timeoutMs, retries, ...manner, repeatable });
   };
 }
 

@@ -12,7 +12,7 @@ import type { Health, Metrics, MetricsQuery } from "../contract/status.js";
 import type { Pause } from "../contract/timing.js";
 import type * as W from "../contract/workflows.js";
 import type { AsSent } from "./as-sent.js";
-import type { CallOptions, Fetch, WriteOptions } from "./transport.js";
+import type { CallOptions, EditOptions, Fetch, Tagged, WriteOptions } from "./transport.js";
 
 export interface ClientOptions extends Omit<CallOptions, "signal"> {
   /** Where Tickless runs, with its mount path if it has one. May come straight from the environment. */
@@ -29,10 +29,11 @@ export interface ClientOptions extends Omit<CallOptions, "signal"> {
 type Ref = number | string;
 /** The scope fields narrow the lookup of a key. */
 type Scoped = CallOptions & S.ScopeQuery;
+type ScopedEdit = EditOptions & S.ScopeQuery;
 
 export interface TicklessClient {
   /** With a `key`, it replaces the live schedule that has it. */
-  createSchedule(body: AsSent<S.CreateSchedule>, options?: WriteOptions): Promise<S.Schedule>;
+  createSchedule(body: AsSent<S.CreateSchedule>, options?: WriteOptions): Promise<Tagged<S.Schedule>>;
   /** Up to 1,000, all or none. */
   createSchedules(
     body: { schedules: AsSent<S.CreateSchedule>[] },
@@ -44,23 +45,23 @@ export interface TicklessClient {
   /** Repeat the call while `more` is true. */
   bulkSchedules(body: S.BulkSchedules, options?: CallOptions): Promise<E.BulkResult>;
   previewSchedule(body: AsSent<S.Preview>, options?: CallOptions): Promise<S.PreviewResult>;
-  getSchedule(id: Ref, options?: Scoped): Promise<S.Schedule>;
-  updateSchedule(id: Ref, body: AsSent<S.UpdateSchedule>, options?: Scoped): Promise<S.Schedule>;
+  getSchedule(id: Ref, options?: Scoped): Promise<Tagged<S.Schedule>>;
+  updateSchedule(id: Ref, body: AsSent<S.UpdateSchedule>, options?: ScopedEdit): Promise<Tagged<S.Schedule>>;
   /** The schedule and its history stay readable. */
-  cancelSchedule(id: Ref, options?: Scoped): Promise<S.Schedule>;
+  cancelSchedule(id: Ref, options?: ScopedEdit): Promise<Tagged<S.Schedule>>;
   /** The schedule and its history are gone. */
-  deleteSchedule(id: Ref, options?: Scoped): Promise<void>;
+  deleteSchedule(id: Ref, options?: ScopedEdit): Promise<void>;
   /** With `until`, it resumes by itself. A second pause keeps the `until` and `reason` that it leaves out. */
-  pauseSchedule(id: Ref, options?: Scoped & AsSent<Pause>): Promise<S.Schedule>;
+  pauseSchedule(id: Ref, options?: ScopedEdit & AsSent<Pause>): Promise<Tagged<S.Schedule>>;
   /** Counts from now: there is no backlog. */
-  resumeSchedule(id: Ref, options?: Scoped): Promise<S.Schedule>;
+  resumeSchedule(id: Ref, options?: ScopedEdit): Promise<Tagged<S.Schedule>>;
   /** Leaves out the next occurrence, or the one at `at`. */
-  skipSchedule(id: Ref, body?: AsSent<O.Skip>, options?: Scoped & WriteOptions): Promise<S.Schedule>;
+  skipSchedule(id: Ref, body?: AsSent<O.Skip>, options?: ScopedEdit & WriteOptions): Promise<Tagged<S.Schedule>>;
   /** One run at `until`, in place of any up to then. */
-  snoozeSchedule(id: Ref, body: AsSent<O.Snooze>, options?: Scoped & WriteOptions): Promise<S.Schedule>;
+  snoozeSchedule(id: Ref, body: AsSent<O.Snooze>, options?: ScopedEdit & WriteOptions): Promise<Tagged<S.Schedule>>;
   /** One extra execution, now. */
-  triggerSchedule(id: Ref, options?: Scoped & WriteOptions): Promise<E.Execution>;
-  backfillSchedule(id: Ref, body: S.Backfill, options?: Scoped & WriteOptions): Promise<S.BackfillResult>;
+  triggerSchedule(id: Ref, options?: ScopedEdit & WriteOptions): Promise<E.Execution>;
+  backfillSchedule(id: Ref, body: S.Backfill, options?: ScopedEdit & WriteOptions): Promise<S.BackfillResult>;
   listScheduleExecutions(id: Ref, query?: E.HistoryQuery, options?: CallOptions): Promise<E.ExecutionPage>;
   iterateScheduleExecutions(id: Ref, query?: E.HistoryQuery, options?: CallOptions): AsyncGenerator<E.Execution, void>;
   /** What will fire, in order. */
@@ -79,14 +80,14 @@ export interface TicklessClient {
 
   listWorkflows(query?: W.PageQuery, options?: CallOptions): Promise<W.WorkflowPage>;
   iterateWorkflows(query?: W.PageQuery, options?: CallOptions): AsyncGenerator<W.Workflow, void>;
-  putWorkflow(id: string, body: W.PutWorkflow, options?: CallOptions): Promise<W.WorkflowWithSecret>;
-  getWorkflow(id: string, options?: CallOptions): Promise<W.Workflow>;
-  updateWorkflow(id: string, body: W.UpdateWorkflow, options?: CallOptions): Promise<W.SavedWorkflow>;
-  deleteWorkflow(id: string, options?: CallOptions): Promise<void>;
+  putWorkflow(id: string, body: W.PutWorkflow, options?: EditOptions): Promise<Tagged<W.WorkflowWithSecret>>;
+  getWorkflow(id: string, options?: CallOptions): Promise<Tagged<W.Workflow>>;
+  updateWorkflow(id: string, body: W.UpdateWorkflow, options?: EditOptions): Promise<Tagged<W.SavedWorkflow>>;
+  deleteWorkflow(id: string, options?: EditOptions): Promise<void>;
   getWorkflowSecret(id: string, options?: CallOptions): Promise<{ secret: string }>;
-  rotateWorkflowSecret(id: string, body?: { secret?: string }, options?: CallOptions): Promise<{ secret: string }>;
-  pauseWorkflow(id: string, options?: CallOptions & Pick<Pause, "reason">): Promise<W.Workflow>;
-  resumeWorkflow(id: string, options?: CallOptions): Promise<W.Workflow>;
+  rotateWorkflowSecret(id: string, body?: { secret?: string }, options?: EditOptions): Promise<{ secret: string }>;
+  pauseWorkflow(id: string, options?: EditOptions & Pick<Pause, "reason">): Promise<Tagged<W.Workflow>>;
+  resumeWorkflow(id: string, options?: EditOptions): Promise<Tagged<W.Workflow>>;
 
   /** These three are the steps that `workflow.reconcile()` takes. */
   listReconcileSet(id: string, query?: R.ReconcileSetQuery, options?: CallOptions): Promise<R.ReconcileSet>;
@@ -95,9 +96,9 @@ export interface TicklessClient {
 
   listCalendars(query?: W.PageQuery, options?: CallOptions): Promise<C.CalendarPage>;
   iterateCalendars(query?: W.PageQuery, options?: CallOptions): AsyncGenerator<C.WorkingDayCalendar, void>;
-  putCalendar(id: string, body: C.PutCalendar, options?: CallOptions): Promise<C.WorkingDayCalendar>;
-  getCalendar(id: string, options?: CallOptions): Promise<C.WorkingDayCalendar>;
-  deleteCalendar(id: string, options?: CallOptions): Promise<void>;
+  putCalendar(id: string, body: C.PutCalendar, options?: EditOptions): Promise<Tagged<C.WorkingDayCalendar>>;
+  getCalendar(id: string, options?: CallOptions): Promise<Tagged<C.WorkingDayCalendar>>;
+  deleteCalendar(id: string, options?: EditOptions): Promise<void>;
 
   syncApp(id: string, body: AppManifest, options?: CallOptions & SyncQuery): Promise<SyncResult>;
   listApps(query?: W.PageQuery, options?: CallOptions): Promise<AppPage>;

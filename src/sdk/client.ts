@@ -16,7 +16,7 @@ export type { PutWorkflow, UpdateWorkflow, Workflow } from "../contract/workflow
 export { type ApiErrorCode, TicklessApiError } from "./api-error.js";
 export { callBack } from "./callback.js";
 export type { ClientOptions, TicklessClient } from "./client-types.js";
-export type { CallOptions, WriteOptions } from "./transport.js";
+export type { CallOptions, EditOptions, Tagged, WriteOptions } from "./transport.js";
 
 const REPEATABLE = { repeatable: true };
 const ONCE = { once: true };

@@ -18,6 +18,14 @@ export interface WriteOptions extends CallOptions {
   idempotencySecs?: number;
 }
 
+export interface EditOptions extends CallOptions {
+  /** The `etag` of an earlier answer. If someone has changed the thing since, the call fails with `precondition_failed`. */
+  ifMatch?: string | undefined;
+}
+
+/** One schedule, workflow or calendar. `etag` is not enumerable, so the answer can be copied and sent back without it. */
+export type Tagged<Answer> = Answer & { readonly etag?: string };
+
 export type Fetch = (url: string, init: RequestInit) => Response | Promise<Response>;
 
 export interface HttpCall extends CallOptions {
@@ -86,7 +94,7 @@ async function exchange(call: HttpCall, init: RequestInit): Promise<[Response, s
 function readAnswer(call: HttpCall, { status, ok, headers }: Response, text: string): unknown {
   if (status === 204) return undefined;
   const json = parseJson(text);
-  if (json && ok) return json;
+  if (json && ok) return withEtag(json, headers.get("etag"));
   if (typeof json?.code === "string" && typeof json.detail === "string") {
     throw new TicklessApiError({ ...json, code: json.code, detail: json.detail, status });
   }
@@ -95,6 +103,10 @@ function readAnswer(call: HttpCall, { status, ok, headers }: Response, text: str
   const what = location ? `a redirect to ${location}` : "something that is not Tickless's JSON";
   const detail = `${new URL(call.url).origin} answered ${status} with ${what}. Check the address.`;
   throw new TicklessApiError({ status, code: "unexpected_response", detail });
+}
+
+function withEtag(answer: object, etag: string | null): object {
+  return etag && typeof answer === "object" ? Object.defineProperty(answer, "etag", { value: etag }) : answer;
 }
 
 export function parseJson(text: string): Record<string, unknown> | undefined {

@@ -4,7 +4,7 @@ import { withWarnings } from "../../contract/warnings.js";
 import { writeAndWake } from "../../engine/wakeups/write.js";
 import { untilFresh } from "../../store/database.js";
 import type { ScheduleRow } from "../../store/schedules/read.js";
-import { type ScheduleWrite, writeSchedules } from "../../store/schedules/write.js";
+import { type ScheduleChange, writeSchedules } from "../../store/schedules/write.js";
 import { authorize, type Call, notFound } from "../caller.js";
 import { originOf } from "../events.js";
 import { once, recording } from "../idempotency.js";
@@ -58,10 +58,20 @@ export function cancelSchedule(call: Call, ref: ScheduleRef): Promise<Schedule> 
 }
 
 export async function deleteSchedule(call: Call, ref: ScheduleRef): Promise<void> {
-  const current = await loadSchedule(call, authorize(call, "schedules:write"), ref);
-  refuseDeclared(current);
-  const write: ScheduleWrite = { changes: [{ id: current.id, action: "delete" }], origin: originOf(call) };
-  await writeAndWake(call.wakeups, () => untilFresh(() => writeSchedules(call.database, call.clock.now(), write)));
+  const scope = authorize(call, "schedules:write");
+  await untilFresh(async () => {
+    const current = await loadSchedule(call, scope, ref);
+    refuseDeclared(current);
+    const changes = asMatched(call, current, [{ id: current.id, action: "delete" }]);
+    const write = { changes, origin: originOf(call) };
+    await writeAndWake(call.wakeups, () => writeSchedules(call.database, call.clock.now(), write));
+  });
+}
+
+/** A stop or an edit may follow a write that it has not seen. Under If-Match it must not. */
+function asMatched(call: Call, { revision }: ScheduleRow, changes: ScheduleChange[]): ScheduleChange[] {
+  if (!call.ifMatch) return changes;
+  return changes.map((change, index) => (index === 0 ? { ...change, revision, relies_on: undefined } : change));
 }
 
 /** Reads a schedule, plans, and writes, until nothing came in between. A plan with no changes writes nothing. */
@@ -76,7 +86,8 @@ function changeSchedule(
     const now = call.clock.now();
     const { warnings, ...planned } = await plan(current, now);
     if (!planned.changes?.length) return withWarnings(presentSchedule(current), warnings);
-    const write = { origin: originOf(call), traceparent: call.traceparent, ...planned, readBack: true };
+    const changes = asMatched(call, current, planned.changes);
+    const write = { origin: originOf(call), traceparent: call.traceparent, ...planned, changes, readBack: true };
     const database = recording(call, { schedules: [{ id: current.id, warnings }] });
     const { rows } = await writeAndWake(call.wakeups, () => writeSchedules(database, now, write));
     if (!rows[0]) throw notFound("schedule", ref.id);

@@ -7,6 +7,7 @@ import { pick } from "../../core/json.js";
 import { iso } from "../../core/time.js";
 import type { PlainSettings, ScheduleRow } from "../../store/schedules/read.js";
 import { presentSummary } from "../executions/present.js";
+import { withEtag } from "../versions.js";
 import { presentExceptions } from "./present-exceptions.js";
 import { contentOf } from "./settings.js";
 
@@ -17,7 +18,7 @@ export function presentSchedule(row: ScheduleRow): Schedule {
 /** For a caller that has the content already: parsing a batch's again would double its memory. */
 export function presentWithContent(row: ScheduleRow, content: Content): Schedule {
   const timing = Object.fromEntries(TIMING_FIELDS.map((field) => [field, row.timing[field] ?? null]));
-  return {
+  return withEtag<Schedule>(row, {
     ...pick(row, ["id", "key", "label", "workflow_id", "app"]),
     status: statusOf(row),
     description: describe(row),
@@ -30,7 +31,7 @@ export function presentWithContent(row: ScheduleRow, content: Content): Schedule
     last_execution: row.last_execution && presentSummary(row.last_execution),
     created_at: iso(row.created_at),
     updated_at: iso(row.updated_at),
-  };
+  });
 }
 
 export function statusOf({ state, is_running }: ScheduleRow): ScheduleStatus {

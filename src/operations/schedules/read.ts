@@ -5,6 +5,7 @@ import * as store from "../../store/schedules/read.js";
 import type { Scope } from "../../store/scope.js";
 import { authorize, type Call, notFound } from "../caller.js";
 import { pageEnd, readPage } from "../pages.js";
+import { requireMatch } from "../versions.js";
 import { presentSchedule } from "./present.js";
 
 /** A schedule as a path names it: by id or key, perhaps narrowed to a scope. */
@@ -24,7 +25,10 @@ export async function loadSchedule(
     ? [await store.findSchedule(call.database, now, scope, Number(id), filter)]
     : await lists.findSchedulesByKey(call.database, now, scope, id, filter);
   if (!row) throw notFound("schedule", id);
-  if (!rival) return row;
+  if (!rival) {
+    requireMatch(call, "schedule", row);
+    return row;
+  }
   const remedy = "Add tenant_id, workspace_id or user_id to the query, or use the schedule's id.";
   throw new TicklessError("ambiguous_key", `The key ${quote(id)} is in use in several scopes. ${remedy}`);
 }

@@ -4,10 +4,11 @@ import { pick } from "../../core/json.js";
 import { iso } from "../../core/time.js";
 import type { WorkflowRow } from "../../store/workflows/workflows.js";
 import { type Call, can } from "../caller.js";
+import { withEtag } from "../versions.js";
 import { presentLimits } from "./limits.js";
 
-export function presentWorkflow(call: Call, row: Omit<WorkflowRow, "revision">): Workflow {
-  return {
+export function presentWorkflow(call: Call, row: WorkflowRow): Workflow {
+  return withEtag<Workflow>(row, {
     ...pick(row, ["id", "app"]),
     url: addressFor(call, row),
     paused: row.paused,
@@ -17,7 +18,7 @@ export function presentWorkflow(call: Call, row: Omit<WorkflowRow, "revision">):
     headers: Object.fromEntries(row.header_names.map((name) => [name, null])),
     created_at: iso(row.created_at),
     updated_at: iso(row.updated_at),
-  };
+  });
 }
 
 /** The alert workflow is usually a chat webhook, whose address is its credential. */

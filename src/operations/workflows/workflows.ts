@@ -19,6 +19,7 @@ import { authorize, type Call, canReadWorkflows, notFound } from "../caller.js";
 import { originOf } from "../events.js";
 import { once, type Repeatable, recording } from "../idempotency.js";
 import { pageEnd, readPage } from "../pages.js";
+import { requireMatch, whileMatching } from "../versions.js";
 import { presentWorkflow } from "./present.js";
 import { planWorkflow, type WorkflowPlan } from "./settings.js";
 
@@ -38,10 +39,22 @@ export async function getWorkflowSecret(call: Call, id: string): Promise<{ secre
   return { secret: (await call.keyring.open<Credentials>(id, (await load(call, id)).sealed)).secret };
 }
 
+/** By lower-case name, a mark that changes with the header's value and reveals nothing of it. */
+export async function markHeaders(call: Call, id: string): Promise<Record<string, string>> {
+  authorize(call, "workflows:write");
+  const { headers } = await call.keyring.open<Credentials>(id, (await load(call, id)).sealed);
+  const marks = Object.entries(headers).map(async ([name, value]) => [
+    name.toLowerCase(),
+    await call.keyring.tag("session", JSON.stringify({ header: [id, name, value] })),
+  ]);
+  return Object.fromEntries(await Promise.all(marks));
+}
+
 export function putWorkflow(call: Call, id: string, input: PutWorkflow): Promise<WorkflowWithSecret> {
   authorize(call, "workflows:write");
   return untilFresh(async () => {
     const current = await store.findWorkflow(call.database, id);
+    requireMatch(call, "workflow", current);
     refuseDeclared(current);
     const plan = await planWorkflow(call, id, input, current, "replace");
     return { ...(await savePlan(call, plan, current)), secret: plan.credentials.secret };
@@ -51,7 +64,7 @@ export function putWorkflow(call: Call, id: string, input: PutWorkflow): Promise
 export function updateWorkflow(call: Call, id: string, input: UpdateWorkflow): Promise<SavedWorkflow> {
   authorize(call, "workflows:write");
   return untilFresh(async () => {
-    const current = await load(call, id);
+    const current = await loadToWrite(call, id);
     refuseDeclared(current);
     return savePlan(call, await planWorkflow(call, id, input, current, "patch"), current);
   });
@@ -68,7 +81,7 @@ export function setWorkflowPaused(call: Call, id: string, paused: boolean, reaso
   const read = async (): Promise<Workflow> => presentWorkflow(call, await load(call, id));
   return once(call, { receiptOf: () => ({}), recall: read }, () =>
     untilFresh(async () => {
-      const current = await load(call, id);
+      const current = await loadToWrite(call, id);
       if (current.paused === paused) return presentWorkflow(call, current);
       const event = recordWorkflowEvent(call.clock.now(), id, paused ? "pause" : "resume", originOf(call, reason));
       return save(call, { ...current, paused }, current, [event]);
@@ -78,11 +91,15 @@ export function setWorkflowPaused(call: Call, id: string, paused: boolean, reaso
 
 export async function deleteWorkflow(call: Call, id: string): Promise<void> {
   authorize(call, "workflows:write");
-  refuseDeclared(await load(call, id));
-  await call.wakeups.beforeWrite();
-  const now = call.clock.now();
-  const event = recordWorkflowRemovals(now, [id], originOf(call));
-  if (await store.deleteWorkflowIfUnused(call.database, now, id, event)) return;
+  const isDeleted = await untilFresh(async () => {
+    const current = await loadToWrite(call, id);
+    refuseDeclared(current);
+    await call.wakeups.beforeWrite();
+    const now = call.clock.now();
+    const event = recordWorkflowRemovals(now, [id], originOf(call));
+    return store.deleteWorkflowIfUnused(whileMatching(call, "workflows", current), now, id, event);
+  });
+  if (isDeleted) return;
   const reason = `Live schedules use ${quote(id)}. Cancel them first: POST /schedules/bulk with this workflow_id.`;
   throw new TicklessError("workflow_in_use", reason);
 }
@@ -95,6 +112,12 @@ export function authorizeReading({ caller }: Call): void {
 async function load(call: Call, id: string): Promise<store.WorkflowRow> {
   const workflow = await store.findWorkflow(call.database, id);
   if (!workflow) throw notFound("workflow", id);
+  return workflow;
+}
+
+async function loadToWrite(call: Call, id: string): Promise<store.WorkflowRow> {
+  const workflow = await load(call, id);
+  requireMatch(call, "workflow", workflow);
   return workflow;
 }
 
@@ -134,5 +157,6 @@ async function save(
   const commit = (): ReturnType<typeof store.saveWorkflow> =>
     store.saveWorkflow(recording(call, {}), now, workflow, current, events);
   await (store.mayReleaseWaiting(current, workflow) ? writeAndWake(call.wakeups, commit) : commit());
-  return presentWorkflow(call, { ...workflow, created_at: current?.created_at ?? now, updated_at: now });
+  const revision = current ? current.revision + 1 : 0;
+  return presentWorkflow(call, { ...workflow, revision, created_at: current?.created_at ?? now, updated_at: now });
 }

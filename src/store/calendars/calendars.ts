@@ -6,13 +6,14 @@ import { at, type Sql, sql } from "../sql.js";
 export interface CalendarRow {
   id: string;
   days: Days;
+  revision: number;
   replanning: boolean;
   created_at: number;
   updated_at: number;
 }
 
 function selectCalendars(condition: Sql): Sql {
-  return sql`select id, days, replanned_to is not null as replanning, tickless.ms(created_at) as created_at,
+  return sql`select id, days, revision, replanned_to is not null as replanning, tickless.ms(created_at) as created_at,
     tickless.ms(updated_at) as updated_at from tickless.calendars where ${condition}`;
 }
 
