@@ -5,7 +5,7 @@ import { defineConfig } from "vitest/config";
 const fromRoot = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
 /** These folders have a configuration and a command of their own. */
-const APART = /^test\/(browser|capacity|mastra|package|upgrade)\//;
+const APART = /^test\/(browser|capacity|mastra|package|prisma|upgrade)\//;
 
 /** `npm run test:slow` runs the files whose paths begin like this, and `npm test` leaves them out. */
 const SLOW = [
@@ -47,6 +47,7 @@ const SLOW = [
   "test/hosts/any-postgres",
   "test/hosts/node.",
   "test/hosts/start-up",
+  "test/inbox/turning-on",
   "test/store/drivers",
   "test/support/world",
   "test/testing/test-scheduler",

@@ -10,6 +10,7 @@ await runStages([
   [
     { name: "package", tests: "npm run --silent test:package --" },
     { name: "mastra", tests: "npm run --silent test:mastra --", needs: ["build"] },
+    { name: "prisma", tests: "npm run --silent test:prisma --", needs: ["servers"] },
     { name: "capacity", tests: "npm run --silent test:capacity --", needs: ["servers"] },
     { name: "simulator", check: "npm run --silent simulate -- --seeds 100" },
     { name: "simulator-timer", check: "npm run --silent simulate -- --wakeups timer --seeds 40" },

@@ -115,9 +115,19 @@ function chooseDriver({ databaseUrl, hyperdrive }: Settings, options: SchedulerO
   return () => shared;
 }
 
-/** The reader loads on first use, so that a wake with an empty inbox spends no CPU time on the API's schemas. */
+let inboxModule: Promise<typeof import("./operations/inbox/read.js")> | undefined;
+
+/**
+ * The reader loads on first use, so that a wake with an empty inbox spends no CPU time on the API's schemas. A host with
+ * a virtual clock calls this first, or its time would run on during the load.
+ */
+export function loadInboxReader(): NonNullable<typeof inboxModule> {
+  inboxModule ??= import("./operations/inbox/read.js");
+  return inboxModule;
+}
+
 function lazyInboxReader(invocation: () => Invocation): InboxReader {
-  const load = async (): Promise<InboxReader> => (await import("./operations/inbox/read.js")).inboxReader(invocation());
+  const load = async (): Promise<InboxReader> => (await loadInboxReader()).inboxReader(invocation());
   return {
     readPage: async (maxEntries) => (await load()).readPage(maxEntries),
     catchUp: async (awaited) => (await load()).catchUp(awaited),

@@ -31,8 +31,6 @@ export interface Invocation {
   database: Database;
   wakeups: Wakeups;
   inbox: InboxReader;
-  /** Set while entries of the inbox are applied. A write through it deletes them in the same transaction. */
-  inboxWriter?: Database;
   /** Aborts when the host shuts down. A drain then claims no more, and hands back what it has not started. */
   stopSignal?: AbortSignal;
   /** Sends webhooks, and nothing else. */

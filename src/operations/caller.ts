@@ -2,6 +2,7 @@ import { quote, TicklessError } from "../contract/errors.js";
 import type { Quota } from "../contract/keys.js";
 import { type Door, type Permission, SCOPE_FIELDS, type ScopeFields } from "../contract/vocabulary.js";
 import type { Invocation } from "../engine/invocation.js";
+import type { Database } from "../store/database.js";
 import type { IdempotencyKey } from "../store/idempotency.js";
 import type { Scope } from "../store/scope.js";
 
@@ -25,6 +26,8 @@ export interface Call extends Invocation {
   ifMatch?: string[];
   /** Set by `withIdempotencyKey`. */
   idempotency?: { key: IdempotencyKey; isRecorded: boolean };
+  /** Set if the call applies entries of the inbox. A write through it deletes them in the same transaction. */
+  inboxWriter?: Database;
 }
 
 export function isScoped(scope: Scope): boolean {

@@ -11,6 +11,7 @@ export { defer, NonRetryableError, snooze } from "./outcome.js";
 export type { ReconcileReport } from "./reconcile.js";
 export type { ServeOptions, SyncOptions, SyncReport, TicklessHandler } from "./serve-types.js";
 export type { CancelOptions, ReconcileOptions, ReconcileRow, ScheduleOptions } from "./timers.js";
+export type { Statement, Transaction } from "./transaction.js";
 export { verifyWebhook, WebhookError } from "./verify.js";
 export {
   defineWorkflow,

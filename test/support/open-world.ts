@@ -1,5 +1,5 @@
 import { sleep } from "../../src/engine/clock.js";
-import { createScheduler } from "../../src/scheduler.js";
+import { createScheduler, loadInboxReader } from "../../src/scheduler.js";
 import { readSchema } from "../../src/schema/index.js";
 import { migrate as migrateDatabase } from "../../src/store/migrate.js";
 import type { Invocation } from "../../src/testing/invocations.js";
@@ -56,6 +56,7 @@ export type World = Awaited<ReturnType<typeof openWorld>>;
  */
 export async function openWorld(options: WorldOptions = {}) {
   const { start = "2027-03-01T00:00:00.000Z", host = "cloudflare", migrate = true, ticks = true, seed = 1 } = options;
+  await loadInboxReader();
   const virtualHost = createVirtualHost({ start: Date.parse(start), seed, onInvocation: options.onInvocation });
   const { time, clock, platform, network, invocations, run } = virtualHost;
   const database = options.database ?? (await borrowDatabase({ migrated: migrate }));

@@ -4,6 +4,7 @@ import * as lists from "../../store/schedules/list.js";
 import * as store from "../../store/schedules/read.js";
 import type { Scope } from "../../store/scope.js";
 import { authorize, type Call, notFound } from "../caller.js";
+import { afterInbox } from "../inbox/catch-up.js";
 import { pageEnd, readPage } from "../pages.js";
 import { requireMatch } from "../versions.js";
 import { presentSchedule } from "./present.js";
@@ -22,8 +23,12 @@ export async function loadSchedule(
   const isId = /^\d+$/.test(id);
   if (isId && !Number.isSafeInteger(Number(id))) throw notFound("schedule", id);
   const [row, rival] = isId
-    ? [await store.findSchedule(call.database, now, scope, Number(id), filter)]
-    : await lists.findSchedulesByKey(call.database, now, scope, id, filter);
+    ? [
+        await afterInbox(call, { scheduleId: Number(id) }, (database) =>
+          store.findSchedule(database, now, scope, Number(id), filter),
+        ),
+      ]
+    : await afterInbox(call, { keys: [id] }, (database) => lists.findSchedulesByKey(database, now, scope, id, filter));
   if (!row) throw notFound("schedule", id);
   if (!rival) {
     requireMatch(call, "schedule", row);
