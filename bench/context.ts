@@ -15,7 +15,7 @@ export const TICKLESS_KINDS = [
   "tickless-alarm",
   "tickless-no-senders",
   "tickless-node",
-  "release-1",
+  "release-2",
 ] as const;
 /** `tickless start`. It has none of the stand-ins that the other kinds are measured through. */
 export const TIMER = "tickless-timer";
@@ -55,7 +55,7 @@ export interface Bench {
   secret: string;
   release: Release;
   /** These two are prepared on first use. */
-  firstRelease(): Promise<Release>;
+  previousRelease(): Promise<Release>;
   peerNode(): string;
   report: Report;
   /** A size from the full benchmark, scaled. */

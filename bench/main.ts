@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { cpus, loadavg } from "node:os";
 import { Command, InvalidArgumentError } from "commander";
 import { format, wholeNumberFrom } from "../scripts/rig/numbers.js";
-import { currentRelease, firstRelease } from "../scripts/rig/releases.js";
+import { currentRelease, previousRelease } from "../scripts/rig/releases.js";
 import { startPostgres, startRedis } from "../scripts/servers.js";
 import { startChild } from "./child.js";
 import { preparePeers } from "./contenders/peers.js";
@@ -103,7 +103,7 @@ const bench: Bench = {
   postgres,
   redis,
   release,
-  firstRelease: onFirstUse(firstRelease),
+  previousRelease: onFirstUse(previousRelease),
   peerNode,
   receiver,
   secret,

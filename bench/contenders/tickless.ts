@@ -27,12 +27,10 @@ type Host = Pick<Tickless, "pid" | "inspector" | "close"> & { tick(): Promise<un
 
 /** Tickless keeps its default ceiling, which counts claimed requests too. The receiver checks how many are in flight. */
 function settingsFor(kind: TicklessKind, { inFlight }: Conditions): Env {
-  const drainsOf = (width: number): Env => ({
-    TICKLESS_MAX_DRAINS: String(Math.min(Math.floor(inFlight / width), 70)),
-  });
-  if (kind === "release-1") return drainsOf(5);
-  if (kind === "tickless-node") return drainsOf(BUDGETS.vercel.paid.width);
-  return {};
+  // Release 2 had no sender objects. It got past a Worker's six connections by calling itself.
+  if (kind === "release-2") return { TICKLESS_RELAY: "on" };
+  if (kind !== "tickless-node") return {};
+  return { TICKLESS_MAX_DRAINS: String(Math.floor(inFlight / BUDGETS.vercel.paid.width)) };
 }
 
 async function startNodeHost(bench: Bench, { env }: Deployment): Promise<Host> {
@@ -47,11 +45,11 @@ export async function startTickless(
   bench: Bench,
   kind: TicklessKind,
   conditions: Conditions,
-  inspect = Boolean(bench.options.profile) && kind !== "release-1",
+  inspect = Boolean(bench.options.profile) && kind !== "release-2",
 ): Promise<Tickless> {
   const { report } = bench;
   const database = await createDatabase(bench);
-  const release = kind === "release-1" ? await bench.firstRelease() : bench.release;
+  const release = kind === "release-2" ? await bench.previousRelease() : bench.release;
   let isClosing = false;
   const onLog = (entry: LogEntry): void => {
     if (entry.level !== "info" && entry.workflow_id !== "hang" && !isClosing) report.progress(JSON.stringify(entry));
@@ -62,6 +60,7 @@ export async function startTickless(
     distance: conditions.distance,
     release: kind === "tickless-no-senders" ? { ...release, objects: [] } : release,
     env: settingsFor(kind, conditions),
+    acceptsUntypedBatches: kind === "release-2",
     usesAlarm: kind === "tickless-alarm",
     inspect,
     onLog,

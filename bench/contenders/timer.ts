@@ -30,6 +30,7 @@ export async function startTimer(bench: Bench, { distance }: Conditions): Promis
   };
   const child = await startChild<TimerHost>(
     await compileForNode(fileURLToPath(new URL("timer-host.ts", import.meta.url))),
+    bench.peerNode(),
   );
   await child.call("start", { env, schema: readSchema() });
   const headers = { authorization: `Bearer ${env.TICKLESS_API_KEY}` };

@@ -8,7 +8,7 @@ import { allDoing, alternate, medianOf, rateOf } from "../rounds.js";
 import { bestPeer, judge, rowOf, showBursts } from "../tables.js";
 
 export async function burstScenario(bench: Bench): Promise<void> {
-  const names = ["tickless", "release-1", "tickless-node", ...PEERS, "workerd-loop"] as const;
+  const names = ["tickless", "release-2", "tickless-node", ...PEERS, "workerd-loop"] as const;
   const work = { offsets: atOnce(bench.size(10_000)) };
   const title = `${format(work.offsets.length)} at once on loopback`;
   const results = await withAny(bench, names, ON_LOOPBACK, (all) => alternate(bench, title, allDoing(all, work), 2));
@@ -29,7 +29,7 @@ export async function burstScenario(bench: Bench): Promise<void> {
   const atMost = (what: string, score: (rounds: Round[]) => number, bound: number, more?: Partial<Target>): void =>
     judge(bench, own, score, { name: `${title}: ${what}`, unit: "", is: "at most", bound, ...more });
   const postgresMs = (rounds: Round[]): number => medianOf(rounds, ({ cpu }) => cpu.postgres * 1000);
-  atMost("PostgreSQL's CPU", postgresMs, 0.67, { unit: "ms", against: rowOf(results, "release-1", postgresMs) });
+  atMost("PostgreSQL's CPU", postgresMs, 0.67, { unit: "ms", against: rowOf(results, "release-2", postgresMs) });
   atMost("messages", (rounds) => medianOf(rounds, ({ messages }) => messages), 50);
   atMost("queries", (rounds) => medianOf(rounds, ({ databaseCalls }) => databaseCalls), 500);
   atMost("in flight", (rounds) => Math.max(...rounds.map(({ peakInFlight }) => peakInFlight)), ON_LOOPBACK.inFlight);

@@ -6,7 +6,7 @@ import { type ObjectClass, SENDER_CLASS } from "../../src/engine/durable-objects
 import type { Env } from "../../src/local/variables.js";
 import { createScheduler } from "../../src/scheduler.js";
 import { readSchema } from "../../src/schema/index.js";
-import { RELEASE_1 } from "../upgrade/old-releases.js";
+import { RELEASE_2 } from "../upgrade/old-releases.js";
 import { bundle } from "./runtime.js";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -25,21 +25,27 @@ export async function currentRelease(minify = true): Promise<Release> {
   return {
     script: await bundle({ minify }),
     objects: [SENDER_CLASS],
-    open(env: Env): ReturnType<Release["open"]> {
-      const { fetch, migrate } = createScheduler({ env, host: "cloudflare" });
-      return { fetch, migrate: () => migrate(readSchema()) };
-    },
+    open: (env) => openScheduler({ createScheduler, readSchema }, env),
   };
 }
 
-export async function firstRelease(): Promise<Release> {
-  await RELEASE_1.build();
-  const old = await RELEASE_1.load<{ createScheduler(options: object): ReturnType<Release["open"]> }>("scheduler.js");
+export async function previousRelease(): Promise<Release> {
+  await RELEASE_2.build();
+  const scheduler = await RELEASE_2.load<{ createScheduler: typeof createScheduler }>("scheduler.js");
+  const schema = await RELEASE_2.load<{ readSchema: typeof readSchema }>("schema/index.js");
   return {
-    script: await bundle({ entry: join(RELEASE_1.folder, "src/hosts/cloudflare.ts") }),
+    script: await bundle({ entry: join(RELEASE_2.folder, "src/hosts/cloudflare.ts") }),
     objects: [],
-    open: (env) => old.createScheduler({ env, host: "cloudflare" }),
+    open: (env) => openScheduler({ ...scheduler, ...schema }, env),
   };
+}
+
+function openScheduler(
+  modules: { createScheduler: typeof createScheduler; readSchema: typeof readSchema },
+  env: Env,
+): ReturnType<Release["open"]> {
+  const { fetch, migrate } = modules.createScheduler({ env, host: "cloudflare" });
+  return { fetch, migrate: () => migrate(modules.readSchema()) };
 }
 
 /** One module that needs no loader, which would slow it. */

@@ -12,6 +12,8 @@ export interface StandInOptions {
   postgresUrl: string;
   redisUrl: string;
   distance?: Distance;
+  /** Release 2 sends its batches of wakes as text, which the stand-in for QStash would refuse. */
+  acceptsUntypedBatches?: boolean;
 }
 
 export interface Counts {
@@ -40,6 +42,7 @@ export async function startStandIns({
   postgresUrl,
   redisUrl,
   distance = NO_DISTANCE,
+  acceptsUntypedBatches,
 }: StandInOptions): Promise<StandIns> {
   const counts = noCounts();
   const token = randomToken();
@@ -48,7 +51,7 @@ export async function startStandIns({
   const query: SqlBackend["query"] = async (statement) => {
     const began = performance.now();
     const result = await database.query(statement);
-    if (/^\s*select [\w.]*claim/.test(statement.query)) {
+    if (statement.query.includes(".claim_due_executions(")) {
       counts.claims++;
       counts.claimMs += performance.now() - began;
     }
@@ -74,6 +77,7 @@ export async function startStandIns({
     serve(distance.publishMs, async (request) => {
       const added = request.url.endsWith("/v2/batch") ? (await request.clone().json()).length : 1;
       counts.messages += added;
+      if (acceptsUntypedBatches) request.headers.set("content-type", "application/json");
       return qstash.fetch(request);
     }),
   ]);
