@@ -130,6 +130,7 @@ CREATE INDEX executions_by_turn ON tickless.executions USING btree (tickless.due
 CREATE INDEX executions_by_user ON tickless.executions USING btree (user_id, status, scheduled_for, id) INCLUDE (workflow_id) WHERE user_id IS NOT NULL;
 CREATE INDEX executions_by_workflow ON tickless.executions USING btree (workflow_id, status, scheduled_for, id);
 CREATE INDEX executions_by_workspace ON tickless.executions USING btree (workspace_id, status, scheduled_for, id) INCLUDE (workflow_id) WHERE workspace_id IS NOT NULL;
+CREATE INDEX executions_due ON tickless.executions USING btree (due_at, workflow_id) WHERE due_at IS NOT NULL AND finished_at IS NULL;
 CREATE INDEX executions_ended_late ON tickless.executions USING btree (status, finished_at) WHERE (finished_at - scheduled_for) > '00:05:00'::interval;
 CREATE INDEX executions_leased ON tickless.executions USING btree (claimed_by, workflow_id) WHERE claim_token IS NOT NULL;
 CREATE UNIQUE INDEX executions_occurrence ON tickless.executions USING btree (schedule_id, scheduled_for, (
@@ -142,7 +143,6 @@ CREATE INDEX executions_parked ON tickless.executions USING btree (workflow_id, 
 CREATE INDEX executions_queued ON tickless.executions USING btree (schedule_id) WHERE parked = 'overlap'::text;
 CREATE INDEX executions_retrying ON tickless.executions USING btree (workflow_id) WHERE finished_at IS NULL AND error IS NOT NULL;
 CREATE INDEX executions_running ON tickless.executions USING btree (workflow_id, (((((COALESCE(md5(tenant_id), ''::text) || '/'::text) || COALESCE(md5(workspace_id), ''::text)) || '/'::text) || COALESCE(md5(user_id), ''::text)) || '/'::text)) WHERE (status <> 'running'::text) IS FALSE;
-CREATE INDEX executions_to_sweep ON tickless.executions USING btree (due_at) WHERE due_at IS NOT NULL AND finished_at IS NULL;
 CREATE INDEX executions_unreported ON tickless.executions USING btree (finished_at) WHERE unreported;
 CREATE INDEX executions_waiting ON tickless.executions USING btree (workflow_id, tickless.queue_of(parked, gate) COLLATE "C", priority DESC, tickless.turn_of(tenant_id), ready_at) WHERE tickless.queue_of(parked, gate) IS NOT NULL;
 

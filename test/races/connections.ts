@@ -33,7 +33,7 @@ export async function connectTo(world) {
     begin: () => client.query("begin"),
     commit: () => client.query("commit"),
     close: () => client.end(),
-    claim: (now: number, limit: number) =>
+    claim: (now: number, limit: number, changes = {}) =>
       claimDueExecutions(database, {
         now,
         token: name,
@@ -50,6 +50,7 @@ export async function connectTo(world) {
         max_in_flight: 1000,
         count_up_to: 100,
         overdue_before: 0,
+        ...changes,
       }),
     settle: (now: number, outcomes, advances) => settleAndAdvance(database, now, outcomes, advances),
     change: (now: number, change) => writeSchedules(database, now, { changes: [change] }),

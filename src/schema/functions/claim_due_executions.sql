@@ -5,7 +5,8 @@
 -- 2. find_room works out how many more requests each destination (a workflow, or an origin) may have in flight.
 -- 3. pick_due_executions locks due executions by priority and by tenant, passing over destinations without room.
 -- 4. examine_executions decides what each is claimed for, such as a delivery, an ended lease or an expiry.
--- 5. trim_to_room leaves out those that exceed the batch's size in bytes or their destination's room.
+-- 5. trim_to_room leaves out those that exceed the batch's size in bytes or their destination's room, and use_room
+--    takes the rest off the room.
 -- 6. apply_limits checks each schedule's overlap rule, and each workflow's rates and concurrencies.
 -- 7. lease_executions writes the leases. If a destination has filled up, the claim goes back to step 3.
 -- 8. measure_backlog reports what is still due, so that the drain can decide whether to go on or to call helpers.
@@ -49,11 +50,15 @@ as $$
 declare
   r FUNCTION_SET.claim_request := json_populate_record(null::FUNCTION_SET.claim_request, p_request);
   v_room jsonb := FUNCTION_SET.find_room(r);
+  v_passed_over jsonb := FUNCTION_SET.workflows_without_room(v_room, r);
+  -- Locking and examining rows that then do not fit would be most of the cost of a claim at a ceiling. So the first
+  -- pick takes only as many as would fit in whichever destination they are for, and a second pick takes the rest.
+  v_limit integer := least(r.max_rows, FUNCTION_SET.least_room(r, v_room));
   v_turn integer := r.turn;
   v_picked text[];
   v_is_exhausted boolean;
   v_candidates FUNCTION_SET.candidate[];
-  v_filled jsonb;
+  v_has_filled boolean;
   v_claimed FUNCTION_SET.candidate[] := '{}';
   v_rows json[] := '{}';
 begin
@@ -63,18 +68,24 @@ begin
 
   -- When a destination fills up, the claim picks again without it. Otherwise that destination's backlog would hide the
   -- executions that are due behind it (P8).
-  for round in 1..4 loop
-    select * into v_picked, v_turn, v_is_exhausted from FUNCTION_SET.pick_due_executions(
-      tickless.at(r.now), r.max_rows - cardinality(v_claimed), FUNCTION_SET.workflows_without_room(v_room, r), v_turn);
+  for round in 1..5 loop
+    select * into v_picked, v_turn, v_is_exhausted
+      from FUNCTION_SET.pick_due_executions(tickless.at(r.now), v_limit, v_passed_over, v_turn);
     v_picked := FUNCTION_SET.without_unread_entries(v_picked);
     exit when v_picked = '{}';
     v_candidates := FUNCTION_SET.examine_executions(r, v_picked);
-    select * into v_candidates, v_filled from FUNCTION_SET.trim_to_room(r, v_room, v_candidates);
+    v_candidates := FUNCTION_SET.trim_to_room(r, v_room, v_candidates);
+    select * into v_room, v_has_filled from FUNCTION_SET.use_room(r, v_room, v_candidates);
     v_candidates := FUNCTION_SET.apply_limits(r, v_candidates);
     v_rows := v_rows || FUNCTION_SET.lease_executions(r, v_candidates);
     v_claimed := v_claimed || v_candidates;
-    exit when v_filled = '{}';
-    v_room := FUNCTION_SET.find_room(r) || v_filled;
+    if v_has_filled then
+      v_passed_over := FUNCTION_SET.workflows_without_room(v_room, r);
+    end if;
+    exit when not v_has_filled and cardinality(v_candidates) < v_limit;
+    v_limit := r.max_rows - cardinality(v_claimed);
+    r.max_bytes := r.max_bytes - (select coalesce(sum(bytes), 0) from unnest(v_candidates));
+    exit when v_limit = 0 or r.max_bytes <= 0;
   end loop;
 
   return json_build_object(
@@ -86,20 +97,22 @@ begin
       select min(paused_until) from tickless.schedules where state = 'paused') <= tickless.at(r.now) is true,
     'has_unread_entries', FUNCTION_SET.has_unread_entries(),
     'turn', v_turn,
-    'backlog', FUNCTION_SET.measure_backlog(r, v_room, v_is_exhausted));
+    'backlog', FUNCTION_SET.measure_backlog(r, v_room, v_passed_over, v_is_exhausted));
 end $$;
 
 -- Returns how many more requests each busy destination may have in flight, keyed by workflow id and by origin. A
 -- destination that is not listed has its whole ceiling. A room of 0 does not stop workflows with a concurrency of their
 -- own, since they have no ceiling. A room of -1 closes the destination to those workflows too.
 create function FUNCTION_SET.find_room(r FUNCTION_SET.claim_request) returns jsonb language plpgsql as $$
+declare
+  v_now timestamptz := tickless.at(r.now);
 begin
   return (
     with leases as materialized (
       select running.*, tickless.origin_of(w.url) as origin, FUNCTION_SET.concurrency_of(w) is null as has_ceiling
       from (
         select claimed_by as drain, workflow_id, count(*) as requests from tickless.executions
-        where claim_token is not null and (due_at > tickless.at(r.now) and status = 'running') is true
+        where claim_token is not null and (due_at > v_now and status = 'running') is true
         group by claimed_by, workflow_id) running
       join tickless.workflows w on w.id = running.workflow_id
     ), older as (
@@ -129,6 +142,13 @@ begin
     from (select destination, min(room) as room from rooms group by destination) least_room);
 end $$;
 
+-- Returns how many more requests fit in every destination that has any room.
+create function FUNCTION_SET.least_room(r FUNCTION_SET.claim_request, p_room jsonb) returns integer
+language plpgsql as $$
+begin
+  return least(r.max_in_flight, (select min(value::integer) from jsonb_each(p_room) where value::integer > 0));
+end $$;
+
 -- Returns the workflows that the claim must pass over. They are the keys of an object rather than an array, because the
 -- claim looks up every due row in them, and an array would have to be searched from end to end.
 create function FUNCTION_SET.workflows_without_room(p_room jsonb, r FUNCTION_SET.claim_request) returns jsonb
@@ -153,15 +173,24 @@ create function FUNCTION_SET.pick_due_executions(
   out picked text[], inout turn integer, out is_exhausted boolean
 ) language plpgsql as $$
 declare
+  v_first record := FUNCTION_SET.find_first_due(p_now, p_passed_over);
   v_seconds float8[];
   v_priorities integer[];
   v_priority integer;
   v_found text[];
 begin
   picked := '{}';
+  is_exhausted := v_first.at is null;
+  if is_exhausted or p_limit = 0 then
+    return;
+  end if;
+  -- While another claim has a workflow's gates, its executions would be locked and examined here only to be left out.
+  while FUNCTION_SET.are_gates_taken(v_first.workflow) loop
+    p_passed_over := p_passed_over || jsonb_build_object(v_first.workflow, true);
+    v_first := FUNCTION_SET.find_first_due(p_now, p_passed_over);
+  end loop;
   select array_agg(slot), array_agg(top_priority), max(top_priority) into v_seconds, v_priorities, v_priority
-    from FUNCTION_SET.find_due_seconds(p_now, p_passed_over) where p_limit > 0;
-  is_exhausted := p_limit > 0 and v_priority is null;
+    from FUNCTION_SET.find_due_seconds(v_first.at, p_now, p_passed_over);
   while v_priority is not null loop
     select * into v_found, turn from FUNCTION_SET.pick_in_turns(p_now,
       array(select slot from unnest(v_seconds, v_priorities) due(slot, priority) where priority = v_priority),
@@ -183,15 +212,15 @@ begin
   end loop;
 end $$;
 
--- Lists the seconds in which something is due, oldest first, each with its highest priority. It costs one index lookup
--- for each second, and nothing for executions that are not due. After 3,600 seconds it jumps to the last five minutes,
--- so that a very long backlog neither slows every claim nor hides new work of a higher priority.
-create function FUNCTION_SET.find_due_seconds(p_now timestamptz, p_passed_over jsonb)
+-- Lists the seconds from p_from in which something is due, oldest first, each with its highest priority. It costs one
+-- index lookup for each second, and nothing for executions that are not due. After 3,600 seconds it jumps to the last
+-- five minutes, so that a very long backlog neither slows every claim nor hides new work of a higher priority.
+create function FUNCTION_SET.find_due_seconds(p_from timestamptz, p_now timestamptz, p_passed_over jsonb)
 returns table (slot float8, top_priority integer) language plpgsql as $$
 declare
   v_count integer := 0;
 begin
-  slot := '-infinity';
+  slot := tickless.due_second(p_from) - 1;
   loop
     select tickless.due_second(due_at), priority into slot, top_priority from tickless.executions
       where due_at is not null
@@ -204,6 +233,27 @@ begin
     if v_count = 3600 then
       slot := greatest(slot, tickless.due_second(p_now) - 300);
     end if;
+  end loop;
+end $$;
+
+-- Returns the time and the workflow of the first due execution that is not passed over, or nulls if there is none.
+-- Every claim passes over a backlog that is at its ceiling. If each read all of it, the backlog's cost would grow with
+-- the square of its size. So after every 50 rows the search jumps past all others of the same time and workflow. Where
+-- such groups are small, a jump after each row would be slower than reading on.
+create function FUNCTION_SET.find_first_due(
+  p_now timestamptz, p_passed_over jsonb, out at timestamptz, out workflow text
+) language plpgsql as $$
+begin
+  at := '-infinity';
+  workflow := '';
+  loop
+    select due_at, workflow_id into at, workflow from (
+      select due_at, workflow_id, row_number() over (rows unbounded preceding) as ordinal from (
+        select due_at, workflow_id from tickless.executions
+        where (due_at, workflow_id) > (at, workflow collate "C") and due_at <= p_now and finished_at is null
+        order by due_at, workflow_id limit 50) following) numbered
+    where ordinal = 50 or not p_passed_over ? workflow_id limit 1;
+    exit when not found or not p_passed_over ? workflow;
   end loop;
 end $$;
 
@@ -256,7 +306,7 @@ begin
     select (e.id, e.schedule_id, e.workflow_id,
       case
         when e.status = 'running' then 'lapsed'
-        when e.is_outdated and FUNCTION_SET.is_replaced(tickless.at(r.now), e) then 'replaced'
+        when e.is_outdated is true and FUNCTION_SET.is_replaced(tickless.at(r.now), e) then 'replaced'
         when e.attempt = e.earlier_attempts and e.trigger = 'schedule' and not e.replayed
           and tickless.at(r.now) >= e.ready_at + make_interval(secs => s.expires_after_secs + 1) then 'expired'
         when e.gate is not null and FUNCTION_SET.is_superseded(r, e) then 'superseded'
@@ -275,19 +325,17 @@ begin
     order by e.priority desc, e.gate is null, ordinal);
 end $$;
 
--- Leaves out the candidates that exceed max_bytes or their destination's room. They stay due. `filled` lists the
--- destinations that this batch fills up, in the form that find_room returns.
+-- Leaves out the candidates that exceed max_bytes or their destination's room. They stay due.
 create function FUNCTION_SET.trim_to_room(
-  r FUNCTION_SET.claim_request, p_room jsonb, inout candidates FUNCTION_SET.candidate[], out filled jsonb
+  r FUNCTION_SET.claim_request, p_room jsonb, inout candidates FUNCTION_SET.candidate[]
 ) language plpgsql as $$
 begin
-  filled := '{}';
-  if (select sum(bytes) from unnest(candidates)) < r.max_bytes and cardinality(candidates)
-    < least(r.max_in_flight, (select min(value::integer) from jsonb_each(p_room) where value::integer > 0)) then
+  if (select sum(bytes) from unnest(candidates)) < r.max_bytes
+    and cardinality(candidates) <= FUNCTION_SET.least_room(r, p_room) then
     return;
   end if;
   with counted as (
-    select ordinal, c, (c).workflow_id, origin,
+    select ordinal, c,
       sum((c).bytes) over (order by ordinal) - (c).bytes < r.max_bytes as fits,
       case when (c).has_ceiling then coalesce((p_room -> (c).workflow_id)::integer, r.max_in_flight)
         - row_number() over (partition by (c).workflow_id order by ordinal) else 1 end as workflow_room,
@@ -295,10 +343,24 @@ begin
         - row_number() over (partition by origin order by ordinal) else 1 end as origin_room
     from (select unnest(candidates) as c, generate_series(1, cardinality(candidates)) as ordinal) listed,
       tickless.origin_of((c).url) origin)
-  select coalesce(array_agg(c order by ordinal) filter (where fits and least(workflow_room, origin_room) >= 0), '{}'),
-    coalesce(jsonb_object_agg(case when workflow_room = 0 then workflow_id else origin end, 0)
-      filter (where fits and least(workflow_room, origin_room) = 0 and origin is not null), '{}')
-  into candidates, filled from counted;
+  select coalesce(array_agg(c order by ordinal) filter (where fits and least(workflow_room, origin_room) >= 0), '{}')
+  into candidates from counted;
+end $$;
+
+-- Takes the candidates off their destinations' room, and says whether that has filled any. It spares the claim from
+-- counting every lease again.
+create function FUNCTION_SET.use_room(
+  r FUNCTION_SET.claim_request, inout room jsonb, p_candidates FUNCTION_SET.candidate[], out has_filled boolean
+) language plpgsql as $$
+begin
+  select room || coalesce(jsonb_object_agg(destination, remaining), '{}'), min(remaining) = 0 is true
+  into room, has_filled from (
+    select destination, coalesce((room -> destination)::integer, ceiling) - sum(requests) as remaining
+    from (
+      select workflow_id, url, count(*) as requests from unnest(p_candidates)
+      where has_ceiling and url is not null group by workflow_id, url) used,
+    lateral (values (workflow_id, r.max_in_flight), (tickless.origin_of(url), 2 * r.max_in_flight)) d(destination, ceiling)
+    group by destination, ceiling) rooms;
 end $$;
 
 -- Checks the candidates, in order, against their schedule's overlap rule and their workflow's limits. If another writer
@@ -417,18 +479,16 @@ end $$;
 
 -- Reports what the claim left behind, as BacklogReport in store/executions/claim.ts. Rows that another writer has
 -- locked count too, or an execution that was locked by an edit would wait for the next tick.
-create function FUNCTION_SET.measure_backlog(r FUNCTION_SET.claim_request, p_room jsonb, p_is_exhausted boolean)
-returns json language plpgsql as $$
+create function FUNCTION_SET.measure_backlog(
+  r FUNCTION_SET.claim_request, p_room jsonb, p_passed_over jsonb, p_is_exhausted boolean
+) returns json language plpgsql as $$
 declare
   v_now timestamptz := tickless.at(r.now);
-  v_passed_over jsonb := FUNCTION_SET.workflows_without_room(p_room, r);
-  -- This query has to read past every row that is passed over, so it is skipped if the pick found nothing else due.
-  v_has_more boolean := not p_is_exhausted and (
-    select true from tickless.executions
-    where due_at <= v_now and finished_at is null and not v_passed_over ? workflow_id order by due_at limit 1) is true;
+  v_has_more boolean := not p_is_exhausted and (FUNCTION_SET.find_first_due(v_now, p_passed_over)).at is not null;
   v_rows bigint := 0;
   v_startable bigint := 0;
   v_room jsonb;
+  v_passed_over jsonb;
 begin
   if r.count_up_to > 0 and (v_has_more or r.passed_over <> '{}') then
     -- The counts decide how many helpers to call. A helper does not inherit this drain's passed_over, so the counts
@@ -444,7 +504,8 @@ begin
       from (
         select workflow_id, count(*) as due from (
           select workflow_id from tickless.executions
-          where due_at <= v_now and finished_at is null and not v_passed_over ? workflow_id
+          where due_at >= (select at from FUNCTION_SET.find_first_due(v_now, v_passed_over)) and due_at <= v_now
+            and finished_at is null and not v_passed_over ? workflow_id
           order by due_at limit r.count_up_to) counted
         group by workflow_id) by_workflow
       left join tickless.workflows w on w.id = workflow_id

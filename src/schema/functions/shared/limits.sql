@@ -64,6 +64,18 @@ begin
   end if;
 end $$;
 
+-- Returns whether a workflow has limits and another transaction has locked its gates. If they are free, it locks them.
+create function FUNCTION_SET.are_gates_taken(p_workflow_id text) returns boolean language plpgsql as $$
+begin
+  perform from tickless.workflows
+  where id = p_workflow_id collate "C" and (max_concurrency is not null or limits is not null);
+  if not found then
+    return false;
+  end if;
+  perform from tickless.workflows where id = p_workflow_id collate "C" for no key update skip locked;
+  return not found;
+end $$;
+
 -- Records at each gate that an execution starts, and returns the counts of running executions with this one added.
 create function FUNCTION_SET.record_start(
   p_workflow_id text, p_gates FUNCTION_SET.gate_state[], p_at float8, inout running jsonb
@@ -95,12 +107,16 @@ declare
   w tickless.workflows;
   g tickless.gates;
   k FUNCTION_SET.gate_key;
+  v_workflow_id text;
 begin
   for k in
     select workflow_id, name from tickless.gates where due_at <= tickless.at(r.now) order by due_at limit r.max_rows
   loop
-    select * into w from tickless.workflows where id = k.workflow_id for no key update skip locked;
-    continue when not found;
+    if k.workflow_id is distinct from v_workflow_id then
+      v_workflow_id := k.workflow_id;
+      select * into w from tickless.workflows where id = k.workflow_id for no key update skip locked;
+    end if;
+    continue when w.id is null;
     select * into g from tickless.gates
     where workflow_id = k.workflow_id and name = k.name and (due_at <= tickless.at(r.now)) is true
     for update skip locked;
