@@ -74,7 +74,8 @@ it.each([
     claim(240),
   ],
   ["but not for long", { buffer: { freedConcurrencyAt: NOW - 30 }, queue: busy, backlog: due }, { do: "settle" }],
-  ["gathers briefly at a ceiling", { buffer: {}, backlog: { isAnyFull: true }, queue: busy }, wait(100)],
+  ["gathers briefly at a ceiling", { buffer: { outcomes: 2 }, backlog: { isAnyFull: true }, queue: busy }, wait(100)],
+  ["gathers on while that would free little", { buffer: {}, backlog: { isAnyFull: true }, queue: busy }, wait(300)],
   [
     "does not wait for its slowest request when short of calls",
     { phase: "stopped", buffer: {}, left: { calls: 9 }, queue: busy },

@@ -55,10 +55,10 @@ describe("work that a drain meant to claim itself", () => {
 describe("work that a wake left because enough drains were at work", () => {
   it("is taken up when one of those ends, and not by the next tick", async () => {
     const { world, job, createMany, until } = await scenario({ env: { TICKLESS_MAX_DRAINS: "2" } });
-    job.respond(answerAfter(world, 5 * SECOND));
+    job.respond(answerAfter(world, 2.5 * SECOND));
     await createMany(3, (index) => ({ run_at: `${10 + index}s` }));
     await until(MINUTE);
-    expect(job.arrivals()).toEqual([10, 11, 16]);
+    expect(job.arrivals()).toEqual([10, 11, 13.5]);
   });
 });
 

@@ -27,12 +27,19 @@ export function isBlocked({ passedOver, isAnyFull }: Backlog): boolean {
   return passedOver.length > 0 || isAnyFull;
 }
 
-export function afterClaim(before: Backlog, request: ClaimRequest, claim: Claim, requests: number): Backlog {
+export function afterClaim(
+  before: Backlog,
+  request: ClaimRequest,
+  claim: Claim,
+  { requests, answeredAt }: { requests: number; answeredAt: number },
+): Backlog {
   const { has_more, is_any_full, next_gate_at, rows, startable, other_drains } = claim.backlog;
   const taken = claim.executions.length;
   const hasMore = has_more || (next_gate_at !== null && next_gate_at <= request.now);
   const isContended = hasMore && taken === 0 && request.max_rows > 0 && !request.is_early;
   const delay = isContended ? CONTENDED_DELAYS_MS[before.contendedClaims] : 0;
+  // The delay counts from the answer. Otherwise claims that take longer than it would follow each other without a pause.
+  const againAt = isContended ? Math.max(answeredAt, request.now) : request.now;
   const later = before.lookAt.filter((time) => time > request.now);
   const mayRemain = hasMore || request.passed_over.length > 0;
   const figures =
@@ -42,7 +49,7 @@ export function afterClaim(before: Backlog, request: ClaimRequest, claim: Claim,
   return {
     ...before,
     ...figures,
-    lookAt: hasMore && delay !== undefined ? [...later, request.now + delay] : later,
+    lookAt: hasMore && delay !== undefined ? [...later, againAt + delay] : later,
     passedOver: request.passed_over,
     isAnyFull: is_any_full,
     isAnyDue: mayRemain || is_any_full,

@@ -119,7 +119,7 @@ class Drain {
       () => this.endWait(),
     );
     this.planner = new Planner(invocation, () => this.endWait());
-    this.buffer = new OutcomeBuffer(clock);
+    this.buffer = new OutcomeBuffer(clock, () => this.endWait());
     this.outcomes = new OutcomeCounts(log);
     this.memory = new MemoryShare(invocation, this.id);
     this.helpers = { called: 0, nextAt: this.began + FIRST_HELPERS_AFTER_MS };
@@ -230,7 +230,8 @@ class Drain {
     this.turn = claim.turn;
     const { items, costly } = this.precheckAll(claim, request);
     const jobs = toJobs(this.invocation, items);
-    this.backlog = afterClaim(this.backlog, request, claim, items.length + costly.length);
+    const answer = { requests: items.length + costly.length, answeredAt: clock.now() };
+    this.backlog = afterClaim(this.backlog, request, claim, answer);
     while (clock.now() < request.now) await sleep(clock, request.now - clock.now());
     for (const job of jobs.slice(wanted)) job.isSurplus = true;
     this.queue.add(jobs, width);

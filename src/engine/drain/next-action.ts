@@ -19,6 +19,7 @@ import {
   RESERVED_WIDTH_SHARE,
   SECS_OF_WORK_PER_DRAIN,
   STUCK_CHECK_EVERY_MS,
+  WORTH_FREEING_SHARE,
 } from "./tuning.js";
 
 export type Action =
@@ -102,7 +103,9 @@ function settleTime(state: DrainState): number {
       GATHER_MS[claimTime(state) <= now ? "freeingConcurrencyBehindClaim" : "freeingConcurrency"]
     );
   }
-  if (left.calls >= PLENTY_OF_CALLS && backlog.isAnyFull) return buffer.oldestAt + GATHER_MS.atCeiling;
+  if (left.calls >= PLENTY_OF_CALLS && backlog.isAnyFull) {
+    return buffer.oldestAt + GATHER_MS[buffer.outcomes >= queue.inFlight * WORTH_FREEING_SHARE ? "atCeiling" : "usual"];
+  }
   // The drain waits the longer time only if, after that wait, as much time again is left to arm what the write makes
   // due.
   const lateAt = buffer.oldestAt + MAX_GATHER_MS;

@@ -1,14 +1,12 @@
 import type { Advance, FencedOutcome } from "../../store/executions/settle.js";
 import type { Clock } from "../clock.js";
 import type { BufferState } from "./state.js";
-import { BATCH_ROWS } from "./tuning.js";
+import { LAST_ADVANCE_WAITS_MS } from "./tuning.js";
 
 /** The outcome and the advance that are waiting to be written for one execution. */
 export interface Entry {
   outcome?: FencedOutcome;
   advance: Advance | null;
-  /** Whether this entry has been left out of a batch already. That may happen only once. */
-  wasLeftOut?: boolean;
 }
 
 /** Gathers a drain's outcomes and advances, so that they are written in batches. */
@@ -20,12 +18,24 @@ export class OutcomeBuffer {
    * outcome for each execution, so the second waits here for the next batch instead of overwriting the first.
    */
   private readonly deferred: (() => void)[] = [];
+  /** The last advances of schedules whose requests are in flight, oldest first, by execution id. */
+  private readonly lastAdvances = new Map<string, { advance: Advance; until: number }>();
+  private cancelTimer = (): void => {};
 
-  constructor(private readonly clock: Clock) {}
+  constructor(
+    private readonly clock: Clock,
+    private readonly onChange: () => void,
+  ) {}
 
+  /**
+   * A schedule's last advance, such as a one-off's, has no next fire to hold back. So it waits for the outcome, and the
+   * settle then updates the schedule once instead of twice.
+   */
   addAdvance(advance: Advance): void {
-    if (this.entries.get(advance.execution_id)?.outcome) this.deferred.push(() => this.addAdvance(advance));
-    else this.add(advance.execution_id, { advance });
+    if (advance.next === null && !advance.pause_reason) {
+      this.lastAdvances.set(advance.execution_id, { advance, until: this.clock.now() + LAST_ADVANCE_WAITS_MS });
+      if (this.lastAdvances.size === 1) this.setTimer();
+    } else this.addAdvanceNow(advance);
   }
 
   /**
@@ -37,6 +47,7 @@ export class OutcomeBuffer {
     advance: Advance | null,
     marks: { freesConcurrency?: boolean; isHandBack?: boolean; settleBy?: number },
   ): void {
+    if (this.lastAdvances.delete(outcome.id) && this.lastAdvances.size === 0) this.cancelTimer();
     if (this.entries.get(outcome.id)?.outcome) {
       this.deferred.push(() => this.addOutcome(outcome, advance, marks));
       return;
@@ -49,22 +60,34 @@ export class OutcomeBuffer {
     if (marks.freesConcurrency) state.freedConcurrencyAt ??= this.clock.now();
   }
 
-  /**
-   * Empties the buffer. A full batch leaves behind the final advance of a schedule whose request is still in flight:
-   * written later with its outcome, it costs one update of the schedule instead of two.
-   */
   takeBatch(): Entry[] {
-    const entries = [...this.entries.values()];
-    const isFull = (this.state?.outcomes ?? 0) >= BATCH_ROWS;
+    const batch = [...this.entries.values()];
     this.entries = new Map();
     this.state = null;
-    const batch = entries.filter(({ outcome, advance, wasLeftOut }) => {
-      if (!isFull || outcome || wasLeftOut || advance?.next !== null) return true;
-      this.add(advance.execution_id, { advance, wasLeftOut: true });
-      return false;
-    });
     for (const add of this.deferred.splice(0)) add();
     return batch;
+  }
+
+  private addAdvanceNow(advance: Advance): void {
+    if (this.entries.get(advance.execution_id)?.outcome) this.deferred.push(() => this.addAdvanceNow(advance));
+    else this.add(advance.execution_id, { advance });
+  }
+
+  /** One timer serves all the advances that wait, because on Workers a timer for each would cost noticeable CPU time. */
+  private setTimer(): void {
+    this.cancelTimer();
+    const [oldest] = this.lastAdvances.values();
+    if (oldest) this.cancelTimer = this.clock.after(oldest.until - this.clock.now(), () => this.endWaits());
+  }
+
+  private endWaits(): void {
+    for (const [id, { advance, until }] of this.lastAdvances) {
+      if (until > this.clock.now()) break;
+      this.lastAdvances.delete(id);
+      this.addAdvanceNow(advance);
+    }
+    this.setTimer();
+    this.onChange();
   }
 
   private add(id: string, entry: Entry): BufferState {

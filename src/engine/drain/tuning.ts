@@ -78,6 +78,16 @@ export const GATHER_MS = {
   /** If a claim is due too, it goes first and uses the concurrency that the last settle freed (`cap` again). */
   freeingConcurrencyBehindClaim: 30,
 };
+/**
+ * At a ceiling, outcomes gather beyond `atCeiling` until they are this share of the drain's requests in flight. Fewer
+ * free too little room to be worth a settle and a claim (the `backlog` benchmark).
+ */
+export const WORTH_FREEING_SHARE = 0.2;
+/**
+ * A schedule's last advance waits this long for its outcome. After that it is written alone, or a one-off with a slow
+ * consumer would go on showing a next run that has already begun.
+ */
+export const LAST_ADVANCE_WAITS_MS = 3000;
 /** With fewer subrequests left than this, the drain uses none of the shorter waits, which would soon spend them all. */
 export const PLENTY_OF_CALLS = 500;
 /** A write costs three subrequests: a touch, a settle and a publish. Three more must remain for the last write. */
