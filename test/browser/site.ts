@@ -42,7 +42,7 @@ export function useBrowser() {
     })`);
     const driver = drive(page, site);
     await driver.signIn();
-    return { ...site, ...driver };
+    return { ...site, ...driver, newTab: async () => drive(await context.newPage(), site) };
   };
 }
 

@@ -16,7 +16,7 @@ describe("what is typed is what is saved", () => {
     const once = await create({ run_at: "10m", timezone: "America/St_Johns" });
     const bounded = await create({ every: "1h", start_at: "10m" });
     await until(5 * MINUTE);
-    expect(formOf((await root.get(`/schedules/${once.id}/edit`)).html).run_at).toBe("2027-02-28 20:40:00-03:30");
+    expect(formOf((await root.get(`/schedules/${once.id}/edit`)).html).run_at).toBe("2027-02-28 20:40:00");
     await root.fill(`/schedules/${once.id}/edit`, { run_at: "10m" });
     await root.fill(`/schedules/${bounded.id}/edit`, { start_at: "10m" });
     for (const { id } of [once, bounded]) expect((await read(id)).next_run_at).toBe(isoAt(15 * MINUTE));

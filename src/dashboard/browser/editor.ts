@@ -1,4 +1,4 @@
-import { applyDraft, forgetDraft, keepInDraft } from "./drafts.js";
+import { applyDraft, fillControls, forgetDraft, keepDraft, readControls, readShown, type Values } from "./drafts.js";
 import { load } from "./load.js";
 import { VIEWER_ZONE } from "./times.js";
 
@@ -7,12 +7,15 @@ const NO_ANSWER = "No answer came, so this may not have been saved. Save again: 
 
 let previewTimer: ReturnType<typeof setTimeout> | undefined;
 let latestPreview = 0;
+/** What the controls would hold if the person had typed nothing. */
+let untouched: Values = {};
 
 export function startEditor(): void {
   const form = document.querySelector<HTMLFormElement>(".editor");
   if (!form) return;
   const zone = form.querySelector<HTMLInputElement>("[data-guess-zone] #timezone");
   if (zone) zone.value = VIEWER_ZONE;
+  untouched = readControls(form);
   if (applyDraft(form)) {
     document.getElementById("restored")?.removeAttribute("hidden");
     void preview(form);
@@ -41,13 +44,13 @@ function listen(form: HTMLFormElement): void {
       clearTimeout(previewTimer);
       previewTimer = setTimeout(() => preview(form), PREVIEW_DELAY_MS);
     }
-    keepInDraft(form, control.name);
+    keepDraft(form, untouched);
   });
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     if (form.ariaBusy) return;
     form.ariaBusy = "true";
-    keepInDraft(form, "idempotency_key");
+    keepDraft(form, untouched);
     if (!(await save(form))) form.ariaBusy = null;
   });
 }
@@ -69,6 +72,7 @@ async function preview(form: HTMLFormElement): Promise<void> {
 
 /** Saves without leaving the page, so that no failure takes the form with it. Returns whether another page follows. */
 async function save(form: HTMLFormElement): Promise<boolean> {
+  const sent = readControls(form);
   const loaded = await post(form, "save");
   if (loaded?.isSignedOut) {
     // Signing in leads back here, where the draft waits.
@@ -81,23 +85,25 @@ async function save(form: HTMLFormElement): Promise<boolean> {
     return true;
   }
   const refused = loaded?.page.querySelector<HTMLFormElement>(".editor");
-  if (refused) showRefused(refused);
+  if (refused) showRefused(refused, readControls(form, sent));
   else showFault(loaded?.page.querySelector(".empty p")?.textContent ?? NO_ANSWER);
   return false;
 }
 
-function showRefused(form: HTMLFormElement): void {
+/** The answer may have merged someone else's edit into the form, so only what was typed meanwhile is put back. */
+function showRefused(form: HTMLFormElement, typedMeanwhile: Values): void {
   document.querySelector(".page")?.replaceWith(form.closest(".page") ?? form);
-  // The server may have issued a new key. The rest of the draft has what was typed while it answered.
-  keepInDraft(form, "idempotency_key");
-  applyDraft(form);
+  fillControls(form, typedMeanwhile);
+  untouched = readShown(form) ?? untouched;
+  keepDraft(form, untouched);
   listen(form);
   (form.querySelector<HTMLElement>("[aria-invalid=true]") ?? document.getElementById("fault"))?.focus();
 }
 
 function showFault(message: string): void {
   const fault = document.getElementById("fault");
-  fault?.querySelector("strong")?.replaceChildren(message);
-  fault?.removeAttribute("hidden");
+  const text = document.getElementById("fault-text");
+  text?.querySelector("strong")?.replaceChildren(message);
+  for (const element of [fault, text]) element?.removeAttribute("hidden");
   fault?.focus();
 }

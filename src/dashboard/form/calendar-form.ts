@@ -7,11 +7,16 @@ import { finishSaving } from "../ui/toast.js";
 import type { Page, Visit } from "../visit.js";
 import { editorPage, type FormState, fieldGrid } from "./editor.js";
 import type { Field } from "./fields.js";
-import { type Filled, isChanged, requireNew, type Values } from "./filled.js";
+import { type Controls, type Filled, requireNew, type Values } from "./filled.js";
+import { mergeLines } from "./merge.js";
 import { settingsForm } from "./settings-form.js";
 
 const LISTS = ["working_days", "holidays", "extra_working_days"] as const;
-const CONTROLS = { all: ["calendar", ...LISTS, "ics"], multiline: ["holidays", "extra_working_days", "ics"] };
+const CONTROLS: Controls = {
+  all: ["calendar", ...LISTS, "ics"],
+  multiline: ["holidays", "extra_working_days", "ics"],
+  lists: { holidays: mergeLines, extra_working_days: mergeLines },
+};
 
 const ID: Field = { name: "calendar", label: "Id", placeholder: "office", hint: "Schedules use it by this name." };
 const FIELDS: Field[] = [
@@ -53,21 +58,21 @@ export const calendarForm = settingsForm({
   page: formPage,
 });
 
-async function read(visit: Visit, id: string): Promise<Values> {
-  const { working_days, holidays, extra_working_days } = await getCalendar(visit, id);
-  return {
+async function read(visit: Visit, id: string): Promise<{ stored: object; values: Values }> {
+  const stored = await getCalendar(visit, id);
+  const { working_days, holidays, extra_working_days } = stored;
+  const values = {
     working_days: working_days.join(", "),
     holidays: holidays.join("\n"),
     extra_working_days: extra_working_days.join("\n"),
   };
+  return { stored, values };
 }
 
 async function save(visit: Visit, filled: Filled, editedId: string): Promise<Response> {
   const id = editedId || parseInput(CalendarId, { id: filled.values.calendar }).id;
   if (!editedId) await requireNew(() => getCalendar(visit, id));
-  // A list that was left alone keeps what someone else may have made of it meanwhile.
-  const stored = editedId ? await read(visit, id) : {};
-  const texts = [...LISTS, "ics"].map((name) => [name, (isChanged(filled, name) ? filled.values : stored)[name]]);
+  const texts = [...LISTS, "ics"].map((name) => [name, filled.values[name]]);
   const input = parseInput(PutCalendar, Object.fromEntries(texts.filter(([, text]) => text?.trim())));
   return finishSaving(visit, "/calendars", "calendar-saved", (await putCalendar(visit, id, input)).warnings);
 }

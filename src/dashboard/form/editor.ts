@@ -11,6 +11,8 @@ export interface FormState extends Filled {
   status: number;
   /** What saving would do that the person must agree to first. */
   question?: string;
+  /** Radio buttons among which the person must choose first. */
+  choices?: Html;
 }
 
 interface Editor {
@@ -35,7 +37,7 @@ export function foldedFields(state: FormState, title: string, list: Field[]): Ht
 
 /** The form turns off the browser's own memory of it, which could differ from `shown`. The script keeps a draft. */
 export function editorPage(visit: Visit, state: FormState, editor: Editor): Page {
-  const { errors, question, shown, status } = state;
+  const { errors, question, choices, shown, status } = state;
   const { title, parent } = editor;
   const faults = Object.keys(errors).length;
   const fault = inPlainWords(errors.form ?? `Nothing was saved. Check ${counted(faults, "field")} below.`);
@@ -47,8 +49,9 @@ export function editorPage(visit: Visit, state: FormState, editor: Editor): Page
   const startOver = html`<a class="link" href="${here(visit)}" data-discard>Start over</a>`;
   const body = html`${heading(title, { below: editor.below })}
     <div id="restored" hidden>${notice("busy", "What you typed here earlier has been put back. It is not saved yet.", startOver)}</div>
-    <div id="fault" role="alert" tabindex="-1" ${faults === 0 && !question && "hidden"}>
-      ${question ? notice("warn", question, "Nothing has been saved yet.") : notice("bad", fault)}
+    <div id="fault" class="stack" role="alert" tabindex="-1" ${faults === 0 && !question && !choices && "hidden"}>
+      ${question && notice("warn", question, "Nothing has been saved yet.")}${choices}
+      <div id="fault-text" ${faults === 0 && "hidden"}>${notice("bad", fault)}</div>
     </div>
     <form class="editor" id="editor" method="post" action="${here(visit)}" autocomplete="off" ${editor.guessesZone && "data-guess-zone"}>
       ${Object.entries(hidden).map(([name, value]) => value && html`<input type="hidden" name="${name}" value="${value}">`)}

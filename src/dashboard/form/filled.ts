@@ -9,9 +9,29 @@ export type Values = Record<string, string>;
 /** By control, or under `form` for the whole. */
 export type Errors = Record<string, string>;
 
+interface Versions {
+  shown: Values;
+  typed: Values;
+  stored: Values;
+}
+
+/** Merges a control that holds a list. `conflict` says which of the other person's changes the result would undo. */
+export type MergeList = (versions: Versions, control: string) => { text: string; conflict?: string };
+
+/** Controls that make sense only together, such as a kind of timing and its rule. */
+interface Group {
+  name: string;
+  controls: string[];
+  describe(values: Values): string;
+}
+
 export interface Controls {
   all: readonly string[];
   multiline: readonly string[];
+  group?: Group;
+  lists?: Record<string, MergeList>;
+  /** Values that have no control, and that a merge compares with what is stored by then. */
+  remembered?: string[];
 }
 
 export interface Filled {
@@ -46,8 +66,8 @@ export async function readForm({ request }: Visit, controls: Controls): Promise<
 }
 
 /** Treats line breaks as a browser does, so that what it sends back untouched compares equal to what it was given. */
-function readValues({ all, multiline }: Controls, form: URLSearchParams): Values {
-  const entries = all.map((control) => {
+export function readValues({ all, multiline, remembered = [] }: Controls, form: URLSearchParams): Values {
+  const entries = [...all, ...remembered].map((control) => {
     const text = form.get(control) ?? "";
     return [control, multiline.includes(control) ? text.replace(/\r\n?/g, "\n") : text.replace(/[\r\n]/g, "")];
   });
@@ -63,10 +83,6 @@ export function typedNumber(text: string): number | string | null {
   return /^\s*[+-]?\d{1,15}\s*$/.test(text) ? Number(text) : text.trim() || null;
 }
 
-export function reasonOf({ reason }: TicklessError): string {
-  return reason.replace(", without quotes", "");
-}
-
 /** Any failure of a save, placed where the form can show it. `controlOf` answers `form` for no control. */
 export function placeFailure(
   visit: Visit,
@@ -80,7 +96,7 @@ export function placeFailure(
     return { status, errors: { form } };
   }
   const control = controlOf(refusal);
-  return { status, errors: { [control]: control === "form" ? message : reasonOf(refusal) } };
+  return { status, errors: { [control]: control === "form" ? message : refusal.reason } };
 }
 
 /** A PUT replaces what has that id, which nobody who fills in a blank form means to do. */

@@ -5,6 +5,7 @@ import { TIMING_FIELDS } from "../../contract/vocabulary.js";
 import { pick } from "../../core/json.js";
 import { previewSchedule } from "../../operations/schedules/preview.js";
 import { icon } from "../ui/icons.js";
+import { inPlainWords } from "../ui/plain-words.js";
 import { relative, time, zoneTime } from "../ui/time.js";
 import { type Html, orRefusal, type Visit } from "../visit.js";
 import type { Errors, Filled } from "./filled.js";
@@ -49,12 +50,15 @@ export async function checkTiming(
 
 export function previewPanel(visit: Visit, outlook: Outlook): Html {
   if (!outlook) return html`<p class="note">Type a timing, and its next five fire times show here.</p>`;
-  if (outlook instanceof TicklessError) return html`<p class="note error">${icon("missed")}${outlook.message}</p>`;
+  if (outlook instanceof TicklessError)
+    return html`<p class="note error">${icon("missed")}${inPlainWords(outlook.message)}</p>`;
   const fires = outlook.next.map(
     (instant) =>
       html`<li><div>${time(visit, instant, "day")}${zoneTime(visit, instant, outlook.timezone)}</div><div class="muted">${relative(visit, instant)}</div></li>`,
   );
-  const warnings = outlook.warnings?.map(({ detail }) => html`<p class="note caution">${icon("missed")}${detail}</p>`);
+  const warnings = outlook.warnings?.map(
+    ({ detail }) => html`<p class="note caution">${icon("missed")}${inPlainWords(detail)}</p>`,
+  );
   return html`<p class="meaning">${outlook.description}</p>${warnings}
     ${fires.length > 0 ? html`<ol class="feed">${fires}</ol>` : html`<p class="note">It has no fire ahead.</p>`}`;
 }

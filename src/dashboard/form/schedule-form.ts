@@ -9,6 +9,7 @@ import { updateSchedule } from "../../operations/schedules/change.js";
 import { createSchedule } from "../../operations/schedules/create.js";
 import { consequenceOfEdit, getScheduleToEdit, requireUnusedKey } from "../../operations/schedules/preview-changes.js";
 import { findTargets, suggestWorkflows } from "../../operations/workflows/overview.js";
+import { updateWorkflow } from "../../operations/workflows/workflows.js";
 import { filterValue } from "../filters.js";
 import { heading } from "../ui/blocks.js";
 import { linkButton } from "../ui/controls.js";
@@ -18,7 +19,10 @@ import { declaredNotice, isLiveSchedule } from "../ui/schedule-parts.js";
 import { finish, finishSaving } from "../ui/toast.js";
 import { nameOf } from "../ui/words.js";
 import { href, type Page, type Visit } from "../visit.js";
-import { type Filled, openForm, placeFailure, readForm } from "./filled.js";
+import type { FormState } from "./editor.js";
+import { type Errors, type Filled, openForm, placeFailure, readForm } from "./filled.js";
+import { ifUnchanged, rebase, untilMerged } from "./merge.js";
+import { readNewAddress } from "./new-address.js";
 import { checkTiming, previewPanel } from "./preview.js";
 import { type ScheduleFormState, scheduleFormPage } from "./schedule-fields.js";
 import { CONTROLS, controlOf, readChanges, roundingWarnings, valuesOf } from "./schedule-values.js";
@@ -47,20 +51,22 @@ export async function newSchedule(visit: Visit): Promise<Page | Response> {
 export async function editSchedule(visit: Visit, id: string): Promise<Page | Response> {
   authorize(visit, "schedules:write");
   const posted = await readForm(visit, CONTROLS);
-  try {
-    const { schedule, instants } = await getScheduleToEdit(visit, { id });
-    if (schedule.app) return declaredPage(visit, schedule);
-    if (posted) return await answer(visit, posted, schedule);
-    if (!isLiveSchedule(schedule)) {
-      throw new TicklessError("wrong_state", `The schedule is ${schedule.status}, so it cannot be edited.`);
-    }
-    const target = (await findTargets(visit, [schedule])).get(schedule.workflow_id);
-    const address = can(visit.caller, "workflows:write") ? typedAddress(target) : null;
-    return await answer(visit, openForm(CONTROLS, valuesOf(schedule, instants, address), true), schedule);
-  } catch (error) {
-    if (!posted) throw error;
-    return keepForm(visit, posted, error, id);
+  if (!posted) return edit(visit, id, null);
+  return untilMerged(() => edit(visit, id, posted)).catch((error) => keepForm(visit, posted, error, id));
+}
+
+async function edit(visit: Visit, id: string, posted: Filled | null): Promise<Page | Response> {
+  const { schedule, instants } = await getScheduleToEdit(visit, { id });
+  if (schedule.app) return declaredPage(visit, schedule);
+  if (!isLiveSchedule(schedule)) {
+    throw new TicklessError("wrong_state", `The schedule is ${schedule.status}, so it cannot be edited.`);
   }
+  const target = (await findTargets(visit, [schedule])).get(schedule.workflow_id);
+  const values = valuesOf(schedule, instants, can(visit.caller, "workflows:write") ? typedAddress(target) : null);
+  if (!posted) return answer(visit, openForm(CONTROLS, values, true), schedule);
+  const { merged, conflicts } = rebase(CONTROLS, posted, values);
+  // A preview shows no conflict, so its page must go on remembering what the form first showed.
+  return answer(visit, merged, schedule, conflicts, posted.intent === "save" ? merged : posted);
 }
 
 function declaredPage(visit: Visit, schedule: Schedule): Page {
@@ -69,21 +75,27 @@ function declaredPage(visit: Visit, schedule: Schedule): Page {
   return { title: nameOf(schedule), body, status: 409 };
 }
 
-/** Shows, previews or saves. */
-async function answer(visit: Visit, filled: Filled, schedule?: Schedule): Promise<Page | Response> {
-  const { input, errors } = await readChanges(visit, filled, schedule !== undefined);
+/** Shows, previews or saves. `kept` is what the form holds if it is shown again. */
+async function answer(
+  visit: Visit,
+  filled: Filled,
+  schedule?: Schedule,
+  conflicts: Errors = {},
+  kept: Filled = filled,
+): Promise<Page | Response> {
+  const { input, errors } = await readChanges(visit, filled, schedule);
   const { outlook, faults } = await checkTiming(visit, filled, { input, errors, schedule });
   if (filled.intent === "peek") return htmlResponse(previewPanel(visit, outlook));
 
-  const state: ScheduleFormState = { ...filled, errors: {}, status: 200, outlook, workflows: [], calendars: [] };
+  const state: ScheduleFormState = { ...kept, errors: {}, status: 200, outlook, workflows: [], calendars: [] };
   if (filled.intent === "save") {
-    state.errors = { ...faults, ...errors };
-    if (Object.keys(state.errors).length > 0) state.status = 400;
+    state.errors = { ...faults, ...errors, ...conflicts };
+    if (Object.keys(state.errors).length > 0) state.status = Object.keys(conflicts).length > 0 ? 409 : 400;
     else if (!schedule) return create(visit, filled, input);
     else {
-      const consequence = await consequenceOfEdit(visit, { id: String(schedule.id) }, input);
-      state.question = consequence ? QUESTIONS[consequence] : undefined;
-      if (!state.question || state.question === filled.confirmed) return update(visit, filled, schedule, input);
+      const result = await askOrUpdate(visit, filled, schedule, input);
+      if (result instanceof Response) return result;
+      Object.assign(state, result);
     }
   }
   [state.workflows, state.calendars] = await Promise.all([suggestWorkflows(visit), suggestCalendars(visit)]);
@@ -101,10 +113,31 @@ async function create(visit: Visit, filled: Filled, input: UpdateSchedule): Prom
   ]);
 }
 
-async function update(visit: Visit, filled: Filled, { id }: Schedule, input: UpdateSchedule): Promise<Response> {
-  if (Object.keys(input).length === 0) return finish(visit, `/schedules/${id}`, "unchanged");
-  const { warnings = [] } = await updateSchedule(visit, { id: String(id) }, input);
-  return finishSaving(visit, `/schedules/${id}`, "saved", [...warnings, ...roundingWarnings(filled)]);
+/** Saves an edit, unless the person must first choose or agree to something. */
+async function askOrUpdate(
+  visit: Visit,
+  filled: Filled,
+  schedule: Schedule,
+  { url, ...rest }: UpdateSchedule,
+): Promise<Response | Pick<FormState, "question" | "choices">> {
+  const [ref, path] = [{ id: String(schedule.id) }, `/schedules/${schedule.id}`];
+  const address = url ? await readNewAddress(visit, schedule, url, filled.values) : undefined;
+  if (address?.choice === null) return { choices: address.question };
+  const input = address?.choice === "schedule" ? { ...rest, url } : rest;
+  const consequence = await consequenceOfEdit(visit, ref, input);
+  const question = consequence && QUESTIONS[consequence];
+  if (question && question !== filled.confirmed) return { question, choices: address?.question };
+
+  // The address reaches other schedules too, so it changes only once this one's edit has been accepted.
+  const saved = [
+    Object.keys(input).length > 0 && (await updateSchedule(ifUnchanged(visit, schedule), ref, input)),
+    address?.choice === "workflow" && url && (await updateWorkflow(visit, schedule.workflow_id, { url })),
+  ].filter((each) => !!each);
+  if (saved.length === 0) return finish(visit, path, "unchanged");
+  return finishSaving(visit, path, "saved", [
+    ...saved.flatMap(({ warnings = [] }) => warnings),
+    ...roundingWarnings(filled),
+  ]);
 }
 
 /** Makes no query, since the database may be what failed. */

@@ -1,6 +1,6 @@
 /** What the controls of the schedule's form hold, and how that maps to the API's fields. */
 
-import { parseDelay } from "../../calendar/index.js";
+import { type Moment, readMoment } from "../../calendar/index.js";
 import { TicklessError } from "../../contract/errors.js";
 import { parseInput } from "../../contract/parse.js";
 import { type Schedule, UpdateSchedule } from "../../contract/schedules.js";
@@ -12,13 +12,16 @@ import { parseBody } from "../../http/json-body.js";
 import type { Instants } from "../../operations/schedules/preview-changes.js";
 import { jsonText } from "../ui/blocks.js";
 import { cronOf } from "../ui/schedule-parts.js";
-import { withOffset } from "../ui/time.js";
+import { typeableTime } from "../ui/time.js";
 import { orRefusal, type Visit } from "../visit.js";
-import { type Controls, type Errors, type Filled, isChanged, reasonOf, type Values } from "./filled.js";
+import { type Controls, type Errors, type Filled, isChanged, type Values } from "./filled.js";
+import { mergeLines } from "./merge.js";
 import { POLICY_FIELDS, typedPolicy } from "./policy-fields.js";
 
 const JSON_FIELDS = ["params", "initial_state", "request_context", "metadata"];
 const MOMENTS = ["run_at", "start_at", "end_at"] as const;
+/** The form hides the bounds of a one-off. */
+const BOUNDS = ["start_at", "end_at"];
 const DIRECT = [
   "label",
   "key",
@@ -46,16 +49,29 @@ const RULES: Record<string, Record<string, string>> = {
 export const NO_RULE = { cron: null, custom_cron: null, every: null, rrule: null, frequency: null, run_at: null };
 export const RULE_CONTROLS: string[] = Object.values(RULES).flatMap(Object.keys);
 export const CONTROLS: Controls = {
-  all: ["kind", ...RULE_CONTROLS, ...DIRECT],
+  all: ["kind", ...RULE_CONTROLS, ...DIRECT, "new_address"],
   multiline: [...JSON_FIELDS, "task_text", "rrule", "tags"],
+  group: {
+    name: "the timing",
+    controls: ["kind", ...RULE_CONTROLS],
+    describe: (values) =>
+      Object.keys(ruleOf(values.kind ?? ""))
+        .map((control) => values[control])
+        .join(" ")
+        .trim(),
+  },
+  lists: { tags: mergeLines },
 };
 
-/** A delay shows as the time that it came to. `address` stands in for the workflow's id. */
+/** A delay or an instant shows as a time on the schedule's own clock. `address` stands in for the workflow's id. */
 export function valuesOf(stored: Schedule, instants: Instants, address: string | null): Values {
   const schedule = { ...stored, workflow_id: address ?? stored.workflow_id };
   for (const field of MOMENTS) {
     const instant = instants[field];
-    if (instant && delayOf(stored[field] ?? "") !== null) schedule[field] = withOffset(instant, stored.timezone);
+    const form = momentOf(stored[field] ?? "")?.form;
+    if (instant && (form === "delay" || (form === "instant" && instants.timezone))) {
+      schedule[field] = typeableTime(instant, instants.timezone);
+    }
   }
   const { every, rrule, frequency, run_at } = schedule;
   const cron = cronOf(schedule);
@@ -82,7 +98,12 @@ export function controlOf({ field = "" }: TicklessError, { kind = "" }: Values):
   const name = field.replace(/[.[].*/, "");
   if (name === "url") return "workflow_id";
   const inRule = Object.entries(ruleOf(kind)).find(([, filled]) => filled === name);
-  return inRule?.[0] ?? (DIRECT.includes(name) ? name : "form");
+  return inRule?.[0] ?? (visibleControls(kind).includes(name) ? name : "form");
+}
+
+/** An error on a hidden control could not be seen, and what such a control holds is not meant. */
+function visibleControls(kind: string): string[] {
+  return DIRECT.filter((control) => kind !== "once" || !BOUNDS.includes(control));
 }
 
 function ruleOf(kind: string): Record<string, string> {
@@ -96,35 +117,40 @@ function ruleOf(kind: string): Record<string, string> {
 export async function readChanges(
   visit: Visit,
   filled: Filled,
-  isEdit: boolean,
+  edited: Schedule | undefined,
 ): Promise<{ input: UpdateSchedule; errors: Errors }> {
   const { values } = filled;
   const rule = ruleOf(values.kind ?? "");
-  const isNewRule = ["kind", ...Object.keys(rule)].some((control) => isChanged(filled, control));
+  // A time that is stored as an instant shows without its offset, and so must follow a new zone as a typed one would.
+  const followsZone = (control: string): boolean => {
+    const field = MOMENTS.find((each) => each === (rule[control] ?? control));
+    return !!field && isChanged(filled, "timezone") && values[control] !== (edited?.[field] ?? "");
+  };
+  const isSent = (control: string): boolean => isChanged(filled, control) || followsZone(control);
+  const isNewRule = ["kind", ...Object.keys(rule)].some(isSent);
   const input: UpdateSchedule = isNewRule ? { ...NO_RULE } : {};
   const errors: Errors = {};
 
-  const controls = [...(isNewRule ? Object.keys(rule) : []), ...DIRECT.filter((control) => isChanged(filled, control))];
+  const controls = [...(isNewRule ? Object.keys(rule) : []), ...visibleControls(values.kind ?? "").filter(isSent)];
   for (const control of controls) {
     const text = values[control] ?? "";
     const field = control === "workflow_id" && text.includes("/") ? "url" : (rule[control] ?? control);
     const parsed = await orRefusal(() =>
       parseInput(UpdateSchedule, { [field]: field === "tags" ? tagsOf(filled) : typed(field, text) }),
     );
-    if (parsed instanceof TicklessError) errors[control] = reasonOf(parsed);
+    if (parsed instanceof TicklessError) errors[control] = parsed.reason;
     else Object.assign(input, parsed);
   }
   for (const control of ["workflow_id", Object.keys(rule)[0] ?? ""]) {
     if (!values[control]?.trim()) errors[control] = "is required.";
   }
-  // The form hides the bounds of a one-off.
   if (values.kind === "once" && isNewRule) Object.assign(input, { start_at: null, end_at: null });
   // With no calendar there is no day off, whatever its select still says.
   if (!values.calendar_id?.trim() && input.on_day_off) input.on_day_off = undefined;
   // An edit that repeats the stored delay would leave the time where it is.
-  for (const field of isEdit ? MOMENTS : []) {
-    const delay = delayOf(input[field] ?? "");
-    if (delay) input[field] = iso(slotOf(visit.now + delay) * 1000);
+  for (const field of edited ? MOMENTS : []) {
+    const { form, value } = momentOf(input[field] ?? "") ?? {};
+    if (form === "delay" && value) input[field] = iso(slotOf(visit.now + value) * 1000);
   }
   return { input, errors };
 }
@@ -151,9 +177,9 @@ export function roundingWarnings(filled: Filled): Warning[] {
   );
 }
 
-function delayOf(text: string): number | null {
+function momentOf(text: string): Moment | null {
   try {
-    return parseDelay(text, "run_at");
+    return readMoment(text, "run_at");
   } catch {
     return null;
   }

@@ -3,11 +3,13 @@ import { authorize } from "../../operations/caller.js";
 import type { Page, Visit } from "../visit.js";
 import type { FormState } from "./editor.js";
 import { type Controls, type Errors, type Filled, openForm, placeFailure, readForm, type Values } from "./filled.js";
+import { ifUnchanged, rebase, untilMerged } from "./merge.js";
 
 /** The form of something that belongs to the whole deployment. `id` is empty while it is being created. */
 interface SettingsForm {
   controls: Controls;
-  read(visit: Visit, id: string): Promise<Values>;
+  /** `stored` is the answer of the operation that read it. */
+  read(visit: Visit, id: string): Promise<{ stored: object; values: Values }>;
   /** Answers where to go next, or what is wrong. */
   save(visit: Visit, filled: Filled, id: string): Promise<Response | Errors>;
   controlOf(refusal: TicklessError, filled: Filled): string;
@@ -15,16 +17,27 @@ interface SettingsForm {
 }
 
 export function settingsForm(form: SettingsForm): (visit: Visit, id: string) => Promise<Page | Response> {
+  async function save(visit: Visit, filled: Filled, id: string): Promise<Page | Response> {
+    const result = await form.save(visit, filled, id);
+    return result instanceof Response ? result : form.page(visit, { ...filled, errors: result, status: 400 }, id);
+  }
+
+  async function edit(visit: Visit, posted: Filled, id: string): Promise<Page | Response> {
+    const { stored, values } = await form.read(visit, id);
+    const { merged, conflicts } = rebase(form.controls, posted, values);
+    if (Object.keys(conflicts).length > 0) return form.page(visit, { ...merged, errors: conflicts, status: 409 }, id);
+    return save(ifUnchanged(visit, stored), merged, id);
+  }
+
   return async (visit, id) => {
     authorize(visit, "workflows:write");
     const posted = await readForm(visit, form.controls);
     if (!posted) {
-      const opened = openForm(form.controls, id ? await form.read(visit, id) : {}, id !== "");
+      const opened = openForm(form.controls, id ? (await form.read(visit, id)).values : {}, id !== "");
       return form.page(visit, { ...opened, errors: {}, status: 200 }, id);
     }
     try {
-      const result = await form.save(visit, posted, id);
-      return result instanceof Response ? result : form.page(visit, { ...posted, errors: result, status: 400 }, id);
+      return await (id ? untilMerged(() => edit(visit, posted, id)) : save(visit, posted, id));
     } catch (error) {
       const failure = placeFailure(visit, error, (refusal) => form.controlOf(refusal, posted));
       return form.page(visit, { ...posted, ...failure }, id);

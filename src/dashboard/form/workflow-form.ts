@@ -3,7 +3,7 @@ import { parseInput } from "../../contract/parse.js";
 import { METHODS, SCOPE_FIELDS } from "../../contract/vocabulary.js";
 import { PutWorkflow, type UpdateWorkflow } from "../../contract/workflows.js";
 import { DEFAULT_WORKFLOW } from "../../core/defaults.js";
-import { getWorkflow, putWorkflow, updateWorkflow } from "../../operations/workflows/workflows.js";
+import { getWorkflow, markHeaders, putWorkflow, updateWorkflow } from "../../operations/workflows/workflows.js";
 import { card } from "../ui/blocks.js";
 import { workflowPath } from "../ui/links.js";
 import { finish, finishSaving } from "../ui/toast.js";
@@ -13,7 +13,7 @@ import type { Field } from "./fields.js";
 import { type Errors, type Filled, requireNew } from "./filled.js";
 import { POLICY_CONTROLS } from "./policy-fields.js";
 import { settingsForm } from "./settings-form.js";
-import { CONTROLS, controlOf, LIMIT_ROWS, readChanges, valuesOf } from "./workflow-values.js";
+import { CONTROLS, controlOf, LIMIT_ROWS, readChanges, valuesOf, withRowNumbers } from "./workflow-values.js";
 
 const ID: Field = {
   name: "workflow",
@@ -72,7 +72,10 @@ const BATCHES: Field[] = [
 
 export const workflowForm = settingsForm({
   controls: CONTROLS,
-  read: async (visit, id) => valuesOf(await getWorkflow(visit, id)),
+  async read(visit, id) {
+    const stored = await getWorkflow(visit, id);
+    return { stored, values: valuesOf(stored, await markHeaders(visit, id)) };
+  },
   save,
   controlOf,
   page: formPage,
@@ -93,7 +96,12 @@ async function create(visit: Visit, id: string, input: UpdateWorkflow): Promise<
   return finishSaving(visit, workflowPath(id), "workflow-created", warnings);
 }
 
-function formPage(visit: Visit, state: FormState, id: string): Page {
+function formPage(visit: Visit, given: FormState, id: string): Page {
+  const errors = Object.entries(given.errors).map(([control, reason]) => [
+    control,
+    withRowNumbers(reason, given.values),
+  ]);
+  const state = { ...given, errors: Object.fromEntries(errors) };
   const isNew = id === "";
   return editorPage(visit, state, {
     title: isNew ? "New workflow" : "Edit workflow",

@@ -9,11 +9,12 @@ import {
   type Errors,
   type Filled,
   isChanged,
-  reasonOf,
+  type MergeList,
   required,
   typedNumber,
   type Values,
 } from "./filled.js";
+import { linesOf, mergeLines } from "./merge.js";
 import { POLICY_FIELDS, typedPolicy } from "./policy-fields.js";
 
 const NUMBERS = ["timeout_secs", "execution_timeout_secs", "max_concurrency"] as const;
@@ -24,6 +25,25 @@ const FIELDS = ["url", "description", "method", "body", "headers", ...NUMBERS] a
 export const LIMIT_ROWS = [1, 2, 3, 4].map((row) => ({ amount: `limit_${row}`, per: `per_${row}`, by: `by_${row}` }));
 const LIMIT_CONTROLS = LIMIT_ROWS.flatMap(Object.values);
 const BATCH_CONTROLS = ["batch", "batch_tenants"];
+
+/** The form shows no header's value, so only a header's mark tells that someone else has set it meanwhile. */
+const mergeHeaders: MergeList = (versions, control) => {
+  const { shown, typed, stored } = versions;
+  const nameOf = (line: string): string => line.replace(/:.*/, "").trim().toLowerCase();
+  const markOf = (values: Values, name: string): string | null => new URLSearchParams(values.header_marks).get(name);
+  const lines = linesOf(typed[control]);
+  const set = lines.filter((line) => /:\s*\S/.test(line)).map(nameOf);
+  const removed = linesOf(shown[control])
+    .map(nameOf)
+    .filter((name) => !lines.map(nameOf).includes(name));
+  const contested = [...set, ...removed].filter((name) => ![null, markOf(shown, name)].includes(markOf(stored, name)));
+  const theirs = linesOf(stored[control]).filter((line) => !set.includes(nameOf(line)));
+  return {
+    ...mergeLines({ ...versions, stored: { [control]: theirs.join("\n") } }, control),
+    conflict: contested[0] && `Someone else has set ${contested.join(", ")} since you opened the form.`,
+  };
+};
+
 export const CONTROLS: Controls = {
   all: [
     ...["id", ...FIELDS].map((field) => RENAMED[field] ?? field),
@@ -32,9 +52,12 @@ export const CONTROLS: Controls = {
     ...POLICY_FIELDS,
   ],
   multiline: ["headers"],
+  group: { name: "the limits", controls: LIMIT_CONTROLS, describe: describeLimits },
+  lists: { headers: mergeHeaders },
+  remembered: ["header_marks"],
 };
 
-export function valuesOf(workflow: Workflow): Values {
+export function valuesOf(workflow: Workflow, headerMarks: Record<string, string>): Values {
   const values = Object.fromEntries(FIELDS.map((field) => [RENAMED[field] ?? field, String(workflow[field] ?? "")]));
   for (const [index, row] of LIMIT_ROWS.entries()) {
     const { rate, per, concurrency, by } = workflow.limits?.[index] ?? {};
@@ -48,7 +71,7 @@ export function valuesOf(workflow: Workflow): Values {
   values.batch = String(workflow.batch?.size ?? "");
   values.batch_tenants = workflow.batch?.mix_tenants ? "mixed" : "";
   const headers = Object.keys(workflow.headers).map((name) => `${name}:`);
-  return { ...values, headers: headers.join("\n") };
+  return { ...values, headers: headers.join("\n"), header_marks: String(new URLSearchParams(headerMarks)) };
 }
 
 /** The control beside which a refusal belongs, or `form` if none. */
@@ -58,6 +81,12 @@ export function controlOf({ field = "" }: TicklessError, { values }: Filled): st
   if (row) return row[(part as "per" | "by" | undefined) ?? "amount"];
   const control = RENAMED[field] ?? field.replace(/^defaults\.|(?<=^batch)\..*/, "");
   return CONTROLS.all.includes(control) ? control : "form";
+}
+
+/** The API counts the limits that it was sent, while the form counts its rows, of which some may be empty. */
+export function withRowNumbers(reason: string, values: Values): string {
+  const places = usedRows(values).map((row) => LIMIT_ROWS.indexOf(row));
+  return reason.replace(/limits\[(\d)\]/g, (_path, index) => `limits[${places[index] ?? index}]`);
 }
 
 /** The fields whose controls differ from what the form first showed, and a reason beside each wrong control. */
@@ -71,7 +100,7 @@ export async function readChanges(
   const errors: Errors = {};
   async function check(read: () => unknown): Promise<void> {
     const result = await orRefusal(read);
-    if (result instanceof TicklessError) errors[controlOf(result, filled)] = reasonOf(result);
+    if (result instanceof TicklessError) errors[controlOf(result, filled)] = result.reason;
   }
   const add = (field: string, value: unknown): unknown =>
     Object.assign(input, parseInput(UpdateWorkflow, { [field]: value }));
@@ -129,6 +158,14 @@ function defaultsOf(values: Values): object {
 
 function usedRows(values: Values): typeof LIMIT_ROWS {
   return LIMIT_ROWS.filter(({ amount, per, by }) => values[amount]?.trim() || values[per]?.trim() || values[by]);
+}
+
+function describeLimits(values: Values): string {
+  const rows = usedRows(values).map(({ amount, per, by }) => {
+    const limit = `${values[amount]} ${values[per] ? `per ${values[per]}` : "at once"}`;
+    return values[by] ? `${limit} for each ${values[by].replace("_id", "")}` : limit;
+  });
+  return rows.join(", ");
 }
 
 function limitsOf(values: Values): object[] {

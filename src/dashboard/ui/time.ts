@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import { knowsZone, toWall } from "../../calendar/index.js";
+import { fromWall, knowsZone, toWall } from "../../calendar/index.js";
 import { iso } from "../../core/time.js";
 import type { Arrival, Content, Html } from "../visit.js";
 import { duration } from "./words.js";
@@ -46,11 +46,16 @@ export function relative({ now }: Arrival, instant: Instant): string {
   return secs > 0 ? `in ${span}` : `${span} ago`;
 }
 
-/** Such as "2027-03-01 09:00:00+01:00", which a form reads back as the same instant. */
-export function withOffset(at: number, zone: string | null): string {
-  const wall = zone && knowsZone(zone) ? toWall(at, zone) : at;
-  const offset = `${wall < at ? "-" : "+"}${iso(Math.abs(wall - at)).slice(11, 16)}`;
-  return iso(wall).slice(0, 19).replace("T", " ") + offset;
+/**
+ * Such as "2027-03-01 09:00:00", which a form reads back in that zone as the same instant. An offset would move the time
+ * when someone changes only the date across a change of the clocks, so it is there only where the zone cannot tell.
+ */
+export function typeableTime(at: number, zone: string | null): string {
+  const known = zone && knowsZone(zone) ? zone : null;
+  const wall = known ? toWall(at, known) : at;
+  const text = iso(wall).slice(0, 19).replace("T", " ");
+  if (known && fromWall(wall, known) === at) return text;
+  return `${text}${wall < at ? "-" : "+"}${iso(Math.abs(wall - at)).slice(11, 16)}`;
 }
 
 /** When, in both zones, and how far off. The page refreshes once that time has passed. */

@@ -18,7 +18,7 @@ import { hasReadableTiming } from "./timing.js";
 /** The schedule ends for good, or a run is sent at once. */
 type Consequence = "ends" | "fires";
 /** What the times of a timing came to when it was set. */
-export type Instants = Partial<Record<"run_at" | "start_at" | "end_at", number | null>>;
+export type Instants = Partial<Record<"run_at" | "start_at" | "end_at", number | null>> & { timezone: string | null };
 
 const AT_ONCE_MS = 2000;
 
@@ -36,7 +36,7 @@ export async function getScheduleToEdit(
           start_at: calendar.startAt,
           end_at: calendar.endAt,
         };
-  return { schedule: presentSchedule(row), instants };
+  return { schedule: presentSchedule(row), instants: { ...instants, timezone: calendar.timezone } };
 }
 
 export async function consequenceOfEdit(

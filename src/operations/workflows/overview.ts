@@ -4,6 +4,7 @@ import type { Workflow } from "../../contract/workflows.js";
 import type { Trouble } from "../../store/monitoring/outcomes.js";
 import type { Page } from "../../store/pages.js";
 import * as store from "../../store/workflows/overview.js";
+import { findTargets as findByAddress } from "../../store/workflows/workflows.js";
 import { authorize, type Call, can, canReadWorkflows } from "../caller.js";
 import { firstHour } from "../monitoring/metrics.js";
 import { addressFor, presentWorkflow } from "./present.js";
@@ -45,6 +46,12 @@ export async function searchWorkflows(
 export async function getWorkflowUsage(call: Call, id: string): Promise<WorkflowUsage> {
   authorizeReading(call);
   return (await store.findWorkflowUsage(call.database, [id], USAGE_CAP))[0] as WorkflowUsage;
+}
+
+/** The workflow that a schedule gets when it is given this URL, unless one must be made for it. */
+export async function findWorkflowAt(call: Call, url: string): Promise<string | undefined> {
+  authorize(call, "workflows:write");
+  return (await findByAddress(call.database, [], [url])).find(({ app }) => !app)?.id;
 }
 
 /** By workflow id, for schedules that the caller has read. A deleted workflow has none. */
