@@ -96,7 +96,7 @@ function casesOf(name: string, shape: Shape): [string, Case][] {
   const sync: Case = async ({ send }) => {
     const schedule = { cron: "@yearly", ...largestItem(shape) };
     for (const timeout_secs of [10, 20]) {
-      const entry = { ...schedule, priority: timeout_secs };
+      const entry = { ...schedule, priority: timeout_secs, metadata: { timeout_secs } };
       const workflows = Array.from({ length: LIMITS.batchSize }, (_, n) => ({
         id: `w${n}`,
         timeout_secs,
@@ -106,7 +106,23 @@ function casesOf(name: string, shape: Shape): [string, Case][] {
     }
     await send(204, "DELETE /apps/shop");
   };
+  const reconcile: Case = async ({ send }) => {
+    const set = `/workflows/set-${randomUUID()}`;
+    await send(200, `PUT ${set}`, { url: "https://set.example.com/" });
+    for (const [priority, outcome] of ["created", "updated"].entries()) {
+      const { since } = JSON.parse(await send(200, `GET ${set}/reconcile`));
+      const fields = { cron: "@yearly", timezone: "UTC", ...largestItem(shape), metadata: { priority } };
+      const rows = Array.from({ length: LIMITS.batchSize }, (_, n) => ({ key: `${set.slice(-12)}:${n}`, ...fields }));
+      const { results } = JSON.parse(await send(200, `POST ${set}/reconcile`, { since, rows }));
+      const done = results.filter((result: { outcome: string }) => result.outcome === outcome).length;
+      if (done !== rows.length) throw new Error(`only ${done} rows were ${outcome}`);
+    }
+    const { since, members } = JSON.parse(await send(200, `GET ${set}/reconcile`));
+    const ids = members.slice(0, LIMITS.bulkPageSize).map(({ id }: { id: number }) => id);
+    await send(200, `POST ${set}/reconcile/cancel`, { since, ids });
+  };
   return [
+    [`${name}: the largest reconcile, changed and cancelled`, reconcile],
     [`${name}: the largest batch, its repeat, its upsert and a list`, batch],
     [`${name}: 256 KiB in a create, an edit, a batch, a list and an export`, largest],
     [`${name}: the largest app, changed and deleted`, sync],
@@ -135,6 +151,8 @@ export const CASES: Record<string, Case> = {
     const items = Array.from({ length: LIMITS.requestFieldValues / 2 - 10 }, (_, n) => ({ [`field${n}`]: 0 }));
     await send(400, "POST /schedules/batch", { schedules: items, params });
     await send(400, "POST /keys", { name: "k", permissions: Array(LIMITS.requestFieldValues - 10).fill(0), params });
+    const rows = Array(LIMITS.batchSize).fill({ key: "k", tags: Array(95).fill(0), params: Array(195).fill({}) });
+    await send(200, "POST /workflows/job/reconcile", { since: 0, rows });
     for (const schedule of [items.slice(0, 47), Array(95).fill(0)]) {
       await send(400, "PUT /apps/shop", { workflows: Array(LIMITS.batchSize).fill({ schedule }), params });
     }

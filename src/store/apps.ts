@@ -15,7 +15,7 @@ import {
   mayReleaseWaiting,
   selectWorkflows,
   unparkWorkflows,
-  updateWorkflow,
+  updateWorkflows,
   type WorkflowRow,
   type WorkflowSettings,
 } from "./workflows/workflows.js";
@@ -132,7 +132,7 @@ export async function writeApp(
   database: Database,
   now: number,
   first: Sql[],
-  asRead: AppState,
+  workflowIdsAsRead: string[],
   { newWorkflows, changedWorkflows, removedWorkflowIds, creations, changes, returns }: AppChanges,
   origin: Origin,
 ): Promise<Written> {
@@ -140,7 +140,7 @@ export async function writeApp(
   const returnedIds = returns.map(({ id }) => id);
   const before = [
     ...first,
-    lockWorkflows(asRead.workflows.map(({ id }) => id)),
+    lockWorkflows(workflowIdsAsRead),
     insertWorkflows(now, newWorkflows),
     recordWorkflowEvent(
       now,
@@ -148,10 +148,8 @@ export async function writeApp(
       "create",
       origin,
     ),
-    ...changedWorkflows.flatMap(({ workflow, asRead: { revision }, fields }) => [
-      updateWorkflow(now, workflow, revision),
-      recordWorkflowEvent(now, workflow.id, "update", origin, fields),
-    ]),
+    updateWorkflows(now, changedWorkflows),
+    ...recordWorkflowUpdates(now, changedWorkflows, origin),
     sql`select 1 from tickless.schedules where id = any(${[...returnedIds, ...changes.map(({ id }) => id)]}::bigint[])
       order by id for no key update`,
     rememberEntries(removedIds),
@@ -173,4 +171,12 @@ export async function writeApp(
   const mayRelease = changedWorkflows.some((change) => mayReleaseWaiting(change.asRead, change.workflow));
   const pauseEnds = returns.flatMap(({ paused_until }) => paused_until ?? []).filter((end) => end > now);
   return { due: [...due, ...pauseEnds, ...(mayRelease ? [now] : [])] };
+}
+
+/** Workflows in which the same fields changed share a statement, since a deploy often changes them all alike. */
+function recordWorkflowUpdates(now: number, changed: AppChanges["changedWorkflows"], origin: Origin): Sql[] {
+  return [...new Set(changed.map(({ fields }) => fields.join()))].map((names) => {
+    const ids = changed.filter(({ fields }) => fields.join() === names).map(({ workflow }) => workflow.id);
+    return recordWorkflowEvent(now, ids, "update", origin, names.split(","));
+  });
 }

@@ -21,6 +21,15 @@ import { entriesOf, planSchedules, planWorkflows } from "./plan.js";
 
 const CLOCK_SKEW_MS = 300_000;
 
+interface SyncPlan {
+  asRead: store.AppRow | undefined;
+  workflowIdsAsRead: string[];
+  changes: store.AppChanges;
+  /** How many more live schedules there will be. */
+  growth: number;
+  answer: SyncResult;
+}
+
 export function syncApp(call: Call, id: string, input: SyncApp, query: SyncQuery): Promise<SyncResult> {
   authorize(call, "workflows:write");
   const { dry_run, force, merge } = query;
@@ -30,8 +39,9 @@ export function syncApp(call: Call, id: string, input: SyncApp, query: SyncQuery
   const entries = entriesOf(input.workflows);
   const workflowIds = input.workflows.map((workflow) => workflow.id);
 
-  return untilFresh(async () => {
-    const now = clock.now();
+  // Planning is a function of its own so that the stored schedules' content, which may be megabytes, is out of memory
+  // by the time that the write makes its copies of the new content.
+  async function plan(now: number): Promise<SyncPlan> {
     const stored = await store.readApp(database, now, id, workflowIds, [...entries.keys()]);
     if (!force) await requireSameApp(call, app, input, stored);
     const state = merge ? onlyNamed(stored, workflowIds, new Set(entries.keys())) : stored;
@@ -41,18 +51,28 @@ export function syncApp(call: Call, id: string, input: SyncApp, query: SyncQuery
     }
     const { warnings: ofWorkflows, ...workflows } = await planWorkflows(call, id, input, state);
     const { result, warnings, growth, ...schedules } = await planSchedules(call, now, id, entries, state);
-    const answer = withWarnings(result, [...ofWorkflows, ...warnings]);
-    const changes = { ...workflows, ...schedules };
+    return {
+      asRead: state.app,
+      workflowIdsAsRead: state.workflows.map((workflow) => workflow.id),
+      changes: { ...workflows, ...schedules },
+      growth,
+      answer: withWarnings(result, [...ofWorkflows, ...warnings]),
+    };
+  }
+
+  return untilFresh(async () => {
+    const now = clock.now();
+    const { asRead, workflowIdsAsRead, changes, growth, answer } = await plan(now);
     await requireFreeKeys(call, id, changes);
     const quota = await guardScheduleCount(call, growth);
     if (dry_run) return answer;
 
-    const appRow = store.saveAppRow(now, app, state.app, changes);
+    const appRow = store.saveAppRow(now, app, asRead, changes);
     if (!store.isEmpty(changes))
       await writeAndWake(call.wakeups, () =>
-        store.writeApp(database, now, [...quota, appRow], state, changes, originOf(call)),
+        store.writeApp(database, now, [...quota, appRow], workflowIdsAsRead, changes, originOf(call)),
       );
-    else if (state.app?.deployed_at !== app.deployed_at || state.app.url !== url) await database.query(appRow);
+    else if (asRead?.deployed_at !== app.deployed_at || asRead.url !== url) await database.query(appRow);
     return answer;
   });
 }
@@ -77,16 +97,17 @@ export async function deleteApp(call: Call, id: string): Promise<void> {
     const state = await store.readApp(call.database, now, id, [], []);
     if (!state.app) throw notFound("app", id);
     const appRow = store.deleteAppRow(state.app);
+    const workflowIds = state.workflows.map((workflow) => workflow.id);
     await writeAndWake(call.wakeups, () =>
       store.writeApp(
         call.database,
         now,
         [appRow],
-        state,
+        workflowIds,
         {
           newWorkflows: [],
           changedWorkflows: [],
-          removedWorkflowIds: state.workflows.map((workflow) => workflow.id),
+          removedWorkflowIds: workflowIds,
           creations: [],
           returns: [],
           changes: state.schedules.map((schedule) => ({ id: schedule.id, action: "delete" })),

@@ -95,16 +95,16 @@ export function lockWorkflows(ids: string[]): Sql {
   return sql`select 1 from tickless.workflows where id = any(${ids}) order by id for update`;
 }
 
-/** Needs `lockWorkflows` before it, and fails as stale if the workflow has changed since it was read. */
-export function updateWorkflow(now: number, workflow: WorkflowSettings, revision: number): Sql {
-  const settings = JSON.stringify(pick(workflow, COLUMNS));
+/** Needs `lockWorkflows` before it, and fails as stale if one of the workflows has changed since it was read. */
+export function updateWorkflows(now: number, edits: { workflow: WorkflowSettings; asRead: WorkflowRow }[]): Sql {
+  const rows = edits.map(({ workflow, asRead }) => ({ ...pick(workflow, COLUMNS), revision: asRead.revision }));
   return sql`with updated as (
-      update tickless.workflows set
-        (${SETTINGS}) = (
-          select ${SETTINGS} from jsonb_populate_record(null::tickless.workflows, ${settings})),
-        revision = revision + 1, updated_at = ${at(now)}
-      where id = ${workflow.id} and revision = ${revision} returning id)
-    ${expect(sql`exists (select from updated)`, "the workflow")}`;
+      update tickless.workflows w set
+        (${SETTINGS}) = (select ${SETTINGS} from (select edited.*) settings),
+        revision = w.revision + 1, updated_at = ${at(now)}
+      from jsonb_populate_recordset(null::tickless.workflows, ${JSON.stringify(rows)}) edited
+      where w.id = edited.id and w.revision = edited.revision returning 1)
+    ${expect(sql`(select count(*) from updated) = ${edits.length}`, "the workflow")}`;
 }
 
 /** Whether an edit may let executions start that were waiting. */
@@ -132,7 +132,7 @@ export async function saveWorkflow(
   }
   const [, , unparked] = await database.batch([
     lockWorkflows([workflow.id]),
-    updateWorkflow(now, workflow, asRead.revision),
+    updateWorkflows(now, [{ workflow, asRead }]),
     unparkWorkflows([workflow.id]),
     ...events,
   ]);
