@@ -1,11 +1,12 @@
 import { unreachable } from "../../src/testing/network.js";
+import { answerBatch } from "./batch-consumers.js";
 import { fromInstant, SECOND } from "./calendars.js";
 import { insist } from "./callers.js";
 import type { Delivery } from "./evidence.js";
 import { RETRY_AFTER, SNOOZE, TIMEOUT } from "./fault-kinds.js";
 import type { Stage } from "./stage.js";
 
-type Behaviour = (stage: Stage, delivery: Delivery, callbackUrl: string) => Promise<Response>;
+export type Behaviour = (stage: Stage, delivery: Delivery, callbackUrl: string) => Promise<Response>;
 
 const HUGE = new Uint8Array(256 * 1024).fill(0x22);
 const MALFORMED = [
@@ -73,47 +74,61 @@ const BEHAVIOURS = {
 
 const CONSUMER_FAULTS = Object.keys(BEHAVIOURS) as (keyof typeof BEHAVIOURS)[];
 
-export function recordDelivery(stage: Stage, { url, headers, json, invocation }) {
+const itemsOf = ({ type, data }) => (type === "schedule.batch" ? data.executions : [data]);
+
+/** Records a request: one delivery, or one for each item of its batch. */
+export function recordDeliveries(stage: Stage, { url, headers, json, invocation }): Delivery[] {
   const { evidence, now } = stage;
-  const { data } = json;
   const caller = stage.callerOf.get(invocation.id);
-  const delivery: Delivery = {
-    id: headers["webhook-id"],
-    key: data.schedule_key,
-    workflow: data.workflow_id,
-    url,
-    trigger: data.trigger,
-    occurrence: fromInstant(data.scheduled_for),
-    attempt: data.attempt,
-    at: now(),
-    sender: caller ?? invocation.id,
-    objectCall: caller && invocation.id,
-    revision: data.params?.revision,
-    senderTime: now() + invocation.skewMs,
-    busyUntil: now() + TIMEOUT - 1,
-    said: "nothing",
-  };
-  evidence.deliveries.push(delivery);
-  return delivery;
+  const isBatch = json.type === "schedule.batch";
+  const deliveries = itemsOf(json).map(
+    (data, _, { length: size }): Delivery => ({
+      id: isBatch ? data.execution_id : headers["webhook-id"],
+      key: data.schedule_key,
+      workflow: data.workflow_id,
+      url,
+      trigger: data.trigger,
+      occurrence: fromInstant(data.scheduled_for),
+      attempt: data.attempt,
+      at: now(),
+      sender: caller ?? invocation.id,
+      objectCall: caller && invocation.id,
+      revision: data.params?.revision,
+      senderTime: now() + invocation.skewMs,
+      busyUntil: now() + TIMEOUT - 1,
+      said: "nothing",
+      batch: isBatch ? { id: headers["webhook-id"], size } : undefined,
+    }),
+  );
+  evidence.deliveries.push(...deliveries);
+  return deliveries;
 }
 
 export function runConsumers(stage: Stage) {
-  const { world, chance, evidence } = stage;
-  const healthy = new Set(stage.plan.workflows.filter(({ isHealthy }) => isHealthy).map(({ id }) => id));
+  const { world, chance, evidence, plan } = stage;
+  const healthy = new Set(plan.workflows.filter(({ isHealthy }) => isHealthy).map(({ id }) => id));
   world.intercept("webhook", (call) => {
-    const { data } = call.json;
-    const delivery = recordDelivery(stage, call);
-    if (
-      stage.plan.failingFirst.includes(delivery.key) &&
-      evidence.deliveries.find(({ key }) => key === delivery.key) === delivery
-    )
-      return answer(stage, delivery, 20, new Response("no", { status: 503 }));
-    const fault = !healthy.has(delivery.workflow) && CONSUMER_FAULTS.find((kind) => stage.strikes(kind, 0.9));
-    if (!fault)
-      return answer(stage, delivery, chance.between(...stage.plan.answerMs), new Response(null, { status: 204 }));
-    const response = BEHAVIOURS[fault](stage, delivery, data.callback_url);
-    delivery.fault = fault;
-    stage.note(fault, { until: delivery.busyUntil });
+    const deliveries = recordDeliveries(stage, call);
+    const [first] = deliveries;
+    const isTroubled = !healthy.has(first.workflow);
+    const isFailingFirst = (delivery: Delivery) =>
+      plan.failingFirst.includes(delivery.key) &&
+      evidence.deliveries.find(({ key }) => key === delivery.key) === delivery;
+    const isPoisoned = ({ key, batch }: Delivery) => isTroubled && batch && plan.poisoned.includes(key);
+    const mustFail = deliveries.some((each) => isFailingFirst(each) || isPoisoned(each));
+    const fault = !mustFail && isTroubled && CONSUMER_FAULTS.find((kind) => stage.strikes(kind, 0.9));
+    const usual: Behaviour = (_, delivery) =>
+      mustFail
+        ? answer(stage, delivery, 20, new Response("no", { status: 503 }))
+        : answer(stage, delivery, chance.between(...plan.answerMs), new Response(null, { status: 204 }));
+    const behave = fault ? BEHAVIOURS[fault] : usual;
+    const callbackUrls = itemsOf(call.json).map(({ callback_url }) => callback_url);
+    const response = first.batch
+      ? answerBatch(stage, deliveries, callbackUrls, behave, fault || undefined)
+      : behave(stage, first, callbackUrls[0]);
+    if (!fault) return response;
+    for (const delivery of deliveries) delivery.fault = fault;
+    stage.note(fault, { until: Math.max(...deliveries.map(({ busyUntil }) => busyUntil)) });
     return response;
   });
 }

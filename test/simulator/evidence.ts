@@ -19,7 +19,7 @@ export interface Strike {
   objectCall?: number;
 }
 
-/** A request as its consumer saw it. */
+/** A request, or one item of a batch, as its consumer saw it. */
 export interface Delivery {
   id: string;
   key: string;
@@ -43,6 +43,8 @@ export interface Delivery {
   fault?: Fault;
   /** The consumer's report, if it made one by callback. */
   callback?: Answer;
+  /** The batch that it came in. `failedWhole` means that its consumer gave no verdict on this execution by itself. */
+  batch?: { id: string; size: number; failedWhole?: boolean };
 }
 
 /** An execution as its table holds it. */

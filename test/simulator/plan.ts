@@ -2,6 +2,7 @@ import type { Damage } from "./bad-rows.js";
 import { type Calendar, dateOf, MINUTE, SECOND } from "./calendars.js";
 import { type Chance, chanceOf } from "./chance.js";
 import { faultsOf, type Wakeups } from "./fault-kinds.js";
+import { planBatches } from "./plan-batches.js";
 import { firesOf, planCalendar, planRapid, planWorkingTime } from "./plan-calendars.js";
 import { type PlannedCall, planCalls, planDayEdits, planPuttingOff, planTimerCalls } from "./plan-calls.js";
 import { FIRST_CALL_AT, planSlowSpells, planSpells } from "./spells.js";
@@ -172,7 +173,7 @@ export function planRun(seed: number, wakeups: Wakeups = "qstash") {
     wakeups,
     /** How long a consumer takes when no fault strikes it. Five connections have no capacity for slower ones. */
     answerMs: !isFree && chance.happens(0.4) ? ([200, 2000] as const) : ([5, 25] as const),
-    workflows,
+    ...planBatches(seed, workflows, schedules),
     schedules,
     spells: shape === "hanging" ? planSlowSpells(chance) : planSpells(chance, moments, faultsOf(wakeups)),
     limitEdits: chance.happens(0.3) ? planLimitEdits(chance, moments) : [],

@@ -90,7 +90,12 @@ async function play(stage: Stage) {
 async function setUp(world: World, plan: Plan) {
   const timeouts = { timeout_secs: TIMEOUT / SECOND, execution_timeout_secs: CALLBACK_TIMEOUT / SECOND };
   const put = (workflow) =>
-    demand(world, "PUT", `/workflows/${workflow.id}`, { url: urlOf(workflow), ...limitFields(workflow), ...timeouts });
+    demand(world, "PUT", `/workflows/${workflow.id}`, {
+      url: urlOf(workflow),
+      batch: workflow.batch,
+      ...limitFields(workflow),
+      ...timeouts,
+    });
   for (const workflow of plan.workflows.slice(0, PUT_ONE_BY_ONE)) await put(workflow);
   await Promise.all(plan.workflows.slice(PUT_ONE_BY_ONE).map(put));
   for (const { calendar } of plan.schedules) {

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { openPglite, type SqlBackend } from "../../stack/stand-ins/sql-backends.js";
+import { BATCH_BREACHES, BATCHES_EXCUSED } from "./batch-forgeries.js";
 import { check } from "./checker/index.js";
 import { prepareDatabase, type SimulatedDatabase } from "./database.js";
 import type { Evidence } from "./evidence.js";
@@ -81,16 +82,19 @@ describe("the checker", () => {
     expect(rulesBrokenAfter(forge)).toContain(rule);
   });
 
-  it.each([...UNEXCUSED, ...PAUSE_BREACHES, ...LIMIT_BREACHES, ...RETRIES_UNEXCUSED])(
+  it.each([...UNEXCUSED, ...PAUSE_BREACHES, ...LIMIT_BREACHES, ...RETRIES_UNEXCUSED, ...BATCH_BREACHES])(
     "finds %s broken by %s",
     (rule, _, forge) => {
       expect(rulesBrokenAfter(forge)).toContain(rule);
     },
   );
 
-  it.each([...EXCUSED, ...PAUSE_EXCUSED, ...LIMIT_EXCUSED, ...RETRIES_EXCUSED])("excuses %s", (_, forge) => {
-    expect(rulesBrokenAfter(forge)).toEqual([]);
-  });
+  it.each([...EXCUSED, ...PAUSE_EXCUSED, ...LIMIT_EXCUSED, ...RETRIES_EXCUSED, ...BATCHES_EXCUSED])(
+    "excuses %s",
+    (_, forge) => {
+      expect(rulesBrokenAfter(forge)).toEqual([]);
+    },
+  );
 
   it("reports the whole lateness, and apart from it that of what was held back", () => {
     const forged = structuredClone(honest);

@@ -20,6 +20,7 @@ export interface PlannedWorkflow extends Limits {
   host: string;
   /** Whether its consumer never misbehaves. */
   isHealthy: boolean;
+  batch?: { size: number; mix_tenants: boolean };
 }
 
 export type LimitEdit = Limits & { workflow: string; at: number };

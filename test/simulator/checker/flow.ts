@@ -40,13 +40,16 @@ function checkLimit(evidence: Indexed, workflow: string, { sure }: Era, limit: L
   }
 }
 
-/** Starts are spread evenly: no run of them is more than one start ahead of the rate. */
+/**
+ * Starts are spread evenly: no run of them is more than one start ahead of the rate. An item of a batch may leave up to
+ * a second before its turn.
+ */
 function findRush(evidence: Indexed, deliveries: Delivery[], limit: Limit) {
   const skewOf = ({ sender }: Delivery) =>
     evidence.strikesOn(sender).some(({ fault }) => fault === "clock-skew") ? MAX_SKEW : 0;
   for (const [index, last] of deliveries.entries()) {
     for (const [from, first] of deliveries.slice(0, index).entries()) {
-      const least = (index - from - 1) * spacingOf(limit) - UNEVENNESS;
+      const least = (index - from - 1) * spacingOf(limit) - UNEVENNESS - (last.batch?.size > 1 ? SECOND : 0);
       if (last.at - first.at >= least) continue;
       const skew = 2 * Math.max(...deliveries.slice(from, index + 1).map(skewOf));
       if (last.at - first.at + skew < least)

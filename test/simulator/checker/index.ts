@@ -1,5 +1,6 @@
 // The checker imports nothing from src/. It judges by the plan, the consumers' logs, the table's rows and what the API lists.
 import type { Evidence } from "../evidence.js";
+import { checkBatches, checkBatchRetries } from "./batches.js";
 import { type Case, type Complain, caseOf } from "./case.js";
 import { checkCatchUp } from "./catch-up.js";
 import { checkDeliveries, checkMoves, checkStops } from "./deliveries.js";
@@ -48,6 +49,7 @@ export function check(gathered: Evidence) {
     if (schedule.isDeleted) continue;
     checkEndings(schedule, complain);
     checkAutomaticRetries(schedule, complain);
+    checkBatchRetries(schedule, complain);
     checkHeld(schedule, complain);
     checkOutcomes(schedule, complain);
     lateness = worstOf(lateness, checkLateness(schedule, complain));
@@ -55,6 +57,7 @@ export function check(gathered: Evidence) {
   }
   checkHold(evidence, about());
   checkFlow(evidence, about());
+  checkBatches(evidence, about());
   checkCost(evidence, about());
   checkWriteLoad(evidence, about());
   return { violations, occurrences, lateness };

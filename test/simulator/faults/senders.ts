@@ -1,5 +1,5 @@
 import { unreachable } from "../../../src/testing/network.js";
-import { recordDelivery } from "../consumers.js";
+import { recordDeliveries } from "../consumers.js";
 import type { Stage } from "../stage.js";
 
 /** Calls to sender objects. The invocation that one starts acts for its caller, and has its clock. */
@@ -13,7 +13,7 @@ export function disturbSenders(stage: Stage) {
       // The drain cannot know that these were not sent, so each is judged as a request that got no answer.
       for (const { url, headers, body } of call.json) {
         const request = { url, headers, json: JSON.parse(body), invocation: call.invocation };
-        recordDelivery(stage, request).busyUntil = stage.now();
+        for (const delivery of recordDeliveries(stage, request)) delivery.busyUntil = stage.now();
       }
       throw unreachable("Durable Object is overloaded");
     }
