@@ -4,7 +4,7 @@ import { sleep } from "../engine/clock.js";
 import type { LogEntry } from "../engine/log.js";
 import { Timer } from "../engine/wakeups/timer/index.js";
 import { hmac } from "../hosts/node-hmac.js";
-import { createScheduler, type Scheduler } from "../scheduler.js";
+import { createScheduler, loadInboxReader, type Scheduler } from "../scheduler.js";
 import { createClient } from "../sdk/client.js";
 import { readSettings, UPSTASH_VARIABLES } from "../settings.js";
 import { connect, type Driver } from "../store/drivers/driver.js";
@@ -14,6 +14,7 @@ import { appAddress, createConsumers } from "./consumers.js";
 import { DatabasePool } from "./database-pool.js";
 import { context } from "./invocations.js";
 import { finishRealWork, holdTime } from "./real-work.js";
+import { openSharedDatabase, stampPlainCalls } from "./shared-database.js";
 import { SparseChores } from "./sparse-chores.js";
 import { registerTestHost } from "./test-hosts.js";
 import type { Duration, Instant, TestScheduler, TestSchedulerOptions } from "./types.js";
@@ -44,7 +45,7 @@ const databases = new DatabasePool(
 
 /** Starts an empty Tickless whose time moves only when the test says so. Close it when the test ends. */
 export async function createTestScheduler(options: TestSchedulerOptions = {}): Promise<TestScheduler> {
-  const { apps = [] } = options;
+  const { apps = [], databaseUrl } = options;
   if (!Array.isArray(apps) || !apps.every((app) => typeof app?.sync === "function")) {
     throw new TypeError("apps: must hold what serve() returns, in an array. Give any other handler as `fetch`.");
   }
@@ -54,7 +55,8 @@ export async function createTestScheduler(options: TestSchedulerOptions = {}): P
   const start = readInstant(options.now ?? Math.floor(Date.now() / 1000) * 1000, "now", Date.now());
   const host = createVirtualHost({ start, seed: 1 });
   const { time, clock, invocations, platform } = host;
-  const database = await databases.borrow({ migrated: true });
+  if (databaseUrl) await loadInboxReader();
+  const database = await (databaseUrl ? openSharedDatabase(databaseUrl) : databases.borrow({ migrated: true }));
   const { deliveries, requests, send } = createConsumers(host, options);
   const logs: LogEntry[] = [];
   const chores = new SparseChores(time, settings, () => scheduler.tick());
@@ -78,12 +80,25 @@ export async function createTestScheduler(options: TestSchedulerOptions = {}): P
     fetch: send,
     log: (entry) => logs.push(entry),
   });
-  host.deploy(TICKLESS_URL, { fetch: (request) => chores.beforeCall().then(() => scheduler.fetch(request)) });
+  host.deploy(TICKLESS_URL, {
+    fetch: (request) =>
+      readInbox()
+        .then(() => chores.beforeCall())
+        .then(() => scheduler.fetch(request)),
+  });
   timer.start();
 
   let closing: Promise<void> | undefined;
   function checkOpen(): void {
     if (closing) throw new Error("This test scheduler is closed.");
+  }
+
+  /** What the app has committed takes effect before the test can look or move the clock. */
+  async function readInbox(): Promise<void> {
+    if (!databaseUrl) return;
+    const { database, inbox } = scheduler.invoke();
+    await stampPlainCalls(database, time.now());
+    await inbox.catchUp("all");
   }
 
   async function fetch(url: string, init: RequestInit = {}): Promise<Response> {
@@ -102,6 +117,7 @@ export async function createTestScheduler(options: TestSchedulerOptions = {}): P
     if (context.getStore()) throw new Error("A run cannot move the clock. To let it take time, await sleep().");
     const until = readInstant(instant, "instant", time.now());
     if (until < time.now()) throw new RangeError(`The clock cannot go back: it is ${now().toISOString()}.`);
+    await readInbox();
     await time.advanceTo(until);
   }
 

@@ -22,6 +22,11 @@ export interface TestSchedulerOptions {
   bindings?: object;
   /** Answers webhooks to any other address. By default they get 200. */
   fetch?(request: Request): Response | Promise<Response>;
+  /**
+   * The PostgreSQL that the app's tests use, if the app sets timers in its own transactions. The scheduler then lives in
+   * that database, and replaces the one that an earlier test left there.
+   */
+  databaseUrl?: string;
   /** Settings of the scheduler, such as TICKLESS_DEFAULT_TIMEZONE. The process's variables are not read. */
   env?: Record<string, string>;
 }
