@@ -1,5 +1,7 @@
 // Merges what many schedules will send into one list, by time and then by schedule.
-import { countUnskipped, type Exceptions, nextUnskipped, snoozedRun } from "./exceptions.js";
+import { countUnskipped, isSkipped, nextUnskipped, snoozedRun } from "./exceptions/skips.js";
+import type { Exceptions } from "./exceptions/stored.js";
+import { nextOccurrence } from "./occurrences.js";
 import { isReadable } from "./pattern.js";
 import { OverBudgetError, type RequestBudget, STEP_LIMITS } from "./steps.js";
 
@@ -18,6 +20,7 @@ export interface Place {
 export interface AgendaEntry<Schedule> extends Place {
   schedule: Schedule;
   isSnooze: boolean;
+  isSkipped: boolean;
 }
 
 function comparePlaces(a: Place, b: Place): number {
@@ -35,19 +38,22 @@ export interface Agenda<Schedule> {
 /** A schedule's runs that are not yet listed. */
 interface Source<Schedule> {
   schedule: Schedule;
-  runs: Generator<number, undefined>;
+  runs: Generator<Run, undefined>;
   stepsLeft: number;
 }
 
+type Run = { time: number; isSkipped: boolean };
+
 type Head<Schedule> = { entry: AgendaEntry<Schedule>; source: Source<Schedule> };
 
-/** The first `limit` runs strictly between two places. */
+/** The first `limit` runs strictly between two places. Skipped ones are listed only on request. */
 export function mergeRuns<Schedule extends Planned>(
   schedules: Schedule[],
   after: Place,
   before: Place,
   limit: number,
   budget: RequestBudget,
+  withSkipped = false,
 ): Agenda<Schedule> {
   // P10: costly rules may spend the whole budget, so each search keeps a share of a reserve that they cannot touch.
   const ownSteps = Math.min(STEP_LIMITS.quick, STEP_LIMITS.request / 2 / (schedules.length + limit));
@@ -57,9 +63,10 @@ export function mergeRuns<Schedule extends Planned>(
     const { schedule, runs, stepsLeft } = source;
     const spentBefore = budget.spent;
     try {
-      const time = budget.within(budget.isSpent ? ownSteps : stepsLeft, () => runs.next().value ?? Infinity);
+      const run = budget.within(budget.isSpent ? ownSteps : stepsLeft, () => runs.next().value);
       source.stepsLeft -= budget.spent - spentBefore;
-      const entry = { time, id: schedule.id, schedule, isSnooze: time === schedule.snoozed_until };
+      if (!run) return [];
+      const entry = { ...run, id: schedule.id, schedule, isSnooze: run.time === schedule.snoozed_until };
       return comparePlaces(entry, before) < 0 ? [{ entry, source }] : [];
     } catch (error) {
       if (error instanceof OverBudgetError) return undefined;
@@ -69,7 +76,7 @@ export function mergeRuns<Schedule extends Planned>(
 
   const leftOut: number[] = [];
   let heads = schedules.flatMap((schedule) => {
-    const runs = runsBetween(schedule, schedule.id > after.id ? after.time - 1 : after.time, before.time);
+    const runs = runsBetween(schedule, schedule.id > after.id ? after.time - 1 : after.time, before.time, withSkipped);
     const head = headOf({ schedule, runs, stepsLeft: STEP_LIMITS.schedule });
     if (!head) leftOut.push(schedule.id);
     return head ?? [];
@@ -87,19 +94,31 @@ export function mergeRuns<Schedule extends Planned>(
   return { entries, isCutShort: false, leftOut };
 }
 
-function* runsBetween(schedule: Planned, after: number, until: number): Generator<number, undefined> {
-  const { calendar, starts_at, runs_left } = schedule;
+function* runsBetween(
+  schedule: Planned,
+  after: number,
+  until: number,
+  withSkipped: boolean,
+): Generator<Run, undefined> {
+  const { calendar, starts_at, runs_left, snoozed_until } = schedule;
   if (!isReadable(calendar)) return;
-  const snooze = snoozedRun(schedule);
-  if (snooze !== null && snooze > after) yield snooze;
+  if (snoozed_until !== null && snoozed_until > after) {
+    const isSnoozeSkipped = snoozedRun(schedule) === null;
+    if (withSkipped || !isSnoozeSkipped) yield { time: snoozed_until, isSkipped: isSnoozeSkipped };
+  }
   if (starts_at === null) return;
   // A one-off whose time passes during a pause runs when that ends, unless a snooze stands in for it.
-  const isLate = calendar.kind === "once" && calendar.at < starts_at && calendar.at > (schedule.snoozed_until ?? 0);
-  if (isLate && starts_at > after) yield starts_at;
+  const isLate = calendar.kind === "once" && calendar.at < starts_at && calendar.at > (snoozed_until ?? 0);
+  if (isLate && starts_at > after) yield { time: starts_at, isSkipped: false };
   const isCounted = runs_left !== null && calendar.kind !== "once";
   let left = isCounted ? runs_left - countUnskipped(schedule, starts_at - 1, after) : Infinity;
-  for (let run = nextUnskipped(schedule, Math.max(after, starts_at - 1), until); run !== null && left-- > 0; ) {
+  const following = (time: number): number | null =>
+    withSkipped ? nextOccurrence(calendar, time, until) : nextUnskipped(schedule, time, until);
+  let time = following(Math.max(after, starts_at - 1, snoozed_until ?? 0));
+  while (time !== null && left > 0) {
+    const run = { time, isSkipped: withSkipped && isSkipped(schedule, time) };
     yield run;
-    run = nextUnskipped(schedule, run, until);
+    if (!run.isSkipped) left--;
+    time = following(time);
   }
 }

@@ -5,35 +5,39 @@ export { weekdaysCountedFromSunday } from "./cron/eventbridge.js";
 export { ruleOf } from "./cron/rule.js";
 export { checkCron, splitZonePrefix } from "./cron/syntax.js";
 export { cronOf, describeCalendar } from "./describe.js";
+export { withExceptionsFollowing } from "./exceptions/follow-edit.js";
+export { type Move, movesOf, moveTo } from "./exceptions/moves.js";
+export { rewriteExceptions } from "./exceptions/rewrite.js";
 export {
   countUnskipped,
-  type Exceptions,
   isSkipped,
   nextUnskipped,
+  type Skip,
   type Span,
-  skipOfDate,
+  skipsOf,
   snoozedRun,
-  spanOfSkip,
   unskippedSpans,
-} from "./exceptions.js";
+} from "./exceptions/skips.js";
+export { dateNameOf, namesOfDate, namesOfOccurrence, SNOOZE, spanOfName, usualRunOf } from "./exceptions/sources.js";
+export { type Exceptions, ownExceptionsOf, withOwnExceptions } from "./exceptions/stored.js";
 export { findGapBelow } from "./gaps.js";
 export { refuseAmbiguous } from "./input/ambiguous.js";
 export { readChoice } from "./input/choice.js";
-export { parseDelay, parseStoredDelay, refuseCapitalM } from "./input/delay.js";
+export { parseDelay, parseStoredDelay, readWorkingDayCount, refuseCapitalM } from "./input/delay.js";
 export { dueSecondOf, instantOf, type Moment, parseInstant, readMoment } from "./input/moment.js";
 export { pinTiming } from "./input/pin.js";
 export { resolveCalendar, showTime } from "./input/resolve.js";
 export { movesWallTimes, reviseCalendar } from "./input/revise.js";
 export { patchTiming, timingFrom, zoneNamedBy } from "./input/timing.js";
 export { timingWarnings } from "./input/warnings.js";
-export { countOccurrences, nextOccurrence, occurrencesBetween } from "./occurrences.js";
+export { countOccurrences, nextOccurrence, nextToPlan, occurrencesBetween } from "./occurrences.js";
 export { checkReadable, firesMoreThanDaily, isReadable } from "./pattern.js";
 export type { Recurrence } from "./rrule/lines.js";
 export { OverBudgetError, RequestBudget, unlessOverBudget, withinScheduleBudget } from "./steps.js";
 export { formatTimeOfDay, timesPerDay } from "./times-of-day.js";
-export type { Calendar, ResolveOptions, Timing } from "./types.js";
+export type { Calendar, Exception, ResolveOptions, Timing } from "./types.js";
 export { DAY, dateOf, formatDate, LAST_INSTANT, SECOND, weekdayOf } from "./units.js";
-export { countingDaysOf } from "./working-time/counted.js";
+export { countingDaysOf, endOfDelay } from "./working-time/counted.js";
 export { isDayOff, readDays, showDays } from "./working-time/day-lists.js";
 export { zoneOf } from "./working-time/restricted.js";
 export { type Days, workingDaysOf } from "./working-time/working-days.js";

@@ -1,3 +1,4 @@
+import { movesOf } from "./exceptions/moves.js";
 import { countOfPattern, firesMoreThanDaily, firstOfPattern } from "./pattern.js";
 import { STEP_LIMITS, spend, withinScheduleBudget, withinSteps } from "./steps.js";
 import type { Calendar } from "./types.js";
@@ -49,13 +50,28 @@ export function countOccurrences(
       return { count: few.length, last: few.at(-1) ?? null, beforeLast: few.at(-2) ?? null };
     }
     const first = few[0] as number;
-    const last = lastBetween(calendar, first, Math.min(roundDown(until, SECOND), endOf(calendar)));
-    const count =
-      isRestricted(calendar) || calendar.served
-        ? countRestricted(calendar, first, last)
-        : countOfPattern(calendar, first, last);
+    const end = Math.max(endOf(calendar), movesOf(calendar).moves.at(-1)?.to ?? 0);
+    const last = lastBetween(calendar, first, Math.min(roundDown(until, SECOND), end));
+    const count = countWithMoves(calendar, first, last);
     return { count, last, beforeLast: lastBetween(calendar, first, last - SECOND) };
   });
+}
+
+/** The number of occurrences in [first, last]: the usual ones, less those that have left, plus those that have come. */
+function countWithMoves(calendar: Calendar, first: number, last: number): number {
+  const { moves, vacated } = movesOf(calendar);
+  if (moves.length + vacated.size === 0) {
+    return isRestricted(calendar) || "served" in calendar
+      ? countRestricted(calendar, first, last)
+      : countOfPattern(calendar, first, last);
+  }
+  const runs = new Set(moves.map(({ to }) => to));
+  let { count } = countOccurrences({ ...calendar, exceptions: undefined }, first - 1, last);
+  for (const instant of new Set([...runs, ...vacated])) {
+    if (instant < first || instant > last) continue;
+    count += Number(runs.has(instant)) - Number(firstUsual(calendar, instant - 1, instant) !== null);
+  }
+  return count;
 }
 
 function countRestricted(calendar: Calendar, first: number, last: number): number {
@@ -73,6 +89,18 @@ function countRestricted(calendar: Calendar, first: number, last: number): numbe
 
 function firstBetween(calendar: Calendar, after: number, until: number): number | null {
   if (calendar.kind === "once") return calendar.at > after && calendar.at <= until ? calendar.at : null;
+  if (!calendar.exceptions) return firstUsual(calendar, after, until);
+  const { moves, vacated } = movesOf(calendar);
+  // A moved run is not held to the bounds: the last occurrence may be put off past `endAt`.
+  const moved = moves.find(({ to }) => to > after && to <= until)?.to ?? null;
+  let usual = firstUsual(calendar, after, moved ?? until);
+  while (usual !== null && vacated.has(usual)) usual = firstUsual(calendar, usual, moved ?? until);
+  return usual ?? moved;
+}
+
+/** The first occurrence in (after, until] if nothing were moved. */
+function firstUsual(calendar: Calendar, after: number, until: number): number | null {
+  if (calendar.kind === "once") return firstBetween(calendar, after, until);
   spend(2);
   // The bounds hold for the time of the pattern, and again for the instant to which it is moved.
   const from = Math.max(secondAfter(after), calendar.startAt ?? 0);
@@ -82,7 +110,7 @@ function firstBetween(calendar: Calendar, after: number, until: number): number 
   if (first > to) return null;
   const { served } = calendar;
   const isServed = served && first > served.run && localDate(first, zoneOf(calendar)) <= served.date;
-  return isServed ? firstBetween(calendar, first, until) : first;
+  return isServed ? firstUsual(calendar, first, until) : first;
 }
 
 /** The last occurrence up to the whole second `until`, found by halving. `known` is any occurrence up to then. */

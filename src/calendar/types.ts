@@ -76,7 +76,7 @@ export interface Restrictions {
   workingDays?: WorkingDays;
   /** Times of the pattern that have had their run, and that an edit of the working days has since moved ahead. */
   spent?: number[];
-  /** Where two name the same time, the later one holds. */
+  /** Its skips and moves. exceptions/stored.ts says how to read them. */
   exceptions?: Exception[];
 }
 

@@ -12,7 +12,11 @@ const EVENT_ACTIONS = [
   "trigger",
   "backfill",
   "skip",
+  "move",
   "snooze",
+  "unskip",
+  "unmove",
+  "unsnooze",
 ] as const;
 
 export const Event = z

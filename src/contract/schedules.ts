@@ -97,6 +97,7 @@ export const READ_ONLY_FIELDS = [
   "updated_at",
   "warnings",
   "skips",
+  "moves",
   "snoozed_until",
   "paused_until",
   "pause_reason",

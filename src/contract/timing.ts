@@ -61,9 +61,17 @@ export const timingAnswerFields = {
   allowed_hours: nullableText,
 };
 
-/** What skip, snooze and pause leave on a schedule. A create or an edit ignores them. */
+/** What skip, move, snooze and pause leave on a schedule. A create or an edit ignores them. */
 export const exceptionFields = {
   skips: z.array(z.string()).describe("Local dates and instants that will not fire."),
+  moves: z
+    .array(
+      z.object({
+        from: f.instant.describe("When the occurrence would fire if it were not moved."),
+        to: f.instant.describe("When it fires."),
+      }),
+    )
+    .describe("The moved runs that are still ahead, soonest first."),
   snoozed_until: f.instant.nullable().describe("When the run of its snooze is due."),
   paused_until: f.instant.nullable().describe("When it will resume by itself."),
   pause_reason: nullableText.describe("Why it was paused."),

@@ -11,7 +11,7 @@ import { getMetrics } from "../operations/monitoring/metrics.js";
 import * as change from "../operations/schedules/change.js";
 import { consequenceOfResume } from "../operations/schedules/preview-changes.js";
 import { triggerSchedule } from "../operations/schedules/run.js";
-import { skipSchedule } from "../operations/schedules/skip-snooze.js";
+import { skipSchedule } from "../operations/schedules/skip.js";
 import { deleteWorkflow, rotateWorkflowSecret, setWorkflowPaused } from "../operations/workflows/workflows.js";
 import { questionPage } from "./pages/question.js";
 import { workflowPath } from "./ui/links.js";

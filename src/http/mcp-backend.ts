@@ -13,7 +13,8 @@ import * as change from "../operations/schedules/change.js";
 import { createSchedule } from "../operations/schedules/create.js";
 import { previewSchedule } from "../operations/schedules/preview.js";
 import { getSchedule, listSchedules, type ScheduleRef } from "../operations/schedules/read.js";
-import { skipSchedule, snoozeSchedule } from "../operations/schedules/skip-snooze.js";
+import { skipSchedule } from "../operations/schedules/skip.js";
+import { snoozeSchedule } from "../operations/schedules/snooze.js";
 
 /** The operations, behind the same schemas as on REST. */
 export function operationsBackend(given: Call): Backend {

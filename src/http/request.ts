@@ -52,12 +52,12 @@ export async function discardUnread(request: Request, clock: Clock): Promise<voi
   await withTimeout(clock, DISCARD_FOR_MS, () => readUpTo(request, DISCARD_BYTES, () => {})).catch(() => {});
 }
 
-/** Forms send an empty value for "any". An empty scope, workflow or tag is refused instead: it would widen the answer. */
+/** Forms send an empty value for "any". An empty id, tag or `at` is refused instead: it would widen the call. */
 export function readQuery(request: Request): Record<string, string> {
   const query = new Map<string, string>();
   for (const [name, value] of new URL(request.url).searchParams) {
     if (query.has(name)) throw new TicklessError("invalid_input", "is given twice. Give it once.", quote(name));
-    if (value.trim() !== "" || name.endsWith("_id") || name === "tag") query.set(name, value);
+    if (value.trim() !== "" || name.endsWith("_id") || name === "tag" || name === "at") query.set(name, value);
   }
   return Object.fromEntries(query);
 }

@@ -1,4 +1,4 @@
-import { nextOccurrence, pinTiming, type Timing } from "../calendar/index.js";
+import { movesOf, nextOccurrence, pinTiming, type Timing } from "../calendar/index.js";
 import type * as contract from "../contract/export.js";
 import { nameIds, type Warning, withWarnings } from "../contract/warnings.js";
 import { iso } from "../core/time.js";
@@ -9,7 +9,7 @@ import { authorize, type Call } from "./caller.js";
 import { readPage } from "./pages.js";
 import { withoutServedDate } from "./schedules/daily-edits.js";
 import { presentSchedule } from "./schedules/present.js";
-import { hasReadableTiming } from "./schedules/timing.js";
+import { hasReadableTiming, ruleOf } from "./schedules/timing.js";
 import { presentWorkflow } from "./workflows/present.js";
 
 export async function exportSchedules(
@@ -39,7 +39,9 @@ function toExported(row: ScheduleRow, now: number): contract.ExportedSchedule {
   return {
     ...settings,
     max_runs,
-    skips: [...settings.skips, ...servedTimes(row, now)],
+    skips: [...settings.skips, ...servedTimes(row, now), ...earlyRunTimes(row, now)],
+    // A one-off whose usual time has passed is exported at the time that it was moved to.
+    moves: settings.moves.filter(({ from }) => row.calendar.kind !== "once" || Date.parse(from) > now),
     paused: status === "paused",
   };
 }
@@ -50,7 +52,7 @@ function exportedTiming(row: ScheduleRow, now: number): Timing {
   // A one-off that lives on only by its snooze has a time that a create would refuse.
   if (calendar.kind === "once" && calendar.at <= now && snoozed_until)
     return { run_at: iso(snoozed_until), timezone: timing.timezone };
-  return pinTiming(timing, withoutServedDate(calendar), now);
+  return pinTiming(timing, ruleOf(calendar), now);
 }
 
 /** No timing can say that today has had its run, so a time that an edit has withdrawn is exported as a skip. */
@@ -59,6 +61,13 @@ function servedTimes(row: ScheduleRow, now: number): string[] {
   if (calendar.kind === "once" || !calendar.served || !hasReadableTiming(row)) return [];
   const next = nextOccurrence(withoutServedDate(calendar), now);
   return next === null || next === nextOccurrence(calendar, now) ? [] : [iso(next)];
+}
+
+/** An occurrence that was brought forward and has been sent must not fire at its usual time after an import. */
+function earlyRunTimes(row: ScheduleRow, now: number): string[] {
+  if (row.calendar.kind === "once" || !hasReadableTiming(row)) return [];
+  const reached = row.next_occurrence ?? now;
+  return movesOf(row.calendar).moves.flatMap(({ from, to }) => (to < reached && from > now ? iso(from) : []));
 }
 
 /** The only read that shows header values. */

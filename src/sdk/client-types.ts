@@ -57,8 +57,16 @@ export interface TicklessClient {
   resumeSchedule(id: Ref, options?: ScopedEdit): Promise<Tagged<S.Schedule>>;
   /** Leaves out the next occurrence, or the one at `at`. */
   skipSchedule(id: Ref, body?: AsSent<O.Skip>, options?: ScopedEdit & WriteOptions): Promise<Tagged<S.Schedule>>;
+  /** Takes back the skip of the run or the date `at`, or every skip ahead. */
+  unskipSchedule(id: Ref, options?: Scoped & AsSent<O.Undo>): Promise<S.Schedule>;
+  /** Gives the next occurrence, or the one at `at`, another time. No other occurrence changes. */
+  moveSchedule(id: Ref, body: AsSent<O.Move>, options?: Scoped & WriteOptions): Promise<S.Schedule>;
+  /** Puts the moved run `at`, or every moved run ahead, back at its usual time. */
+  unmoveSchedule(id: Ref, options?: Scoped & AsSent<O.Undo>): Promise<S.Schedule>;
   /** One run at `until`, in place of any up to then. */
   snoozeSchedule(id: Ref, body: AsSent<O.Snooze>, options?: ScopedEdit & WriteOptions): Promise<Tagged<S.Schedule>>;
+  /** Takes back a snooze whose run has not begun. */
+  unsnoozeSchedule(id: Ref, options?: Scoped): Promise<S.Schedule>;
   /** One extra execution, now. */
   triggerSchedule(id: Ref, options?: ScopedEdit & WriteOptions): Promise<E.Execution>;
   backfillSchedule(id: Ref, body: S.Backfill, options?: ScopedEdit & WriteOptions): Promise<S.BackfillResult>;

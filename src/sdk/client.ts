@@ -43,7 +43,11 @@ export function createClient(clientOptions: ClientOptions): TicklessClient {
     },
     resumeSchedule: (id, options) => ask("POST", path`/schedules/${id}/resume`, options, REPEATABLE),
     skipSchedule: (id, body, options) => ask("POST", path`/schedules/${id}/skip`, options, { body, ...ONCE }),
+    unskipSchedule: (id, options) => ask("DELETE", path`/schedules/${id}/skip`, options, REPEATABLE),
+    moveSchedule: (id, body, options) => ask("POST", path`/schedules/${id}/move`, options, { body, ...ONCE }),
+    unmoveSchedule: (id, options) => ask("DELETE", path`/schedules/${id}/move`, options, REPEATABLE),
     snoozeSchedule: (id, body, options) => ask("POST", path`/schedules/${id}/snooze`, options, { body, ...ONCE }),
+    unsnoozeSchedule: (id, options) => ask("DELETE", path`/schedules/${id}/snooze`, options, REPEATABLE),
     triggerSchedule: (id, options) => ask("POST", path`/schedules/${id}/trigger`, options, ONCE),
     backfillSchedule: (id, body, options) => ask("POST", path`/schedules/${id}/backfill`, options, { body, ...ONCE }),
     listScheduleExecutions: (id, query, options) =>

@@ -1,9 +1,11 @@
 // What an edit of working days means for one schedule. The earlier definition is gone by now, so what was planned
 // under it is read from the schedule's rows: each stands for one time of the pattern, its source.
+import { isOnChosenDate, moveOfSource, movesOf, runOfMove } from "../exceptions/moves.js";
+import { ONCE, usualRunOf } from "../exceptions/sources.js";
 import { countOccurrences, nextOccurrence } from "../occurrences.js";
 import { firesMoreThanDaily, firstOfPattern } from "../pattern.js";
 import type { Calendar, OnceCalendar } from "../types.js";
-import { DAY, SECOND } from "../units.js";
+import { DAY, SECOND, secondAfter } from "../units.js";
 import { localDate, toWall } from "../zones/time.js";
 import { timeAskedFor } from "./counted.js";
 import { firingOf, zoneOf } from "./restricted.js";
@@ -44,7 +46,9 @@ function movedOneOff(calendar: OnceCalendar, { lastSent }: Position): Calendar {
 export function withOneOffMoved(calendar: OnceCalendar): OnceCalendar {
   const { askedAt: _, ...rest } = calendar;
   const askedAt = timeAskedFor(calendar);
-  const at = firingOf(calendar, askedAt) ?? askedAt;
+  const usual = firingOf(calendar, askedAt);
+  const move = calendar.exceptions?.find(({ of, to }) => of[0] === ONCE && to !== undefined);
+  const at = (move ? (runOfMove(calendar, move, usual) ?? move.to) : usual) ?? askedAt;
   return at === askedAt ? { ...rest, at } : { ...rest, at, askedAt };
 }
 
@@ -52,8 +56,7 @@ export function withOneOffMoved(calendar: OnceCalendar): OnceCalendar {
 function withSpent(calendar: Calendar, { planned, lastSent, after }: Position): Calendar {
   if (lastSent === null || firesMoreThanDaily(calendar)) return calendar;
   const source = sourceOf(calendar, lastSent);
-  if (source === null || calendar.spent?.includes(source) || (firingOf(calendar, source) ?? 0) <= after)
-    return calendar;
+  if (source === null || calendar.spent?.includes(source) || (runOf(calendar, source) ?? 0) <= after) return calendar;
   // Otherwise that run belongs to an earlier timing.
   const isOfPattern = source === lastSent || (planned !== null && source < (sourceOf(calendar, planned) ?? 0));
   return isOfPattern ? { ...calendar, spent: [...(calendar.spent?.slice(-3) ?? []), source] } : calendar;
@@ -64,14 +67,23 @@ export function movedIntoPast(calendar: Calendar, planned: number, after: number
   if (calendar.kind === "once") return calendar.at <= after && calendar.at !== planned ? [calendar.at] : [];
   const zone = zoneOf(calendar);
   const moved = new Set<number>();
-  let time = sourceOf(calendar, planned) ?? Infinity;
+  // A run on a date of someone's choice says nothing about how far the pattern has got.
+  const isChosen = isOnChosenDate(calendar, planned);
+  let time = isChosen ? firstOfPattern(calendar, secondAfter(after)) : (sourceOf(calendar, planned) ?? Infinity);
   for (let searched = 0; time !== Infinity && searched < MAX_TIMES_SEARCHED; searched++) {
-    const firing = calendar.spent?.includes(time) ? null : firingOf(calendar, time);
-    if (localDate(firing ?? time, zone) > localDate(after, zone)) break;
-    if (firing !== null && firing <= after && firing >= (calendar.startAt ?? 0)) moved.add(firing);
+    const usual = usualRunOf(calendar, time);
+    if (localDate(usual ?? time, zone) > localDate(after, zone)) break;
+    const move = moveOfSource(calendar, time);
+    const firing = move ? move.exception.keepsDay && move.to : usual;
+    if (firing && firing <= after && firing >= (calendar.startAt ?? 0)) moved.add(firing);
     time = firstOfPattern(calendar, time + SECOND);
   }
   return [...moved];
+}
+
+/** When a time of the pattern fires, whether or not someone has moved it. */
+function runOf(calendar: Calendar, time: number): number | null {
+  return moveOfSource(calendar, time)?.to ?? firingOf(calendar, time);
 }
 
 export function isTimeOfPattern(calendar: Calendar, instant: number): boolean {
@@ -81,14 +93,22 @@ export function isTimeOfPattern(calendar: Calendar, instant: number): boolean {
 /** The time of the pattern that an occurrence stands for, whichever days were off when it was planned. */
 function sourceOf(calendar: Calendar, occurrence: number): number | null {
   if (isTimeOfPattern(calendar, occurrence)) return occurrence;
+  const timeOfDay = (instant: number): number => toWall(instant, zoneOf(calendar)) % DAY;
+  // A run that was moved within its day has followed the holidays, so only its time of day tells which it is.
+  const [move] = movesOf(calendar)
+    .moves.filter(({ to, exception }) =>
+      exception.keepsDay ? timeOfDay(to) === timeOfDay(occurrence) : to === occurrence,
+    )
+    .filter(({ to }) => Math.abs(to - occurrence) < 31 * DAY)
+    .sort((a, b) => Math.abs(a.to - occurrence) - Math.abs(b.to - occurrence));
+  if (move) return Date.parse(move.exception.of[0] ?? "");
   if (calendar.onDayOff === "previous") {
-    const timeOfDay = (instant: number): number => toWall(instant, zoneOf(calendar)) % DAY;
     let time = firstOfPattern(calendar, occurrence);
     for (let searched = 0; time !== Infinity && searched < MAX_TIMES_SEARCHED; searched++) {
       if (timeOfDay(time) === timeOfDay(occurrence)) return time;
       time = firstOfPattern(calendar, time + SECOND);
     }
   }
-  const pattern = { ...calendar, hours: undefined, calendarId: undefined };
+  const pattern = { ...calendar, hours: undefined, calendarId: undefined, exceptions: undefined };
   return countOccurrences(pattern, occurrence - 31 * DAY, occurrence).last;
 }

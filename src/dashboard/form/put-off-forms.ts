@@ -7,7 +7,7 @@ import { Pause } from "../../contract/timing.js";
 import { authorize, type Call } from "../../operations/caller.js";
 import { pauseSchedule } from "../../operations/schedules/change.js";
 import { getSchedule } from "../../operations/schedules/read.js";
-import { snoozeSchedule } from "../../operations/schedules/skip-snooze.js";
+import { snoozeSchedule } from "../../operations/schedules/snooze.js";
 import { card } from "../ui/blocks.js";
 import { type Done, finishSaving } from "../ui/toast.js";
 import { nameOf } from "../ui/words.js";

@@ -19,7 +19,11 @@ const DEEDS: Record<EventAction, string> = {
   trigger: "Run now",
   backfill: "Backfilled",
   skip: "Skipped a run",
+  move: "Moved a run",
   snooze: "Snoozed",
+  unskip: "Undid a skip",
+  unmove: "Undid a move",
+  unsnooze: "Undid the snooze",
 };
 const DOORS = {
   api: "the API",

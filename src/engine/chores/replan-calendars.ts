@@ -1,6 +1,6 @@
 // A replan carries the edit of a working-day calendar to the next execution of each schedule that uses it, a page at a
 // time. Until the replan reaches a schedule, the drain keeps that schedule from firing on a day that is now off.
-import { replan, storedCalendar } from "../../calendar/stepping.js";
+import { isSkipped, replan, storedCalendar } from "../../calendar/stepping.js";
 import { isSameJson } from "../../core/json.js";
 import {
   findReplanPage,
@@ -64,7 +64,10 @@ function planFor({ log }: Invocation, schedule: ScheduleToReplan, page: ReplanPa
   const after = Math.max(page.edited_at, schedule.updated_at, schedule.last_recorded ?? 0);
   try {
     const edited = { ...schedule.calendar, workingDays: page.working_days };
-    const { calendar, next, missed } = replan(edited, { planned, lastSent: schedule.last_sent, after });
+    const { calendar, next, ...passed } = replan(edited, { planned, lastSent: schedule.last_sent, after });
+    // Nobody misses a skipped occurrence. A one-off still needs its record, as it has no other run to go on to.
+    const row = { calendar, skips: schedule.skips, snoozed_until: null };
+    const missed = passed.missed.filter((time) => calendar.kind === "once" || !isSkipped(row, time));
     // If the edit leaves no later occurrence, the planned run stays, so that undoing the edit brings it back. Otherwise
     // the drain will skip it.
     const moves = planned !== null && next !== planned && (next !== null || missed.length > 0);

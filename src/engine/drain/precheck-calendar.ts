@@ -1,12 +1,15 @@
-// These checks apply skips, snoozes, days off and allowed hours to a claimed execution.
+// These checks apply skips, moves, snoozes, days off and allowed hours to a claimed execution.
 import {
   countOccurrences,
   firingOf,
+  isOnChosenDate,
   isRestricted,
   isSkipped,
   isTimeOfPattern,
   localDate,
   movedIntoPast,
+  movesOf,
+  moveTo,
   nextAllowed,
   nextOccurrence,
   snoozedRun,
@@ -48,13 +51,19 @@ export function findWithdrawal(execution: ClaimedExecution, now: number): Undeli
   if (trigger !== "schedule") return null;
   if (snoozed_until !== null && scheduled_for <= snoozed_until) return replacedBySnooze(execution, snoozed_until, now);
   if (isSkipped(execution, scheduled_for)) return skip(execution, "It was skipped on request.");
-  return calendar.calendarId === undefined ? null : afterCalendarEdit(execution, now);
+  // Release 2 knows nothing of moves, and plans an occurrence at its usual time.
+  if (movesOf(calendar).vacated.has(scheduled_for) && !moveTo(calendar, scheduled_for))
+    return skip(execution, "It was moved to another time.");
+  const isAsPlanned = calendar.calendarId === undefined || isOnChosenDate(calendar, scheduled_for);
+  return isAsPlanned ? null : afterCalendarEdit(execution, now);
 }
 
 /** Puts off an attempt that would start outside the allowed hours or on a day off. Returns null if it may start. */
 export function findWait(execution: ClaimedExecution, now: number): Undelivered | null {
   const { trigger, is_snooze, replayed, calendar } = execution;
   if (!isRestricted(calendar) || (trigger === "manual" && (!is_snooze || isFirstAttempt(execution)))) return null;
+  // Someone chose the time of a moved run, as they do that of a snooze.
+  if (isFirstAttempt(execution) && moveTo(calendar, execution.scheduled_for)) return null;
   // Someone who asks for a backfill on a day off wants it to run on that day.
   if (replayed && !calendar.hours && !isLateOneOff(execution)) return null;
   const opening = nextAllowed(calendar, now);
@@ -94,12 +103,15 @@ function replacedBySnooze(execution: ClaimedExecution, until: number, now: numbe
 function afterCalendarEdit(execution: ClaimedExecution, now: number): Undelivered | null {
   const { calendar, scheduled_for, is_next } = execution;
   const dayOff = (): Undelivered => skip(execution, "An edit of its calendar took it off this day.");
+  if (!is_next && moveTo(calendar, scheduled_for)) return null;
   if (!is_next) return calendar.onDayOff === "skip" && firingOf(calendar, scheduled_for) === null ? dayOff() : null;
   if (calendar.kind !== "once") {
     if (nextOccurrence(calendar, scheduled_for - 1, scheduled_for) === scheduled_for) return null;
     // An occurrence that the edit moved onto another one has fired with that one, so it was not missed.
     const moved = movedIntoPast(calendar, scheduled_for, scheduled_for - 1);
-    return moved.some((instant) => !isTimeOfPattern(calendar, instant)) ? miss(execution) : dayOff();
+    const isMissed = (instant: number): boolean =>
+      !isTimeOfPattern(calendar, instant) && !isSkipped(execution, instant);
+    return moved.some(isMissed) ? miss(execution) : dayOff();
   }
   if (firingOf(calendar, timeAskedFor(calendar)) === null) return dayOff();
   const { at } = withOneOffMoved(calendar);

@@ -7,12 +7,14 @@ import { executionRoutes } from "./executions.js";
 import { exportRoutes } from "./export.js";
 import { inboxRoutes } from "./inbox.js";
 import { keyRoutes } from "./keys.js";
+import { occurrenceRoutes } from "./occurrences.js";
 import { reconcileRoutes } from "./reconcile.js";
 import { scheduleRoutes } from "./schedules.js";
 import { workflowRoutes } from "./workflows.js";
 
 export const ROUTES: Route[] = [
   ...scheduleRoutes,
+  ...occurrenceRoutes,
   ...calendarRoutes,
   ...executionRoutes,
   ...eventRoutes,

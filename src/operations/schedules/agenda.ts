@@ -3,6 +3,7 @@ import {
   DAY,
   dateOf,
   mergeRuns,
+  moveTo,
   type Place,
   readMoment,
   resolveZone,
@@ -26,10 +27,10 @@ const MAX_YEARS_AHEAD = 10;
 /** A page reads every recurring schedule that starts before it ends. */
 const MAX_SCHEDULES_READ = 10_000;
 
-/** What will be sent, by time and then by schedule. Skipped occurrences are left out, and snoozes are in. */
+/** What will be sent, by time and then by schedule. Snoozes are in, and skipped occurrences only on request. */
 export async function listOccurrences(call: Call, query: OccurrenceQuery): Promise<OccurrencePage> {
   const scope = authorize(call, "schedules:read");
-  const { from: _, to: __, timezone, limit: ___, cursor, ...search } = query;
+  const { from: _, to: __, timezone, limit: ___, cursor, with_skipped, ...search } = query;
   const { from, to } = readWindow(call, query);
   const { limit, after: position } = readPage("occurrences", query);
   const resumes = position !== undefined && position.time >= from;
@@ -41,7 +42,14 @@ export async function listOccurrences(call: Call, query: OccurrenceQuery): Promi
     const [unread] = schedules.splice(schedules.at(-1)?.is_over_bytes ? -1 : count);
     const before = unread ? { time: unread.first_at, id: unread.id } : { time: to, id: Infinity };
     const planned = await withWorkingDays(call.database, schedules);
-    const { entries, isCutShort, leftOut } = mergeRuns(planned, after, before, limit + 1, call.calendarBudget);
+    const { entries, isCutShort, leftOut } = mergeRuns(
+      planned,
+      after,
+      before,
+      limit + 1,
+      call.calendarBudget,
+      with_skipped,
+    );
     const page = entries.slice(0, limit);
     if (unread && !isCutShort && page.length < (count === MAX_SCHEDULES_READ ? 1 : limit)) continue;
     const last = unread || isCutShort || entries.length > limit ? (page.at(-1) ?? null) : null;
@@ -72,11 +80,14 @@ function readWindow({ clock, settings }: Call, query: OccurrenceQuery): { from: 
   return { from, to: range.to ?? from + DEFAULT_DAYS * DAY };
 }
 
-function present({ schedule, time, isSnooze }: AgendaEntry<PlannedSchedule>): Occurrence {
+function present({ schedule, time, isSnooze, isSkipped }: AgendaEntry<PlannedSchedule>): Occurrence {
+  const move = isSnooze ? undefined : moveTo(schedule.calendar, time);
   return {
     schedule_id: schedule.id,
     scheduled_for: iso(time),
     snoozed: isSnooze,
+    skipped: isSkipped,
+    moved_from: iso(move?.from ?? null),
     ...pick(schedule, ["key", "label", "workflow_id"]),
     timezone: schedule.calendar.timezone,
     ...pick(schedule, SCOPE_FIELDS),

@@ -12,6 +12,7 @@ import {
   isSkipped,
   localDate,
   movesWallTimes,
+  moveTo,
   nextOccurrence,
   occurrencesBetween,
   type Span,
@@ -44,6 +45,8 @@ export function withoutServedDate(calendar: Calendar): Calendar {
 export function withServedDate(edited: Calendar, { calendar: old, last_run }: ScheduleRow, now: number): Calendar {
   if (edited.kind === "once" || old.kind === "once" || !isDailyEdit(old, edited)) return edited;
   if (last_run === null || last_run < now - DATE_ENDS_WITHIN) return edited;
+  // A moved run says nothing about the date on which it fired, and its move keeps its own date from firing again.
+  if (moveTo(old, last_run)) return edited;
   // A second run that the rule had all along, as an RDATE can give it, is not the edit's doing.
   if (nextOccurrence(edited, last_run) === nextOccurrence(old, last_run)) return edited;
   // After an earlier change of zone, the old calendar's zone is not the one in which that run fired.
@@ -64,7 +67,7 @@ export function movedIntoPast(current: ScheduleRow, edited: Calendar, now: numbe
   const dateBegins = startOfDate(dateIn(old, edited, next_occurrence), zoneOf(edited));
   const after = Math.max(dateBegins - 1, last_run ?? 0, snoozed_until ?? 0);
   return occurrencesBetween(edited, after, now, MOST_PASSED_OVER)
-    .filter((time) => !isSkipped(exceptions, time))
+    .filter((time) => !isSkipped(exceptions, time) && !moveTo(edited, time))
     .map((time) => ({ first: time, last: time, count: 1 }));
 }
 

@@ -1,9 +1,11 @@
 import {
   type Exceptions,
   isReadable,
+  movesOf,
   nextUnskipped,
+  skipsOf,
   snoozedRun,
-  spanOfSkip,
+  spanOfName,
   unlessOverBudget,
 } from "../../calendar/index.js";
 import type { ExceptionFields } from "../../contract/timing.js";
@@ -18,12 +20,16 @@ interface Row extends Exceptions, ExceptionColumns {
   last_occurrence: number | null;
 }
 
-/** What skips, a snooze and a pause add to a schedule. `next_run_at` becomes the next run that will be sent. */
+type Changes = Pick<ExceptionFields, "skips" | "moves">;
+
+/** What skips, moves, a snooze and a pause add to a schedule. `next_run_at` becomes the next run that will be sent. */
 export function presentExceptions(row: Row): ExceptionFields & { next_run_at: string | null } {
-  const reached = Math.min(row.next_occurrence ?? (row.last_occurrence ?? 0) + 1, row.snoozed_until ?? Infinity);
+  const hasChanges = row.skips !== null || row.calendar.exceptions !== undefined;
+  // A costly or unreadable rule must not fail a list (P10). It shows its skips as they were stored.
+  const changes = hasChanges && isReadable(row.calendar) ? unlessOverBudget(() => changesAhead(row)) : undefined;
   return {
-    next_run_at: row.state === "paused" ? null : iso(snoozedRun(row) ?? nextRunAt(row)),
-    skips: skipsFrom(row, reached),
+    next_run_at: row.state === "paused" ? null : iso(snoozedRun(row) ?? nextRunAt(row, hasChanges)),
+    ...(changes ?? { skips: row.skips ?? [], moves: [] }),
     snoozed_until: iso(row.snoozed_until),
     paused_until: iso(row.paused_until),
     pause_reason: row.pause_reason,
@@ -31,19 +37,24 @@ export function presentExceptions(row: Row): ExceptionFields & { next_run_at: st
   };
 }
 
-/** The skips that cover something at or after an instant. */
-export function skipsFrom({ calendar, skips }: Exceptions, from: number): string[] {
-  if (skips === null || !isReadable(calendar)) return skips ?? [];
-  return skips.filter((skip) => spanOfSkip(calendar, skip)[1] >= from);
+function changesAhead(row: Row): Changes {
+  const { calendar, state } = row;
+  const reached = Math.min(row.next_occurrence ?? (row.last_occurrence ?? 0) + 1, row.snoozed_until ?? Infinity);
+  const skips = skipsOf(row).flatMap(({ name }) => (spanOfName(calendar, name)[1] >= reached ? name : []));
+  const moves = state === "active" || state === "paused" ? movesOf(calendar).moves : [];
+  return {
+    skips: [...new Set(skips)],
+    moves: moves.filter(({ to }) => to >= reached).map(({ from, to }) => ({ from: iso(from), to: iso(to) })),
+  };
 }
 
-function nextRunAt(row: Row): number | null {
-  const { next_run_at, next_occurrence, skips, snoozed_until } = row;
-  const hasExceptions = skips !== null || snoozed_until !== null;
+function nextRunAt(row: Row, hasChanges: boolean): number | null {
+  const { next_run_at, next_occurrence, snoozed_until } = row;
+  const hasExceptions = hasChanges || snoozed_until !== null;
   if (next_run_at === null || next_occurrence === null || !hasExceptions || !isReadable(row.calendar))
     return next_run_at;
   const next = unlessOverBudget(() => nextUnskipped(row, next_occurrence - 1));
-  // A costly rule must not fail a list (P10). It shows when the engine will next look at it.
+  // A costly rule shows when the engine will next look at it.
   if (next === undefined) return next_run_at;
   const jitter = next_run_at - next_occurrence;
   return next === null ? null : next + jitter;

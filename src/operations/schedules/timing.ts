@@ -9,6 +9,8 @@ import {
   resolveCalendar,
   reviseCalendar,
   type Timing,
+  withExceptionsFollowing,
+  withOwnExceptions,
   workingDaysOf,
 } from "../../calendar/index.js";
 import { TicklessError } from "../../contract/errors.js";
@@ -45,10 +47,16 @@ export function calendarFrom(
   current?: ScheduleRow,
 ): Calendar {
   if (!current) return readAllowingPast(timing, intent, options);
-  const rule = withoutServedDate(current.calendar);
+  const rule = ruleOf(current.calendar);
   const calendar = readAllowingPast(timing, intent, options, { ...current, calendar: rule });
   if (calendar === rule) return current.calendar;
-  return hasReadableTiming(current) ? withServedDate(calendar, current, options.now) : calendar;
+  if (!hasReadableTiming(current)) return calendar;
+  return withServedDate(withExceptionsFollowing(current, calendar, options.now), current, options.now);
+}
+
+/** What a calendar's timing alone says, without what edits, skips and moves have left on it. */
+export function ruleOf(calendar: Calendar): Calendar {
+  return withOwnExceptions(withoutServedDate(calendar), []);
 }
 
 function readAllowingPast(

@@ -1,6 +1,6 @@
 /** P9: what a write was accepted with, and will not bring about. */
 
-import { nextOccurrence, showTime, timingWarnings } from "../../calendar/index.js";
+import { type Calendar, movesOf, nextOccurrence, showTime, timingWarnings } from "../../calendar/index.js";
 import type { Warning } from "../../contract/warnings.js";
 import type { ScheduleRow, ScheduleSettings } from "../../store/schedules/read.js";
 import { movedIntoPast } from "./daily-edits.js";
@@ -24,6 +24,7 @@ export function settingsWarnings(
     ...timingWarnings(wanted.timing, wanted.calendar, now),
     ...(isNewTime ? pastWarnings(input, wanted, now) : unsentWarnings(input, wanted, current)),
     ...(current && !input.paused && hasReadableTiming(current) ? missedWarnings(wanted, now, current) : []),
+    ...(current && isNewTime && hasReadableTiming(current) ? lostMoveWarnings(wanted, now, current) : []),
   ];
 }
 
@@ -35,6 +36,15 @@ function missedWarnings({ calendar }: ScheduleSettings, now: number, current: Sc
         ? `This moves a run to ${showTime(first, calendar.timezone)}, which has passed, so it is on record as missed. To send it, trigger the schedule.`
         : `This moves ${count} runs into the past, from ${showTime(first, calendar.timezone)} on, so they are on record as missed. To send them, backfill.`,
   }));
+}
+
+function lostMoveWarnings({ calendar }: ScheduleSettings, now: number, current: ScheduleRow): Warning[] {
+  const ahead = (of: Calendar): number =>
+    movesOf(of).moves.filter(({ to, exception }) => to > now && !exception.fromRule).length;
+  const lost = calendar.kind === "once" ? 0 : ahead(current.calendar) - ahead(calendar);
+  if (lost <= 0) return [];
+  const runs = lost === 1 ? "a moved run, so that run is" : `${lost} moved runs, so those runs are`;
+  return [{ code: "move_dropped", detail: `The new timing has no occurrence for ${runs} dropped.` }];
 }
 
 function pastWarnings({ if_past }: ScheduleInput, { calendar }: ScheduleSettings, now: number): Warning[] {

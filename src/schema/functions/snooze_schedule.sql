@@ -1,10 +1,10 @@
 -- A snooze puts a schedule off, and runs it once at a later time. That run is stored as a manual one, because it must
 -- not count towards max_runs, and it may fall on the same second as an occurrence.
 
--- Replaces any earlier snooze with one that runs at p_until, and stores the schedule's new list of skips. A paused
--- schedule stays paused, and holds the snooze. Returns the further times to arm.
+-- Replaces any earlier snooze with one that runs at p_until. A paused schedule stays paused, and holds the
+-- snooze. Returns the times to arm.
 create function FUNCTION_SET.snooze_schedule(
-  p_now timestamptz, p_id bigint, p_revision integer, p_until timestamptz, p_skips jsonb
+  p_now timestamptz, p_id bigint, p_revision integer, p_until timestamptz
 ) returns float8[] language plpgsql as $$
 declare
   s tickless.schedules := FUNCTION_SET.lock_unchanged_schedule(p_id, p_revision);
@@ -18,7 +18,7 @@ begin
   values (s.id, s.workflow_id, s.tenant_id, s.workspace_id, s.user_id, 'manual', s.priority, p_until, p_until, p_until)
   returning id into v_id;
   update tickless.schedules set
-    snooze_execution_id = v_id, skips = p_skips, state = case state when 'paused' then state else 'active' end,
+    snooze_execution_id = v_id, state = case state when 'paused' then state else 'active' end,
     finished_at = null, updated_at = p_now, revision = revision + 1
   where id = s.id;
   if s.state = 'paused' then
@@ -28,7 +28,42 @@ begin
   update tickless.executions set due_at = greatest(p_until, ready_at)
   where id = s.next_execution_id and status = 'pending' and attempt = 0 and claim_token is null
     and due_at > greatest(p_until, ready_at);
-  v_due := FUNCTION_SET.cancel_replaced_runs(p_now, array[s.id]);
+  v_due := tickless.ms(p_until) || FUNCTION_SET.cancel_replaced_runs(p_now, array[s.id]);
+  return case when FUNCTION_SET.unpark_for_overlap(array[s.id]) then v_due || tickless.ms(p_now) else v_due end;
+end $$;
+
+-- Withdraws a snooze whose run has not begun. p_passed is PassedOccurrences in store/schedules/exceptions.ts, or null if
+-- the next execution is still ahead. Returns the times to arm.
+create function FUNCTION_SET.unsnooze_schedule(p_now timestamptz, p_id bigint, p_revision integer, p_passed jsonb)
+returns float8[] language plpgsql as $$
+declare
+  s tickless.schedules := FUNCTION_SET.lock_unchanged_schedule(p_id, p_revision);
+  v_due float8[] := '{}';
+begin
+  -- A drain that has claimed either row has read the snooze, and would act on it after this call has answered (P9).
+  perform from tickless.executions where id in (s.next_execution_id, s.snooze_execution_id) order by id for update;
+  perform tickless.expect(not exists (select from tickless.executions
+    where id in (s.next_execution_id, s.snooze_execution_id) and (attempt > 0 or claim_token is not null)), 'the snooze');
+  perform FUNCTION_SET.drop_snooze(s);
+
+  if p_passed is null then
+    -- The next execution may have been put off to the end of the snooze since the caller's read.
+    with released as (
+      update tickless.executions set due_at = greatest(p_now, ready_at)
+      where id = s.next_execution_id and due_at > greatest(p_now, ready_at) returning due_at)
+    select array(select tickless.ms(due_at) from released) into v_due;
+  else
+    -- Without this, the occurrences that the snooze has already replaced would count as overdue, and be caught up.
+    update tickless.executions set
+      status = 'skipped', intended = true, due_at = null, parked = null, gate = null, finished_at = p_now,
+      error = 'A snooze stood in for it, and was undone later.',
+      missed_count = (p_passed ->> 'count')::integer, missed_until = tickless.at((p_passed ->> 'last')::float8)
+    where id = s.next_execution_id and scheduled_for = tickless.at((p_passed ->> 'first')::float8);
+    perform tickless.expect(found, 'the next execution');
+    v_due := FUNCTION_SET.point_at_occurrences(array[s.id], array[(p_passed ->> 'next')::float8], array[0]);
+  end if;
+  update tickless.schedules set updated_at = p_now, revision = revision + 1 where id = s.id;
+  perform FUNCTION_SET.finish_schedules(p_now, array[s.id]);
   return case when FUNCTION_SET.unpark_for_overlap(array[s.id]) then v_due || tickless.ms(p_now) else v_due end;
 end $$;
 

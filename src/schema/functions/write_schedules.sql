@@ -182,6 +182,8 @@ begin
     perform tickless.expect(s.id is not null and s.finished_at is null
       and not FUNCTION_SET.changed_fields(s, edited) && c.relies_on
       and (c.retimed or s.calendar = edited.calendar)
+      -- A new timing is written with the skips and moves that were read, and would undo one that was made since.
+      and s.calendar -> 'exceptions' is not distinct from edited.calendar -> 'exceptions'
       and (c.replan or (s.jitter_secs, s.max_runs) is not distinct from (edited.jitter_secs, edited.max_runs)),
       'the schedule');
   end if;

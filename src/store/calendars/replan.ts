@@ -11,6 +11,7 @@ export interface ScheduleToReplan {
   revision: number;
   state: "active" | "paused";
   calendar: Calendar;
+  skips: string[] | null;
   updated_at: number;
   execution_id: string | null;
   /** The occurrence of its next execution. */
@@ -47,7 +48,7 @@ export async function findReplanPage(database: Database, size: number, id?: stri
     select ${FUNCTIONS}.working_days(c.id) as working_days, tickless.ms(c.updated_at) as edited_at,
       c.replanned_to::float8 as from, (
       select coalesce(json_agg(listed order by listed.id), '[]') from (
-        select s.id, s.revision, s.state, s.calendar, tickless.ms(s.updated_at) as updated_at,
+        select s.id, s.revision, s.state, s.calendar, s.skips, tickless.ms(s.updated_at) as updated_at,
           e.id as execution_id, tickless.ms(e.scheduled_for) as planned, e.claim_token is not null as is_claimed,
           (select tickless.ms(scheduled_for) ${earlier} order by scheduled_for desc limit 1) as last_recorded,
           (select tickless.ms(scheduled_for) from (

@@ -1,6 +1,6 @@
-/** Skips, snoozes and the ends of pauses. */
+/** Skips, moves, snoozes and the ends of pauses. */
 
-import type { Calendar, Exceptions } from "../../calendar/stepping.js";
+import { type Calendar, type Exceptions, type Span, storedCalendar } from "../../calendar/stepping.js";
 import { withWorkingDays } from "../calendars/working-days.js";
 import type { Database } from "../database.js";
 import { FUNCTIONS } from "../function-set.js";
@@ -25,14 +25,40 @@ export const EXCEPTION_COLUMNS = sql`s.skips, ${SNOOZE_AHEAD} as snoozed_until,
 
 type Read = { id: number; revision: number };
 
-export function skipOccurrence(now: number, { id, revision }: Read, occurrence: number, skips: string[]): Sql {
-  return sql`select ${FUNCTIONS}.skip_occurrence(${at(now)}, ${id}, ${revision}, ${at(occurrence)}, ${asJson(skips)})`;
+/** What a change of its moves means for the execution that a schedule points at. */
+export interface NextAfterMove {
+  /** That execution's occurrence, as it was read. */
+  planned: number;
+  /** Whether `occurrence` takes its place. Otherwise `occurrence` is the one that follows it. */
+  replaces: boolean;
+  occurrence: number | null;
 }
 
-/** The statement returns `due`, the times besides `until` at which it made something due. */
-export function snoozeSchedule(now: number, { id, revision }: Read, until: number, skips: string[]): Sql {
-  return sql`select to_json(
-    ${FUNCTIONS}.snooze_schedule(${at(now)}, ${id}, ${revision}, ${at(until)}, ${asJson(skips)})) as due`;
+/** The occurrences from the next execution's on that have passed while a snooze stood in for them. */
+export interface PassedOccurrences extends Span {
+  /** The occurrence after them. */
+  next: number | null;
+}
+
+// Each of these statements returns `due`, the times at which it made something due.
+
+export function changeExceptions(
+  now: number,
+  { id, revision }: Read,
+  { calendar, skips }: Exceptions,
+  runs: number[],
+  next: NextAfterMove | null,
+): Sql {
+  return sql`select to_json(${FUNCTIONS}.change_exceptions(${at(now)}, ${id}, ${revision},
+    ${JSON.stringify(storedCalendar(calendar))}, ${asJson(skips)}, ${runs}::float8[], ${asJson(next)})) as due`;
+}
+
+export function snoozeSchedule(now: number, { id, revision }: Read, until: number): Sql {
+  return sql`select to_json(${FUNCTIONS}.snooze_schedule(${at(now)}, ${id}, ${revision}, ${at(until)})) as due`;
+}
+
+export function unsnoozeSchedule(now: number, { id, revision }: Read, passed: PassedOccurrences | null): Sql {
+  return sql`select to_json(${FUNCTIONS}.unsnooze_schedule(${at(now)}, ${id}, ${revision}, ${asJson(passed)})) as due`;
 }
 
 /** Finds the spans that a skip or a snooze kept from firing in a range. The first span may start before the range. */
@@ -75,6 +101,6 @@ export function keepPaused(now: number, ids: number[], reason: string): Sql[] {
   ];
 }
 
-function asJson(skips: string[]): string | null {
-  return skips.length > 0 ? JSON.stringify(skips) : null;
+function asJson(value: object | null): string | null {
+  return value && JSON.stringify(value);
 }
