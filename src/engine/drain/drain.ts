@@ -204,7 +204,8 @@ class Drain {
   private async claim(rows: number, countsBacklog: boolean): Promise<void> {
     const { clock, database, settings } = this.invocation;
     const width = this.invocation.width();
-    const wanted = jobsWanted(this.state());
+    const state = this.state();
+    const wanted = jobsWanted(state);
     await this.invocation.wakeups.beforeWrite();
     const sentAt = clock.now();
     const request: ClaimRequest = {
@@ -215,6 +216,7 @@ class Drain {
       tickless_url: settings.url,
       lease_margin_secs: LEASE_MARGIN_MS / 1000,
       max_rows: rows,
+      max_rows_with_batches: state.left.executions,
       max_bytes: Math.ceil(BATCH_BYTES * this.memory.fraction()),
       turn: this.turn,
       is_early: this.claims++ === 0 && this.start.isEarly === true,

@@ -5,8 +5,8 @@
 -- 2. find_room works out how many more requests each destination (a workflow, or an origin) may have in flight.
 -- 3. pick_due_executions locks due executions by priority and by tenant, passing over destinations without room.
 -- 4. examine_executions decides what each is claimed for, such as a delivery, an ended lease or an expiry.
--- 5. trim_to_room leaves out those that exceed the batch's size in bytes or their destination's room, and use_room
---    takes the rest off the room.
+-- 5. trim_to_room leaves out those that exceed the claim's size in bytes or their destination's room. fill_batches
+--    (shared/batches.sql) adds those that can share their requests, and use_room takes the requests off the room.
 -- 6. apply_limits checks each schedule's overlap rule, and each workflow's rates and concurrencies.
 -- 7. lease_executions writes the leases. If a destination has filled up, the claim goes back to step 3.
 -- 8. measure_backlog reports what is still due, so that the drain can decide whether to go on or to call helpers.
@@ -29,15 +29,16 @@
 create type FUNCTION_SET.claim_request as (
   now float8, token text, drain_id text, lease_margin_secs float8, max_rows integer, max_bytes integer, turn integer,
   is_early boolean, travel_ms float8, passed_over text[], max_drains integer, max_in_flight integer,
-  count_up_to integer, overdue_before float8
+  count_up_to integer, overdue_before float8, max_rows_with_batches integer
 );
 
 -- A candidate is a due execution that the claim has locked, with the facts needed to decide what to do with it.
 -- has_ceiling means that its workflow sets no concurrency of its own, so the default of max_in_flight applies.
+-- batch_size is null unless it can share a request, and batch_tenant is null if tenants may be mixed.
 create type FUNCTION_SET.candidate as (
   id text collate "C", schedule_id bigint, workflow_id text collate "C", claimed_for text, timeout_secs integer,
   overlap text, has_limits boolean, has_ceiling boolean, url text, bytes integer, calendar_id text, gate text,
-  send_at float8
+  send_at float8, batch_size integer, batch_tenant text, is_passenger boolean
 );
 
 -- Returns the leased executions, each with what it was claimed for. Only 'deliver' spends an attempt. For the other
@@ -58,6 +59,7 @@ declare
   v_picked text[];
   v_is_exhausted boolean;
   v_candidates FUNCTION_SET.candidate[];
+  v_has_batches boolean;
   v_has_filled boolean;
   v_claimed FUNCTION_SET.candidate[] := '{}';
   v_rows json[] := '{}';
@@ -75,8 +77,18 @@ begin
     exit when v_picked = '{}';
     v_candidates := FUNCTION_SET.examine_executions(r, v_picked);
     v_candidates := FUNCTION_SET.trim_to_room(r, v_room, v_candidates);
+    v_has_batches := exists (select from unnest(v_candidates) where batch_size is not null);
+    if v_has_batches then
+      select * into v_candidates, v_turn
+        from FUNCTION_SET.fill_batches(r, r.max_rows_with_batches - cardinality(v_claimed), v_candidates, v_turn);
+      v_candidates := FUNCTION_SET.mark_passengers(v_candidates);
+    end if;
     select * into v_room, v_has_filled from FUNCTION_SET.use_room(r, v_room, v_candidates);
     v_candidates := FUNCTION_SET.apply_limits(r, v_candidates);
+    -- A limit may have held back the candidate whose request the passengers were to share.
+    if v_has_batches then
+      v_candidates := FUNCTION_SET.mark_passengers(v_candidates);
+    end if;
     v_rows := v_rows || FUNCTION_SET.lease_executions(r, v_candidates);
     v_claimed := v_claimed || v_candidates;
     if v_has_filled then
@@ -85,7 +97,7 @@ begin
     exit when not v_has_filled and cardinality(v_candidates) < v_limit;
     v_limit := r.max_rows - cardinality(v_claimed);
     r.max_bytes := r.max_bytes - (select coalesce(sum(bytes), 0) from unnest(v_candidates));
-    exit when v_limit = 0 or r.max_bytes <= 0;
+    exit when v_limit <= 0 or r.max_bytes <= 0;
   end loop;
 
   return json_build_object(
@@ -112,7 +124,7 @@ begin
       select running.*, tickless.origin_of(w.url) as origin, FUNCTION_SET.concurrency_of(w) is null as has_ceiling
       from (
         select claimed_by as drain, workflow_id, count(*) as requests from tickless.executions
-        where claim_token is not null and (due_at > v_now and status = 'running') is true
+        where claim_token is not null and claimed_by is not null and (due_at > v_now and status = 'running') is true
         group by claimed_by, workflow_id) running
       join tickless.workflows w on w.id = running.workflow_id
     ), older as (
@@ -315,7 +327,10 @@ begin
       coalesce(w.timeout_secs, 0), s.overlap, w.max_concurrency is not null or w.limits is not null,
       case when w.limits is null then w.max_concurrency else FUNCTION_SET.concurrency_of(w) end is null,
       w.url, octet_length(coalesce(e.content, s.content)), s.calendar ->> 'calendarId',
-      null, null)::FUNCTION_SET.candidate
+      null, null,
+      case when w.batch is not null and e.attempt = e.earlier_attempts + e.snoozes and not s.is_alert
+        then FUNCTION_SET.batch_of(w.batch, w.body, w.method) -> 'size' end,
+      case when w.batch -> 'mix_tenants' = 'false' then e.tenant_id end, null)::FUNCTION_SET.candidate
     from unnest(p_ids) with ordinality picked(id, ordinal)
     join tickless.executions e on e.id = picked.id
     join tickless.schedules s on s.id = e.schedule_id
@@ -358,7 +373,7 @@ begin
     select destination, coalesce((room -> destination)::integer, ceiling) - sum(requests) as remaining
     from (
       select workflow_id, url, count(*) as requests from unnest(p_candidates)
-      where has_ceiling and url is not null group by workflow_id, url) used,
+      where has_ceiling and url is not null and is_passenger is not true group by workflow_id, url) used,
     lateral (values (workflow_id, r.max_in_flight), (tickless.origin_of(url), 2 * r.max_in_flight)) d(destination, ceiling)
     group by destination, ceiling) rooms;
 end $$;
@@ -433,7 +448,7 @@ declare
 begin
   with leased as (
     update tickless.executions e set
-      claim_token = r.token, claimed_by = r.drain_id,
+      claim_token = r.token, claimed_by = case when c.is_passenger is not true then r.drain_id end,
       due_at = v_now + make_interval(
         secs => r.lease_margin_secs + case when c.claimed_for = 'deliver' then c.timeout_secs else 0 end),
       status = case when c.claimed_for = 'deliver' then 'running' else e.status end,
@@ -471,8 +486,7 @@ begin
     select coalesce(json_agg(described), '[]') from (
       select id, url, tickless.origin_of(url) as origin, method, body, sealed, timeout_secs, execution_timeout_secs,
         paused, max_concurrency is not null or (limits @? '$[*].concurrency') is true as has_concurrency,
-        -- Release 2 does not know `batch`, and may have given the workflow a body that cannot carry one.
-        case when body = 'envelope' and method <> 'GET' then batch end as batch,
+        FUNCTION_SET.batch_of(batch, body, method) as batch,
         (select min(per_secs) from json_to_recordset(limits::json) l(per_secs integer)) as shortest_per_secs
       from tickless.workflows where id = any(p_ids)) described);
 end $$;

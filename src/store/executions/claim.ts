@@ -105,6 +105,8 @@ export interface ClaimRequest {
   /** A lease lasts this long, plus the workflow's timeout if the execution is claimed for `deliver`. */
   lease_margin_secs: number;
   max_rows: number;
+  /** To fill batches the claim may exceed `max_rows`, up to this. It never brings more than `max_rows` requests. */
+  max_rows_with_batches: number;
   max_bytes: number;
   /** The rotation of tenants starts after this turn. */
   turn: number;
