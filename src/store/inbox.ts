@@ -147,3 +147,11 @@ export async function setUpInbox(database: Database, isOn: boolean, roles: strin
     ...grants,
   ]);
 }
+
+/** Whether a schedule is the record of a refused entry, which must never run. record_refusals gives it this calendar. */
+export function isRefusal({ calendar }: { calendar: { kind: string } }): boolean {
+  return calendar.kind === "refused";
+}
+
+/** `isRefusal`, as a condition on the schedules aliased `s`. */
+export const IS_REFUSAL: Sql = raw("(s.calendar ->> 'kind' = 'refused') is true");

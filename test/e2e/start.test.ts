@@ -65,6 +65,18 @@ describe("tickless start", () => {
     await until(() => expect(consumer.arrivals).toHaveLength(301));
   });
 
+  test("hears at once of an app's commit, without waiting for a sweep", async () => {
+    const url = await emptyDatabase();
+    expect(await runTickless(["migrate", "--transactional"], { DATABASE_URL: url }).exitCode).toBe(0);
+    const server = await startProcess(url);
+    await consumerOf(server);
+    await until(async () => expect(await doctorOf(server)).toContain("at once"));
+    await query(url, `select tickless.schedule('{"workflow_id": "job", "run_at": "13d"}')`);
+    // A drain that a sweep has started has the cause "tick".
+    await until(() => expect(server.output).toContain('"event":"drain","cause":"helper"'));
+    await until(async () => expect((await server.call("GET", "/schedules")).total).toBe(1));
+  });
+
   test("fires what fell due while Postgres was away, and listens again", async () => {
     const server = await startProcess(await emptyDatabase());
     const consumer = await consumerOf(server);

@@ -96,3 +96,34 @@ describe("what can only be refused later", () => {
     ]);
   });
 });
+
+it("a refused entry never runs, whether it is retried, resumed or triggered", async () => {
+  const { append, ok, world, nudge, until, list, job } = await inboxScenario();
+  await append("schedule", { run_at: "13 dayz" });
+  await nudge();
+  await until(2000);
+  const [{ id, description, last_execution }] = await list();
+  expect(description).toContain("refused");
+  for (const path of [
+    `/executions/${last_execution.id}/retry`,
+    `/schedules/${id}/resume`,
+    `/schedules/${id}/trigger`,
+  ]) {
+    expect(await world.api("POST", path), path).toMatchObject({ status: 409 });
+  }
+  expect((await ok("POST", "/executions/retry", { filter: { workflow_id: "job" } })).count).toBe(0);
+  await until(MINUTE);
+  expect(job.requests).toEqual([]);
+});
+
+it("a warning that the API would have answered is logged", async () => {
+  const { append, read, world } = await inboxScenario();
+  await append("schedule", { run_at: "2020-01-01T00:00:00Z", if_past: "skip", key: "k" });
+  const { id } = await read("k");
+  expect(world.logs).toContainEqual({
+    level: "warn",
+    event: "inbox_warning",
+    schedule_id: id,
+    codes: ["time_in_past"],
+  });
+});

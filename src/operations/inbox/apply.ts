@@ -53,7 +53,7 @@ export async function applyBatch(invocation: Invocation, entries: Entry[]): Prom
   if (!isWritten) await taking.batch([]);
 }
 
-function schedule(call: InboxCall, entries: Entry[]): Promise<unknown> {
+async function schedule(call: InboxCall, entries: Entry[]): Promise<void> {
   const mapItems: MapItems = (items, step) => mapOrRefuse(call, entries, items, step);
   const inputs = mapItems(entries, (entry) => {
     const given = { ...requestOf(entry), ...pick(entry, ["workflow_id", "key", ...SCOPE_FIELDS]) };
@@ -61,7 +61,10 @@ function schedule(call: InboxCall, entries: Entry[]): Promise<unknown> {
     return { ...input, if_past: input.if_past ?? "run" };
   });
   const calledAt = entries.map((entry) => calledAtOf(call, entry));
-  return saveAll(call, inputs, mapItems, calledAt);
+  for (const { schedule } of await saveAll(call, inputs, mapItems, calledAt)) {
+    const codes = schedule.warnings?.map(({ code }) => code);
+    if (codes?.length) call.log({ level: "warn", event: "inbox_warning", schedule_id: schedule.id, codes });
+  }
 }
 
 function cancel(call: InboxCall, entries: Entry[]): Promise<unknown> {

@@ -2,6 +2,7 @@
 import { quote, TicklessError } from "../../contract/errors.js";
 import { SCOPE_FIELDS } from "../../contract/vocabulary.js";
 import { pick } from "../../core/json.js";
+import { isRefusal } from "../../store/inbox.js";
 import { findByKeys } from "../../store/schedules/by-key.js";
 import type { ScheduleName, ScheduleRow } from "../../store/schedules/read.js";
 import { type Call, mayUseWorkflow } from "../caller.js";
@@ -39,6 +40,13 @@ export function refuseDeclared({ app }: ScheduleRow): void {
 export function refuseFinished({ state }: ScheduleRow, done: string): void {
   if (state === "active" || state === "paused") return;
   throw new TicklessError("wrong_state", `The schedule is ${state}, so it cannot be ${done}. Create a new one.`);
+}
+
+export function refuseRefusal(schedule: Pick<ScheduleRow, "calendar">): void {
+  if (!isRefusal(schedule)) return;
+  const reason =
+    "This only records a refused call from an app's transaction, so it cannot run. Correct the call, and make it again.";
+  throw new TicklessError("wrong_state", reason);
 }
 
 export function unreadableTiming(done: string): TicklessError {

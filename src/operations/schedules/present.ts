@@ -5,6 +5,7 @@ import type { Content } from "../../contract/webhook.js";
 import { DEFAULT_PLAIN_SETTINGS, overlay } from "../../core/defaults.js";
 import { pick } from "../../core/json.js";
 import { iso } from "../../core/time.js";
+import { isRefusal } from "../../store/inbox.js";
 import type { PlainSettings, ScheduleRow } from "../../store/schedules/read.js";
 import { presentSummary } from "../executions/present.js";
 import { withEtag } from "../versions.js";
@@ -41,6 +42,7 @@ export function statusOf({ state, is_running }: ScheduleRow): ScheduleStatus {
 
 /** P10: one row must not fail a list. */
 function describe({ calendar }: ScheduleRow): string {
+  if (isRefusal({ calendar })) return "A call that was refused after its transaction had committed";
   try {
     return describeCalendar(calendar);
   } catch {

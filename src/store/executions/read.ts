@@ -4,6 +4,7 @@ import { EXECUTION_STATUSES, type ExecutionStatus, type Trigger } from "../../co
 import type { RetryState } from "../../core/retry.js";
 import { type Database, queryWithoutJit } from "../database.js";
 import { FUNCTIONS } from "../function-set.js";
+import { IS_REFUSAL } from "../inbox.js";
 import { firstThatFit, type Listed, type Page } from "../pages.js";
 import { executionIdIn, matchesNames, type NameFilter } from "../schedules/filter.js";
 import { type OwnerFilter, type Scope, visible } from "../scope.js";
@@ -166,7 +167,8 @@ export async function findRetryableIds(
   count: number,
 ): Promise<string[]> {
   const retryable = sql`coalesce(e.missed_count, 1) = 1
-    and (select state <> 'cancelled' and ${visible("s", scope)} from tickless.schedules s where id = e.schedule_id)`;
+    and (select state <> 'cancelled' and not ${IS_REFUSAL} and ${visible("s", scope)}
+      from tickless.schedules s where id = e.schedule_id)`;
   const newest = await prepareSearch(database, scope, search);
   return (await queryWithoutJit<{ id: string }>(database, newest(count, retryable))).map((row) => row.id);
 }
