@@ -3,6 +3,7 @@ import type { Answer } from "./evidence.js";
 import type { PlannedSchedule } from "./plan.js";
 import type { Action, TimerAction } from "./plan-calls.js";
 import type { Stage } from "./stage.js";
+import { callThroughInbox } from "./transactions.js";
 import { HELD_WORKFLOW, limitFields } from "./workflows.js";
 
 type Request = [method: string, path: string, body?: object, headers?: Record<string, string>];
@@ -39,9 +40,18 @@ export async function makeCalls(stage: Stage, schedule: PlannedSchedule) {
     const isAboutRun = action.action === "cancel-run" || action.action === "retry-run";
     const executionId = isAboutRun ? await chooseExecution(stage, key, action.action) : undefined;
     if (isAboutRun && !executionId) continue;
-    const { answer } = await insist(stage, ...requestFor(schedule, action, executionId, at));
+    const request = requestFor(schedule, action, executionId, at);
+    const answer = goesThroughInbox(stage, action)
+      ? await callThroughInbox(stage, key, request[2] ?? "cancel")
+      : (await insist(stage, ...request)).answer;
     stage.evidence.calls.push({ ...action, ...answer, key, executionId });
   }
+}
+
+/** A timer with an instant does not, because the checker needs the warning that its answer may have. */
+function goesThroughInbox({ plan, chance }: Stage, call: Action) {
+  const canGo = call.action === "cancel" || (call.action === "set" && call.runAt === undefined);
+  return canGo && plan.transactions !== null && chance.happens(plan.transactions.share);
 }
 
 /** Gives up when no claim comes, as for a schedule that has ended. */

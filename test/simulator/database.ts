@@ -72,6 +72,9 @@ export async function prepareDatabase(empty: SqlBackend, url?: string) {
 
   return {
     backend,
+    /** Runs a statement of the app that shares the database, and gives its rows. No fault strikes it. */
+    asApp: async (query: string, params: string[] = []) =>
+      (await startInOrder(() => empty.query({ query, params }))).rows,
     /** What the call that was answered last did to executions. Calls are answered one at a time. */
     takeChanges: () => changes.splice(0),
     /** If the call that was answered last has left its write open, this gives the function that commits it. */

@@ -2,6 +2,7 @@
 import type { Fault } from "./fault-kinds.js";
 import type { Plan } from "./plan.js";
 import type { Action } from "./plan-calls.js";
+import type { AppWrite } from "./transactions.js";
 import type { LimitEdit } from "./workflows.js";
 
 /** One fault, and what it hit. */
@@ -71,6 +72,8 @@ export type Change = RowState & { at: number; invocation: number };
 export interface Answer {
   sentAt: number;
   answeredAt: number;
+  /** Set for a call through the inbox, which counts as answered only when it has been applied. */
+  committedAt?: number;
   tries: number;
   status: number;
   warnings?: string[];
@@ -118,6 +121,10 @@ export interface Evidence {
   limitEdits: (LimitEdit & Answer)[];
   /** The batches of the steady load. Its timers are too far off to show anywhere else but in `schedules`. */
   loadWrites: (Answer & { keys: string[]; runAt: number })[];
+  /** What the app committed to the inbox. */
+  entries: { committedAt: number; isNudged: boolean; readAt: number | null }[];
+  /** The writes of its stories, in the order in which they were committed or answered. */
+  appWrites: AppWrite[];
   wakes: Wake[];
   /** The invocations that the cron trigger started. */
   ticks: number[];
@@ -130,5 +137,16 @@ export interface Evidence {
 
 export function emptyEvidence(plan: Plan): Evidence {
   const seen = { strikes: [], deliveries: [], changes: [], claims: [], calls: [], holds: [], wakes: [], ticks: [] };
-  return { plan, ...seen, limitEdits: [], loadWrites: [], surprises: [], history: [], schedules: [], endedAt: 0 };
+  return {
+    plan,
+    ...seen,
+    limitEdits: [],
+    loadWrites: [],
+    entries: [],
+    appWrites: [],
+    surprises: [],
+    history: [],
+    schedules: [],
+    endedAt: 0,
+  };
 }

@@ -59,6 +59,20 @@ export const HONEST_PLAN = {
   spells: [],
   limitEdits: [],
   writeLoad: { workflow: "capped", from: FIRST_FIRE - 300, until: FIRST_FIRE - 200 },
+  transactions: {
+    share: 0,
+    stories: [
+      {
+        at: 20_000,
+        writes: [
+          ["set", "inbox"],
+          ["keyless", "inbox"],
+          ["wrong", "inbox"],
+          ["set", "api"],
+        ].map(([what, through], index) => ({ what, through, key: "story", runAt: (20 + index) * DAY })),
+      },
+    ],
+  },
   failingFirst: ["held", "parked", "moved"],
   workflows: [
     healthyWorkflow("healthy"),

@@ -6,6 +6,7 @@ import { planBatches } from "./plan-batches.js";
 import { firesOf, planCalendar, planRapid, planWorkingTime } from "./plan-calendars.js";
 import { type PlannedCall, planCalls, planDayEdits, planPuttingOff, planTimerCalls } from "./plan-calls.js";
 import { FIRST_CALL_AT, planSlowSpells, planSpells } from "./spells.js";
+import { planTransactions } from "./transactions.js";
 import { planLimitEdits, planWorkflows } from "./workflows.js";
 import { planWriteLoad } from "./write-load.js";
 
@@ -178,6 +179,7 @@ export function planRun(seed: number, wakeups: Wakeups = "qstash") {
     spells: shape === "hanging" ? planSlowSpells(chance) : planSpells(chance, moments, faultsOf(wakeups)),
     limitEdits: chance.happens(0.3) ? planLimitEdits(chance, moments) : [],
     writeLoad: chance.happens(0.25) ? planWriteLoad(chance, fires) : null,
+    transactions: planTransactions(seed, moments),
     /** A pause of the workflow `capped`. */
     hold: heldAt === null ? null : { from: heldAt, until: heldAt + chance.between(100, 150 * SECOND) },
   };

@@ -15,6 +15,7 @@ import { disturbRedis } from "./faults/redis.js";
 import { disturbSenders } from "./faults/senders.js";
 import type { Plan } from "./plan.js";
 import { createStage, type Stage } from "./stage.js";
+import { tellStory } from "./transactions.js";
 import { watchPostgres } from "./watch.js";
 import { limitFields, urlOf } from "./workflows.js";
 import { keepWritesOpen, runWriteLoad } from "./write-load.js";
@@ -46,7 +47,7 @@ export async function runPlan(plan: Plan, database: SimulatedDatabase) {
     onInvocation: (invocation) => stage && invocation.kind !== "clock" && disturbClock(stage, invocation),
   });
   try {
-    stage = createStage(world, emptyEvidence(plan));
+    stage = createStage(world, emptyEvidence(plan), database);
     keepWritesOpen(stage, database);
     watchPostgres(stage, database);
     await play(stage);
@@ -73,6 +74,7 @@ async function play(stage: Stage) {
   const { hold } = plan;
   if (hold) stage.spawn(() => holdWorkflow(stage, hold));
   stage.spawn(() => editLimits(stage));
+  for (const story of plan.transactions?.stories ?? []) stage.spawn(() => tellStory(stage, story));
   if (plan.writeLoad) runWriteLoad(stage, plan.writeLoad);
 
   await world.advanceTo(START + Math.max(plan.span, ...plan.spells.map(({ until }) => until)) + 20 * SECOND);
@@ -105,6 +107,7 @@ async function setUp(world: World, plan: Plan) {
     .filter(({ calendar, calls }) => calendar && calls[0]?.action !== "create")
     .map(creationOf);
   if (schedules.length > 0) await demand(world, "POST", "/schedules/batch", { schedules });
+  if (plan.transactions) await world.sql("insert into tickless.inbox_state (is_on) values (true)");
   await damageRows(world, plan.schedules);
 }
 

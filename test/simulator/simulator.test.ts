@@ -8,6 +8,7 @@ import type { Evidence } from "./evidence.js";
 import { BREACHES, EXCUSED, UNEXCUSED } from "./forgeries.js";
 import { all, first, itsWakeDropped, late } from "./forgery-steps.js";
 import { FIRST_FIRE, HONEST_PLAN } from "./honest-plan.js";
+import { INBOX_BREACHES } from "./inbox-forgeries.js";
 import { LIMIT_BREACHES, LIMIT_EXCUSED } from "./limit-forgeries.js";
 import { PAUSE_BREACHES, PAUSE_EXCUSED } from "./pause-forgeries.js";
 import { planRun } from "./plan.js";
@@ -82,12 +83,16 @@ describe("the checker", () => {
     expect(rulesBrokenAfter(forge)).toContain(rule);
   });
 
-  it.each([...UNEXCUSED, ...PAUSE_BREACHES, ...LIMIT_BREACHES, ...RETRIES_UNEXCUSED, ...BATCH_BREACHES])(
-    "finds %s broken by %s",
-    (rule, _, forge) => {
-      expect(rulesBrokenAfter(forge)).toContain(rule);
-    },
-  );
+  it.each([
+    ...UNEXCUSED,
+    ...PAUSE_BREACHES,
+    ...LIMIT_BREACHES,
+    ...INBOX_BREACHES,
+    ...RETRIES_UNEXCUSED,
+    ...BATCH_BREACHES,
+  ])("finds %s broken by %s", (rule, _, forge) => {
+    expect(rulesBrokenAfter(forge)).toContain(rule);
+  });
 
   it.each([...EXCUSED, ...PAUSE_EXCUSED, ...LIMIT_EXCUSED, ...RETRIES_EXCUSED, ...BATCHES_EXCUSED])(
     "excuses %s",

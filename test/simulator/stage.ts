@@ -1,13 +1,14 @@
 import type { World } from "../support/open-world.js";
 import { START } from "./calendars.js";
 import { chanceOf } from "./chance.js";
+import type { SimulatedDatabase } from "./database.js";
 import type { Evidence, Strike } from "./evidence.js";
 import type { Fault } from "./fault-kinds.js";
 
 export type Stage = ReturnType<typeof createStage>;
 
 /** What the actors of a run share: the world, the dice, and the evidence that they leave. */
-export function createStage(world: World, evidence: Evidence) {
+export function createStage(world: World, evidence: Evidence, { asApp }: SimulatedDatabase) {
   const { plan } = evidence;
   const chance = chanceOf(plan.seed, "faults");
   const now = () => world.now() - START;
@@ -22,6 +23,7 @@ export function createStage(world: World, evidence: Evidence) {
     chance,
     now,
     spellOf,
+    asApp,
     /** By schedule key: who waits to hear of its next claim. */
     claimListeners: new Map<string, () => void>(),
     /** For each call of a sender object, the invocation that made it. */

@@ -54,12 +54,13 @@ export function checkMoves({ calls, claims, workflow }: Case, complain: Complain
   }
 }
 
-/** P5: after a stop has answered, only what was asked for afterwards is claimed. */
+/** P5: after a stop has answered or committed, only what was asked for afterwards is claimed. */
 export function checkStops(schedule: Case, complain: Complain) {
   for (const [index, stop] of schedule.calls.entries()) {
     if (!["pause", "cancel", "delete"].includes(stop.action) || stop.status >= 300) continue;
     for (const claim of schedule.claims) {
-      if (claim.at <= stop.answeredAt || Math.max(claim.at, claim.occurrence) >= stop.until) continue;
+      if (claim.at <= (stop.committedAt ?? stop.answeredAt) || Math.max(claim.at, claim.occurrence) >= stop.until)
+        continue;
       const reopenings = schedule.reopenings(claim);
       const wasAskedFor = schedule.calls
         .slice(index + 1)

@@ -7,6 +7,7 @@ import { checkDeliveries, checkMoves, checkStops } from "./deliveries.js";
 import { checkFlow } from "./flow.js";
 import { checkHeld } from "./held.js";
 import { checkEndings, checkFuture, checkRecord } from "./history.js";
+import { checkInbox } from "./inbox.js";
 import { indexEvidence } from "./index-evidence.js";
 import { checkLateness, checkOutcomes, NO_LATENESS, worstOf } from "./lateness.js";
 import { checkCost, checkHold, checkOverlap } from "./limits.js";
@@ -60,6 +61,7 @@ export function check(gathered: Evidence) {
   checkBatches(evidence, about());
   checkCost(evidence, about());
   checkWriteLoad(evidence, about());
+  checkInbox(evidence, about());
   return { violations, occurrences, lateness };
 }
 
