@@ -19,7 +19,7 @@ const LAYERS = [
 ];
 
 /** The parser of feeds is an entry of its own, so that it can be loaded only when a feed comes. */
-const CALENDAR_ENTRIES = /^calendar\/(index|stepping|syntax|working-time\/holiday-feed)\.js$/;
+const CALENDAR_ENTRIES = /^calendar\/(index|stepping|syntax|feed\/read)\.js$/;
 const MAY_USE_NODE = /^(cli\/|local\/|testing\/|schema\/|hosts\/(node|vercel)|store\/drivers\/(node|pg)|index\.)/;
 const IMPORT = /(?:^(?:import|export)\b[^"'`;=]*?\bfrom\s*|^import\s*|\bimport\(\s*)["']([^"']+)["']/gm;
 

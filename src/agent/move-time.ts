@@ -51,10 +51,12 @@ function cronAt(cron: string, time: number): Change | undefined {
 }
 
 /** The time goes into the start, whose date stays, since the beat and COUNT count from it. */
-function rruleAt(task: Schedule, { parts, start, added, excluded }: Recurrence, time: number): Change | undefined {
+function rruleAt(task: Schedule, recurrence: Recurrence, time: number): Change | undefined {
+  const { parts, start, added, excluded, changes } = recurrence;
   const hasOneTime = [parts.hours, parts.minutes, parts.seconds].every((list) => !list || list.length === 1);
   // A date with a time of its own would no longer match.
-  if (!hasOneTime || [...added, ...excluded].some(({ form }) => form !== "date")) return undefined;
+  if (!hasOneTime || [...added, ...excluded, ...changes.map(({ at }) => at)].some(({ form }) => form !== "date"))
+    return undefined;
   const rrule = task.rrule?.replace(
     /\bBY(HOUR|MINUTE|SECOND)=\d+;?|^DTSTART[;:]\S*(?: \S+)*?\d{8}(T\d+Z?)?|\b(DTSTART|TZID)=[^;\n]*;?/gim,
     "",

@@ -23,6 +23,7 @@ export { type Exceptions, ownExceptionsOf, withOwnExceptions } from "./exception
 export { findGapBelow } from "./gaps.js";
 export { refuseAmbiguous } from "./input/ambiguous.js";
 export { readChoice } from "./input/choice.js";
+export { refuseClashes } from "./input/clashes.js";
 export { parseDelay, parseStoredDelay, readWorkingDayCount, refuseCapitalM } from "./input/delay.js";
 export { dueSecondOf, instantOf, type Moment, parseInstant, readMoment } from "./input/moment.js";
 export { pinTiming } from "./input/pin.js";
@@ -38,7 +39,7 @@ export { formatTimeOfDay, timesPerDay } from "./times-of-day.js";
 export type { Calendar, Exception, ResolveOptions, Timing } from "./types.js";
 export { DAY, dateOf, formatDate, LAST_INSTANT, SECOND, weekdayOf } from "./units.js";
 export { countingDaysOf, endOfDelay } from "./working-time/counted.js";
-export { isDayOff, readDays, showDays } from "./working-time/day-lists.js";
+export { isDayOff, readDays, readHolidayNames, showDays } from "./working-time/day-lists.js";
 export { zoneOf } from "./working-time/restricted.js";
 export { type Days, workingDaysOf } from "./working-time/working-days.js";
 export { formatInZone, fromWall, knowsZone, localDate, startOfDate, toWall } from "./zones/time.js";

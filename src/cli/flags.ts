@@ -49,6 +49,21 @@ function commaList(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...(text.match(/[^\s,]+/g) ?? [])];
 }
 
+function phraseList(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(",").filter((phrase) => phrase.trim())];
+}
+
+/** A date may have a name after it, so only the next date ends an item. */
+function dateList(text: string, earlier: string[] = []): string[] {
+  return [
+    ...earlier,
+    ...text
+      .trim()
+      .split(/[\s,]+(?=\d{4}[-/.]\d|\d{8}|$)/)
+      .filter(Boolean),
+  ];
+}
+
 function header(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   const [, name, value = ""] = /^\s*([^:\s]+)\s*:(.*)$/s.exec(text) ?? [];
   if (name) return { ...earlier, [name]: value.trim() };
@@ -147,7 +162,9 @@ export const KEY_FIELDS: Flag[] = [
 
 export const CALENDAR_FIELDS: Flag[] = [
   ["--ics <file>", "a holiday feed"],
+  ["--include <words>", 'only the feed\'s events that mention one, such as "Federal Holiday"', phraseList],
+  ["--exclude <words>", "none of the feed's events that mention one", phraseList],
   ["--working-days <days>", "MON,TUE,WED,THU,FRI unless given", commaList],
-  ["--holidays <dates>", "such as 2031-12-25,2031-12-26", commaList],
+  ["--holidays <dates>", 'such as 2031-12-24,2031-12-25 or "2031-12-25 Christmas"', dateList],
   ["--extra-working-days <dates>", "days that count though their weekday does not", commaList],
 ];

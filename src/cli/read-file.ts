@@ -9,9 +9,10 @@ const CAUSES: Record<string, string> = {
   ERR_ENCODING_INVALID_ENCODED_DATA: "it is not UTF-8 text. Save it as UTF-8",
 };
 
-export async function readText(cwd: string, file: string): Promise<string> {
+/** `prepare` changes the bytes before they are decoded. */
+export async function readText(cwd: string, file: string, prepare = (bytes: Uint8Array) => bytes): Promise<string> {
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(await readFile(resolve(cwd, file)));
+    return new TextDecoder("utf-8", { fatal: true }).decode(prepare(await readFile(resolve(cwd, file))));
   } catch (error) {
     const { code = "", message } = error as NodeJS.ErrnoException;
     throw new CommandError(`Cannot read ${file}: ${CAUSES[code] ?? message}.`);

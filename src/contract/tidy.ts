@@ -4,6 +4,8 @@ import { SCOPE_FIELDS } from "./vocabulary.js";
 
 /** Without one of these a request would mean more, so a blank is left for the schema to refuse. */
 const NARROWING = new Set<string>([...SCOPE_FIELDS, "workflow_ids", "filter", "by"]);
+/** A calendar is replaced whole, so a blank that a failed download left here would wipe its days if it counted as absent. */
+const NEVER_ABSENT = new Set(["ics", "holidays", "working_days", "extra_working_days", "include", "exclude"]);
 /** A blank is a value here: text that is passed on, or a bound that an edit takes away. */
 const MAY_BE_BLANK = new Set([
   "label",
@@ -33,7 +35,8 @@ export function tidy(schema: z.core.$ZodType, value: unknown, isNarrowing = fals
     const field = inner.shape[name];
     const narrows = isNarrowing || NARROWING.has(name);
     const isBlank = typeof member === "string" && member.trim() === "";
-    const isAbsent = isBlank && field instanceof z.ZodOptional && !narrows && !MAY_BE_BLANK.has(name);
+    const isAbsent =
+      isBlank && field instanceof z.ZodOptional && !narrows && !MAY_BE_BLANK.has(name) && !NEVER_ABSENT.has(name);
     return isAbsent ? [] : [[name, tidy(field, member, narrows)]];
   });
   return Object.fromEntries(members);

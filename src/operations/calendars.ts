@@ -1,4 +1,4 @@
-import { type Days, dateOf, formatDate, readDays, showDays } from "../calendar/index.js";
+import { type Days, dateOf, formatDate, readDays, readHolidayNames, showDays } from "../calendar/index.js";
 import type { CalendarPage, PutCalendar, WorkingDayCalendar } from "../contract/calendars.js";
 import { quote, TicklessError } from "../contract/errors.js";
 import { type Warning, withWarnings } from "../contract/warnings.js";
@@ -19,12 +19,13 @@ export async function putCalendar(call: Call, id: string, input: PutCalendar): P
   const now = call.clock.now();
   // The parser is loaded only for a feed.
   const feed =
-    typeof input.ics === "string" && (input.ics.trim() || !input.holidays)
-      ? (await import("../calendar/working-time/holiday-feed.js")).readFeed(input.ics, now)
+    typeof input.ics === "string"
+      ? (await import("../calendar/feed/read.js")).readFeed(input.ics, now, input)
       : undefined;
   const days = readDays(input, feed);
+  const names = readHolidayNames(input, days, feed);
   await call.wakeups.beforeWrite();
-  const row = await write(call, id, (database) => store.saveCalendar(database, now, id, days));
+  const row = await write(call, id, (database) => store.saveCalendar(database, now, id, days, names));
   // The edit is saved, and the ticks finish a pass that fails here.
   const isDone = !row.replanning || (await tolerate(call.log, "postgres", replanCalendars(call, id)));
   return withWarnings(present({ ...row, replanning: !isDone }), [...(feed?.warnings ?? []), ...allPast(days, now)]);
@@ -63,7 +64,10 @@ function write<Result>(call: Call, id: string, commit: (database: Database) => P
 
 function present(row: store.CalendarRow): WorkingDayCalendar {
   const { id, days, replanning, created_at, updated_at } = row;
-  return withEtag(row, { id, ...showDays(days), replanning, created_at: iso(created_at), updated_at: iso(updated_at) });
+  const lists = showDays(days);
+  const named = lists.holidays.map((date) => [date, row.holiday_names?.[date]]).filter(([, name]) => name);
+  const times = { created_at: iso(created_at), updated_at: iso(updated_at) };
+  return withEtag(row, { id, ...lists, holiday_names: Object.fromEntries(named), replanning, ...times });
 }
 
 function allPast({ holidays }: Days, now: number): Warning[] {

@@ -34,6 +34,7 @@ create table tickless.calendars (
   revisit_from bigint,
   created_at timestamp with time zone not null,
   updated_at timestamp with time zone not null,
+  holiday_names jsonb,
   PRIMARY KEY (id)
 );
 

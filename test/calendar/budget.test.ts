@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { readFeed } from "../../src/calendar/feed/read.js";
 import { countOccurrences, nextOccurrence, occurrencesBetween, resolveCalendar } from "../../src/calendar/index.js";
 import { nextToPlan } from "../../src/calendar/occurrences.js";
 import { ifQuick, OverBudgetError, STEP_LIMITS, stepsTaken, withinSteps } from "../../src/calendar/steps.js";
-import { readFeed } from "../../src/calendar/working-time/holiday-feed.js";
 import { TicklessError } from "../../src/contract/errors.js";
 import { costlyTiming, LONG_AND_CLOSED, RARE_AND_CLOSED, WORKING_DAYS } from "./costly-timings.js";
 import { NOW, refusal, thrownBy, upcoming } from "./support.js";

@@ -20,6 +20,20 @@ function daysIn(html: string) {
 }
 
 describe("calendars", () => {
+  test("a feed's events are chosen by words, and holidays keep their names through an edit", async () => {
+    const { root, ok } = await dashboard();
+    const other = "BEGIN:VEVENT\nDTSTART:20270911\nSUMMARY:9/11, 2001-09-11 <b>\nEND:VEVENT\nEND:VCALENDAR";
+    const ics = FEED.replace("END:VCALENDAR", other);
+    await root.fill("/calendars/~new", { calendar: "office", ics, exclude: "easter" });
+    expect((await root.get("/calendars")).html).toContain("2001-09-11 &lt;b&gt;");
+    const { holidays } = formOf((await root.get("/calendars/office/edit")).html);
+    await root.fill("/calendars/office/edit", { holidays: `${holidays}\r\n2027-12-25 Christmas, at last` });
+    expect((await ok("GET", "/calendars/office")).holiday_names).toEqual({
+      "2027-09-11": "9/11, 2001-09-11 <b>",
+      "2027-12-25": "Christmas, at last",
+    });
+  });
+
   test("one is made from a list and a feed, used by a rule, edited, and deleted once unused", async () => {
     const { root, ok, read } = await dashboard();
     await root.fill("/calendars/~new", { calendar: "office", holidays: "2027-03-12\r\n\r\n", ics: FEED });

@@ -6,7 +6,8 @@ import { type Recurrence, readRecurrence } from "../rrule/lines.js";
 import type { Restrictions, Timing } from "../types.js";
 import { SECOND } from "../units.js";
 import { readRestrictions } from "../working-time/restrictions.js";
-import { resolveZone } from "../zones/windows.js";
+import { canStandIn } from "../zones/tzid.js";
+import { isSameZone, isWindowsNameOf, resolveZone } from "../zones/windows.js";
 import { parseStoredDelay, readDelay } from "./delay.js";
 import { type Moment, readMoment } from "./moment.js";
 
@@ -26,6 +27,8 @@ export interface Choice {
   restrictions: Restrictions;
 }
 
+/** An export describes its zone as it is now, however long ago the event began. */
+const RECENT_ZONE_RULES = Date.UTC(2025, 0);
 const RULE_FIELDS = ["cron", "custom_cron", "every", "rrule", "run_at"] as const;
 
 export function readChoice(timing: Timing): Choice {
@@ -50,8 +53,7 @@ export function readChoice(timing: Timing): Choice {
     if (frequency && frequency !== "custom")
       refuse("rrule", "cannot be combined with frequency. Give only one of them.");
     const recurrence = readRecurrence(text);
-    if (recurrence.zone) timezone = agreeOnZone(recurrence.zone, timezone, "the TZID of rrule");
-    else if (recurrence.start?.form === "instant") timezone ??= "UTC";
+    timezone = zoneOfRecurrence(recurrence, timezone);
     pattern = { kind: "rrule", recurrence };
   } else if (field && rate !== undefined) {
     if (frequency && frequency !== "custom") refuse(field, "cannot be combined with frequency. Give only one of them.");
@@ -93,8 +95,21 @@ function holdsCron(runAt: string): boolean {
   return looksLikeCron(runAt) && readDelay(runAt, "run_at") === undefined;
 }
 
+function zoneOfRecurrence(
+  { zone, windowsZone, customZone, start }: Recurrence,
+  timezone: string | null,
+): string | null {
+  if (timezone && windowsZone && isWindowsNameOf(windowsZone, timezone)) return timezone;
+  if (zone) return agreeOnZone(zone, timezone, "the TZID of rrule");
+  if (!customZone) return timezone ?? (start?.form === "instant" ? "UTC" : null);
+  if (timezone && canStandIn(timezone, customZone, Math.max(start?.value ?? 0, RECENT_ZONE_RULES))) return timezone;
+  const cause = timezone ? `${timezone} has other offsets than` : "is required, because no zone is known by";
+  const reason = `${cause} the TZID of rrule, ${quote(customZone.name)}. Give the IANA name of the event's zone, such as Europe/Berlin.`;
+  throw new TicklessError("invalid_timezone", reason, "timezone");
+}
+
 function agreeOnZone(named: string, timezone: string | null, source: string): string {
-  if (timezone === null || timezone === named) return named;
+  if (timezone === null || isSameZone(timezone, named)) return timezone ?? named;
   const reason = `${timezone} contradicts ${source}, which says ${named}. Give the zone once.`;
   throw new TicklessError("invalid_timezone", reason, "timezone");
 }

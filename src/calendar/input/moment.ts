@@ -38,7 +38,7 @@ const TIME =
 
 type Refuse = (reason: string) => never;
 
-export function readMoment(text: string, field: string): Moment {
+export function readMoment(text: string, field: string, earliestYear = 1970): Moment {
   const refuse: Refuse = (reason) => {
     throw new TicklessError("invalid_time", `${quote(text)} ${reason}`, field);
   };
@@ -64,7 +64,7 @@ export function readMoment(text: string, field: string): Moment {
     if (offset !== undefined) refuse("has an offset but no date. Add the date, or give the zone in timezone.");
     return { form: "timeOfDay", value: time };
   }
-  const day = readDate(Number(date[1]), Number(date[3]), Number(date[4]), refuse);
+  const day = readDate(Number(date[1]), Number(date[3]), Number(date[4]), earliestYear, refuse);
   const actual = weekdayOf(dateOf(day));
   if (weekday !== undefined && weekday !== actual) {
     refuse(`is a ${WEEKDAYS[actual]}, not a ${WEEKDAYS[weekday]}. Check the date.`);
@@ -82,8 +82,8 @@ function inNamedZone(wall: number, offset: number | undefined, zone: string, ref
   return { form: "instant", value };
 }
 
-function readDate(year: number, month: number, day: number, refuse: Refuse): number {
-  if (year < 1970 || year > 9999) refuse("is out of range. Use a year from 1970 to 9999.");
+function readDate(year: number, month: number, day: number, earliestYear: number, refuse: Refuse): number {
+  if (year < earliestYear || year > 9999) refuse(`is out of range. Use a year from ${earliestYear} to 9999.`);
   if (month < 1 || month > 12) refuse(`has no month ${month}. Write year, month, day, like 2027-03-21.`);
   const length = daysInMonth(year, month);
   if (day < 1 || day > length) refuse(`does not exist: that month has ${length} days. Use a day from 1 to ${length}.`);

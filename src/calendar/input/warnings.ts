@@ -12,13 +12,14 @@ import { zoneOf } from "../working-time/restricted.js";
 import { startOfDate } from "../zones/time.js";
 import { ambiguityWarnings } from "./ambiguous.js";
 import { readChoice } from "./choice.js";
+import { hoursMissedLater } from "./clashes.js";
 
 export function timingWarnings(timing: Timing, calendar: Calendar, now: number): Warning[] {
   if (!isReadable(calendar)) return [];
   const { pattern, startAt } = readChoice(timing);
   const warnings = ambiguityWarnings(timing);
   if (pattern.kind === "cron" && warnings.length === 0) warnings.push(...eitherDay(pattern.cron));
-  warnings.push(...holidaysRunOut(calendar, now));
+  warnings.push(...holidaysRunOut(calendar, now), ...hoursMissedLater(calendar, now));
   if (pattern.kind === "rrule" && calendar.kind === "rrule") {
     const { parts, start = startAt } = pattern.recurrence;
     if (!parts.hours && (!start || start.form === "date")) {

@@ -1,11 +1,13 @@
 // Fixes the meaning of a recurrence on saving: its start, what the start implies, and the last run of COUNT.
+import { exceptionFromRule } from "../exceptions/from-rule.js";
 import { dueSecondOf, type Moment } from "../input/moment.js";
-import { timesPerDay } from "../times-of-day.js";
-import type { Bounds, Rrule, RruleCalendar } from "../types.js";
+import { firstOfPattern } from "../pattern.js";
+import { timeAt, timesPerDay } from "../times-of-day.js";
+import type { Exception, Rrule, RruleCalendar } from "../types.js";
 import { DAY, dateOf, LAST_INSTANT, MINUTE, roundDown, SECOND, secondAfter } from "../units.js";
 import type { Days } from "../working-time/working-days.js";
 import { fromWall, startOfDate, toWall } from "../zones/time.js";
-import type { Recurrence } from "./lines.js";
+import type { Change, Recurrence } from "./lines.js";
 import { type RruleParts, refuseRrule } from "./parts.js";
 import { firstRruleMatch, rruleMatches } from "./wall.js";
 
@@ -25,26 +27,58 @@ export function buildRrule(
   now: number,
   days: Days,
   kept: KeptStart,
-): Omit<RruleCalendar, keyof Bounds> {
-  const { parts, added, excluded } = recurrence;
+): RruleCalendar {
+  const { parts, until, added, excluded, changes } = recurrence;
   const rule = completeRule(parts, kept.start ?? startOf(parts, start, timezone, now, days, kept.startDate));
   if (timesPerDay(rule) > MAX_TIMES_PER_DAY) refuseRrule(`fires over ${MAX_TIMES_PER_DAY} times a day. Use cron.`);
-  const first = firstOrRefuse(rule, rule.start);
-  const instantOf = ({ form, value }: Moment): number =>
-    roundDown(form === "instant" ? value : fromWall(value + (form === "date" ? first % DAY : 0), timezone), SECOND);
+  firstOrRefuse(rule, rule.start);
 
-  const calendar: Omit<RruleCalendar, keyof Bounds> = { kind: "rrule", timezone, rule };
+  const calendar: RruleCalendar = { kind: "rrule", timezone, rule, startAt: null, endAt: null };
   if (parts.count !== undefined) calendar.until = fromWall(lastOfCount(rule, parts.count), timezone);
-  if (recurrence.until) {
-    const { form, value } = recurrence.until;
-    const until = form === "date" ? startOfDate(dateOf(value) + 1, timezone) - SECOND : instantOf(recurrence.until);
-    calendar.until = Math.min(until, LAST_INSTANT);
+  if (until) {
+    const isWholeDay = until.form === "date";
+    const last = isWholeDay ? startOfDate(dateOf(until.value) + 1, timezone) - SECOND : instantIn(calendar, until);
+    calendar.until = Math.min(last, LAST_INSTANT);
   }
-  if (added.length > 0) calendar.added = added.map(instantOf).sort((a, b) => a - b);
-  const [dates, times] = [excluded.filter(isDate), excluded.filter((moment) => !isDate(moment))];
-  if (dates.length > 0) calendar.excludedDates = dates.map(({ value }) => dateOf(value));
-  if (times.length > 0) calendar.excluded = times.map(instantOf);
-  return calendar;
+  if (added.length > 0) calendar.added = added.map((moment) => instantIn(calendar, moment)).sort((a, b) => a - b);
+
+  // An export keeps what names no run any more. That is left out, or the description would count it.
+  const named = excluded.flatMap((moment) => runNamedBy(calendar, moment).map((run) => ({ moment, run })));
+  const dates = named.filter(({ moment }) => isDate(moment)).map(({ moment }) => dateOf(moment.value));
+  const times = named.filter(({ moment }) => !isDate(moment)).map(({ run }) => run);
+  if (dates.length > 0) calendar.excludedDates = [...new Set(dates)];
+  if (times.length > 0) calendar.excluded = [...new Set(times)];
+  const exceptions = changedRuns(calendar, changes);
+  return exceptions.length > 0 ? { ...calendar, exceptions } : calendar;
+}
+
+/** A date has the rule's first time of day. */
+export function instantIn({ rule, timezone }: RruleCalendar, { form, value }: Moment): number {
+  if (form === "instant") return roundDown(value, SECOND);
+  return roundDown(fromWall(form === "date" ? value + timeAt(rule, 0) : value, timezone), SECOND);
+}
+
+export function withoutExclusions(calendar: RruleCalendar): RruleCalendar {
+  return { ...calendar, excluded: undefined, excludedDates: undefined, startAt: null, endAt: null, floor: undefined };
+}
+
+/** The run at a time, or the first on a date. It is empty if there is none. */
+function runNamedBy(calendar: RruleCalendar, moment: Moment): number[] {
+  const { timezone } = calendar;
+  const from = isDate(moment) ? startOfDate(dateOf(moment.value), timezone) : instantIn(calendar, moment);
+  const to = isDate(moment) ? startOfDate(dateOf(moment.value) + 1, timezone) - SECOND : from;
+  return [firstOfPattern(calendar, from, to)].filter(Number.isFinite);
+}
+
+function changedRuns(calendar: RruleCalendar, changes: Change[]): Exception[] {
+  const targets = new Map(changes.flatMap(({ at, to }) => runNamedBy(calendar, at).map((run) => [run, to] as const)));
+  return [...targets]
+    .sort(([a], [b]) => a - b)
+    .flatMap(([run, to]) => {
+      const moved = to && instantIn(calendar, to);
+      // Such a change was to something else, such as the event's title.
+      return moved === run ? [] : exceptionFromRule(run, moved);
+    });
 }
 
 function isDate({ form }: Moment): boolean {
@@ -69,7 +103,7 @@ function startOf(
   return firstOrRefuse(everyPeriod, keptDate === undefined ? secondAfter(present) : midnight);
 }
 
-function completeRule({ count: _, until: __, ...parts }: RruleParts, start: number): Rrule {
+export function completeRule({ count: _, until: __, ...parts }: RruleParts, start: number): Rrule {
   const date = new Date(start);
   const rule: Rrule = {
     hours: [date.getUTCHours()],

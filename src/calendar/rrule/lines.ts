@@ -3,31 +3,41 @@ import { quote } from "../../contract/errors.js";
 import { BoundedCache } from "../cache.js";
 import { type Moment, readMoment } from "../input/moment.js";
 import { isFirstUse, spend } from "../steps.js";
+import { DAY } from "../units.js";
+import { looksLikeWindowsZone } from "../zones/name.js";
 import { fromWall } from "../zones/time.js";
+import { type CustomZone, customZoneOf, zoneOfTzid } from "../zones/tzid.js";
 import { resolveZone } from "../zones/windows.js";
+import { definedOffsets, type Line, lineOf, readSeries } from "./events.js";
 import { type RruleParts, readParts, refuseRrule } from "./parts.js";
 
 export interface Recurrence {
   parts: RruleParts;
   start?: Moment;
-  /** The TZID of DTSTART. */
+  /** The TZID of DTSTART, if it names a zone. */
   zone?: string;
+  /** That TZID as it was written, if it is a Windows name. */
+  windowsZone?: string;
+  /** The TZID of DTSTART, if it is a name of the exporting program's own. */
+  customZone?: CustomZone;
   until?: Moment;
   added: Moment[];
   excluded: Moment[];
+  changes: Change[];
 }
 
-interface Line {
-  name: string;
-  zone?: string;
-  value: string;
+/** An occurrence that an exported event has moved, or has cancelled if `to` is null. */
+export interface Change {
+  at: Moment;
+  to: Moment | null;
 }
+
+type ReadDate = (line: Line) => Moment;
 
 const MAX_DATES = 1000;
+/** A birthday or a holiday may have begun long ago, and Outlook starts some rules in 1601. */
+const EARLIEST_YEAR = 1000;
 const STEPS_PER_CHARACTER = 7;
-const LINE_STARTS = /\s+(?=(?:RRULE:|DTSTART[:;]|EXDATE[:;]|RDATE[:;]|EXRULE:))/i;
-/** How long an event lasts does not matter to a schedule. */
-const IGNORED_LINES = ["DTEND", "DURATION"];
 
 /** One write reads its rule several times. */
 const recurrences = new BoundedCache<string, Recurrence>(8);
@@ -38,53 +48,44 @@ export function readRecurrence(text: string): Recurrence {
 }
 
 function parseRecurrence(text: string): Recurrence {
-  const lines = readLines(text);
+  const { lines, changes } = readSeries(text);
   const named = (name: string): Line[] => lines.filter((line) => line.name === name);
-  const [rule, secondRule] = named("RRULE");
-  if (!rule) refuseRrule("has no rule. Write it like FREQ=WEEKLY;INTERVAL=2;BYDAY=FR.");
-  if (secondRule || named("DTSTART").length > 1) {
-    refuseRrule(`has more than one ${secondRule ? "RRULE" : "DTSTART"}. Make a schedule for each.`);
+  const [rule, secondRule] = new Set(named("RRULE").map(({ value }) => value));
+  if (rule === undefined) refuseRrule("has no rule. Write it like FREQ=WEEKLY;INTERVAL=2;BYDAY=FR.");
+  if (secondRule !== undefined || named("DTSTART").length > 1) {
+    refuseRrule(`has more than one ${secondRule === undefined ? "DTSTART" : "RRULE"}. Make a schedule for each.`);
   }
-  const pairs = readPairs(rule.value);
+  const pairs = readPairs(rule);
   // rrule.js also writes the start and its zone as parts of the rule.
   const part = (name: string): string | undefined => pairs.find((pair) => pair[0] === name)?.[1];
-  const { value: start = part("DTSTART"), zone = part("TZID") } = named("DTSTART")[0] ?? {};
+  const { value: startText = part("DTSTART"), tzid = part("TZID") } = lineOf(lines, "DTSTART") ?? {};
   const parts = readParts(
     pairs
       .filter(([name]) => name !== "DTSTART" && name !== "TZID" && !name.startsWith("X-"))
       .map(([name, value]) => [name, value.replace(/\s+/g, "").toUpperCase()]),
   );
-  const recurrence: Recurrence = { parts, added: readDates(named("RDATE")), excluded: readDates(named("EXDATE")) };
-  if (start !== undefined) recurrence.start = readStamp("DTSTART", start);
-  if (zone !== undefined) recurrence.zone = resolveZone(zone, "rrule");
-  if (parts.until !== undefined) recurrence.until = readStamp("UNTIL", parts.until);
-  return recurrence;
+  const start = startText === undefined ? undefined : readStamp("DTSTART", startText);
+  const readDate = dateReader(tzid, start?.form === "date" && !parts.hours);
+  return {
+    parts,
+    ...(start && { start }),
+    ...(tzid !== undefined && readZone(tzid, text)),
+    ...(parts.until !== undefined && { until: readStamp("UNTIL", parts.until) }),
+    added: readDates(named("RDATE"), dateReader(tzid, false)),
+    excluded: readDates(named("EXDATE"), readDate),
+    changes: changes.map((change) => readChange(change, readDate)),
+  };
 }
 
-function readLines(text: string): Line[] {
-  const isEvent = /BEGIN:VEVENT/i.test(text);
-  const lines = text
-    .trim()
-    // A rule copied out of JSON or source code keeps its escapes.
-    .replace(/\r\n?|(?:\\r)?\\n(?=[A-Z]{5,7}[:;])/g, "\n")
-    .replace(/BEGIN:(VTIMEZONE|VALARM).*?END:\1/gis, "")
-    .split(LINE_STARTS)
-    .flatMap((chunk) => chunk.replace(/\n[ \t]/g, "").split("\n"))
-    .filter((line) => line.trim() !== "")
-    .map(readLine);
-  for (const { name } of lines) {
-    if (name === "EXRULE") refuseRrule("EXRULE is not supported. List the dates in EXDATE, or use calendar_id.");
-    if (isEvent || ["RRULE", "DTSTART", "EXDATE", "RDATE", ...IGNORED_LINES].includes(name)) continue;
-    refuseRrule(`${quote(name)} is not a line of a recurrence. Use RRULE, DTSTART, EXDATE and RDATE.`);
-  }
-  return lines;
+function readZone(tzid: string, text: string): Pick<Recurrence, "zone" | "windowsZone" | "customZone"> {
+  const customZone = zoneOfTzid(tzid) === undefined && customZoneOf(tzid, definedOffsets(text, tzid));
+  if (customZone) return { customZone };
+  return { zone: requireTzid(tzid), ...(looksLikeWindowsZone(tzid) && { windowsZone: tzid }) };
 }
 
-function readLine(line: string): Line {
-  const [, name, parameters = "", value = ""] = /^([\w-]+)(;(?:"[^"]*"|[^:"])*)?\s*:(.*)$/.exec(line.trim()) ?? [];
-  if (name === undefined) return { name: "RRULE", value: line };
-  const [, quoted, bare] = /;TZID=(?:"([^"]*)"|([^;]*))/i.exec(parameters) ?? [];
-  return { name: name.toUpperCase(), zone: quoted ?? bare, value };
+/** `resolveZone` is reached only to word the refusal. */
+function requireTzid(tzid: string): string {
+  return zoneOfTzid(tzid) ?? resolveZone(tzid, "rrule");
 }
 
 function readPairs(rule: string): [string, string][] {
@@ -96,19 +97,37 @@ function readPairs(rule: string): [string, string][] {
   });
 }
 
-function readDates(lines: Line[]): Moment[] {
+function readDates(lines: Line[], readDate: ReadDate): Moment[] {
   const items = lines.flatMap((line) => line.value.split(",").map((value) => ({ ...line, value })));
   if (items.length > MAX_DATES) refuseRrule(`has over ${MAX_DATES} dates in ${lines[0]?.name}. Use calendar_id.`);
-  return items.map(({ name, zone, value }) => {
+  return items.map(readDate);
+}
+
+function readChange(event: Line[], readDate: ReadDate): Change {
+  const id = lineOf(event, "RECURRENCE-ID") as Line;
+  if (/;RANGE=/i.test(id.parameters)) {
+    refuseRrule(
+      `changes a whole range of occurrences at ${quote(id.value)}. Make a schedule for each part of the series.`,
+    );
+  }
+  const isCancelled = lineOf(event, "STATUS")?.value.trim().toUpperCase() === "CANCELLED";
+  return { at: readDate(id), to: isCancelled ? null : readDate(lineOf(event, "DTSTART") ?? id) };
+}
+
+function dateReader(startTzid: string | undefined, isAllDay: boolean): ReadDate {
+  return ({ name, tzid, value }) => {
     // A period is its start, a slash, and its end or length.
     const moment = readStamp(name, value.replace(/\/.*/, ""));
-    if (zone === undefined || moment.form !== "wall") return moment;
-    return { form: "instant", value: fromWall(moment.value, resolveZone(zone, "rrule")) };
-  });
+    // Exchange names a day of an all-day event by its midnight, in whichever zone.
+    if (isAllDay && moment.value % DAY === 0) return { form: "date", value: moment.value };
+    // The schedule's own zone stands in for that of DTSTART.
+    if (tzid === undefined || tzid === startTzid || moment.form !== "wall") return moment;
+    return { form: "instant", value: fromWall(moment.value, requireTzid(tzid)) };
+  };
 }
 
 function readStamp(name: string, text: string): Moment {
   const stamp = text.trim().replace(/^(\d{4})(\d\d)(\d\d)$/, "$1-$2-$3");
-  if (/^\d{4}(\d{4}T\d{4}|-\d\d-\d\d)/i.test(stamp)) return readMoment(stamp, "rrule");
+  if (/^\d{4}(\d{4}T\d{4}|-\d\d-\d\d)/i.test(stamp)) return readMoment(stamp, "rrule", EARLIEST_YEAR);
   return refuseRrule(`${name} cannot be ${quote(text)}. Write it like 20310301, 20310301T080000 or 20310301T070000Z.`);
 }

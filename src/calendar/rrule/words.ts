@@ -6,7 +6,8 @@ const PERIODS = { DAILY: "day", WEEKLY: "week", MONTHLY: "month", YEARLY: "year"
 const MAX_TIMES_LISTED = 6;
 
 /** Such as ["Every 2 weeks on Friday at 17:00", "except on 1 date"]. */
-export function rruleInWords({ rule, added = [], excluded = [], excludedDates = [] }: RruleCalendar): string[] {
+export function rruleInWords(calendar: RruleCalendar): string[] {
+  const { rule, added = [], excluded = [], excludedDates = [], exceptions = [] } = calendar;
   const period = PERIODS[rule.freq];
   const words = [
     rule.interval === 1 ? `Every ${period}` : `Every ${rule.interval} ${period}s`,
@@ -15,11 +16,14 @@ export function rruleInWords({ rule, added = [], excluded = [], excludedDates = 
     daysInWords(rule),
     timesInWords(rule),
   ];
-  const exclusions = excluded.length + excludedDates.length;
+  const changes = exceptions.filter(({ fromRule }) => fromRule);
+  const exclusions = excluded.length + excludedDates.length + changes.filter(({ skipped }) => skipped).length;
+  const moves = changes.filter(({ skipped }) => !skipped).length;
   return [
     words.filter(Boolean).join(" "),
     rule.positions && `but only the ${ordinals(rule.positions)} of those in the ${period}`,
     exclusions > 0 && `except on ${dates(exclusions)}`,
+    moves > 0 && `moved on ${dates(moves)}`,
     added.length > 0 && `and on ${dates(added.length)} besides`,
   ].filter((part) => typeof part === "string");
 }

@@ -38,6 +38,7 @@ const ODD_WORDS =
   "BajaNorte BajaSur ComodRivadavia DeNoronha EasterIsland McMurdo";
 
 const names = new BoundedCache<string, string>(1000);
+const intlNames = new BoundedCache<string, string>(1000);
 
 /** The IANA name in its proper case. An alias stays the alias that was given. */
 export function resolveZone(text: string, field: string): string {
@@ -62,9 +63,10 @@ export function resolveZone(text: string, field: string): string {
   });
 }
 
-function intlName(name: string): string | undefined {
+/** The runtime's own name for a zone, which its aliases share. Undefined if it is no zone. */
+export function intlName(name: string): string | undefined {
   try {
-    return new Intl.DateTimeFormat("en-US", { timeZone: name }).resolvedOptions().timeZone;
+    return intlNames.get(name, () => new Intl.DateTimeFormat("en-US", { timeZone: name }).resolvedOptions().timeZone);
   } catch {
     return undefined;
   }

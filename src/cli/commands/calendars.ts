@@ -1,8 +1,9 @@
 import type { WorkingDayCalendar } from "../../contract/calendars.js";
+import { unfold } from "../../core/unfold.js";
 import { connect } from "../connection.js";
 import type { Action } from "../context.js";
 import { fieldsOf } from "../fields.js";
-import { counted } from "../output.js";
+import { counted, table } from "../output.js";
 import { readText } from "../read-file.js";
 import { fieldLines, showList } from "../show.js";
 
@@ -22,11 +23,13 @@ export const list: Action = async (context, options) => {
 
 export const get: Action = async (context, _options, [id = ""]) => {
   const calendar = await (await connect(context)).getCalendar(id);
-  context.output.result(calendar, fieldLines(calendar));
+  const { holidays, holiday_names, ...rest } = calendar;
+  const lines = table(holidays.map((date) => [`  ${date}`, holiday_names[date] ?? ""]));
+  context.output.result(calendar, [...fieldLines(rest), counted(holidays.length, "holiday"), ...lines]);
 };
 
 export const put: Action = async (context, { ics: file, ...options }, [id = ""]) => {
-  const ics = file === undefined ? undefined : await readText(context.cwd, file);
+  const ics = file === undefined ? undefined : await readText(context.cwd, file, unfold);
   const calendar = await (await connect(context)).putCalendar(id, { ...fieldsOf(options), ics });
   const days = `${calendar.working_days.join(",")}, with ${counted(calendar.holidays.length, "holiday")}`;
   context.output.result(calendar, [`Calendar ${calendar.id} is saved: ${days}.`]);

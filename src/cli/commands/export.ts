@@ -54,8 +54,10 @@ async function writeExport({ clock, output }: Context, client: TicklessClient, w
   await write(['], "apps": [']);
   for await (const { id, url, deployed_at } of client.iterateApps()) await append("apps", [{ id, url, deployed_at }]);
   await write(['], "calendars": [']);
-  for await (const { id, working_days, holidays, extra_working_days } of client.iterateCalendars()) {
-    await append("calendars", [{ id, working_days, holidays, extra_working_days }]);
+  for await (const { id, working_days, holidays, holiday_names, extra_working_days } of client.iterateCalendars()) {
+    // An earlier release refuses to import a field that it does not know, so names are there only if there are any.
+    const names = Object.keys(holiday_names ?? {}).length > 0 && { holiday_names };
+    await append("calendars", [{ id, working_days, holidays, ...names, extra_working_days }]);
   }
   await write(["]}"]);
   return totals;

@@ -1,5 +1,4 @@
 import * as calendars from "../../calendar/index.js";
-import { LAST_INSTANT } from "../../calendar/index.js";
 import { LIMITS } from "../../contract/limits.js";
 import { withWarnings } from "../../contract/warnings.js";
 import { iso } from "../../core/time.js";
@@ -14,14 +13,20 @@ export const runNext: Action = async (context, { timezone, count = 5, after }, [
   if (count < 1 || count > LIMITS.previewCount)
     throw new CommandError(`--count must be from 1 to ${LIMITS.previewCount}.`);
   const pattern = /\bFREQ\s*=/i.test(rule) ? { rrule: rule } : { cron: rule };
-  const given = timezone ?? calendars.zoneNamedBy(pattern) ?? variable(context, "TICKLESS_DEFAULT_TIMEZONE");
-  const zone = calendars.resolveZone(given ?? "UTC", "timezone");
+  const given = calendars.readChoice({ ...pattern, timezone }).timezone;
+  const zone = given ?? calendars.resolveZone(variable(context, "TICKLESS_DEFAULT_TIMEZONE") ?? "UTC", "timezone");
   const now = context.clock.now();
   const from = after === undefined ? now : calendars.parseInstant(after, "after", { now, timezone: zone });
   const timing = { ...pattern, timezone: zone };
   const calendar = calendars.resolveCalendar(timing, { now: from });
   calendars.refuseAmbiguous(timing);
-  const times = calendars.occurrencesBetween(calendar, from, LAST_INSTANT, count);
+  calendars.refuseClashes(timing, calendar, from);
+  const times: number[] = [];
+  while (times.length < count) {
+    const time = calendars.nextUnskipped({ calendar, skips: null, snoozed_until: null }, times.at(-1) ?? from);
+    if (time === null) break;
+    times.push(time);
+  }
 
   const description = calendars.describeCalendar(calendar);
   const rows = times.map((time) => [calendars.formatInZone(time, zone), shortTime(iso(time))]);

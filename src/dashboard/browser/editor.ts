@@ -1,3 +1,4 @@
+import { unfold } from "../../core/unfold.js";
 import { applyDraft, fillControls, forgetDraft, keepDraft, readControls, readShown, type Values } from "./drafts.js";
 import { load } from "./load.js";
 import { VIEWER_ZONE } from "./times.js";
@@ -32,7 +33,8 @@ function listen(form: HTMLFormElement): void {
     const area = form.elements.namedItem(picker.dataset.fills ?? "") as HTMLTextAreaElement;
     picker.hidden = false;
     picker.addEventListener("change", async () => {
-      area.value = (await picker.files?.[0]?.text()) ?? area.value;
+      const bytes = await picker.files?.[0]?.arrayBuffer();
+      if (bytes) area.value = new TextDecoder().decode(unfold(new Uint8Array(bytes)));
       area.dispatchEvent(new Event("input", { bubbles: true }));
     });
   }

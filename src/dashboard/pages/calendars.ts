@@ -29,8 +29,11 @@ export async function calendarsPage(visit: Visit): Promise<Page> {
 
 function columns(visit: Visit): Column<WorkingDayCalendar>[] {
   const today = iso(visit.now).slice(0, 10);
-  const nextHoliday = ({ holidays }: WorkingDayCalendar): Content =>
-    holidays.find((date) => date >= today) ?? (holidays.length > 0 ? mark("missed", "all are past") : NOTHING);
+  const nextHoliday = ({ holidays, holiday_names }: WorkingDayCalendar): Content => {
+    const next = holidays.find((date) => date >= today);
+    if (next === undefined) return holidays.length > 0 ? mark("missed", "all are past") : NOTHING;
+    return [next, holiday_names[next] && html`<span class="sub">${holiday_names[next]}</span>`];
+  };
   return [
     {
       title: "Calendar",

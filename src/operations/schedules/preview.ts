@@ -7,6 +7,7 @@ import {
   nextUnskipped,
   parseInstant,
   refuseAmbiguous,
+  refuseClashes,
   resolveCalendar,
   snoozedRun,
   timingFrom,
@@ -45,7 +46,10 @@ async function previewTiming(call: Call, input: Preview): Promise<PreviewResult>
   const workingDays = await findWorkingDays(call.database, [input]);
   return call.calendarBudget.forSchedule(() => {
     const calendar = resolveCalendar(timing, { now: after, defaultTimezone, allowPast: after !== now, workingDays });
-    if (!input.restored) refuseAmbiguous(timing);
+    if (!input.restored) {
+      refuseAmbiguous(timing);
+      refuseClashes(timing, calendar, after);
+    }
     const count = Math.min(input.count ?? DEFAULT_COUNT, input.max_runs ?? Infinity);
     const next = listRuns({ calendar, skips: null, snoozed_until: null }, after, count).map((run) => iso(run));
     const preview = { next, description: describeCalendar(calendar), timezone: calendar.timezone };

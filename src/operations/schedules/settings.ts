@@ -1,4 +1,4 @@
-import { patchTiming, type ResolveOptions, refuseAmbiguous, timingFrom } from "../../calendar/index.js";
+import { patchTiming, type ResolveOptions, refuseAmbiguous, refuseClashes, timingFrom } from "../../calendar/index.js";
 import { TicklessError } from "../../contract/errors.js";
 import { LIMITS } from "../../contract/limits.js";
 import { tooDeep } from "../../contract/parse.js";
@@ -40,7 +40,10 @@ export function settingsFrom(
   // A deploy is no request to run again.
   const intent = { restart, ifPast: ifPastOf(input), bringsRunAt: !!input.run_at && !current?.app, bringsContent };
   const calendar = calendarFrom(timing, intent, options, current);
-  if (!input.restored) refuseAmbiguous(timing, current?.timing);
+  if (!input.restored) {
+    refuseAmbiguous(timing, current?.timing);
+    if (calendar !== current?.calendar) refuseClashes(timing, calendar, options.now, current?.timing);
+  }
   return { ...identity, ...plain, content, timing: { ...timing, timezone: calendar.timezone ?? undefined }, calendar };
 }
 

@@ -6,6 +6,8 @@ import { at, type Sql, sql } from "../sql.js";
 export interface CalendarRow {
   id: string;
   days: Days;
+  /** Release 2 leaves them as they are when it changes the days, so they may name dates that are no holidays now. */
+  holiday_names: Record<string, string> | null;
   revision: number;
   replanning: boolean;
   created_at: number;
@@ -13,8 +15,8 @@ export interface CalendarRow {
 }
 
 function selectCalendars(condition: Sql): Sql {
-  return sql`select id, days, revision, replanned_to is not null as replanning, tickless.ms(created_at) as created_at,
-    tickless.ms(updated_at) as updated_at from tickless.calendars where ${condition}`;
+  return sql`select id, days, holiday_names, revision, replanned_to is not null as replanning,
+    tickless.ms(created_at) as created_at, tickless.ms(updated_at) as updated_at from tickless.calendars where ${condition}`;
 }
 
 /** Waits for the writes in progress that were planned under the calendar's present days. */
@@ -35,16 +37,23 @@ export function listCalendars(database: Database, page: Page): Promise<Listed<Ca
 }
 
 /**
- * Saving the same days again changes nothing. Saving other days starts a pass that replans the calendar's schedules.
+ * Saving the same again changes nothing. Any other save starts a pass that replans the calendar's schedules.
  */
-export async function saveCalendar(database: Database, now: number, id: string, days: Days): Promise<CalendarRow> {
+export async function saveCalendar(
+  database: Database,
+  now: number,
+  id: string,
+  days: Days,
+  names: Record<string, string>,
+): Promise<CalendarRow> {
   const [, , [row]] = await database.batch<[unknown[], unknown[], [CalendarRow]]>([
     lockCalendar(id),
-    sql`insert into tickless.calendars as c (id, days, created_at, updated_at)
-      values (${id}, ${JSON.stringify(days)}, ${at(now)}, ${at(now)})
-      on conflict (id) do update set days = excluded.days, revision = c.revision + 1, updated_at = excluded.updated_at,
+    sql`insert into tickless.calendars as c (id, days, holiday_names, created_at, updated_at)
+      values (${id}, ${JSON.stringify(days)}, ${JSON.stringify(names)}, ${at(now)}, ${at(now)})
+      on conflict (id) do update set days = excluded.days, holiday_names = excluded.holiday_names,
+        revision = c.revision + 1, updated_at = excluded.updated_at,
         replanned_to = case when ${isInUse(id)} then 0 end, revisit_from = null
-      where c.days <> excluded.days`,
+      where c.days <> excluded.days or coalesce(c.holiday_names, '{}') <> excluded.holiday_names`,
     selectCalendars(sql`id = ${id}`),
   ]);
   return row;
