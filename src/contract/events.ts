@@ -17,6 +17,7 @@ const EVENT_ACTIONS = [
   "unskip",
   "unmove",
   "unsnooze",
+  "erase",
 ] as const;
 
 export const Event = z
@@ -24,8 +25,8 @@ export const Event = z
     id: z.int().describe("Its number."),
     at: f.instant.describe("When it happened."),
     action: z.enum(EVENT_ACTIONS).describe("What was done."),
-    schedule_id: z.int().nullable().describe("Null for a change to the workflow itself."),
-    workflow_id: z.string().describe("The workflow, or that of the schedule."),
+    schedule_id: z.int().nullable().describe("Null for a change to the workflow itself, and for an erase."),
+    workflow_id: z.string().describe("The workflow, or that of the schedule. It is empty for an erase."),
     actor: z
       .object({
         key_id: z.string().describe("The API key that made the change."),
@@ -35,7 +36,10 @@ export const Event = z
       .describe("Null if Tickless itself acted."),
     door: z.enum(DOORS).nullable().describe("Where the change came in."),
     fields: z.array(z.string()).describe("The names of the fields that an update changed."),
-    reason: z.string().nullable().describe("The reason that the caller gave."),
+    reason: z
+      .string()
+      .nullable()
+      .describe("The reason that the caller gave. For an erase, the number of records erased."),
   })
   .meta({ id: "Event" });
 

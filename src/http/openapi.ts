@@ -70,6 +70,9 @@ const ALWAYS_PERFORMED = [
   "resealSecrets",
   "adoptDatabase",
   "cancelExecution",
+  "reconcileRows",
+  "cancelUnlisted",
+  "erase",
 ];
 
 const TAGGED_ANSWERS = [Schedule, Workflow, SavedWorkflow, WorkflowWithSecret, WorkingDayCalendar];

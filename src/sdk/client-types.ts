@@ -1,6 +1,7 @@
 import type { App, AppManifest, AppPage, SyncQuery, SyncResult } from "../contract/apps.js";
 import type * as C from "../contract/calendars.js";
 import type { Adoption, Diagnosis, Probe } from "../contract/doctor.js";
+import type { Erase, EraseResult } from "../contract/erase.js";
 import type { Event, EventPage, EventQuery } from "../contract/events.js";
 import type * as E from "../contract/executions.js";
 import type * as X from "../contract/export.js";
@@ -119,6 +120,8 @@ export interface TicklessClient {
   listKeys(query?: W.PageQuery, options?: CallOptions): Promise<ApiKeyPage>;
   iterateKeys(query?: W.PageQuery, options?: CallOptions): AsyncGenerator<ApiKey, void>;
   revokeKey(id: string, options?: CallOptions): Promise<void>;
+  /** Deletes everything stored under the scope, and revokes its keys. It repeats the request until nothing is left. */
+  erase(body: Erase, options?: CallOptions): Promise<EraseResult>;
   resealSecrets(options?: CallOptions): Promise<ResealResult>;
 
   /** Pass each page's `next` as `after`, until it is null. */

@@ -1,3 +1,4 @@
+import type { EraseResult } from "../contract/erase.js";
 import type { Occurrence } from "../contract/occurrences.js";
 import { connect, path, requireScopeValues } from "./api.js";
 import type { ClientOptions, TicklessClient } from "./client-types.js";
@@ -108,6 +109,16 @@ export function createClient(clientOptions: ClientOptions): TicklessClient {
     listKeys: (query, options) => ask("GET", "/keys", { ...query, ...options }),
     iterateKeys: (query, options) => iterate("keys", query, (page) => client.listKeys(page, options)),
     revokeKey: (id, options) => ask("DELETE", path`/keys/${id}`, options),
+    async erase(body, options) {
+      requireScopeValues(body);
+      let count = 0;
+      for (let more = true; more; ) {
+        const page: EraseResult = await ask("POST", "/erase", options, { body, ...REPEATABLE });
+        count += page.count;
+        more = page.more;
+      }
+      return { count, more: false };
+    },
     resealSecrets: (options) => ask("POST", "/secrets/reseal", options, REPEATABLE),
 
     exportSchedules: (query, options) => ask("GET", "/export/schedules", { ...query, ...options }),

@@ -26,6 +26,7 @@ const BODIES = {
   snoozeSchedule: { until: "1h" },
   reconcileRows: { since: 99, rows: [{ key: "theirs", every: "1h", tenant_id: "victim" }] },
   cancelUnlisted: { since: 99, ids: [1] },
+  erase: { tenant_id: "victim" },
   putCalendar: { holidays: [] },
   createKey: { name: "wider", permissions: WRITER },
   syncApp: { url: "https://example.com/", secret, deployed_at: isoAt(0), workflows: [] },

@@ -21,7 +21,7 @@ export const events: Action = async (context, { tenantId, workspaceId, userId, .
       AT: ({ at }: Event) => shortTime(at),
       ACTION: ({ action }) => action,
       OF: ({ schedule_id, workflow_id }) =>
-        schedule_id === null ? `workflow ${workflow_id}` : `schedule ${schedule_id}`,
+        schedule_id === null ? workflow_id && `workflow ${workflow_id}` : `schedule ${schedule_id}`,
       BY: ({ actor }) => actor?.name,
       DOOR: ({ door }) => door,
       FIELDS: ({ fields }) => fields.join(",") || undefined,

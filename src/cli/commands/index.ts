@@ -172,6 +172,17 @@ const COMMANDS: Definition[] = [
     DRY_RUN,
   ]),
   {
+    usage: "erase",
+    description: "delete everything stored under a tenant, a workspace or a user, and revoke its keys; asks first",
+    flags: [
+      ...SCOPE,
+      ["--all-tenants", "erase the workspace or user under every tenant that has it"],
+      ["--yes", "do not ask"],
+      ...CONNECTION,
+    ],
+    load: async () => (await import("./erase.js")).runErase,
+  },
+  {
     usage: "next <rule...>",
     description: "show when a cron expression or a recurrence rule fires; needs no server",
     flags: [

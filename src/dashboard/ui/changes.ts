@@ -24,6 +24,7 @@ const DEEDS: Record<EventAction, string> = {
   unskip: "Undid a skip",
   unmove: "Undid a move",
   unsnooze: "Undid the snooze",
+  erase: "Erased a scope",
 };
 const DOORS = {
   api: "the API",

@@ -1,7 +1,7 @@
 import { DEFAULT_POLICY, EMPTY_CONTENT } from "../../core/defaults.js";
 import { iso, slotOf } from "../../core/time.js";
 import { findUnreported, markReported } from "../../store/monitoring/alerts.js";
-import { findFailing, markFailingReported } from "../../store/monitoring/failing.js";
+import { expectStillStored, findFailing, markFailingReported } from "../../store/monitoring/failing.js";
 import { type ScheduleCreation, writeSchedules } from "../../store/schedules/write.js";
 import { findWorkflow } from "../../store/workflows/workflows.js";
 import type { Invocation } from "../invocation.js";
@@ -46,6 +46,7 @@ export async function raiseAlert({ clock, database, settings, wakeups }: Invocat
   };
   const after = [
     markReported(ended.map(({ id }) => id)),
+    expectStillStored(failing.map(({ id }) => id)),
     markFailingReported(now, [...new Set(failing.map(({ workflow_id }) => workflow_id))]),
   ];
   await writeAndWake(wakeups, () => writeSchedules(database, now, { creations: [alert], after }));

@@ -2,6 +2,7 @@ import type { Route } from "../route.js";
 import { appRoutes } from "./apps.js";
 import { calendarRoutes } from "./calendars.js";
 import { doctorRoutes } from "./doctor.js";
+import { eraseRoutes } from "./erase.js";
 import { eventRoutes } from "./events.js";
 import { executionRoutes } from "./executions.js";
 import { exportRoutes } from "./export.js";
@@ -22,6 +23,7 @@ export const ROUTES: Route[] = [
   ...reconcileRoutes,
   ...appRoutes,
   ...keyRoutes,
+  ...eraseRoutes,
   ...exportRoutes,
   ...inboxRoutes,
   ...doctorRoutes,

@@ -59,3 +59,12 @@ export function markFailingReported(now: number, workflowIds: string[]): Sql {
       returning workflow_id)
     ${expect(sql`(select count(*) from marked) = ${workflowIds.length}`, "what to report")}`;
 }
+
+/**
+ * Fails as stale if one of the executions has been deleted, or the alert would store the label and the error of a
+ * schedule that has just been erased. The lock makes a later erase wait until it can see the alert.
+ */
+export function expectStillStored(executionIds: string[]): Sql {
+  const stored = sql`select from tickless.executions where id = any(${executionIds}) for key share skip locked`;
+  return expect(sql`(select count(*) from (${stored}) stored) = ${executionIds.length}`, "what to report");
+}
