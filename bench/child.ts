@@ -16,6 +16,8 @@ export interface Child<Served extends Methods> {
 export async function startChild<Served extends Methods>(file: URL, execPath?: string): Promise<Child<Served>> {
   const execArgv = file.pathname.endsWith(".ts") ? ["--import", import.meta.resolve("tsx")] : [];
   const child = fork(file, { execPath, execArgv });
+  // Each call listens for errors while it waits, and many contenders may be calling the receiver.
+  child.setMaxListeners(0);
   const exited = once(child, "exit");
   const died = exited.then(() => Promise.reject(new Error(`${file.pathname} has ended. Its output is above.`)));
   await Promise.race([once(child, "message"), died]);

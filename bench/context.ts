@@ -13,13 +13,23 @@ export const DEFAULT_PEERS = ["pg-boss-default", "graphile-worker-default", "bul
 export const TICKLESS_KINDS = [
   "tickless",
   "tickless-alarm",
+  "tickless-batches",
   "tickless-no-senders",
   "tickless-node",
   "release-2",
 ] as const;
 /** `tickless start`. It has none of the stand-ins that the other kinds are measured through. */
 export const TIMER = "tickless-timer";
-export const CONTENDERS = [...TICKLESS_KINDS, TIMER, ...PEERS, ...DEFAULT_PEERS, "workerd-loop"] as const;
+export const CONTENDERS = [
+  ...TICKLESS_KINDS,
+  TIMER,
+  ...PEERS,
+  ...DEFAULT_PEERS,
+  "pg-boss-batches",
+  "workerd-loop",
+] as const;
+/** How many executions one request carries, for the contenders whose names end in `-batches`. */
+export const BATCH_SIZE = 100;
 export type TicklessKind = (typeof TICKLESS_KINDS)[number];
 export type ContenderName = (typeof CONTENDERS)[number];
 

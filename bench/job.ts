@@ -22,15 +22,14 @@ export function jobsAt(dues: number[]): Job[] {
   return dues.map((due) => ({ id: crypto.randomUUID(), due: due + ((((due - first) / 1000) * 387) % 1000) }));
 }
 
-/** Sends a Standard Webhook with the fields of Tickless's, and throws unless it is accepted. */
-export async function post(url: string, sign: Sign, { id, due }: Job): Promise<void> {
-  const time = new Date(due).toISOString();
-  const data = {
+/** The fields of Tickless's webhook. */
+function dataOf(url: string, { id, due }: Job): { scheduled_for: string; [field: string]: unknown } {
+  return {
     execution_id: id,
     schedule_id: 1,
     schedule_key: null,
     workflow_id: "job",
-    scheduled_for: time,
+    scheduled_for: new Date(due).toISOString(),
     timezone: null,
     attempt: 1,
     trigger: "schedule",
@@ -38,7 +37,21 @@ export async function post(url: string, sign: Sign, { id, due }: Job): Promise<v
     callback_url: `${url}/callbacks/${id}.1.${due}`,
     params: {},
   };
-  const body = JSON.stringify({ type: "schedule.fired", timestamp: time, data });
+}
+
+export function post(url: string, sign: Sign, job: Job): Promise<void> {
+  const data = dataOf(url, job);
+  return postSigned(url, sign, job.id, { type: "schedule.fired", timestamp: data.scheduled_for, data });
+}
+
+export function postBatch(url: string, sign: Sign, jobs: Job[]): Promise<void> {
+  const data = { executions: jobs.map((job) => dataOf(url, job)) };
+  return postSigned(url, sign, crypto.randomUUID(), { type: "schedule.batch", timestamp: new Date(), data });
+}
+
+/** Sends a Standard Webhook, and throws unless it is accepted. */
+async function postSigned(url: string, sign: Sign, id: string, event: object): Promise<void> {
+  const body = JSON.stringify(event);
   const timestamp = String(Math.floor(Date.now() / 1000));
   const headers = {
     "content-type": "application/json",

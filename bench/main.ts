@@ -14,6 +14,7 @@ import { burstScenario } from "./scenarios/burst.js";
 import { calendarsScenario } from "./scenarios/calendars.js";
 import { coldStartScenario } from "./scenarios/cold-start.js";
 import { cpuScenario } from "./scenarios/cpu.js";
+import { growthScenario } from "./scenarios/growth.js";
 import { capScenario, claimScenario, hangScenario } from "./scenarios/neighbours.js";
 import { backlogScenario, punctualScenario, slowScenario } from "./scenarios/network.js";
 import { heapScenario, storedScenario } from "./scenarios/size.js";
@@ -26,6 +27,7 @@ const SCENARIOS = {
   backlog: backlogScenario,
   steady: steadyScenario,
   burst: burstScenario,
+  growth: growthScenario,
   cap: capScenario,
   claim: claimScenario,
   hang: hangScenario,
@@ -59,7 +61,7 @@ const command: Command = new Command("npm run bench --")
   .option("--contenders <names>", `in place of a scenario's usual ones: ${CONTENDERS.join(", ")}`, someOf(CONTENDERS))
   .option("--rounds <number>", "in place of a scenario's usual one or two", wholeNumberFrom(1))
   .option("--scale <share>", "of the full sizes, to try a scenario out", share, 1)
-  .option("--profile <folder>", "save CPU profiles of the Worker, unminified; this slows it")
+  .option("--profile <folder>", "save CPU profiles of the Worker, unminified, and of tickless start; this slows them")
   .option("--save-unit-costs", "keep the cpu scenario's figures for `npm run bill`")
   .addHelpText(
     "after",

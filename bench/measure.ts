@@ -10,7 +10,7 @@ export interface Contender {
   name: string;
   /** The process that sends the webhooks. */
   pid: number;
-  inspector?: Inspector;
+  inspector?: Pick<Inspector, "send">;
   /** Of its Redis, if that is not the shared one. */
   redisPid?: number;
   /** Its database, if it has one in PostgreSQL. */
@@ -60,7 +60,7 @@ export interface Round extends Received {
 
 const STALLED_AFTER_MS = 70_000;
 const SPARE_MS = 500;
-const FIRST_GUESS_MS_EACH = 0.7;
+const FIRST_GUESS_MS_EACH = 0.2;
 const LOAD_TRIES = 4;
 
 /** How long each contender took to load each work, so that the next due time is just far enough ahead. */

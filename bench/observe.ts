@@ -1,4 +1,4 @@
-// What workerd's inspector can tell of a round.
+// What a runtime's inspector can tell of a round.
 import { mkdirSync, writeFileSync } from "node:fs";
 import type { Profiler } from "node:inspector";
 import { join } from "node:path";
@@ -55,6 +55,6 @@ export async function profiled<T>(
   const total = [...hits.values()].reduce((sum, count) => sum + count, 0);
   const top = [...hits].sort(([, a], [, b]) => b - a).slice(0, 15);
   const rows = top.map(([place, count]) => [place, `${format((100 * count) / total, 1)}%`]);
-  bench.report.table(file, ["Function and line of worker.js", `Share of ${format(total)} samples`], rows);
+  bench.report.table(file, ["Function and line", `Share of ${format(total)} samples`], rows);
   return result;
 }

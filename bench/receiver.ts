@@ -1,6 +1,6 @@
 // The process that all contenders send to, each under a path of its own name.
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type RequestListener } from "node:http";
+import { createServer, type IncomingHttpHeaders, type IncomingMessage, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { Webhook } from "standardwebhooks";
 import { serveParent } from "./child.js";
@@ -18,7 +18,7 @@ export interface Addresses {
 
 /** From one contender, since its last reset. */
 export interface Received {
-  /** When the first request under each id was due, and when it came. */
+  /** When each execution was due, and when it first came. */
   arrivals: [due: number, at: number][];
   duplicates: number;
   verified: number;
@@ -46,10 +46,18 @@ function record({ received, ids }: Channel, { headers }: IncomingMessage, body: 
       received.wrongSignatures++;
     }
   }
-  const [, due = ""] = /"timestamp":"(.*?)"/.exec(body.toString("latin1", 0, 100)) ?? [];
-  if (ids.has(headers["webhook-id"])) received.duplicates++;
-  else received.arrivals.push([Date.parse(due), at]);
-  ids.add(headers["webhook-id"]);
+  for (const { execution_id, scheduled_for } of executionsIn(headers, body)) {
+    if (ids.has(execution_id)) received.duplicates++;
+    else received.arrivals.push([Date.parse(scheduled_for), at]);
+    ids.add(execution_id);
+  }
+}
+
+/** A single webhook is not parsed, because the receiver shares the machine with the contender. */
+function executionsIn(headers: IncomingHttpHeaders, body: Buffer): { execution_id: unknown; scheduled_for: string }[] {
+  const [, type, scheduled_for = ""] = /"type":"(.*?)","timestamp":"(.*?)"/.exec(body.toString("latin1", 0, 100)) ?? [];
+  if (type === "schedule.batch") return JSON.parse(body.toString()).data.executions;
+  return [{ execution_id: headers["webhook-id"], scheduled_for }];
 }
 
 const consume: RequestListener = (request, response) => {

@@ -33,7 +33,7 @@ export async function withContenders<Name, Doer extends Contender, T>(
   const contenders: Doer[] = [];
   try {
     for (const name of names) contenders.push(await start(name));
-    const warmUp = { offsets: atOnce(bench.size(WARM_UP)), loadMs: 1500 + 600 * contenders.length };
+    const warmUp = { offsets: atOnce(bench.size(WARM_UP)), loadMs: 500 + 400 * contenders.length };
     await Promise.all(contenders.map((contender) => measure(bench, contender, warmUp)));
     return await use(contenders);
   } finally {
@@ -67,4 +67,6 @@ export const allDoing = <Doer extends Contender>(contenders: Doer[], work: Work<
 
 export const medianOf = (rounds: Round[], read: (round: Round) => number): number => median(rounds.map(read));
 export const rateOf = (rounds: Round[]): number => medianOf(rounds, ({ perSecond }) => perSecond);
+export const queriesOf = (rounds: Round[]): number => medianOf(rounds, ({ databaseCalls }) => databaseCalls);
+export const postgresMsOf = (rounds: Round[]): number => medianOf(rounds, ({ cpu }) => cpu.postgres * 1000);
 export const lastStartOf = (rounds: Round[]): number => medianOf(rounds, ({ seconds }) => seconds);

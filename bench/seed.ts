@@ -1,7 +1,9 @@
 // Copies rows that the API and the engine wrote, so that the seed follows the schema without knowing all of it.
 import { setTimeout as sleep } from "node:timers/promises";
 import { iso } from "../src/core/time.js";
-import type { Tickless } from "./contenders/tickless.js";
+import type { Api } from "./contenders/api.js";
+
+type Tickless = Pick<Api, "sql" | "create">;
 
 /** SQL for a column of copy number `n`, given the original `t`. */
 type Changes = Record<string, string>;

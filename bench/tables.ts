@@ -1,5 +1,5 @@
 import { format } from "../scripts/rig/numbers.js";
-import { type Bench, PEERS } from "./context.js";
+import { type Bench, DEFAULT_PEERS, PEERS } from "./context.js";
 import { latenessMs, PROCESSES, type Round } from "./measure.js";
 import { spread, type Target } from "./report.js";
 import { medianOf, type Results } from "./rounds.js";
@@ -54,9 +54,9 @@ export function rowOf(results: Results, name: string, score: Score): Target["aga
   return { name, value: rounds && score(rounds) };
 }
 
-/** The best of the peers that ran. */
+/** The best of the peers that ran, and that sent one request for each job. */
 export function bestPeer(results: Results, score: Score, best: typeof Math.min): Target["against"] {
-  const peers = [...results].filter(([name]) => PEERS.some((peer) => name.startsWith(peer)));
+  const peers = [...results].filter(([name]) => [...PEERS, ...DEFAULT_PEERS].some((peer) => peer === name));
   const value = best(...peers.map(([, rounds]) => score(rounds)));
   return rowOf(results, peers.find(([, rounds]) => score(rounds) === value)?.[0] ?? "the best peer", score);
 }

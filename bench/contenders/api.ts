@@ -1,11 +1,13 @@
 import { iso } from "../../src/core/time.js";
-import type { Bench } from "../context.js";
+import type { Bench, Database } from "../context.js";
 import type { Contender } from "../measure.js";
+import { copiedOneOffs } from "../seed.js";
 
 const BATCH = 1000;
 
 /** What every kind of Tickless can be asked. */
 export interface Api extends Pick<Contender, "load"> {
+  sql: Database["client"];
   /** Changes the workflow `job`, which schedules have by default, or makes another. */
   putWorkflow(id: string, fields: object): Promise<unknown>;
   call<Answer>(method: string, path: string, body: object): Promise<Answer>;
@@ -17,6 +19,7 @@ export interface Api extends Pick<Contender, "load"> {
 export async function openApi(
   { addresses, secret }: Bench,
   kind: string,
+  sql: Api["sql"],
   send: (method: string, path: string, body: object) => Promise<Response>,
 ): Promise<Api> {
   async function call<Answer>(method: string, path: string, body: object): Promise<Answer> {
@@ -36,10 +39,10 @@ export async function openApi(
   const putWorkflow = (id: string, fields: object): Promise<unknown> =>
     call("PUT", `/workflows/${id}`, { url: `${addresses.url}/${kind}`, secret, ...fields });
   await putWorkflow("job", {});
-  return {
-    putWorkflow,
-    call,
-    create,
-    load: async (dues) => void (await create(dues.map((due) => ({ run_at: iso(due) })))),
-  };
+  async function load(dues: number[]): Promise<void> {
+    // Through the API, loading a burst would take longer than sending it.
+    if (dues[0] === dues.at(-1)) await copiedOneOffs()({ sql, create }, dues);
+    else await create(dues.map((due) => ({ run_at: iso(due) })));
+  }
+  return { sql, putWorkflow, call, create, load };
 }

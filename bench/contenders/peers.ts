@@ -4,7 +4,7 @@ import { Redis } from "ioredis";
 import { distantServer } from "../../scripts/rig/distance.js";
 import { startRedis } from "../../scripts/servers.js";
 import { startChild } from "../child.js";
-import { type Bench, type Conditions, createDatabase } from "../context.js";
+import { BATCH_SIZE, type Bench, type Conditions, createDatabase } from "../context.js";
 import { jobsAt } from "../job.js";
 import type { Contender } from "../measure.js";
 import type { PeerMethods } from "../peers/protocol.js";
@@ -50,13 +50,21 @@ async function openStore(bench: Bench, peer: string, isFastest: boolean): Promis
 
 /** Its store, of whichever kind, is as far away as Tickless's Postgres. */
 export async function startPeer(bench: Bench, name: string, { distance, inFlight }: Conditions): Promise<Contender> {
-  const peer = name.replace(/-default$/, "");
-  const isFastest = peer === name;
+  const peer = name.replace(/-(default|batches)$/, "");
+  const isFastest = !name.endsWith("-default");
+  const perRequest = name.endsWith("-batches") ? BATCH_SIZE : 1;
   const child = await startChild<PeerMethods>(new URL("main.ts", PEERS_FOLDER), bench.peerNode());
   const store = await openStore(bench, peer, isFastest);
   const distant = distance.postgresMs > 0 ? await distantServer(store.url, distance.postgresMs) : undefined;
   const destination = { url: `${bench.addresses.url}/${name}`, secret: bench.secret };
-  await child.call("start", { peer, storeUrl: (distant ?? store).url, inFlight, isFastest, ...destination });
+  await child.call("start", {
+    peer,
+    storeUrl: (distant ?? store).url,
+    inFlight,
+    isFastest,
+    perRequest,
+    ...destination,
+  });
   return {
     ...store,
     name,

@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { type Deployment, openDeployment } from "../../scripts/rig/deployment.js";
+import type { Inspector } from "../../scripts/rig/inspector.js";
 import { compileForNode } from "../../scripts/rig/releases.js";
 import type { Counts } from "../../scripts/rig/stand-ins.js";
 import { BUDGETS } from "../../src/engine/budget.js";
 import type { LogEntry } from "../../src/engine/log.js";
 import type { Env } from "../../src/local/variables.js";
 import { startChild } from "../child.js";
-import { type Bench, type Conditions, createDatabase, type Database, type TicklessKind } from "../context.js";
+import { BATCH_SIZE, type Bench, type Conditions, createDatabase, type TicklessKind } from "../context.js";
 import type { Contender } from "../measure.js";
 import { isSuspended } from "../rounds.js";
 import { type Api, openApi } from "./api.js";
@@ -20,7 +21,8 @@ const TICK_MS = 60_000;
 export interface Tickless extends Contender, Api {
   counts: Counts;
   deployment: Deployment;
-  sql: Database["client"];
+  inspector?: Inspector;
+  sql: Api["sql"];
 }
 
 type Host = Pick<Tickless, "pid" | "inspector" | "close"> & { tick(): Promise<unknown> };
@@ -75,7 +77,10 @@ export async function startTickless(
   // The API runs here. In the host, loading would fill the heap and the calendar's caches before they are measured.
   // With the alarm it cannot, because only the Worker has the clock's binding.
   const scheduler = kind === "tickless-alarm" ? { fetch } : release.open(env);
-  const api = await openApi(bench, kind, (...request) => scheduler.fetch(deployment.request(...request)));
+  const api = await openApi(bench, kind, database.client, (...request) =>
+    scheduler.fetch(deployment.request(...request)),
+  );
+  if (kind === "tickless-batches") await api.putWorkflow("job", { batch: { size: BATCH_SIZE } });
 
   return {
     name: kind,
@@ -84,7 +89,6 @@ export async function startTickless(
     leadMs: LEAD_MS,
     counts,
     deployment,
-    sql: database.client,
     ...api,
     async settle(): Promise<void> {
       const running = "select from tickless.executions where status = 'running' limit 1";

@@ -34,7 +34,7 @@ export async function startTimer(bench: Bench, { distance }: Conditions): Promis
   );
   await child.call("start", { env, schema: readSchema() });
   const headers = { authorization: `Bearer ${env.TICKLESS_API_KEY}` };
-  const api = await openApi(bench, TIMER, (method, path, body) =>
+  const api = await openApi(bench, TIMER, database.client, (method, path, body) =>
     fetch(env.TICKLESS_URL + path, { method, headers, body: JSON.stringify(body) }),
   );
   return {
@@ -42,7 +42,7 @@ export async function startTimer(bench: Bench, { distance }: Conditions): Promis
     name: TIMER,
     pid: child.pid,
     leadMs: LEAD_MS,
-    sql: database.client,
+    inspector: { send: (method) => child.call("inspect", method) as Promise<never> },
     storeRequests: distant?.requests,
     async settle(): Promise<void> {
       const running = "select from tickless.executions where status = 'running' limit 1";

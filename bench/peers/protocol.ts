@@ -8,10 +8,12 @@ export interface PeerOptions {
   inFlight: number;
   /** Otherwise it polls as it does by default. */
   isFastest: boolean;
+  /** How many jobs one request carries. Only pg-boss hands its workers more than one at a time. */
+  perRequest: number;
 }
 
 export type AddJobs = (jobs: Job[]) => Promise<unknown>;
-export type StartPeer = (options: PeerOptions, send: (job: Job) => Promise<void>) => Promise<AddJobs>;
+export type StartPeer = (options: PeerOptions, send: (...jobs: Job[]) => Promise<void>) => Promise<AddJobs>;
 
 export type PeerMethods = {
   start(options: PeerOptions & Destination & { peer: string }): Promise<void>;

@@ -5,10 +5,10 @@ import { iso } from "../../src/core/time.js";
 import type { Api } from "../contenders/api.js";
 import { withAny, withApis } from "../contenders/index.js";
 import { type Bench, type ContenderName, DEFAULT_IN_FLIGHT, PEERS, TIMER } from "../context.js";
-import { atOnce, type Contender, inSlots, latenessMs, type Work } from "../measure.js";
+import { atOnce, type Contender, inSlots, latenessMs, type Round, type Work } from "../measure.js";
 import type { AnswerMs } from "../receiver.js";
-import { allDoing, alternate, lastStartOf } from "../rounds.js";
-import { judge, messagesPerSlot, showBursts, showLateness } from "../tables.js";
+import { allDoing, alternate, lastStartOf, postgresMsOf, queriesOf, type Results } from "../rounds.js";
+import { judge, messagesPerSlot, rowOf, showBursts, showLateness } from "../tables.js";
 
 const CONDITIONS = { distance: REAL_DISTANCE, inFlight: DEFAULT_IN_FLIGHT };
 const ORDINARY: AnswerMs = [200, 2000];
@@ -59,22 +59,30 @@ async function lastStart(
   names: ContenderName[],
   work: Work,
   bound: number,
-): Promise<void> {
+): Promise<Results> {
   const results = await withAny(bench, names, CONDITIONS, (all) => alternate(bench, title, allDoing(all, work), 1));
   showBursts(bench, title, results);
   judge(bench, results.get("tickless"), lastStartOf, { name: `${title}: last start`, unit: "s", is: "at most", bound });
+  return results;
 }
 
-export function slowScenario(bench: Bench): Promise<void> {
+export async function slowScenario(bench: Bench): Promise<void> {
   const count = bench.size(1000);
   const isLeftRunning = (bench.options.rounds ?? 1) === 1 && (bench.options.contenders?.length ?? 1) === 1;
   const work = { offsets: atOnce(count), answerMs: [25_000, 25_000] as const, isLeftRunning };
-  return lastStart(bench, `${format(count)} at once to a consumer that takes 25 s`, ["tickless"], work, 5);
+  await lastStart(bench, `${format(count)} at once to a consumer that takes 25 s`, ["tickless"], work, 5);
 }
 
-export function backlogScenario(bench: Bench): Promise<void> {
-  const count = bench.size(10_000);
-  const work = { offsets: atOnce(count), answerMs: ORDINARY, loadMs: count * 0.8 };
-  const title = `${format(count)} at once to a consumer that takes 0.2 to 2 s`;
-  return lastStart(bench, title, ["tickless", ...PEERS], work, 15);
+export async function backlogScenario(bench: Bench): Promise<void> {
+  const work = { offsets: atOnce(bench.size(10_000)), answerMs: ORDINARY };
+  const title = `${format(work.offsets.length)} at once to a consumer that takes 0.2 to 2 s`;
+  const results = await lastStart(bench, title, ["tickless", "release-2", ...PEERS], work, 15);
+  const own = results.get("tickless");
+  const againstRelease2 = (what: string, score: (rounds: Round[]) => number, unit: string, bound: number): void => {
+    const against = rowOf(results, "release-2", score);
+    judge(bench, own, score, { name: `${title}: ${what}`, unit, against, is: "at most", bound });
+  };
+  againstRelease2("last start", lastStartOf, "s", 1.05);
+  againstRelease2("PostgreSQL's CPU", postgresMsOf, "ms", 0.45);
+  judge(bench, own, queriesOf, { name: `${title}: queries`, unit: "", is: "at most", bound: 600 });
 }

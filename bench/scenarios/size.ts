@@ -2,8 +2,9 @@
 import { randomBytes } from "node:crypto";
 import { format } from "../../scripts/rig/numbers.js";
 import { withWorker } from "../contenders/index.js";
+import type { Tickless } from "../contenders/tickless.js";
 import { type Bench, DEFAULT_IN_FLIGHT, ON_LOOPBACK } from "../context.js";
-import { atOnce, measure } from "../measure.js";
+import { atOnce, measure, type Work } from "../measure.js";
 import { peakHeapMb } from "../observe.js";
 import { allDoing, alternate, rateOf } from "../rounds.js";
 import { copiedOneOffs, storeDailySchedules } from "../seed.js";
@@ -16,8 +17,8 @@ const PAYLOAD_CHARACTERS = 256 * 1024 - 200;
 export async function heapScenario(bench: Bench): Promise<void> {
   const params = { text: randomBytes(PAYLOAD_CHARACTERS).toString("base64").slice(0, PAYLOAD_CHARACTERS) };
   const [many, large] = [bench.size(20_000), bench.size(400)];
-  const works = {
-    [`${format(many)} at once`]: { offsets: atOnce(many), load: copiedOneOffs(), loadMs: many * 0.1 },
+  const works: Record<string, Work<Tickless>> = {
+    [`${format(many)} at once`]: { offsets: atOnce(many), loadMs: many * 0.1 },
     // They are 100 MB, and the consumer is slow enough for all to be in flight together.
     [`${format(large)} of 256 KiB`]: {
       offsets: atOnce(large),

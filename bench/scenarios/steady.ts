@@ -4,15 +4,15 @@ import { REAL_DISTANCE } from "../../scripts/rig/distance.js";
 import { format } from "../../scripts/rig/numbers.js";
 import { startChild } from "../child.js";
 import { withAny } from "../contenders/index.js";
-import { type Bench, createDatabase, DEFAULT_PEERS, ON_LOOPBACK, PEERS, TIMER } from "../context.js";
+import { type Bench, createDatabase, DEFAULT_PEERS, ON_LOOPBACK, PEERS, TICKLESS_KINDS, TIMER } from "../context.js";
 import type { IdleHour } from "../idle-hour.js";
-import { type Contender, inSlots, latenessMs, type Round } from "../measure.js";
-import { allDoing, alternate } from "../rounds.js";
+import { type Contender, inSlots, latenessMs, type Round, type Work } from "../measure.js";
+import { allDoing, alternate, type Results } from "../rounds.js";
 import { bestPeer, earlyOf, judge, showLateness } from "../tables.js";
 
 const CONDITIONS = { ...ON_LOOPBACK, distance: { ...REAL_DISTANCE, postgresMs: 40 } };
 const TITLE = "Ten a second, the store 40 ms away";
-const ROUNDS = 2;
+const KINDS = [...TICKLESS_KINDS, TIMER];
 const IDLE_SECS = 10;
 
 async function showIdleHour(bench: Bench, contenders: Contender[]): Promise<void> {
@@ -30,18 +30,33 @@ async function showIdleHour(bench: Bench, contenders: Contender[]): Promise<void
   bench.report.table("An idle hour", ["", "Calls to its store", ""], [own, ...(await Promise.all(counted))]);
 }
 
+/**
+ * A p99 needs 1,000 samples, and at ten a second those take too long to collect in turns. So the peers and the first kind
+ * of Tickless run side by side. They begin in different seconds, which puts their due times at different points of each
+ * second (see `jobsAt`). Any further kinds of Tickless would all fire on the same instant, so they take short turns after.
+ */
+async function measureAll(bench: Bench, contenders: Contender[]): Promise<Results> {
+  const tenASecond = (slots: number): Work => ({
+    offsets: inSlots(Math.max(bench.size(slots), 2), 10),
+    loadMs: slots * 20,
+  });
+  const further = contenders.filter(({ name }) => KINDS.some((kind) => kind === name)).slice(1);
+  const together = allDoing(
+    contenders.filter((each) => !further.includes(each)),
+    tenASecond(100),
+  );
+  const parts = await Promise.all(
+    together.map((turn, index) => sleep(index * 1000).then(() => alternate(bench, TITLE, [turn], 1))),
+  );
+  parts.push(await alternate(bench, TITLE, allDoing(further, tenASecond(10)), 1));
+  return new Map(parts.flatMap((part) => [...part]));
+}
+
 export async function steadyScenario(bench: Bench): Promise<void> {
-  const names = ["tickless", "tickless-alarm", "tickless-node", TIMER, ...PEERS, ...DEFAULT_PEERS] as const;
-  const work = { offsets: inSlots(Math.max(bench.size(5), 2), 10), loadMs: 300 };
+  const names = ["tickless", "tickless-alarm", TIMER, ...PEERS, ...DEFAULT_PEERS] as const;
   const results = await withAny(bench, names, CONDITIONS, async (contenders) => {
     await showIdleHour(bench, contenders);
-    // Those at their defaults are late by seconds and next to idle, so their rounds can run beside the others'.
-    const turns = allDoing(contenders, work);
-    const isDefault = ({ name }: { name: string }): boolean => name.endsWith("-default");
-    const groups = [turns.filter((turn) => !isDefault(turn)), turns.filter(isDefault)];
-    return new Map(
-      (await Promise.all(groups.map((group) => alternate(bench, TITLE, group, ROUNDS)))).flatMap((each) => [...each]),
-    );
+    return measureAll(bench, contenders);
   });
   showLateness(bench, TITLE, results);
 
