@@ -33,11 +33,11 @@ export async function exchange(
       const onStart = (): void => start(Math.max(invocation.clock.now() - latestStartOf(request), 0));
       const response = await invocation.fetch(url, { ...request, signal, onStart });
       received.answer = { status: response.status, headers: response.headers, text: "", isComplete: false };
-      const decoder = decoderFor(response.headers);
       const { answerBytes = LIMITS.resultBytes } = request;
       const { answer } = received;
-      if (isKnownToFit(response.headers, answerBytes)) answer.text = decoder.decode(await response.arrayBuffer());
-      else if (response.body && !(await readBody(response.body, answerBytes, decoder, answer, signal))) return answer;
+      if (isKnownToFit(response.headers, answerBytes))
+        answer.text = decode(await response.arrayBuffer(), answer.headers);
+      else if (response.body && !(await readBody(response.body, answerBytes, answer, signal))) return answer;
       return { ...answer, isComplete: true };
     });
   } catch (error) {
@@ -46,9 +46,21 @@ export async function exchange(
   }
 }
 
-function decoderFor(headers: Headers): TextDecoder {
+/** Making a decoder costs more CPU time than decoding a short answer, so whole bodies in UTF-8 share this one. */
+const utf8 = new TextDecoder();
+
+function decode(body: ArrayBuffer, headers: Headers): string {
+  const charset = charsetOf(headers);
+  return (charset === "utf-8" ? utf8 : decoderFor(charset)).decode(body);
+}
+
+function charsetOf(headers: Headers): string {
+  return /;\s*charset="?([\w-]+)/i.exec(headers.get("content-type") ?? "")?.[1]?.toLowerCase() ?? "utf-8";
+}
+
+function decoderFor(charset: string): TextDecoder {
   try {
-    return new TextDecoder(/;\s*charset="?([\w-]+)/i.exec(headers.get("content-type") ?? "")?.[1]);
+    return new TextDecoder(charset);
   } catch {
     // A charset that does not exist must not fail the run.
     return new TextDecoder();
@@ -68,10 +80,10 @@ export function isKnownToFit(headers: Headers, maxBytes: number): boolean {
 async function readBody(
   body: ReadableStream<Uint8Array>,
   maxBytes: number,
-  decoder: TextDecoder,
   answer: Answer,
   signal: AbortSignal,
 ): Promise<boolean> {
+  const decoder = decoderFor(charsetOf(answer.headers));
   const reader = body.getReader();
   for (let bytesLeft = maxBytes; bytesLeft >= 0 && !signal.aborted; ) {
     const { done, value } = await reader.read();

@@ -56,6 +56,7 @@ import {
   PUT_OFF_COSTLY_MS,
   STAY_FOR_GATE_MS,
 } from "./tuning.js";
+import { Waiter } from "./waiter.js";
 import { writeEntries } from "./write-entries.js";
 
 interface Claimed {
@@ -84,6 +85,7 @@ class Drain {
    */
   private readonly id: string;
   private readonly began: number;
+  private readonly waiter: Waiter;
   private readonly queue: SendQueue;
   private readonly planner: Planner;
   private readonly buffer: OutcomeBuffer;
@@ -100,7 +102,6 @@ class Drain {
   /** Whether it called a successor while it held no lease, so that nothing of its own can block that successor. */
   private hasHandedOver = false;
   private failure: unknown;
-  private endWait: () => void = () => {};
 
   constructor(
     private readonly invocation: Invocation,
@@ -112,14 +113,10 @@ class Drain {
     this.id = `${Math.round(this.began).toString(36).padStart(9, "0")}${random}`;
     this.turn = Number.parseInt(random.slice(0, 8), 16) | 0;
     this.roundTripMs = start.roundTripMs ?? 0;
-    this.queue = new SendQueue(
-      clock,
-      width,
-      (job) => this.send(job),
-      () => this.endWait(),
-    );
-    this.planner = new Planner(invocation, () => this.endWait());
-    this.buffer = new OutcomeBuffer(clock, () => this.endWait());
+    this.waiter = new Waiter(clock);
+    this.queue = new SendQueue(clock, width, (job) => this.send(job), this.waiter.wake);
+    this.planner = new Planner(invocation, this.waiter.wake);
+    this.buffer = new OutcomeBuffer(clock, this.waiter.wake);
     this.outcomes = new OutcomeCounts(log);
     this.memory = new MemoryShare(invocation, this.id);
     this.helpers = { called: 0, nextAt: this.began + FIRST_HELPERS_AFTER_MS };
@@ -131,7 +128,7 @@ class Drain {
     if (stopSignal?.aborted) return;
     const leave = (): void => {
       if (this.phase !== "failed") this.phase = "leaving";
-      this.endWait();
+      this.waiter.wake();
     };
     stopSignal?.addEventListener("abort", leave);
     for (let action = nextAction(this.state()); action.do !== "finish"; action = nextAction(this.state())) {
@@ -143,6 +140,7 @@ class Drain {
       }
     }
     stopSignal?.removeEventListener("abort", leave);
+    this.waiter.close();
     await this.leaveNothingBehind();
     this.memory.release();
     log({
@@ -197,7 +195,7 @@ class Drain {
         this.backlog = { ...this.backlog, isCounted: false };
         return this.callHelpers(action.count);
       case "wait":
-        return this.wait(action.until);
+        return this.waiter.wait(action.until);
     }
   }
 
@@ -402,16 +400,6 @@ class Drain {
   private async callHelpers(count: number): Promise<void> {
     const ids = Array.from({ length: count }, () => `${this.id}-${this.helpers.called++}`);
     await this.invocation.wakeups.callHelpers(ids);
-  }
-
-  private async wait(until: number): Promise<void> {
-    const { clock } = this.invocation;
-    let cancel = (): void => {};
-    await new Promise<void>((resolve) => {
-      this.endWait = resolve;
-      if (Number.isFinite(until)) cancel = clock.after(until - clock.now(), resolve);
-    });
-    cancel();
   }
 }
 

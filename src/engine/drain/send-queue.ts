@@ -67,10 +67,7 @@ export class SendQueue {
     const withoutRoom = new Set<string>();
     let usable = width;
     if (this.inFlight.size >= sharedWidth(width)) {
-      const seen = new Set<ClaimedWorkflow>();
-      for (const { workflow } of [...this.inFlight, ...this.waiting]) {
-        if (seen.has(workflow)) continue;
-        seen.add(workflow);
+      for (const workflow of workflowsOf(this.inFlight, this.waiting)) {
         const hasNeverAnswered = this.progressToJudgeBy(workflow).lastMs === null && !this.hasRoom(workflow);
         if (!hasNeverAnswered && !this.isStuck(workflow)) continue;
         // One workflow that hangs says nothing about the others at its origin. If several hang, the whole origin is
@@ -113,11 +110,8 @@ export class SendQueue {
   private findStranded(): Job[] {
     if (this.width() < this.widthAtClaim) return this.waiting;
     const now = this.clock.now();
-    const stuck = new Map<ClaimedWorkflow, boolean>();
-    return this.waiting.filter((job) => {
-      if (!stuck.has(job.workflow)) stuck.set(job.workflow, this.isStuck(job.workflow));
-      return stuck.get(job.workflow) || isTooLate(job, now);
-    });
+    const stuck = new Set([...workflowsOf(this.waiting)].filter((workflow) => this.isStuck(workflow)));
+    return this.waiting.filter((job) => isTooLate(job, now) || (stuck.size > 0 && stuck.has(job.workflow)));
   }
 
   private release(job: Job): void {
@@ -198,6 +192,19 @@ export class SendQueue {
     this.fill();
     this.onChange();
   }
+}
+
+/** This runs over every job after each answer. Neighbours mostly share a workflow, which spares a lookup for each. */
+function workflowsOf(...lists: Iterable<Job>[]): Set<ClaimedWorkflow> {
+  const workflows = new Set<ClaimedWorkflow>();
+  let last: ClaimedWorkflow | undefined;
+  for (const jobs of lists) {
+    for (const { workflow } of jobs) {
+      if (workflow !== last) workflows.add(workflow);
+      last = workflow;
+    }
+  }
+  return workflows;
 }
 
 function isTooLate({ claimedAt, isSurplus, sendAt, workflow }: Job, now: number): boolean {
