@@ -16,6 +16,7 @@ import {
   url,
 } from "./fields.js";
 import { LIMITS } from "./limits.js";
+import { Step } from "./sequences.js";
 import { CALLBACK_STATUSES, EXECUTION_STATUSES, PUBLISH_STATUSES, TRIGGERS } from "./vocabulary.js";
 import { warningsField } from "./warnings.js";
 
@@ -57,9 +58,11 @@ export const ExecutionSummary = z
       ),
     next_attempt_at: instant.nullable().describe("When a pending execution will start."),
     waiting_for: z
-      .enum(["schedule_resume", "workflow_resume", "max_concurrency", "rate_limit", "overlap"])
+      .enum(["schedule_resume", "workflow_resume", "max_concurrency", "rate_limit", "overlap", "sleep", "signal"])
       .nullable()
-      .describe("What holds back a pending execution that has no next_attempt_at."),
+      .describe(
+        "What holds back a pending execution. It has a next_attempt_at only with sleep and signal, which are a sequence's.",
+      ),
     missed_count: z.int().nullable().describe("How many occurrences a missed row stands for."),
     missed_until: instant.nullable().describe("The last of those occurrences. Backfill up to it to run them."),
     error: z.string().nullable().describe("Why it did not succeed."),
@@ -72,6 +75,7 @@ export const Execution = z
     ...ExecutionSummary.shape,
     result: z.unknown().describe("What the consumer answered or reported."),
     attempts: z.array(Attempt).describe("Each request that was made for it."),
+    steps: z.array(Step).describe("The steps of a sequence, in order. It is empty for any other execution."),
   })
   .meta({ id: "Execution" });
 
@@ -112,8 +116,8 @@ export const BulkResult = z
   .meta({ id: "BulkResult" });
 
 export const Callback = fields({
-  status: oneOf([...CALLBACK_STATUSES, "snoozed"]).describe(
-    "running is a heartbeat, which restarts execution_timeout_secs. suspended waits without heartbeats. The others end the attempt.",
+  status: oneOf([...CALLBACK_STATUSES, "snoozed", "waiting"]).describe(
+    "running is a heartbeat, which restarts execution_timeout_secs. suspended waits without heartbeats. The others end the attempt, and waiting does so for a sequence that has stored a sleep or a wait.",
   ),
   result: z.unknown().optional().describe("Any JSON of up to 64 KiB."),
   error: text(LIMITS.resultBytes).nullish().describe("What went wrong."),

@@ -15,6 +15,7 @@ const MAY_BE_BLANK = new Set([
   "target_node_id",
   "initial_state",
   "result",
+  "data",
   "start_at",
   "end_at",
 ]);

@@ -1,7 +1,9 @@
 /** The webhooks, for the OpenAPI document. The engine and the SDK use the plain types, and so need not load zod. */
+
 import * as z from "zod";
 import { Callback } from "./executions.js";
 import * as f from "./fields.js";
+import { StoredStep } from "./sequences.js";
 import { TRIGGERS } from "./vocabulary.js";
 import type * as types from "./webhook.js";
 
@@ -39,6 +41,12 @@ export const ScheduleFired = z
       request_context: f.jsonObject.nullable(),
       metadata: f.jsonObject.nullable(),
       callback_url: z.string().describe("Where to report on work that outlasts the request."),
+      steps: z
+        .array(StoredStep)
+        .nullish()
+        .describe(
+          "The steps that a sequence has stored, if it has any. It is null if they are over 64 KiB, and must be fetched with GET at callback_url/steps.",
+        ),
     }),
   })
   .meta({ id: "ScheduleFired" }) satisfies z.ZodType<types.ScheduleFired>;

@@ -1,3 +1,4 @@
+import type { StoredStep } from "./steps.js";
 import type { ScopeFields, Trigger } from "./vocabulary.js";
 
 /** What a schedule passes to its consumer untouched. */
@@ -26,7 +27,8 @@ export interface Delivery extends ScopeFields {
 export interface ScheduleFired {
   type: "schedule.fired";
   timestamp: string;
-  data: Delivery & Content;
+  /** `steps` is there once a sequence has stored one, and is null if the list must be fetched. */
+  data: Delivery & Content & { steps?: StoredStep[] | null };
 }
 
 export interface ScheduleBatch {

@@ -46,6 +46,8 @@ export interface RetryState {
   /** The occurrence plus its jitter, or the time at which the run was asked for. */
   ready_at: number;
   retry_history: RetryHistory | null;
+  /** It is null unless the execution is a sequence that has stored a step. */
+  step_bytes: number | null;
 }
 
 /** Adds the present attempt's failure to those before it. Its retry would be at `due`. */
@@ -81,7 +83,9 @@ export function mayBeLastAttempt(state: RetryState, end: number): boolean {
 
 /** `retry` counts from 1. Lateness counts in whole seconds, as it does for a first attempt. */
 function errorIfOutdated(state: RetryState, error: string, retry: number, start: number): string | null {
-  const { expires_after_secs, ready_at, retry_history } = state;
+  const { expires_after_secs, ready_at, retry_history, step_bytes } = state;
+  // A sequence is meant to outlast its start, and its schedule's next occurrence does not do its remaining steps.
+  if (step_bytes) return null;
   if (expires_after_secs !== null && start >= ready_at + (expires_after_secs + 1) * 1000) {
     return stopped(error, `the next would start past expires_after_secs, ${expires_after_secs}`);
   }

@@ -4,6 +4,7 @@ import { WorkingDayCalendar } from "../contract/calendars.js";
 import { Callback, CallbackReceipt } from "../contract/executions.js";
 import { IdempotencyHeaders } from "../contract/idempotency.js";
 import { Schedule } from "../contract/schedules.js";
+import { StepReceipt, StepReport, StoredSteps } from "../contract/sequences.js";
 import { Health, Problem } from "../contract/status.js";
 import { takesIfMatch, VersionHeaders } from "../contract/versions.js";
 import {
@@ -29,6 +30,23 @@ const OPEN_ROUTES: Described[] = [
     path: "/callbacks/{id}",
     body: Callback,
     answer: CallbackReceipt,
+  },
+  {
+    name: "reportStep",
+    summary: "Store a step of a sequence, at the callback_url of its webhook",
+    description:
+      "Only the running attempt can store a step, and any other gets 409. A step that is stored already stays as it is, so the call can be repeated.",
+    method: "post",
+    path: "/callbacks/{id}/steps",
+    body: StepReport,
+    answer: StepReceipt,
+  },
+  {
+    name: "listSteps",
+    summary: "Read a sequence's stored steps, at the callback_url of its webhook",
+    method: "get",
+    path: "/callbacks/{id}/steps",
+    answer: StoredSteps,
   },
   {
     name: "getHealth",
@@ -64,6 +82,7 @@ const WEBHOOKS: DescribedWebhook[] = [
 /** POSTs that pay no heed to an Idempotency-Key. */
 const ALWAYS_PERFORMED = [
   "callBack",
+  "reportStep",
   "createKey",
   "previewSchedule",
   "sendProbe",

@@ -16,6 +16,7 @@ import { authenticate } from "../operations/authenticate.js";
 import { authorize, type Call } from "../operations/caller.js";
 import { watchForCopy } from "../operations/database-copy.js";
 import { receiveCallback } from "../operations/executions/callback.js";
+import { listSteps, parseStepReport, reportStep } from "../operations/executions/steps.js";
 import { withIdempotencyKey } from "../operations/idempotency.js";
 import { etagOf } from "../operations/versions.js";
 import type { AppEnv } from "./env.js";
@@ -35,6 +36,15 @@ export function routes(router: Hono<AppEnv>): void {
     // Refusing a report for a long number in its result would have the work done again.
     const report = parseBody(await readText(c.req.raw), parseKeepingDigits);
     return c.json(await receiveCallback(c.env, subject, parseInput(Callback, tidy(Callback, report))));
+  });
+  router.get("/callbacks/:token/steps", async (c) => {
+    const subject = await readCallbackToken(c.env, c.req.param("token"));
+    return c.json(await listSteps(c.env, subject), 200, { "cache-control": "no-store" });
+  });
+  router.post("/callbacks/:token/steps", async (c) => {
+    const subject = await readCallbackToken(c.env, c.req.param("token"));
+    const report = parseStepReport(parseBody(await readText(c.req.raw), parseKeepingDigits));
+    return c.json(await reportStep(c.env, subject, report));
   });
 }
 

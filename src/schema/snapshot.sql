@@ -114,6 +114,7 @@ create table tickless.executions (
   traceparent text,
   held_due_at timestamp with time zone,
   is_outdated boolean,
+  step_bytes integer,
   CHECK ((finished_at IS NULL) = (status = ANY (ARRAY['pending'::text, 'running'::text, 'suspended'::text]))),
   CHECK ((due_at IS NOT NULL) = ((status = ANY (ARRAY['pending'::text, 'running'::text])) AND parked IS NULL)),
   CHECK (parked IS NULL OR status = 'pending'::text),
@@ -283,6 +284,42 @@ CREATE INDEX schedules_finished ON tickless.schedules USING btree (finished_at) 
 CREATE UNIQUE INDEX schedules_live_key ON tickless.schedules USING btree (key, COALESCE(tenant_id, ''::text), COALESCE(workspace_id, ''::text), COALESCE(user_id, ''::text)) WHERE key IS NOT NULL AND finished_at IS NULL;
 CREATE INDEX schedules_search ON tickless.schedules USING btree (state, id) INCLUDE (search_text, workflow_id, tenant_id) WHERE search_text <> chr(10) AND NOT is_alert;
 CREATE INDEX schedules_to_prune ON tickless.schedules USING btree (id) WHERE finished_at IS NULL OR once_at IS NULL;
+
+create table tickless.signals (
+  id bigint not null,
+  schedule_id bigint not null,
+  execution_id text collate "C",
+  name text collate "C" not null,
+  data text not null,
+  sent_at timestamp with time zone not null,
+  FOREIGN KEY (execution_id) REFERENCES tickless.executions(id) ON DELETE CASCADE,
+  PRIMARY KEY (id),
+  FOREIGN KEY (schedule_id) REFERENCES tickless.schedules(id) ON DELETE CASCADE
+);
+CREATE INDEX signals_by_execution ON tickless.signals USING btree (execution_id, id) WHERE execution_id IS NOT NULL;
+CREATE INDEX signals_by_schedule ON tickless.signals USING btree (schedule_id);
+
+create table tickless.steps (
+  execution_id text collate "C" not null,
+  name text collate "C" not null,
+  count integer not null,
+  position integer not null,
+  kind text not null,
+  status text not null,
+  attempt integer not null,
+  signals text[],
+  started_at timestamp with time zone not null,
+  until timestamp with time zone,
+  finished_at timestamp with time zone,
+  result text,
+  error text,
+  CHECK ((finished_at IS NULL) = (status = ANY (ARRAY['waiting'::text, 'retrying'::text]))),
+  CHECK ((until IS NULL) = (kind = 'run'::text)),
+  FOREIGN KEY (execution_id) REFERENCES tickless.executions(id) ON DELETE CASCADE,
+  CHECK (kind = ANY (ARRAY['run'::text, 'sleep'::text, 'wait'::text])),
+  PRIMARY KEY (execution_id, name, count),
+  CHECK (status = ANY (ARRAY['waiting'::text, 'retrying'::text, 'done'::text, 'timed_out'::text, 'failed'::text]))
+);
 
 create table tickless.timer_state (
   is_only_row boolean not null default true,

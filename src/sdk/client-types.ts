@@ -9,6 +9,7 @@ import type { ApiKey, ApiKeyPage, CreateKey, NewApiKey, ResealResult } from "../
 import type * as O from "../contract/occurrences.js";
 import type * as R from "../contract/reconcile.js";
 import type * as S from "../contract/schedules.js";
+import type { EndStep, SendSignal, SignalReceipt } from "../contract/sequences.js";
 import type { Health, Metrics, MetricsQuery } from "../contract/status.js";
 import type { Pause } from "../contract/timing.js";
 import type * as W from "../contract/workflows.js";
@@ -71,6 +72,8 @@ export interface TicklessClient {
   /** One extra execution, now. */
   triggerSchedule(id: Ref, options?: ScopedEdit & WriteOptions): Promise<E.Execution>;
   backfillSchedule(id: Ref, body: S.Backfill, options?: ScopedEdit & WriteOptions): Promise<S.BackfillResult>;
+  /** The schedule's sequence keeps the signal until a wait takes it. */
+  sendSignal(id: Ref, body: SendSignal, options?: Scoped & WriteOptions): Promise<SignalReceipt>;
   listScheduleExecutions(id: Ref, query?: E.HistoryQuery, options?: CallOptions): Promise<E.ExecutionPage>;
   iterateScheduleExecutions(id: Ref, query?: E.HistoryQuery, options?: CallOptions): AsyncGenerator<E.Execution, void>;
   /** What will fire, in order. */
@@ -86,6 +89,8 @@ export interface TicklessClient {
   getExecution(id: string, options?: CallOptions): Promise<E.Execution>;
   cancelExecution(id: string, options?: CallOptions): Promise<E.Execution>;
   retryExecution(id: string, options?: WriteOptions): Promise<E.Execution>;
+  /** Ends a sequence's sleep now, or times out its wait. */
+  wakeExecution(id: string, body?: EndStep, options?: WriteOptions): Promise<E.Execution>;
 
   listWorkflows(query?: W.PageQuery, options?: CallOptions): Promise<W.WorkflowPage>;
   iterateWorkflows(query?: W.PageQuery, options?: CallOptions): AsyncGenerator<W.Workflow, void>;

@@ -11,6 +11,7 @@ export type { Attempt, Execution, ExecutionQuery } from "../contract/executions.
 export type { ApiKey, CreateKey } from "../contract/keys.js";
 export type { Occurrence } from "../contract/occurrences.js";
 export type { CreateSchedule, Schedule, ScheduleQuery, UpdateSchedule } from "../contract/schedules.js";
+export type { SendSignal, SignalReceipt, Step } from "../contract/sequences.js";
 export type { Health, Metrics } from "../contract/status.js";
 export type { Warning } from "../contract/warnings.js";
 export type { PutWorkflow, UpdateWorkflow, Workflow } from "../contract/workflows.js";
@@ -51,6 +52,7 @@ export function createClient(clientOptions: ClientOptions): TicklessClient {
     unsnoozeSchedule: (id, options) => ask("DELETE", path`/schedules/${id}/snooze`, options, REPEATABLE),
     triggerSchedule: (id, options) => ask("POST", path`/schedules/${id}/trigger`, options, ONCE),
     backfillSchedule: (id, body, options) => ask("POST", path`/schedules/${id}/backfill`, options, { body, ...ONCE }),
+    sendSignal: (id, body, options) => ask("POST", path`/schedules/${id}/signals`, options, { body, ...ONCE }),
     listScheduleExecutions: (id, query, options) =>
       ask("GET", path`/schedules/${id}/executions`, { ...query, ...options }),
     iterateScheduleExecutions: (id, query, options) =>
@@ -71,6 +73,7 @@ export function createClient(clientOptions: ClientOptions): TicklessClient {
     getExecution: (id, options) => ask("GET", path`/executions/${id}`, options),
     cancelExecution: (id, options) => ask("POST", path`/executions/${id}/cancel`, options),
     retryExecution: (id, options) => ask("POST", path`/executions/${id}/retry`, options, ONCE),
+    wakeExecution: (id, body, options) => ask("POST", path`/executions/${id}/wake`, options, { body, ...ONCE }),
 
     listWorkflows: (query, options) => ask("GET", "/workflows", { ...query, ...options }),
     iterateWorkflows: (query, options) => iterate("workflows", query, (page) => client.listWorkflows(page, options)),

@@ -105,7 +105,8 @@ export function createHandler(runnables: Runnable[], options: ServeOptions, sync
     // During a rollout the next attempt may reach a newer build, which has it.
     if (!runnable) throw new Refusal(404, `This app has no workflow ${quote(data.workflow_id)}.`, { retry: true });
 
-    const job = await runnable.accept(data, platform, request);
+    const via = { fetch: settings.options.fetch, headers: options.ticklessHeaders };
+    const job = await runnable.accept(data, platform, request, via);
     const stopped = new AbortController();
     const work = job
       .run(stopped.signal)
@@ -122,7 +123,6 @@ export function createHandler(runnables: Runnable[], options: ServeOptions, sync
 
     const timeoutSecs = declaration.execution_timeout_secs ?? DEFAULT_WORKFLOW.execution_timeout_secs;
     const heartbeatMs = Math.min(MAX_HEARTBEAT_MS, (timeoutSecs * 1000) / 3);
-    const via = { fetch: settings.options.fetch, headers: options.ticklessHeaders };
     const rest = seeThrough(work, data.callback_url, heartbeatMs, (reason) => stopped.abort(reason), via);
     platform.waitUntil?.(rest);
     return { status: "running", run_url: job.runUrl };

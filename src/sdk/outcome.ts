@@ -1,6 +1,7 @@
 import { parseDelay } from "../calendar/syntax.js";
 import { quote } from "../contract/errors.js";
 import { LIMITS } from "../contract/limits.js";
+import { stepFailure } from "../contract/steps.js";
 import type { CallbackStatus } from "../contract/vocabulary.js";
 import { byteLength } from "../core/json.js";
 import { parseUrl } from "../core/url.js";
@@ -9,7 +10,7 @@ import { parseJson } from "./transport.js";
 
 /** How an attempt went. It reaches Tickless as the answer to the webhook, or later as a callback. */
 export interface Outcome {
-  status: CallbackStatus | "snoozed";
+  status: CallbackStatus | "snoozed" | "waiting";
   result?: unknown;
   error?: string;
   run_url?: string;
@@ -24,6 +25,20 @@ export interface Outcome {
 /** Fails the execution at once, whatever retries are left. */
 export class NonRetryableError extends Error {
   override readonly name = "NonRetryableError";
+}
+
+/** What `step.run` throws once the step has no retry left. If it is not caught, the execution fails at once. */
+export class StepError extends Error {
+  override readonly name = "StepError";
+
+  /** `reason` is the message of what the step threw. The error itself is the `cause`, but only in that same webhook. */
+  constructor(
+    readonly step: string,
+    readonly reason: string,
+    cause?: unknown,
+  ) {
+    super(stepFailure(step, reason), { cause });
+  }
 }
 
 /** A delivery that is turned away before any of the workflow's code runs. */
@@ -91,7 +106,7 @@ async function outcomeOfResponse(response: Response): Promise<Outcome> {
 export function outcomeOfError(error: unknown): Outcome {
   if (error instanceof Refusal) return error.outcome;
   // By name, since a bundle may hold two copies of the class.
-  const retry = (error as Error | null)?.name !== "NonRetryableError";
+  const retry = !["NonRetryableError", "StepError"].includes((error as Error | null)?.name ?? "");
   return { status: "failed", error: messageOf(error), retry, thrown: error };
 }
 

@@ -1,6 +1,7 @@
 import type { AppManifest, DeclaredWorkflow, SyncResult } from "../contract/apps.js";
 import type { ScheduleFired } from "../contract/webhook.js";
 import type { BatchOutcome } from "./batch.js";
+import type { CallbackOptions } from "./callback.js";
 import type { Outcome } from "./outcome.js";
 import type { Platform, WaitUntil } from "./platform.js";
 import type { Fetch } from "./transport.js";
@@ -81,8 +82,8 @@ export interface Runnable {
   answerWithinMs: number | undefined;
   /** Throws if a declared entry's content would be refused when it fires. */
   checkEntries(): Promise<void>;
-  /** Throws a `Refusal` if the delivery is not for this workflow's code to see. */
-  accept(data: ScheduleFired["data"], platform: Platform, request: Request): Promise<Job>;
+  /** Throws a `Refusal` if the delivery is not for this workflow's code to see. `via` reaches Tickless. */
+  accept(data: ScheduleFired["data"], platform: Platform, request: Request, via: CallbackOptions): Promise<Job>;
   /** Absent if the workflow takes no batches. It never throws. */
   runBatch?(executions: ScheduleFired["data"][], platform: Platform, signal: AbortSignal): Promise<BatchOutcome>;
 }

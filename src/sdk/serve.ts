@@ -7,10 +7,11 @@ export type { ExecutionsAlert, ScheduleBatch, ScheduleFired, WebhookEvent } from
 export { TicklessApiError } from "./api-error.js";
 export type { BatchContext, BatchItem } from "./batch.js";
 export { callBack } from "./callback.js";
-export { defer, NonRetryableError, snooze } from "./outcome.js";
+export { defer, NonRetryableError, StepError, snooze } from "./outcome.js";
 export type { ReconcileReport } from "./reconcile.js";
 export type { ServeOptions, SyncOptions, SyncReport, TicklessHandler } from "./serve-types.js";
-export type { CancelOptions, ReconcileOptions, ReconcileRow, ScheduleOptions } from "./timers.js";
+export type { AsJson, StepContext, Steps, TakenSignal, WaitOptions } from "./step-types.js";
+export type { CancelOptions, ReconcileOptions, ReconcileRow, ScheduleOptions, SignalOptions } from "./timers.js";
 export type { Statement, Transaction } from "./transaction.js";
 export { verifyWebhook, WebhookError } from "./verify.js";
 export {

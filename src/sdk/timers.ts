@@ -1,6 +1,8 @@
-/** `workflow.schedule()`, `cancel()` and `reconcile()`: schedules that an app makes as it runs, most often under a key. */
+/** `workflow.schedule()`, `cancel()`, `signal()` and `reconcile()`: schedules that an app makes as it runs. */
+
 import { quote } from "../contract/errors.js";
 import type { CreateSchedule, Schedule, ScopeQuery } from "../contract/schedules.js";
+import type { SignalReceipt } from "../contract/sequences.js";
 import { type Ask, path, requireScopeValues } from "./api.js";
 import { TicklessApiError } from "./api-error.js";
 import { AppSettings } from "./app-settings.js";
@@ -41,6 +43,8 @@ export interface InTransaction {
 /** The scope fields narrow the lookup of the key. */
 export type CancelOptions = Omit<ScopeQuery, "workflow_id"> & CallOptions & Whereabouts;
 
+export type SignalOptions = CancelOptions & WriteOptions;
+
 /** A recurring schedule as the app wants it: its key, its input, and the other fields of a create. */
 export type ReconcileRow<Params = unknown> = AsSent<Omit<Writable, SetByTheWorkflow>> &
   Pick<CreateSchedule, "initial_state"> & { key: string; input?: Params };
@@ -65,13 +69,7 @@ export class Timers {
   }
 
   async cancel(key: string | number, { env, allowPreview, ...options }: CancelOptions = {}): Promise<Schedule | null> {
-    // The route would read it as an id, which may be anyone's.
-    if (typeof key === "string" && /^\s*\d+\s*$/.test(key)) {
-      throw this.fault(`key: ${quote(key)} is all digits, which no key is. Give a schedule's id as a number.`);
-    }
-    requireScopeValues(options);
-    // Workflows share one set of keys, and another workflow's timer must stay.
-    const query = { ...options, workflow_id: this.workflowId };
+    const query = this.lookupOf(key, options);
     const { ask } = this.connect({ env, allowPreview });
     try {
       // The read tells whether it was cancelled before. An API key that may not read does without.
@@ -81,9 +79,18 @@ export class Timers {
       if (found?.status === "cancelled") return null;
       return await ask<Schedule>("DELETE", path`/schedules/${found?.id ?? key}`, query, { repeatable: true });
     } catch (error) {
-      if (codeOf(error) === "not_found" || codeOf(error) === "wrong_state") return null;
-      throw error;
+      return nullIfEnded(error);
     }
+  }
+
+  async signal(
+    key: string | number,
+    body: object,
+    { env, allowPreview, ...options }: SignalOptions = {},
+  ): Promise<SignalReceipt | null> {
+    const query = this.lookupOf(key, options);
+    const { ask } = this.connect({ env, allowPreview });
+    return ask<SignalReceipt>("POST", path`/schedules/${key}/signals`, query, { body, once: true }).catch(nullIfEnded);
   }
 
   /** Appends a call to the inbox. The options of a request over HTTP mean nothing here, and are left out. */
@@ -121,6 +128,16 @@ export class Timers {
     const listSet = (): Promise<void> => reconciliation.listSet();
     await (dryRun ? listSet() : this.declaringIfUnknown(platform, listSet));
     return reconciliation.apply(rows);
+  }
+
+  /** The query that finds this workflow's schedule with a key. Workflows share one set of keys. */
+  private lookupOf(key: string | number, options: object): object {
+    // The route would read it as an id, which may be anyone's.
+    if (typeof key === "string" && /^\s*\d+\s*$/.test(key)) {
+      throw this.fault(`key: ${quote(key)} is all digits, which no key is. Give a schedule's id as a number.`);
+    }
+    requireScopeValues(options);
+    return { ...options, workflow_id: this.workflowId };
   }
 
   private connect(whereabouts: Whereabouts): { ask: Ask; platform: Platform } {
@@ -161,6 +178,11 @@ export class Timers {
   private fault(reason: string): TypeError {
     return new TypeError(`Workflow ${quote(this.workflowId)}: ${reason}`);
   }
+}
+
+function nullIfEnded(error: unknown): null {
+  if (codeOf(error) === "not_found" || codeOf(error) === "wrong_state") return null;
+  throw error;
 }
 
 function codeOf(error: unknown): string | undefined {

@@ -1,6 +1,7 @@
 import type { DeclaredSchedule } from "../contract/apps.js";
 import { quote } from "../contract/errors.js";
 import type { Schedule } from "../contract/schedules.js";
+import type { SignalReceipt } from "../contract/sequences.js";
 import type { Content, Delivery } from "../contract/webhook.js";
 import { EMPTY_CONTENT, overlay } from "../core/defaults.js";
 import type { AsSent } from "./as-sent.js";
@@ -9,7 +10,11 @@ import { checkDeclaration, checkEachEntry, entryError, type StandardSchema, vali
 import { messageOf, outcomeOfError, outcomeOfValue, Refusal } from "./outcome.js";
 import { readPlatform } from "./platform.js";
 import type { ReconcileReport } from "./reconcile.js";
+import { Sequence } from "./sequence.js";
 import type { Runnable, WorkflowSettings } from "./serve-types.js";
+import { StepStore } from "./step-store.js";
+import type { Steps } from "./step-types.js";
+import { BY_HAND, createSteps } from "./steps.js";
 import { currentTime } from "./test-host.js";
 import {
   type CancelOptions,
@@ -17,6 +22,7 @@ import {
   type ReconcileOptions,
   type ReconcileRow,
   type ScheduleOptions,
+  type SignalOptions,
   type StatementOptions,
   Timers,
 } from "./timers.js";
@@ -36,6 +42,8 @@ export interface RunContext<Input = unknown, Env = Bindings>
   env: Env;
   /** Aborts when the attempt is no longer wanted: Tickless hung up, or refused a heartbeat. */
   signal: AbortSignal;
+  /** Runs steps, sleeps and waits for signals, which makes the run a sequence. */
+  step: Steps;
   /** Links the execution to a page of your own. */
   setRunUrl(url: string): void;
 }
@@ -88,6 +96,10 @@ export interface Workflow<Params = unknown> {
   cancel(key: string, options: CancelOptions & InTransaction): Promise<void>;
   /** Cancels this workflow's schedule with that key or id. Gives null if there is none, or it has ended. */
   cancel(key: string | number, options?: CancelOptions): Promise<Schedule | null>;
+  /** Sends the signal if the transaction commits. */
+  signal(key: string, name: string, data: unknown, options: SignalOptions & InTransaction): Promise<void>;
+  /** Sends a signal to the sequence with that key or id, which keeps it for a wait. Gives null if none is live. */
+  signal(key: string | number, name: string, data?: unknown, options?: SignalOptions): Promise<SignalReceipt | null>;
   /** Makes this workflow's live, keyed, recurring schedules equal to the rows. It writes only what differs. */
   reconcile(
     rows: Iterable<ReconcileRow<Params>> | AsyncIterable<ReconcileRow<Params>>,
@@ -123,8 +135,8 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
     throw new Refusal(404, `target_node_id: ${fault}. Use one of ${known}.`, { retry: true });
   }
 
-  type Given = Omit<RunContext, "input" | "env" | "signal" | "setRunUrl">;
-  type Start = (signal: AbortSignal, setRunUrl: RunContext["setRunUrl"]) => Promise<unknown>;
+  type Given = Omit<RunContext, "input" | "env" | "signal" | "step" | "setRunUrl">;
+  type Start = (tools: Pick<RunContext, "signal" | "step" | "setRunUrl">) => Promise<unknown>;
 
   const checkParams = (params: unknown): Promise<Input> =>
     validate(input as StandardSchema<unknown, Input> | undefined, params, "params");
@@ -133,7 +145,7 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
   async function prepare(data: Given, env: unknown): Promise<Start> {
     const entryPoint = entryPointFor(data.target_node_id);
     const checked = await checkParams(data.params);
-    return async (signal, setRunUrl) => entryPoint({ ...data, input: checked, env: env as Env, signal, setRunUrl });
+    return async (tools) => entryPoint({ ...data, input: checked, env: env as Env, ...tools });
   }
 
   async function checkTimer(params: unknown, target: string | null | undefined): Promise<void> {
@@ -163,6 +175,17 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
     return tx === undefined ? timers.schedule(params, rest) : timers.append(tx, "schedule", { params }, rest);
   }
 
+  function sendSignal(
+    key: string | number,
+    name: string,
+    data: unknown,
+    { tx, ...rest }: SignalOptions & Partial<InTransaction> = {},
+  ): Promise<unknown> {
+    return tx === undefined
+      ? timers.signal(key, { name, data }, rest)
+      : timers.append(tx, "signal", { key, name, data }, rest);
+  }
+
   function cancelTimer(
     key: string | number,
     { tx, ...rest }: CancelOptions & Partial<InTransaction> = {},
@@ -175,12 +198,14 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
     id,
     async start({ env = readPlatform().env(), signal = new AbortController().signal, scheduled_for, ...given } = {}) {
       const context = { ...given, scheduled_for: scheduled_for && new Date(scheduled_for).toISOString() };
-      const start = await prepare(overlay<Given>({ ...deliveryByHand(id), ...EMPTY_CONTENT }, undefined, context), env);
-      return start(signal, () => {});
+      const data = overlay<Given>({ ...deliveryByHand(id), ...EMPTY_CONTENT }, undefined, context);
+      const start = await prepare(data, env);
+      return start({ signal, step: createSteps(BY_HAND, data.execution_id), setRunUrl: () => {} });
     },
     schedule: scheduleTimer as Workflow<Params>["schedule"],
     statement: async (params, options) => timers.statement(params, await checkedOptions(params, options)),
     cancel: cancelTimer as Workflow<Params>["cancel"],
+    signal: sendSignal as Workflow<Params>["signal"],
     reconcile: (rows, options) => timers.reconcile(rows, readRow, options),
     [RUNNABLE]: {
       timers,
@@ -190,15 +215,19 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
       runBatch:
         runBatch &&
         ((executions, { env }, signal) => runItems(runBatch, executions, checkParams, { env: env() as Env, signal })),
-      async accept(data, { env }) {
+      async accept(delivery, { env }, request, via) {
+        const { steps, ...data } = delivery;
+        const store = new StepStore(delivery, request, via);
         const start = await prepare(data, env());
         return {
           async run(signal) {
             let run_url: string | undefined;
-            const value = start(signal, (url) => {
+            const setRunUrl = (url: string): void => {
               run_url = url;
-            });
-            const outcome = await value.then(outcomeOfValue).catch(outcomeOfError);
+            };
+            const sequence = new Sequence(store, signal);
+            const tools = { signal, step: createSteps(sequence, data.execution_id), setRunUrl };
+            const outcome = await sequence.run(() => start(tools).then(outcomeOfValue).catch(outcomeOfError));
             return { ...outcome, run_url: run_url ?? outcome.run_url };
           },
         };

@@ -57,6 +57,9 @@ export function publishMark(execution: ExecutionSummary): Html {
 /** Why an execution waits, or what a missed row stands for. */
 export function explain(arrival: Arrival, execution: ExecutionSummary): string | null {
   const { waiting_for, next_attempt_at, started_at, missed_count } = execution;
+  if (waiting_for === "sleep") return `Sleeps, and goes on ${relative(arrival, next_attempt_at as string)}.`;
+  if (waiting_for === "signal")
+    return `Waits for a signal, or goes on ${relative(arrival, next_attempt_at as string)}.`;
   if (waiting_for) return WAITS[waiting_for];
   if (missed_count && missed_count > 1) return `Stands for ${counted(missed_count, "occurrence")}.`;
   if (!next_attempt_at) return null;

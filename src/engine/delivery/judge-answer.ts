@@ -4,7 +4,7 @@ import type { ClaimedExecution, ClaimedWorkflow } from "../../store/executions/c
 import type { Outcome } from "../../store/executions/settle.js";
 import type { Invocation } from "../invocation.js";
 import { type Answer, resultOf } from "./answer.js";
-import { afterFailure, awaitingCallback, MAX_SNOOZE_MS, snoozedFor } from "./outcomes.js";
+import { afterFailure, awaitingCallback, awaitingStep, MAX_SNOOZE_MS, snoozedFor } from "./outcomes.js";
 
 const ERROR_EXCERPT = 300;
 
@@ -40,6 +40,7 @@ export function judgeAnswer(
     const error = "The consumer asked to snooze, but sent no Retry-After of up to 30 days.";
     return afterFailure(invocation, execution, { error });
   }
+  if (said === "waiting") return awaitingStep(invocation);
   if (said === "running") return awaitingCallback(invocation, workflow.execution_timeout_secs);
   if (said === "suspended") return { status: "suspended", result: resultOf(text) };
   return { status: said === "cancelled" || said === "canceled" ? "cancelled" : "success", result: resultOf(text) };

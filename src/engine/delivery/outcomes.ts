@@ -1,7 +1,7 @@
 // These outcomes follow from what a consumer reports, whether in its answer or in a callback.
 import type { Callback } from "../../contract/executions.js";
 import { storable } from "../../core/json.js";
-import { finalError, type RetryState, retryTime, withFailure } from "../../core/retry.js";
+import { type Failing, finalError, type RetryState, retryTime, withFailure } from "../../core/retry.js";
 import { slotOf } from "../../core/time.js";
 import type { Outcome } from "../../store/executions/settle.js";
 import type { Invocation } from "../invocation.js";
@@ -19,14 +19,21 @@ interface Failure {
 }
 
 /** Every failed attempt that may be retried comes through here. */
-export function afterFailure({ clock, random }: Invocation, state: RetryState, failure: Failure): Outcome {
+export function afterFailure(invocation: Invocation, state: RetryState, failure: Failure): Outcome {
   const { error, retryAfter, timedOut = false, retryAt } = failure;
-  const now = clock.now();
-  const due_at = retryAt ?? retryTime(state, now, random(), retryAfter);
-  const failing = withFailure(state, now, timedOut, due_at);
+  const [now, chance] = [invocation.clock.now(), invocation.random()];
+  function planRetry(from: RetryState): { due_at: number; failing: Failing } {
+    const due_at = retryAt ?? retryTime(from, now, chance, retryAfter);
+    return { due_at, failing: withFailure(from, now, timedOut, due_at) };
+  }
+  const { due_at, failing } = planRetry(state);
   const final = finalError(state, error, failing, due_at);
-  if (final !== null) return { status: "failed", error: final, report: { error } };
-  return { status: "pending", error, due_at, report: { error, failing } };
+  // Only the store knows whether this attempt has stored a step, which would make this a first failure.
+  const isLikeFirst = final === null && state.attempt - state.earlier_attempts === 1;
+  const asFirst = { ...state, earlier_attempts: state.attempt - 1, retry_history: null };
+  const afresh = isLikeFirst || state.max_retries === 0 ? undefined : planRetry(asFirst);
+  if (final !== null) return { status: "failed", error: final, afresh, report: { error } };
+  return { status: "pending", error, due_at, afresh, report: { error, failing } };
 }
 
 /** The outcome of a callback's body, which is also what a batch's answer has for each execution. */
@@ -37,6 +44,7 @@ export function outcomeOfReport(
   { status, error, retry, retry_after_secs }: Callback,
 ): Outcome {
   if (status === "snoozed") return snoozedFor(invocation, (retry_after_secs ?? 0) * 1000);
+  if (status === "waiting") return awaitingStep(invocation);
   const given = error ? storable(error, MAX_ERROR_LENGTH) : undefined;
   if (status === "failed") {
     const reason = given ?? "The consumer reported a failure.";
@@ -47,6 +55,10 @@ export function outcomeOfReport(
 
 export function awaitingCallback({ clock }: Invocation, executionTimeoutSecs: number): Outcome {
   return { status: "running", due_at: (slotOf(clock.now()) + executionTimeoutSecs) * 1000 };
+}
+
+export function awaitingStep(invocation: Invocation): Outcome {
+  return { ...snoozedFor(invocation, 0), waiting: true };
 }
 
 /** A snooze lasts at least a second, or a consumer could keep a drain spinning. */

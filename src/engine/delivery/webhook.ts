@@ -123,6 +123,7 @@ function dataOf(execution: ClaimedExecution, callback: string): string {
     user_id: execution.user_id,
     callback_url: callback,
   };
-  // The two JSON objects are joined as text, which avoids parsing up to 256 KiB of content.
-  return `${JSON.stringify(delivery).slice(0, -1)},${(execution.content ?? "{}").slice(1)}`;
+  const steps = execution.steps ? `"steps":${execution.steps},` : "";
+  // The JSON objects are joined as text, which avoids parsing up to 256 KiB of content.
+  return `${JSON.stringify(delivery).slice(0, -1)},${steps}${(execution.content ?? "{}").slice(1)}`;
 }

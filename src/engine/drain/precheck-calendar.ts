@@ -61,7 +61,9 @@ export function findWithdrawal(execution: ClaimedExecution, now: number): Undeli
 /** Puts off an attempt that would start outside the allowed hours or on a day off. Returns null if it may start. */
 export function findWait(execution: ClaimedExecution, now: number): Undelivered | null {
   const { trigger, is_snooze, replayed, calendar } = execution;
-  if (!isRestricted(calendar) || (trigger === "manual" && (!is_snooze || isFirstAttempt(execution)))) return null;
+  // Someone who starts a sequence by hand has asked for its first steps now, and not for the later ones at night.
+  const isAskedFor = !execution.step_bytes && trigger === "manual" && (!is_snooze || isFirstAttempt(execution));
+  if (!isRestricted(calendar) || isAskedFor) return null;
   // Someone chose the time of a moved run, as they do that of a snooze.
   if (isFirstAttempt(execution) && moveTo(calendar, execution.scheduled_for)) return null;
   // Someone who asks for a backfill on a day off wants it to run on that day.
@@ -74,8 +76,8 @@ export function findWait(execution: ClaimedExecution, now: number): Undelivered 
  * A first attempt whose lease ended with no word from the consumer still counts as the first. Its drain may have died
  * before it could record a skip, and a retry would then send a run that the user had skipped (P9).
  */
-export function isFirstAttempt({ attempt, claimed_for, was_heard }: ClaimedExecution): boolean {
-  if (claimed_for === "lapsed") return attempt === 1 && !was_heard;
+export function isFirstAttempt({ attempt, claimed_for, was_heard, step_bytes }: ClaimedExecution): boolean {
+  if (claimed_for === "lapsed") return attempt === 1 && !was_heard && !step_bytes;
   return attempt === (claimed_for === "deliver" ? 1 : 0);
 }
 

@@ -11,6 +11,7 @@ import { keyRoutes } from "./keys.js";
 import { occurrenceRoutes } from "./occurrences.js";
 import { reconcileRoutes } from "./reconcile.js";
 import { scheduleRoutes } from "./schedules.js";
+import { sequenceRoutes } from "./sequences.js";
 import { workflowRoutes } from "./workflows.js";
 
 export const ROUTES: Route[] = [
@@ -18,6 +19,7 @@ export const ROUTES: Route[] = [
   ...occurrenceRoutes,
   ...calendarRoutes,
   ...executionRoutes,
+  ...sequenceRoutes,
   ...eventRoutes,
   ...workflowRoutes,
   ...reconcileRoutes,

@@ -37,7 +37,7 @@ export function receiveCallback(
         report: { error: outcome.error, ...outcome.report },
       });
       status = outcome.status;
-    } else if (!(status === "pending" ? ["failed", "snoozed"] : [status]).includes(input.status)) {
+    } else if (!(status === "pending" ? ["failed", "snoozed", "waiting"] : [status]).includes(input.status)) {
       // The same final word again is a repeat after a lost answer, and passes.
       throw new TicklessError("superseded", `This attempt has ended, and the execution is ${status}. Stop the work.`);
     }

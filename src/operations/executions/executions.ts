@@ -34,7 +34,7 @@ const RETRYABLE: ExecutionStatus[] = ["failed", "cancelled", "skipped", "missed"
 const RETRIES_PER_CALL = 5000;
 
 export async function getExecution(call: Call, id: string): Promise<Execution> {
-  return presentExecution(await load(call, authorize(call, "schedules:read"), id));
+  return presentExecution(await loadExecution(call, authorize(call, "schedules:read"), id));
 }
 
 export async function listExecutions(call: Call, query: ExecutionQuery): Promise<ExecutionPage> {
@@ -52,20 +52,20 @@ export async function listHistory(call: Call, id: string, query: HistoryQuery): 
 export function cancelExecution(call: Call, id: string): Promise<Execution> {
   const scope = authorize(call, "schedules:write");
   return untilFresh(async () => {
-    const execution = await load(call, scope, id);
+    const execution = await loadExecution(call, scope, id);
     if (execution.status === "cancelled") return presentExecution(execution);
     if (execution.finished_at !== null) {
       throw new TicklessError("wrong_state", `The execution has already ended as ${execution.status}.`);
     }
     await intervene(call, execution, { status: "cancelled", error: CANCELLED_BY_CALLER });
-    return presentExecution(await load(call, scope, id));
+    return presentExecution(await loadExecution(call, scope, id));
   });
 }
 
 export function retryExecution(call: Call, id: string): Promise<Execution> {
   const scope = authorize(call, "schedules:write");
   const retry = async (): Promise<Execution> => {
-    const execution = await load(call, scope, id);
+    const execution = await loadExecution(call, scope, id);
     if (!mayUseWorkflow(scope, execution.schedule_workflow_id)) {
       throw new TicklessError("forbidden", "Its schedule has moved to a workflow that is not one of this key's.");
     }
@@ -128,7 +128,7 @@ export async function intervene(
   if (settled === 0) throw new StaleReadError();
 }
 
-async function load(call: Call, scope: Scope, id: string): Promise<store.ExecutionInContext> {
+export async function loadExecution(call: Call, scope: Scope, id: string): Promise<store.ExecutionInContext> {
   const execution = await store.findExecution(call.database, scope, id);
   if (!execution) throw notFound("execution", id);
   return execution;

@@ -4,6 +4,7 @@ import { pick } from "../../core/json.js";
 import { parseKeepingDigits } from "../../core/json-text.js";
 import { iso } from "../../core/time.js";
 import type { ExecutionRow, ExecutionSummaryRow } from "../../store/executions/rows.js";
+import { presentSteps } from "./present-steps.js";
 
 const WAITING_FOR = {
   held: "workflow_resume",
@@ -23,7 +24,7 @@ export function presentSummary(row: ExecutionSummaryRow): ExecutionSummary {
     finished_at: iso(finished_at),
     duration_ms: started_at === null || finished_at === null ? null : Math.max(finished_at - started_at, 0),
     next_attempt_at: row.status === "pending" ? iso(row.due_at) : null,
-    waiting_for: row.parked && WAITING_FOR[row.parked],
+    waiting_for: row.parked ? WAITING_FOR[row.parked] : row.awaits,
     missed_count: row.missed_count,
     missed_until: iso(row.missed_until),
     error: row.error,
@@ -43,5 +44,10 @@ export function presentExecution(row: ExecutionRow): Execution {
       response: report.response ?? null,
     }),
   );
-  return { ...presentSummary(row), result: parseKeepingDigits(row.result ?? "null"), attempts };
+  return {
+    ...presentSummary(row),
+    result: parseKeepingDigits(row.result ?? "null"),
+    attempts,
+    steps: presentSteps(row),
+  };
 }

@@ -22,6 +22,8 @@ export interface EditOptions {
   ifPast?: IfPast;
   /** The fields that the request neither sets nor may find changed. Without them, any other write makes it stale. */
   reliesOn?: string[];
+  /** A one-off gets a new run, even if its time stays the same. */
+  restartsRun?: boolean;
 }
 
 export function planCreation(
@@ -42,18 +44,18 @@ export function planEdit(
   current: ScheduleRow,
   settings: ScheduleSettings,
   now: number,
-  { ifPast, reliesOn }: EditOptions = {},
+  { ifPast, reliesOn, restartsRun = false }: EditOptions = {},
 ): ScheduleChange | null {
   const { calendar } = settings;
   const isSame = (field: keyof ScheduleSettings): boolean =>
     field === "content"
       ? isSameContent(current.content, settings.content)
       : isSameJson(current[field], settings[field]);
-  if ((Object.keys(settings) as (keyof ScheduleSettings)[]).every(isSame)) return null;
+  if (!restartsRun && (Object.keys(settings) as (keyof ScheduleSettings)[]).every(isSame)) return null;
 
   const edit: ScheduleChange = { id: current.id, action: "edit", revision: current.revision, settings };
   if (!hasReadableTiming(settings)) return { ...edit, settings: { ...settings, calendar: undefined } };
-  const retimed = !hasReadableTiming(current) || isRetimed(current.calendar, calendar);
+  const retimed = restartsRun || !hasReadableTiming(current) || isRetimed(current.calendar, calendar);
   const expects_unbegun = calendar.kind === "once" && !retimed && !current.has_begun;
   if (!retimed && isSame("jitter_secs") && isSame("max_runs")) return { ...edit, expects_unbegun, relies_on: reliesOn };
 

@@ -39,7 +39,8 @@ export function settingsFrom(
   const bringsContent = !!current?.has_begun && !isSameContent(current.content, content);
   // A deploy is no request to run again.
   const intent = { restart, ifPast: ifPastOf(input), bringsRunAt: !!input.run_at && !current?.app, bringsContent };
-  const calendar = calendarFrom(timing, intent, options, current);
+  // A sequence that is restarted is timed like a new one-off, whatever form its run_at has.
+  const calendar = calendarFrom(timing, intent, options, restart && current?.is_in_sequence ? undefined : current);
   if (!input.restored) {
     refuseAmbiguous(timing, current?.timing);
     if (calendar !== current?.calendar) refuseClashes(timing, calendar, options.now, current?.timing);

@@ -32,6 +32,7 @@ import { runsLeft } from "./preview.js";
 import { guardScheduleCount } from "./quota.js";
 import type { ScheduleRef } from "./read.js";
 import { guardRunInterval } from "./run-quota.js";
+import { refuseSnoozeOfSequence } from "./sequences.js";
 import { hasReadableTiming } from "./timing.js";
 
 export function snoozeSchedule(call: Call, ref: ScheduleRef, input: Snooze): Promise<Schedule> {
@@ -40,6 +41,7 @@ export function snoozeSchedule(call: Call, ref: ScheduleRef, input: Snooze): Pro
   return changeRuns(caller, ref, "snooze", async (current, now) => {
     const isRefused = current.state === "paused" ? !input.keep_paused : current.state === "cancelled";
     if (isRefused) throw wrongState(current, "cannot be snoozed");
+    refuseSnoozeOfSequence(current);
     const until = readUntil(call, input.until, current.calendar, now);
     const reopens = current.state === "completed" || current.state === "failed";
     if (reopens) await requireFreeKey(call, current);

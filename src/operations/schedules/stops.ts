@@ -1,9 +1,11 @@
 /** What `paused` and the read-only `status` mean in a create, an upsert or a PATCH. */
+
 import { TicklessError } from "../../contract/errors.js";
 import type { ScheduleRow, ScheduleSettings } from "../../store/schedules/read.js";
 import type { ScheduleChange } from "../../store/schedules/write.js";
 import { planEdit, planStop } from "./plans.js";
 import { statusOf } from "./present.js";
+import { refuseChangeOfSequence } from "./sequences.js";
 import { ifPastOf, type ScheduleInput } from "./settings.js";
 
 /** A copy that was read earlier may hold any of these, since a schedule moves between them by itself. */
@@ -54,7 +56,13 @@ export function planUpdate(
   reliesOn: string[],
 ): Update {
   const { revision } = current;
-  const options = { ifPast: ifPastOf(input), reliesOn: typeof input.paused === "boolean" ? undefined : reliesOn };
+  const restartsRun = current.is_in_sequence && input.if_exists === "restart";
+  if (!restartsRun) refuseChangeOfSequence(current, wanted);
+  const options = {
+    restartsRun,
+    ifPast: ifPastOf(input),
+    reliesOn: typeof input.paused === "boolean" ? undefined : reliesOn,
+  };
   if (input.paused === true && (current.state === "active" || current.paused_in_bulk)) {
     const paused: ScheduleRow = { ...current, state: "paused", revision: revision + 1, next_occurrence: null };
     const edit = planEdit(paused, wanted, now, options);

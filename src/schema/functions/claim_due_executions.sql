@@ -326,7 +326,8 @@ begin
         else 'deliver' end,
       coalesce(w.timeout_secs, 0), s.overlap, w.max_concurrency is not null or w.limits is not null,
       case when w.limits is null then w.max_concurrency else FUNCTION_SET.concurrency_of(w) end is null,
-      w.url, octet_length(coalesce(e.content, s.content)), s.calendar ->> 'calendarId',
+      w.url, octet_length(coalesce(e.content, s.content)) + FUNCTION_SET.carried_step_bytes(e.step_bytes),
+      s.calendar ->> 'calendarId',
       null, null,
       case when w.batch is not null and e.attempt = e.earlier_attempts + e.snoozes and not s.is_alert
         then FUNCTION_SET.batch_of(w.batch, w.body, w.method) -> 'size' end,
@@ -461,7 +462,7 @@ begin
       case when e.attempt > 1 then
         FUNCTION_SET.retry_history(e.schedule_id, e.ready_at, e.attempt, e.earlier_attempts, e.attempts)
       end as retry_history,
-      e.content, e.traceparent, c.claimed_for, c.gate, c.send_at, c.ordinality as ordinal)
+      e.content, e.traceparent, e.step_bytes, c.claimed_for, c.gate, c.send_at, c.ordinality as ordinal)
   select array_agg(to_json(claimed) order by e.ordinal) into v_rows
   from leased e
   join tickless.schedules s on s.id = e.schedule_id,
@@ -474,7 +475,9 @@ begin
       end as snoozed_until,
       s.calendar, s.is_alert, s.key, s.label, s.tenant_id, s.workspace_id, s.user_id,
       FUNCTION_SET.max_retries_of(s.max_retries, s.automatic_retries) as max_retries, e.retry_history,
-      s.retry_delay_secs, s.catch_up, s.expires_after_secs,
+      s.retry_delay_secs, s.catch_up, s.expires_after_secs, e.step_bytes,
+      case when e.step_bytes is not null and e.claimed_for = 'deliver'
+        then FUNCTION_SET.wake_sequence(v_now, e.id, e.step_bytes) end as steps,
       case when e.claimed_for = 'deliver' then coalesce(e.content, s.content) end as content) claimed;
   return v_rows;
 end $$;

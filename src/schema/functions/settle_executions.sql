@@ -6,7 +6,7 @@
 create type FUNCTION_SET.outcome as (
   id text collate "C", schedule_id bigint, workflow_id text, attempt integer, claim_token text, from_status text,
   status text, at float8, due_at float8, parked text, gate text, send_at float8, unstarted boolean,
-  snoozed boolean, quiet boolean,
+  snoozed boolean, quiet boolean, waiting boolean, afresh jsonb,
   publish_status text, report jsonb, result text, error text, run_url text, missed_count integer, missed_until float8
 );
 
@@ -30,7 +30,9 @@ declare
     select schedule_id from unnest(v_outcomes) union select schedule_id from unnest(v_advances));
   v_workflow_ids text[] := FUNCTION_SET.lock_schedules(
     v_schedule_ids, array(select distinct workflow_id from unnest(v_outcomes)));
-  v_written record := FUNCTION_SET.write_outcomes(v_outcomes);
+  v_written record := FUNCTION_SET.write_outcomes(
+    case when exists (select from unnest(v_outcomes) where waiting or afresh is not null)
+      then FUNCTION_SET.follow_steps(v_outcomes) else v_outcomes end);
   v_due float8[] := v_written.due;
   v_refused text[] := '{}';
   v_completed bigint[];

@@ -11,6 +11,7 @@ declare
   v_id text;
   v_due float8[];
 begin
+  perform tickless.expect(not FUNCTION_SET.is_in_sequence(s.id), 'the run');
   perform FUNCTION_SET.outdate_begun_runs(s);
   perform FUNCTION_SET.drop_snooze(s);
   insert into tickless.executions (schedule_id, workflow_id, tenant_id, workspace_id, user_id, trigger, priority,
@@ -77,7 +78,9 @@ begin
   -- snooze.
   perform from tickless.executions where schedule_id = s.id and finished_at is null for update;
   update tickless.executions set is_outdated = true
-  where schedule_id = s.id and finished_at is null and ((attempt > 0 or replayed) and (id = s.snooze_execution_id
+  where schedule_id = s.id and finished_at is null and ((attempt > 0 or replayed)
+    -- A recurring schedule's sequence goes on, since the snooze's run would not do its remaining steps.
+    and (step_bytes is null or s.once_at is not null) and (id = s.snooze_execution_id
     or trigger = 'schedule' and not replayed or trigger <> 'manual' and scheduled_for = s.once_at)) is true;
 end $$;
 

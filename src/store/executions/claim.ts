@@ -43,6 +43,8 @@ export interface ClaimedExecution extends ScopeFields, Exceptions, RetryState {
   catch_up: "latest" | "all";
   /** A JSON object, present when it is claimed for `deliver`. */
   content: string | null;
+  /** A sequence's stored steps as JSON text, which is `null` if they are too long for a webhook. */
+  steps: string | null;
 }
 
 export interface ClaimedWorkflow {

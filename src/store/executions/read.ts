@@ -10,8 +10,12 @@ import { executionIdIn, matchesNames, type NameFilter } from "../schedules/filte
 import { type OwnerFilter, type Scope, visible } from "../scope.js";
 import { allOf, at, join, raw, type Sql, sql } from "../sql.js";
 import { EXECUTION_COLUMNS, EXECUTION_SUMMARY_COLUMNS, type ExecutionRow } from "./rows.js";
+import { STEPS_OF_EXECUTION } from "./steps.js";
 
-const BYTES = raw("coalesce(octet_length(e.result), 0) + octet_length(e.attempts::text)");
+/** A step as the API shows it, with its times, is up to three times as long as in a webhook. */
+const BYTES = raw(
+  "coalesce(octet_length(e.result), 0) + octet_length(e.attempts::text) + 3 * coalesce(e.step_bytes, 0)",
+);
 
 export interface ExecutionSearch extends OwnerFilter, NameFilter {
   status?: ExecutionStatus | null;
@@ -41,7 +45,7 @@ export async function findExecution(
     select ${EXECUTION_COLUMNS}, e.earlier_attempts + e.snoozes as earlier_attempts, s.retry_delay_secs,
       ${FUNCTIONS}.max_retries_of(s.max_retries, s.automatic_retries) as max_retries, s.expires_after_secs,
       ${FUNCTIONS}.retry_history(s.id, e.ready_at, e.attempt, e.earlier_attempts, e.attempts) as retry_history,
-      tickless.ms(e.ready_at) as ready_at,
+      tickless.ms(e.ready_at) as ready_at, e.step_bytes,
       ${FUNCTIONS}.calendar_of(s.calendar) as calendar,
       s.next_execution_id is not distinct from e.id as is_next, s.state = 'cancelled' as is_schedule_cancelled,
       s.workflow_id as schedule_workflow_id, w.execution_timeout_secs
@@ -54,13 +58,14 @@ export async function findExecution(
 
 /**
  * Selects executions, newest first. Up to a thousand may be asked for, which might not fit in memory, so those beyond a
- * page's size in bytes come without their attempts and result.
+ * page's size in bytes come without their attempts, steps and result.
  */
 export function selectExecutionsById(ids: Sql, condition: Sql = raw("true")): Sql {
   const fits = sql`coalesce(sum(${BYTES}) over earlier, 0) < ${LIMITS.pageBytes}`;
   return sql`
     select ${EXECUTION_SUMMARY_COLUMNS},
-      case when ${fits} then e.attempts else '{}' end as attempts, case when ${fits} then e.result end as result
+      case when ${fits} then e.attempts else '{}' end as attempts, case when ${fits} then e.result end as result,
+      case when ${fits} then ${STEPS_OF_EXECUTION} else '[]' end as steps
     from tickless.executions e where e.id = any(${ids}) and ${condition}
     window earlier as (order by e.scheduled_for desc, e.id desc rows between unbounded preceding and 1 preceding)
     order by e.scheduled_for desc, e.id desc`;
@@ -153,7 +158,7 @@ export async function listExecutions(
     order by ordinal`,
   );
   const found = listed.filter((row) => row.id !== null);
-  const rows = firstThatFit(found, ({ result }) => result);
+  const rows = firstThatFit(found, ({ result, steps }) => [result, ...steps.map((step) => step.result)].join());
   const last = offset + rows.length < (listed[0]?.ahead ?? 0) ? rows.at(-1) : undefined;
   const total = Math.min(listed[0]?.total ?? 0, counted);
   return { rows, total, last: last ? { time: last.scheduled_for, id: last.id } : null };

@@ -40,6 +40,10 @@ export interface Outcome {
   send_at?: number | null;
   /** The consumer put it off, so the attempt does not count against `max_retries`. */
   snoozed?: boolean;
+  /** It is a sequence at a sleep or a wait. The store takes `due_at` from its steps, unless none is open. */
+  waiting?: boolean;
+  /** The retry that replaces this failure's if the attempt has stored a step, since each step has retries of its own. */
+  afresh?: { due_at: number; failing: Failing };
   /** The outcome was asked for, so it raises no alert. */
   quiet?: boolean;
   publish_status?: PublishStatus;

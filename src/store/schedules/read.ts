@@ -49,6 +49,8 @@ export interface ScheduleRow extends ScheduleSettings, SchedulePosition, Excepti
   is_running: boolean;
   /** It is a one-off whose run is on its way, awaits a callback, or is over. */
   has_begun: boolean;
+  /** It is a one-off whose run is still open, and has stored a step. */
+  is_in_sequence: boolean;
   /** The occurrence of a recurring schedule's latest run. It may still wait, or have been skipped on request. */
   last_run: number | null;
   next_run_at: number | null;
@@ -95,6 +97,7 @@ export function rowColumns(now: Instant, content: Sql): Sql {
     tickless.ms(s.created_at) as created_at, tickless.ms(s.updated_at) as updated_at,
     ${EXCEPTION_COLUMNS}, ${lastRun(now)} as last_run,
     ${FUNCTIONS}.has_begun(s.id, s.once_at, s.state, s.snooze_execution_id) as has_begun,
+    ${FUNCTIONS}.is_in_sequence(s.id) as is_in_sequence,
     (select true from tickless.executions
       where schedule_id = s.id and finished_at is null and (status = 'running') is true limit 1) is true as is_running,
     (select to_json(latest) from (

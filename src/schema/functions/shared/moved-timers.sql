@@ -32,6 +32,10 @@ begin
   if e.id = s.next_execution_id then
     return false;
   end if;
+  -- A sequence could go on for months, so it ends at its next stop rather than when the newer run begins.
+  if e.step_bytes is not null then
+    return true;
+  end if;
   return (
     select true from tickless.executions newer
     where schedule_id = s.id and scheduled_for >= least(e.scheduled_for, s.once_at) and (id <> e.id

@@ -131,6 +131,7 @@ create function FUNCTION_SET.reopen_executions(p_now timestamptz, p_ids text[]) 
 declare
   v_ids text[];
 begin
+  perform FUNCTION_SET.reopen_sequences(p_now, p_ids);
   with reopened as (
     update tickless.executions e set
       status = 'pending', ready_at = greatest(p_now, e.scheduled_for), due_at = greatest(p_now, e.scheduled_for),
