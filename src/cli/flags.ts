@@ -41,6 +41,10 @@ function json(text: string): unknown {
   );
 }
 
+function batch(text: string): unknown {
+  return text.includes("{") ? json(text) : { size: wholeNumber(text) };
+}
+
 export function repeated(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];
 }
@@ -148,6 +152,7 @@ export const WORKFLOW_FIELDS: Flag[] = [
   ["--execution-timeout-secs <secs>", "how long to wait for a callback (3600)", wholeNumber],
   ["--max-concurrency <count>", "executions at once", wholeNumber],
   ["--limits <json>", `such as '[{"rate": 10, "per": "1s", "by": "tenant_id"}]'`, json],
+  ["--batch <size>", `executions in one webhook, such as 100 or '{"size": 100, "mix_tenants": true}'`, batch],
   ["--defaults <json>", `its schedules' policy, such as '{"max_retries": 8}'`, json],
 ];
 

@@ -3,12 +3,17 @@ import { z } from "zod";
 import type { DataFolder } from "./data-folder.js";
 import { type Handler, type Listener, listenForRequests } from "./loopback.js";
 
-const Envelope = z.object({
-  data: z.looseObject({ workflow_id: z.string().min(1), scheduled_for: z.iso.datetime() }),
-});
+const Execution = z.looseObject({ workflow_id: z.string().min(1), scheduled_for: z.iso.datetime() });
+/** Gives the executions of a batch, or the one of a single webhook. */
+const Envelope = z.union([
+  z
+    .object({ data: z.object({ executions: z.tuple([Execution], Execution) }) })
+    .transform(({ data }) => data.executions),
+  z.object({ data: Execution }).transform(({ data }) => [data] as const),
+]);
 
 export type DemoArrival =
-  { verified: true; data: z.infer<typeof Envelope>["data"]; lateMs: number } | { verified: false; reason: string };
+  { verified: true; data: z.infer<typeof Execution>; lateMs: number } | { verified: false; reason: string };
 
 const SAVED_PORT = "demo-port";
 
@@ -38,9 +43,10 @@ export function createDemoReceiver(
     const arrivedAt = Date.now();
     const body = await request.text();
     try {
-      const { data } = parseEnvelope(body);
-      new Webhook(await fetchSecret(data.workflow_id)).verify(body, Object.fromEntries(request.headers));
-      report({ verified: true, data, lateMs: arrivedAt - Date.parse(data.scheduled_for) });
+      const executions = parseEnvelope(body);
+      new Webhook(await fetchSecret(executions[0].workflow_id)).verify(body, Object.fromEntries(request.headers));
+      for (const data of executions)
+        report({ verified: true, data, lateMs: arrivedAt - Date.parse(data.scheduled_for) });
       return Response.json({ received: true });
     } catch (error) {
       const reason = (error as Error).message;

@@ -19,6 +19,7 @@ import { simulate } from "./simulate.js";
 const QUICK_SEEDS = [3, 8];
 const TIMER_SEED = 80;
 const ALARM_SEED = 4;
+const BATCH_SEED = 139;
 const REPLAYED_SEED = 54;
 
 let backend: SqlBackend;
@@ -50,6 +51,12 @@ describe("the simulator", () => {
     const { violations, faults } = await simulate(ALARM_SEED, database, { wakeups: "alarm" });
     expect(violations, `npm run simulate -- --pglite --wakeups alarm --seed ${ALARM_SEED}`).toEqual([]);
     expect(Object.keys(faults)).toEqual(expect.arrayContaining(["object-down", "alarm-repeats", "crash"]));
+  });
+
+  it("finds every promise kept by batches, some of which fail whole", async () => {
+    const { evidence } = await runPlan(planRun(BATCH_SEED), database);
+    expect(check(evidence).violations, `npm run simulate -- --pglite --seed ${BATCH_SEED}`).toEqual([]);
+    expect(evidence.deliveries.some(({ batch }) => batch?.size > 1 && batch.failedWhole)).toBe(true);
   });
 
   it("replays a seed exactly, down to every byte sent", async () => {

@@ -12,6 +12,7 @@ import { advancePast, pauseAt } from "./advance.js";
 import { findWait, findWithdrawal, isFirstAttempt, type Undelivered } from "./precheck-calendar.js";
 
 const REPLACED = "The schedule was given another time.";
+const SEQUENCE_IN_BATCH = "It has steps, and its workflow now takes batches. Remove the batch, and retry it.";
 const SUPERSEDED = 'Overdue, and catch_up is "latest": a later occurrence ran instead.';
 
 export interface Prechecked {
@@ -88,6 +89,8 @@ function findObstacle(
   }
   if (claimed_for !== "deliver") return { outcome: { status: "pending", parked: claimed_for, gate: execution.gate } };
   if (!workflow) return { outcome: failUnsent(execution, "Its workflow has been deleted.") };
+  // A consumer of batches knows no steps, and would do again the work of those that are done.
+  if (workflow.batch && execution.steps) return { outcome: failUnsent(execution, SEQUENCE_IN_BATCH) };
   const outdated = finalErrorAtStart(execution, execution.send_at ?? now);
   if (outdated) return { outcome: failUnsent(execution, outdated) };
   // The claim lets manual runs past a paused workflow. A snooze's run is stored as a manual one, but nobody asked for

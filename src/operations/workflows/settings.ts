@@ -5,7 +5,7 @@ import { DEFAULT_WORKFLOW, overlay } from "../../core/defaults.js";
 import { checkDestination, isIpAddress } from "../../core/destination.js";
 import { type Credentials, newWebhookSecret } from "../../engine/delivery/credentials.js";
 import type { Invocation } from "../../engine/invocation.js";
-import type { WorkflowRow, WorkflowSettings } from "../../store/workflows/workflows.js";
+import { hasOpenSequence, type WorkflowRow, type WorkflowSettings } from "../../store/workflows/workflows.js";
 import { changedWorkflowFields } from "../events.js";
 import { readLimits, refuseAmbiguousLimits } from "./limits.js";
 
@@ -37,6 +37,11 @@ export async function planWorkflow(
   const batch = input.batch && { size: input.batch.size, mix_tenants: input.batch.mix_tenants ?? false };
   const options = overlay<Options>(DEFAULT_WORKFLOW, mode === "patch" ? current : undefined, { ...input, batch });
   refuseBatchWithoutEnvelope(options);
+  if (options.batch && current && !current.batch && (await hasOpenSequence(invocation.database, id))) {
+    const reason =
+      "cannot be set while a sequence of this workflow is under way. Let those end, or use a new workflow.";
+    throw new TicklessError("conflict", reason, "batch");
+  }
   const { maxTimeoutSecs } = settings.budget;
   if (options.timeout_secs > maxTimeoutSecs) {
     const reason = `is over this host's ${maxTimeoutSecs}. For longer work, answer Tickless-Status: running and call back.`;

@@ -176,6 +176,13 @@ export async function hasParamsThatAreNotText(database: Database, id: string): P
   return found.length > 0;
 }
 
+/** Whether an unfinished execution of the workflow has stored a step. */
+export async function hasOpenSequence(database: Database, id: string): Promise<boolean> {
+  const found = await database.query(sql`select from tickless.executions
+    where workflow_id = ${id} and status in ('pending', 'running', 'suspended') and step_bytes is not null limit 1`);
+  return found.length > 0;
+}
+
 export function findSealedUnder(
   database: Database,
   otherThanPrefix: string,
