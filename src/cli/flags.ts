@@ -30,7 +30,7 @@ export function wholeNumber(text: string): number {
   throw new InvalidArgumentError("It must be a whole number.");
 }
 
-function json(text: string): unknown {
+export function json(text: string): unknown {
   const value = parseJson(text);
   if (value === undefined)
     throw new InvalidArgumentError(`It must be JSON, quoted for the shell, such as '{"user": 7}'.`);

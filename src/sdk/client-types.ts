@@ -9,6 +9,7 @@ import type { ApiKey, ApiKeyPage, CreateKey, NewApiKey, ResealResult } from "../
 import type * as O from "../contract/occurrences.js";
 import type * as R from "../contract/reconcile.js";
 import type * as S from "../contract/schedules.js";
+import type * as Q from "../contract/sequence-export.js";
 import type { EndStep, SendSignal, SignalReceipt } from "../contract/sequences.js";
 import type { Health, Metrics, MetricsQuery } from "../contract/status.js";
 import type { Pause } from "../contract/timing.js";
@@ -132,6 +133,9 @@ export interface TicklessClient {
   /** Pass each page's `next` as `after`, until it is null. */
   exportSchedules(query?: X.ScheduleExportQuery, options?: CallOptions): Promise<X.ScheduleExport>;
   exportWorkflows(query?: X.WorkflowExportQuery, options?: CallOptions): Promise<X.WorkflowExport>;
+  exportSequences(query?: Q.SequenceExportQuery, options?: CallOptions): Promise<Q.SequenceExport>;
+  exportSignals(query?: X.ScheduleExportQuery, options?: CallOptions): Promise<Q.SignalExport>;
+  restoreSequence(id: Ref, body: Q.RestoreSequence, options?: Scoped): Promise<E.Execution>;
 
   diagnose(options?: CallOptions): Promise<Diagnosis>;
   sendProbe(options?: CallOptions): Promise<Probe>;

@@ -126,6 +126,9 @@ export function createClient(clientOptions: ClientOptions): TicklessClient {
 
     exportSchedules: (query, options) => ask("GET", "/export/schedules", { ...query, ...options }),
     exportWorkflows: (query, options) => ask("GET", "/export/workflows", { ...query, ...options }),
+    exportSequences: (query, options) => ask("GET", "/export/sequences", { ...query, ...options }),
+    exportSignals: (query, options) => ask("GET", "/export/signals", { ...query, ...options }),
+    restoreSequence: (id, body, options) => ask("PUT", path`/schedules/${id}/sequences`, options, { body }),
 
     diagnose: (options) => ask("GET", "/doctor", options),
     sendProbe: (options) => ask("POST", "/doctor/probes", options),

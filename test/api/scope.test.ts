@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { answer, isoAt, SECOND, scenario } from "../support/scenario.js";
 
 const WRITER = ["schedules:read", "schedules:write"];
-const OPEN = ["callBack", "getHealth"];
+const OPEN = ["callBack", "reportStep", "listSteps", "getHealth"];
 /** Not GET, yet they change nothing. */
 const HARMLESS = ["nudgeInbox", "previewSchedule"];
 /** A key may call these, but must reach only its own. */
@@ -23,6 +23,16 @@ const BODIES = {
   retryExecutions: { filter: { workflow_id: "job" } },
   putWorkflow: { url: "https://example.com/" },
   updateWorkflow: { description: "taken" },
+  sendSignal: { name: "paid" },
+  restoreSequence: {
+    id: "exe_1",
+    trigger: "manual",
+    scheduled_for: isoAt(0),
+    attempt: 1,
+    next_attempt_at: isoAt(0),
+    content_json: "{}",
+    steps: [],
+  },
   snoozeSchedule: { until: "1h" },
   reconcileRows: { since: 99, rows: [{ key: "theirs", every: "1h", tenant_id: "victim" }] },
   cancelUnlisted: { since: 99, ids: [1] },

@@ -25,7 +25,10 @@ describe("the client against the scheduler", () => {
       })),
     );
     expect(routes.length).toBeGreaterThan(35);
+    // Only the SDK's own workflows call these.
+    const forWorkflows = ["nudgeInbox", "reportStep", "listSteps"];
     for (const { path, method, operationId, requestBody } of routes) {
+      if (forWorkflows.includes(operationId)) continue;
       const { calls, fetch } = recorder();
       const args = [...(path.includes("{id}") ? ["a/b?c"] : []), ...(requestBody ? [{ reason: "sent" }] : [])];
       const url = `https://t.example.com${path.replace("{id}", "a%2Fb%3Fc")}`;

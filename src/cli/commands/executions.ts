@@ -49,7 +49,7 @@ export const executions: Action = async (context, options, [id]) => {
   }
   refuseFilter(options);
   const execution = await client.getExecution(id);
-  const { attempts, ...fields } = execution;
+  const { attempts, steps, ...fields } = execution;
   const rows = attempts.map(({ attempt, batch_size, started_at, http_status, duration_ms, error, response }) => [
     batch_size ? `${attempt} (batch of ${batch_size})` : attempt,
     shortTime(started_at),
@@ -60,9 +60,22 @@ export const executions: Action = async (context, options, [id]) => {
   const heading = ["ATTEMPT", "STARTED", "HTTP", "MS", "ANSWER"];
   context.output.result(execution, [
     ...fieldLines(fields),
+    ...(steps.length > 0 ? ["", ...stepTable(steps)] : []),
     ...(rows.length > 0 ? ["", ...table([heading, ...rows])] : []),
   ]);
 };
+
+function stepTable(steps: Execution["steps"]): string[] {
+  const rows = steps.map(({ name, count, kind, status, signals, started_at, until, finished_at, result, error }) => [
+    count > 1 ? `${name} #${count}` : name,
+    signals ? `${kind} for ${signals.join(" or ")}` : kind,
+    status,
+    shortTime(started_at),
+    shortTime(finished_at ?? until),
+    error ?? (result === null ? "" : JSON.stringify(result)),
+  ]);
+  return table([["STEP", "KIND", "STATUS", "STARTED", "UNTIL", "RESULT"], ...rows]);
+}
 
 export const retry: Action = async (context, { all, dryRun, ...options }, [id]) => {
   const { output } = context;

@@ -1,7 +1,7 @@
 import { open, rename, rm } from "node:fs/promises";
 import { resolve } from "node:path";
 import { iso } from "../../core/time.js";
-import type { TicklessClient } from "../../sdk/client.js";
+import { TicklessApiError, type TicklessClient } from "../../sdk/client.js";
 import { connect } from "../connection.js";
 import { type Action, CommandError, type Context, EXIT } from "../context.js";
 import { EXPORT_VERSION } from "../import/export-file.js";
@@ -9,14 +9,14 @@ import { counted, printable } from "../output.js";
 
 const PAGE_SIZE = 200;
 
-type Totals = Record<"schedules" | "workflows" | "calendars" | "apps", number>;
+type Totals = Record<"schedules" | "workflows" | "calendars" | "apps" | "sequences" | "signals", number>;
 type Write = (lines: string[]) => unknown;
 
 export const runExport: Action = async (context, _options, [file]) => {
   const { output } = context;
   const client = await connect(context);
   const writeAll = (write: Write): Promise<Totals> => writeExport(context, client, write);
-  const { calendars, ...totals } = file
+  const { calendars, sequences, signals, ...totals } = file
     ? await writeFile(resolve(context.cwd, file), writeAll)
     : await writeAll((lines) => output.print(lines));
   const what = [
@@ -24,15 +24,17 @@ export const runExport: Action = async (context, _options, [file]) => {
     counted(totals.workflows, "workflow"),
     counted(totals.apps, "app"),
     ...(calendars ? [counted(calendars, "calendar")] : []),
+    ...(sequences ? [counted(sequences, "sequence")] : []),
   ];
   const summary = `Exported ${what.join(", ")}. The export holds secrets: keep it as you keep them.`;
-  if (file) output.result({ file, ...totals, calendars: calendars || undefined }, [summary]);
+  if (file)
+    output.result({ file, ...totals, calendars: calendars || undefined, sequences: sequences || undefined }, [summary]);
   else output.note(summary);
 };
 
 /** One JSON document with an item on each line, written as it is read. If it is cut short, it does not parse. */
 async function writeExport({ clock, output }: Context, client: TicklessClient, write: Write): Promise<Totals> {
-  const totals: Totals = { schedules: 0, workflows: 0, calendars: 0, apps: 0 };
+  const totals: Totals = { schedules: 0, workflows: 0, calendars: 0, apps: 0, sequences: 0, signals: 0 };
   async function append(list: keyof Totals, items: object[]): Promise<void> {
     await write(items.map((item) => (totals[list]++ === 0 ? " " : ",") + JSON.stringify(withoutNulls(item))));
     output.progress(`Exported ${totals[list]} ${list}`);
@@ -45,6 +47,17 @@ async function writeExport({ clock, output }: Context, client: TicklessClient, w
     await append("schedules", schedules.schedules);
     for (const { detail } of schedules.warnings ?? []) output.note(`warning: ${detail}`);
     schedules = await client.exportSchedules({ after: schedules.next, limit: PAGE_SIZE });
+  }
+  // Signals are read before the steps, so one that a wait takes meanwhile is in the file twice rather than not at all.
+  await write(['], "signals": [']);
+  for (let page = await client.exportSignals().catch(noneIfOlder); page && page.next !== null; ) {
+    await append("signals", page.signals);
+    page = await client.exportSignals({ after: page.next, limit: PAGE_SIZE });
+  }
+  await write(['], "sequences": [']);
+  for (let page = await client.exportSequences().catch(noneIfOlder); page && page.next !== null; ) {
+    await append("sequences", page.sequences);
+    page = await client.exportSequences({ after: page.next, limit: PAGE_SIZE });
   }
   await write(['], "workflows": [']);
   for (let page = await client.exportWorkflows(); page.next !== null; ) {
@@ -61,6 +74,12 @@ async function writeExport({ clock, output }: Context, client: TicklessClient, w
   }
   await write(["]}"]);
   return totals;
+}
+
+/** A deployment of release 2 has no sequences, and no route for them. */
+function noneIfOlder(error: unknown): null {
+  if (error instanceof TicklessApiError && error.code === "not_found") return null;
+  throw error;
 }
 
 function withoutNulls(item: object): object {

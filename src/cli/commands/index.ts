@@ -46,6 +46,7 @@ function commandsOf<Name extends string>(load: () => Promise<Record<Name, unknow
 
 const onSchedules = commandsOf(() => import("./schedules.js"), SCOPE);
 const onExecutions = commandsOf(() => import("./executions.js"), SCOPE);
+const onSequences = commandsOf(() => import("./sequences.js"));
 const onEvents = commandsOf(() => import("./events.js"), SCOPE);
 const onStatus = commandsOf(() => import("./status.js"), SCOPE);
 const onWorkflows = commandsOf(() => import("./workflows.js"));
@@ -156,15 +157,25 @@ const COMMANDS: Definition[] = [
   ]),
   onSchedules("snooze", "snooze <id-or-key> <until>", "run once after a delay or at a time, and not before"),
   onSchedules("trigger", "trigger <id-or-key>", "run a schedule once more, now"),
+  onSequences("signal", "signal <id-or-key> <name>", "send a signal to a schedule's sequence", [
+    ["--data <json>", "what the wait that takes it returns", flags.json],
+    ["--execution-id <id>", "which of several open executions gets it"],
+    ...SCOPE,
+  ]),
+  onSequences("wake", "wake <execution-id>", "end a sequence's sleep now, or time out its wait", [
+    ["--step <name>", "which of several"],
+  ]),
   onSchedules("cancel", "cancel <id-or-key>", "end a schedule for good, keeping its history"),
   onExecutions("history", "history <id-or-key>", "list a schedule's executions, newest first", [
     ...flags.HISTORY_FILTER,
     ...PAGE,
   ]),
-  onExecutions("executions", "executions [id]", "list executions, newest first, or show one with its attempts", [
-    ...flags.EXECUTION_FILTER,
-    ...PAGE,
-  ]),
+  onExecutions(
+    "executions",
+    "executions [id]",
+    "list executions, newest first, or show one with its attempts and steps",
+    [...flags.EXECUTION_FILTER, ...PAGE],
+  ),
   onEvents("events", "events [id-or-key]", "list who changed what, newest first", [flags.OF_WORKFLOW, ...CURSOR]),
   onExecutions("retry", "retry [id]", "send a failed execution again, or all that match", [
     ...flags.EXECUTION_FILTER,

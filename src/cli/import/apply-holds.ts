@@ -1,5 +1,6 @@
 import type { TicklessClient } from "../../sdk/client.js";
 import { type Holds, reasonOf } from "./plan.js";
+import { applyProgress } from "./sequences.js";
 
 /** Restores what no create can say. Gives a note on each that the deployment refused, such as a skip that has passed. */
 export async function applyHolds(
@@ -14,6 +15,7 @@ export async function applyHolds(
   for (const at of holds.skips) await attempt(`skip of ${at}`, client.skipSchedule(id, { at }));
   if (holds.snooze) await attempt("snooze", client.snoozeSchedule(id, { until: holds.snooze, keep_paused: true }));
   if (holds.pause) await attempt("pause", client.pauseSchedule(id, holds.pause));
+  if (holds.progress) notes.push(...(await applyProgress(client, id, holds.progress)));
   return notes.join(" ") || undefined;
 }
 

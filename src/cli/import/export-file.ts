@@ -1,4 +1,5 @@
 /** The stored format of `tickless export`. Every later release reads version 1, so members are only ever added. */
+
 import * as z from "zod";
 import { nextOccurrence, resolveCalendar, timingFrom } from "../../calendar/index.js";
 import type { DeclaredSchedule } from "../../contract/apps.js";
@@ -7,9 +8,11 @@ import { TicklessError } from "../../contract/errors.js";
 import * as f from "../../contract/fields.js";
 import { parseInput } from "../../contract/parse.js";
 import { CreateSchedule } from "../../contract/schedules.js";
+import { ExportedSequence, ExportedSignal } from "../../contract/sequence-export.js";
 import { PutWorkflow } from "../../contract/workflows.js";
 import { CommandError } from "../context.js";
-import { emptyPlan, type Holds, type Plan, type PlannedSchedule, type Source } from "./plan.js";
+import { emptyPlan, type Holds, type Plan, type PlannedSchedule, type Progress, type Source } from "./plan.js";
+import { progressBySchedule, withProgress } from "./sequences.js";
 
 export const EXPORT_VERSION = 1;
 
@@ -32,6 +35,8 @@ const StoredWorkflow = f.fields({ ...PutWorkflow.shape, id: f.identifier, app, p
 const ExportFile = z.object({
   exported_at: instant,
   schedules: z.array(StoredSchedule),
+  sequences: z.array(ExportedSequence).default([]),
+  signals: z.array(ExportedSignal).default([]),
   workflows: z.array(StoredWorkflow),
   calendars: z.array(f.fields({ ...PutCalendar.shape, id: f.identifier })).default([]),
   apps: z.array(z.object({ id: z.string(), url: z.string(), deployed_at: instant })),
@@ -53,6 +58,7 @@ export function planRestore({ document, file, to, environment }: Source, now: nu
   if ((to ?? environment) !== undefined)
     throw new CommandError("--to and --env are not for an export. Leave them out.");
   const stored = parseInput(ExportFile, document);
+  const progress = progressBySchedule(stored);
   return {
     ...emptyPlan(),
     exportedAt: Date.parse(stored.exported_at),
@@ -60,8 +66,10 @@ export function planRestore({ document, file, to, environment }: Source, now: nu
     workflows: stored.workflows
       .filter((workflow) => !workflow.app)
       .map(({ id, paused, ...fields }) => ({ id, paused: paused ?? false, fields: { ...fields, restored: true } })),
-    schedules: stored.schedules.filter((schedule) => !schedule.app).map((schedule) => planSchedule(schedule, now)),
-    apps: stored.apps.flatMap((each) => planApp(each, stored, now)),
+    schedules: stored.schedules
+      .filter((schedule) => !schedule.app)
+      .map((schedule) => withProgress(planSchedule(schedule, now), progress.get(schedule.id), now)),
+    apps: stored.apps.flatMap((each) => planApp(each, stored, progress, now)),
     notes: stored.apps.length > 0 ? ["Apps sync to the TICKLESS_URL that they have. Give each the new one."] : [],
   };
 }
@@ -117,7 +125,12 @@ function hasFallenDue(fields: CreateSchedule, now: number): boolean {
 }
 
 /** Declared again as of the app's last build, so that its next sync wins. */
-function planApp({ id, url, deployed_at }: ExportFile["apps"][number], stored: ExportFile, now: number): Plan["apps"] {
+function planApp(
+  { id, url, deployed_at }: ExportFile["apps"][number],
+  stored: ExportFile,
+  progress: Map<number, Progress>,
+  now: number,
+): Plan["apps"] {
   const own = stored.workflows.filter((workflow) => workflow.app === id);
   const schedules = stored.schedules.filter((schedule) => schedule.app === id);
   const secret = own[0]?.secret;
@@ -130,7 +143,8 @@ function planApp({ id, url, deployed_at }: ExportFile["apps"][number], stored: E
   const pausedWorkflows = own.filter(({ paused }) => paused).map((workflow) => workflow.id);
   const holds = schedules.flatMap((schedule): [string, Holds][] => {
     const own = holdsOf(schedule, now);
-    return own ? [[keyOf(schedule), own]] : [];
+    const ofSchedule = progress.get(schedule.id);
+    return own || ofSchedule ? [[keyOf(schedule), { skips: [], ...own, progress: ofSchedule }]] : [];
   });
   return [{ id, manifest: { url, secret, deployed_at, workflows }, pausedWorkflows, holds }];
 }

@@ -2,6 +2,8 @@ import { createHash } from "node:crypto";
 import type { AppManifest } from "../../contract/apps.js";
 import type { PutCalendar } from "../../contract/calendars.js";
 import type { CreateSchedule } from "../../contract/schedules.js";
+import type { RestoreSequence } from "../../contract/sequence-export.js";
+import type { SendSignal } from "../../contract/sequences.js";
 import type { PutWorkflow } from "../../contract/workflows.js";
 import { TicklessApiError } from "../../sdk/client.js";
 
@@ -34,6 +36,15 @@ export interface Holds {
   skips: string[];
   snooze?: string;
   pause?: { until?: string | null; reason?: string | null; in_bulk: boolean };
+  progress?: Progress;
+}
+
+/** How far a schedule's sequences have come. */
+export interface Progress {
+  sequences: RestoreSequence[];
+  signals: { signal: SendSignal; idempotencyKey: string }[];
+  /** The schedule is created paused only so that its run does not begin before it has its steps. */
+  resumes: boolean;
 }
 
 export interface PlannedSchedule {
