@@ -1,11 +1,14 @@
 import type * as z from "zod";
-import { fields, integerInQuery } from "../contract/fields.js";
+import { fields, integerInQuery, text } from "../contract/fields.js";
 import { parseInput } from "../contract/parse.js";
 import type { Arrival } from "./visit.js";
 
 export const PAGE_SIZE = 25;
 
 const Paging = fields({ page: integerInQuery(1, 10_000_000) });
+
+/** These take a workflow's URL here, which the API's rules for an id and for a label would refuse. */
+export const ADDRESS_FILTERS = { q: text(2048).optional(), workflow_id: text(2048).optional() };
 
 /** The address spells a field of the API in camel case, as Mastra's does: `workflowId`. */
 export function paramOf(field: string): string {

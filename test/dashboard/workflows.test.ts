@@ -67,7 +67,7 @@ test("a workflow's defaults are edited and shown, and fill what the schedule's f
   await root.fill("/workflows/job/edit", { max_retries: "8", overlap: "skip" });
   const defaults = { priority: 2, max_retries: 8, overlap: "skip" };
   expect((await ok("GET", "/workflows/job")).defaults).toEqual(defaults);
-  expect((await root.get("/workflows/job")).text).toContain("max_retries 8");
+  expect((await root.get("/workflows/job")).text).toContain("Retries: 8");
 
   await root.fill("/schedules/new", { workflow_id: "job", key: "k", cron: "0 9 * * *", overlap: "allow" });
   expect(await read("k")).toMatchObject({ ...defaults, overlap: "allow" });
@@ -105,7 +105,8 @@ test("a workflow is created, edited and deleted, and an edit keeps the headers' 
   await until(5 * SECOND);
   expect([requests[0].headers.authorization, requests[0].headers["x-old"]]).toEqual(["Bearer a:b", undefined]);
   await root.post("/workflows/new/delete");
-  expect((await root.get("/workflows/new")).status).toBe(404);
+  expect((await root.get("/workflows/new")).text).toContain("This workflow has been deleted");
+  expect((await root.get("/workflows/never")).status).toBe(404);
 });
 
 test("the workflow's form puts each error beside its field, and replaces no workflow", async () => {

@@ -5,10 +5,12 @@ import type { Schedule } from "../../contract/schedules.js";
 import { getExecution } from "../../operations/executions/executions.js";
 import { getRunContent, type RunContent } from "../../operations/monitoring/overview.js";
 import { getSchedule } from "../../operations/schedules/read.js";
+import { findTargets } from "../../operations/workflows/overview.js";
 import { card, code, contentOf, empty, facts, heading, notice, runLink } from "../ui/blocks.js";
 import { confirmButton, postButton } from "../ui/controls.js";
 import { lateness } from "../ui/execution-table.js";
 import { scheduleLink, workflowLink } from "../ui/links.js";
+import { plainRunError } from "../ui/plain-words.js";
 import { badge, explain, isOpen, mark, publishMark } from "../ui/status.js";
 import { NOTHING, time, zoneTime } from "../ui/time.js";
 import { counted, duration, sentence } from "../ui/words.js";
@@ -20,14 +22,18 @@ export async function executionPage(visit: Visit, id: string): Promise<Page> {
   // The schedule may have moved out of the caller's scope since.
   const found = await orRefusal(() => getSchedule(visit, { id: String(execution.schedule_id) }));
   const schedule = found instanceof TicklessError ? null : found;
+  const isOrphaned = !!schedule && (await findTargets(visit, [schedule])).size === 0;
   const note = explain(visit, execution);
   const owner = schedule ? scheduleLink(visit, schedule) : `schedule ${execution.schedule_id}`;
   const body = html`${heading(html`<span class="mono">${execution.id}</span>`, {
     badge: badge(status),
     below: html`${trigger === "schedule" ? "Scheduled" : sentence(trigger)} run of ${owner}, to the workflow ${workflowLink(visit, execution.workflow_id)}`,
-    actions: [runLink(execution.run_url, "button"), mayWrite(visit) && action(visit, execution, schedule)],
+    actions: [
+      runLink(execution.run_url, "button"),
+      mayWrite(visit) && action(visit, execution, isOrphaned || schedule?.status === "cancelled"),
+    ],
   })}
-    ${error ? notice(status === "failed" ? "bad" : "warn", error, note) : note && notice("busy", note)}
+    ${error ? notice(status === "failed" ? "bad" : "warn", plainRunError(error), note) : note && notice("busy", note)}
     ${facts(
       [
         ["Scheduled", [time(visit, scheduled_for), zoneTime(visit, scheduled_for, schedule?.timezone)]],
@@ -45,7 +51,8 @@ export async function executionPage(visit: Visit, id: string): Promise<Page> {
   return { title: execution.id, parent: { title: "Executions", path: "/executions" }, body, isLive: isOpen(execution) };
 }
 
-function action(visit: Visit, execution: Execution, schedule: Schedule | null): Content {
+/** `isEnded` means that its schedule can send nothing any more, being cancelled or left without a workflow. */
+function action(visit: Visit, execution: Execution, isEnded: boolean): Content {
   const to = (name: string): string => href(visit, `/executions/${execution.id}/${name}`);
   if (isOpen(execution)) {
     const text = "It gets no further attempts. Work that your endpoint has already begun is not stopped.";
@@ -55,11 +62,7 @@ function action(visit: Visit, execution: Execution, schedule: Schedule | null): 
     );
   }
   const mayRetry = execution.status !== "success" && (execution.missed_count ?? 1) === 1;
-  return (
-    mayRetry &&
-    schedule?.status !== "cancelled" &&
-    postButton({ label: "Retry", icon: "retry", look: "primary", to: to("retry") })
-  );
+  return mayRetry && !isEnded && postButton({ label: "Retry", icon: "retry", look: "primary", to: to("retry") });
 }
 
 function attempts(visit: Visit, execution: Execution): Html {
@@ -82,7 +85,7 @@ function attempt(visit: Visit, made: Attempt): Html {
       <strong>Attempt ${attempt}</strong>${mark(error ? "failed" : http_status ? "success" : "pending", answer)}
       <span class="muted">${time(visit, started_at)}${duration_ms !== null && ` · ${duration(duration_ms)}`}${company && ` · ${company}`}</span>
     </div>
-    ${error && !repeatsAnswer && html`<p class="fault">${error}</p>`}${response && code(response)}
+    ${error && !repeatsAnswer && html`<p class="fault">${plainRunError(error)}</p>`}${response && code(response)}
   </li>`;
 }
 

@@ -4,20 +4,21 @@ import type { Metrics } from "../../contract/status.js";
 import { readTick, type Tick } from "../../operations/monitoring/health.js";
 import { getMetrics } from "../../operations/monitoring/metrics.js";
 import * as overview from "../../operations/monitoring/overview.js";
+import { listTrouble, type Trouble } from "../../operations/monitoring/trouble.js";
 import { card, empty, facts, heading, notice, withCode } from "../ui/blocks.js";
 import { hoursTable, latenessChart, outcomesChart } from "../ui/charts.js";
 import { newScheduleButton } from "../ui/controls.js";
 import { scheduleLink, workflowLink } from "../ui/links.js";
-import { metricTiles, tile, troubleCount } from "../ui/metric-tiles.js";
+import { metricTiles, tile } from "../ui/metric-tiles.js";
+import { plainRunError } from "../ui/plain-words.js";
 import { noSchedules } from "../ui/schedule-parts.js";
 import { badge, mark, pill } from "../ui/status.js";
 import { nextFire, relative } from "../ui/time.js";
+import { troubleNotice } from "../ui/trouble.js";
 import { counted, duration, nameOf, number } from "../ui/words.js";
-import { troubleLinks } from "../ui/workflow-parts.js";
 import { type Content, type Html, href, type Page, type Query, type Visit } from "../visit.js";
 
 const CAP = LIMITS.countedExecutions;
-const WORKFLOWS_NAMED = 5;
 const TICK_MARKS = {
   alive: mark("success", "Alive"),
   silent: mark("failed", "Silent"),
@@ -29,7 +30,7 @@ export async function overviewPage(visit: Visit): Promise<Page> {
   const [tick, metrics, trouble, upcoming, failures] = await Promise.all([
     readTick(visit),
     getMetrics(visit, {}),
-    overview.listTrouble(visit),
+    listTrouble(visit),
     overview.listUpcoming(visit),
     overview.listLatestFailures(visit),
   ]);
@@ -44,45 +45,26 @@ function executionsLink(visit: Visit, text: string, query: Query): Html {
   return html`<a class="link" href="${href(visit, "/executions", query)}">${text}</a>`;
 }
 
-function verdict(visit: Visit, tick: Tick, metrics: Metrics, trouble: overview.Trouble[]): Content {
+function verdict(visit: Visit, tick: Tick, metrics: Metrics, trouble: Trouble[]): Content {
   const { overdue, waiting, longest_wait_secs, total } = metrics;
-  const pending = executionsLink(visit, "See what is pending", { status: "pending" });
   const faults = [
     tick.state === "silent" && notice("bad", "The tick is not reporting", withCode(tick.detail)),
     tick.state === "unknown" && notice("warn", `${visit.wakeups.monitor.wording.keeper} is down`, tick.detail),
     overdue > 0 &&
       notice("bad", `${counted(overdue, "execution", CAP)} overdue`, [
         `Not started ${duration(visit.settings.staleThresholdSecs * 1000)} after falling due. `,
-        pending,
+        executionsLink(visit, "See which", { only: "overdue" }),
       ]),
-    trouble.length > 0 && troubleNotice(visit, trouble),
+    troubleNotice(visit, trouble),
     waiting > 0 &&
       notice("warn", `${counted(waiting, "run", CAP)} held back by a paused workflow or a limit`, [
         `The oldest has waited ${duration((longest_wait_secs ?? 0) * 1000)}. `,
-        pending,
+        executionsLink(visit, "See which", { only: "waiting" }),
       ]),
   ].filter(Boolean);
   if (faults.length > 0 || total === 0 || tick.state === "copy") return faults;
-  return notice("good", "All is well. The tick is running, and nothing is overdue or has failed.");
-}
-
-function troubleNotice(visit: Visit, trouble: overview.Trouble[]): Html {
-  const parts = [
-    [troubleCount(trouble, "retrying"), "being retried"],
-    [troubleCount(trouble, "failed"), "failed"],
-    [troubleCount(trouble, "missed"), "missed"],
-    [troubleCount(trouble, "skipped"), "skipped behind an unfinished one"],
-  ] as const;
-  const title = parts.filter(([count]) => count > 0).map(([count, what]) => `${counted(count, "run")} ${what}`);
-  const lines = trouble
-    .slice(0, WORKFLOWS_NAMED)
-    .map(
-      (each) =>
-        html`<span class="marks" data-key="${each.workflow_id}">${workflowLink(visit, each.workflow_id)} ${troubleLinks(visit, each)}</span>`,
-    );
-  const more = trouble.length - lines.length;
-  const tone = parts[0][0] + parts[1][0] > 0 ? "bad" : "warn";
-  return notice(tone, title.join(", "), [lines, more > 0 && `And ${counted(more, "more workflow")}.`]);
+  return html`<div class="if-fresh">${notice("good", "All is well. The tick is running, and nothing is overdue or has failed.")}</div>
+    <div class="if-stale">${notice("plain", "This page has stopped updating, so it cannot tell whether anything is wrong now.")}</div>`;
 }
 
 function tickTile(visit: Visit, { state, lastAt }: Tick): Html {
@@ -112,7 +94,7 @@ function failureItem(visit: Visit, failure: overview.Failure): Html {
   const { id, schedule, schedule_id, workflow_id, status, error, at, count } = failure;
   const name = nameOf(schedule ?? { id: schedule_id, label: null, key: null });
   return html`<li data-key="${schedule_id}">
-    <div><a class="name line" href="${href(visit, `/executions/${id}`)}">${name}</a><span class="sub line">${workflowLink(visit, workflow_id)} · ${error}</span></div>
+    <div><a class="name line" href="${href(visit, `/executions/${id}`)}">${name}</a><span class="sub line">${workflowLink(visit, workflow_id)} · ${error && plainRunError(error)}</span></div>
     <div>${badge(status)}<span class="sub">${count > 1 && `${number(count)} times, last `}${relative(visit, at)}</span></div>
   </li>`;
 }

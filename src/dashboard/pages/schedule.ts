@@ -3,6 +3,7 @@ import { TicklessError } from "../../contract/errors.js";
 import { ExecutionFilter } from "../../contract/executions.js";
 import { type Schedule, ScopeQuery } from "../../contract/schedules.js";
 import { EXECUTION_STATUSES } from "../../contract/vocabulary.js";
+import { getCalendar } from "../../operations/calendars.js";
 import { listExecutions } from "../../operations/executions/executions.js";
 import { listRecentRuns } from "../../operations/monitoring/overview.js";
 import { getSchedule } from "../../operations/schedules/read.js";
@@ -31,11 +32,11 @@ export async function schedulePage(visit: Visit, id: string): Promise<Page | Res
     return redirect(href(visit, "/schedules", { q: id }));
   }
   const filter = readFilter(visit, HistoryFilter);
-  const [history, runs, targets, comingUp, changes] = await Promise.all([
+  const [history, runs, targets, calendar, changes] = await Promise.all([
     listExecutions(visit, { ...filter, ...readPage(visit), schedule_id: schedule.id }),
     listRecentRuns(visit, [schedule.id]),
     findTargets(visit, [schedule]),
-    comingUpCard(visit, schedule),
+    schedule.calendar_id && orRefusal(() => getCalendar(visit, schedule.calendar_id ?? "")),
     changesCard(visit, { schedule_id: schedule.id }),
   ]);
   const target = targets.get(schedule.workflow_id);
@@ -48,9 +49,10 @@ export async function schedulePage(visit: Visit, id: string): Promise<Page | Res
   const body = html`${heading(title, {
     badge: scheduleBadge(schedule, target),
     below: [`Schedule ${schedule.id} of the workflow `, workflowLink(visit, schedule.workflow_id)],
-    actions: mayWrite(visit) && actions(visit, schedule),
+    actions: mayWrite(visit) && actions(visit, schedule, target),
   })}
     ${declaredNotice(schedule)}${pauseNotice(visit, schedule)}
+    ${!target && notice("plain", "Its workflow has been deleted", "So it cannot run again. Its history stays.")}
     ${isHeld && notice("warn", "Its workflow is paused", ["Scheduled runs wait until ", workflowLink(visit, schedule.workflow_id), " is resumed."])}
     ${facts(
       [
@@ -61,8 +63,8 @@ export async function schedulePage(visit: Visit, id: string): Promise<Page | Res
       ],
       "tiles",
     )}
-    <div class="pair">${card("Settings", settings(visit, schedule, target))}${card("Content", contentOf(schedule))}</div>
-    <div class="pair top">${comingUp}${changes}</div>
+    <div class="pair">${card("Settings", settings(visit, schedule, target, calendar instanceof TicklessError))}${card("Content", contentOf(schedule))}</div>
+    ${target ? html`<div class="pair top">${await comingUpCard(visit, schedule)}${changes}</div>` : changes}
     <div id="history">${card("History", [statusTabs(visit, EXECUTION_STATUSES), rows])}</div>`;
   const isLive = schedule.status === "running" || [...history.executions, ...runs].some(isOpen);
   return { title, parent: { title: "Schedules", path: "/schedules" }, body, isLive };
@@ -74,14 +76,18 @@ function firstRunHint(visit: Visit, { next_run_at, status }: Schedule): string {
   return mayWrite(visit) ? `${when} To try it at once, press Run now.` : when;
 }
 
-function actions(visit: Visit, schedule: Schedule): Content {
+function actions(visit: Visit, schedule: Schedule, target: Target | undefined): Content {
   const { status, app } = schedule;
   const to = (action: string): string => href(visit, `/schedules/${schedule.id}/${action}`);
   const mayEdit = !app && isLiveSchedule(schedule);
   return [
-    status !== "cancelled" && postButton({ label: "Run now", icon: "bolt", look: "primary", to: to("trigger") }),
+    target &&
+      status !== "cancelled" &&
+      postButton({ label: "Run now", icon: "bolt", look: "primary", to: to("trigger") }),
     (status === "pending" || status === "running") && postButton({ label: "Pause", icon: "pause", to: to("pause") }),
-    (status === "paused" || status === "failed") && postButton({ label: "Resume", icon: "play", to: to("resume") }),
+    target &&
+      (status === "paused" || status === "failed") &&
+      postButton({ label: "Resume", icon: "play", to: to("resume") }),
     mayEdit && linkButton({ label: "Edit", icon: "edit", to: to("edit") }),
     mayEdit &&
       confirmButton(
@@ -104,7 +110,7 @@ function actions(visit: Visit, schedule: Schedule): Content {
   ];
 }
 
-function settings(visit: Visit, schedule: Schedule, target: Target | undefined): Html {
+function settings(visit: Visit, schedule: Schedule, target: Target | undefined, isCalendarGone: boolean): Html {
   const { key, calendar_id, max_retries, max_runs, run_count } = schedule;
   const seconds = (secs: number | null): Content => !!secs && duration(secs * 1000);
   const firstRetry = schedule.retry_delay_secs > 0 &&
@@ -117,8 +123,10 @@ function settings(visit: Visit, schedule: Schedule, target: Target | undefined):
     ...scopeFacts(visit, schedule),
     [
       "Calendar",
-      calendar_id &&
-        html`<a class="quiet" href="${href(visit, "/agenda", { scheduleId: schedule.id })}">${calendar_id}</a>`,
+      isCalendarGone
+        ? `${calendar_id}, which has been deleted`
+        : calendar_id &&
+          html`<a class="quiet" href="${href(visit, "/agenda", { scheduleId: schedule.id })}">${calendar_id}</a>`,
     ],
     ["On a day off", calendar_id && ON_DAY_OFF[schedule.on_day_off ?? "skip"]],
     ["Allowed hours", schedule.allowed_hours],

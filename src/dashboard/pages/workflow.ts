@@ -1,4 +1,5 @@
 import { html } from "hono/html";
+import { TicklessError } from "../../contract/errors.js";
 import { ExecutionFilter } from "../../contract/executions.js";
 import { LIMITS } from "../../contract/limits.js";
 import { EXECUTION_STATUSES } from "../../contract/vocabulary.js";
@@ -6,7 +7,8 @@ import type { Workflow } from "../../contract/workflows.js";
 import { can } from "../../operations/caller.js";
 import { listExecutions } from "../../operations/executions/executions.js";
 import { getMetrics } from "../../operations/monitoring/metrics.js";
-import { listTrouble, nameSchedules } from "../../operations/monitoring/overview.js";
+import { nameSchedules } from "../../operations/monitoring/overview.js";
+import { listTrouble } from "../../operations/monitoring/trouble.js";
 import { getWorkflowUsage } from "../../operations/workflows/overview.js";
 import { getWorkflow, getWorkflowSecret } from "../../operations/workflows/workflows.js";
 import { readFilter, readPage } from "../filters.js";
@@ -18,33 +20,30 @@ import { executionTable } from "../ui/execution-table.js";
 import { workflowPath } from "../ui/links.js";
 import { noMatch, statusTabs } from "../ui/lists.js";
 import { metricTiles } from "../ui/metric-tiles.js";
-import { isOpen } from "../ui/status.js";
+import { fieldName } from "../ui/plain-words.js";
+import { isOpen, pill } from "../ui/status.js";
 import { time } from "../ui/time.js";
+import { troubleNotice } from "../ui/trouble.js";
 import { counted, duration, number } from "../ui/words.js";
-import { limitsInWords, troubleLinks, workflowBadge, workflowButtons } from "../ui/workflow-parts.js";
-import { type Content, type Html, href, type Page, type Visit } from "../visit.js";
+import { limitsInWords, workflowBadge, workflowButtons } from "../ui/workflow-parts.js";
+import { type Content, type Html, href, orRefusal, type Page, type Visit } from "../visit.js";
 
 const HistoryFilter = ExecutionFilter.pick({ status: true });
 const BODIES = { envelope: "The envelope", params: "Params, as JSON", text: "Params, as text" };
 
 export async function workflowPage(visit: Visit, id: string): Promise<Page> {
-  const workflow = await getWorkflow(visit, id);
-  const filter = readFilter(visit, HistoryFilter);
+  const workflow = await orRefusal(() => getWorkflow(visit, id));
+  if (workflow instanceof TicklessError) return deletedPage(visit, id, workflow);
   const [usage, metrics, trouble, history, changes] = await Promise.all([
     getWorkflowUsage(visit, id),
     getMetrics(visit, { workflow_id: id }),
     listTrouble(visit, id),
-    listExecutions(visit, { ...filter, ...readPage(visit), workflow_id: id }),
+    readHistory(visit, id),
     changesCard(visit, { workflow_id: id }),
   ]);
-  const ids = history.executions.map(({ schedule_id }) => schedule_id);
-  const rows =
-    ids.length > 0
-      ? executionTable(visit, history, await nameSchedules(visit, ids), true)
-      : (noMatch(visit, filter) ?? empty("executions", "No runs yet", "Runs of its schedules show here."));
   const held = `${counted(metrics.waiting, "run", LIMITS.countedExecutions)} held so far. Manual runs still go through.`;
   const body = html`${heading(id, {
-    badge: workflowBadge(workflow),
+    badge: workflowBadge(workflow, trouble[0]),
     below: workflow.description,
     actions: [
       newScheduleButton(visit, id),
@@ -54,15 +53,47 @@ export async function workflowPage(visit: Visit, id: string): Promise<Page> {
   })}
     ${workflow.app && notice("busy", `Declared by the app ${workflow.app}`, "Change it in that app's code, and deploy.")}
     ${workflow.paused && notice("warn", "It is paused, so scheduled runs wait", held)}
-    ${trouble.map((each) => notice("bad", "Runs have gone wrong in the last 24 hours", troubleLinks(visit, each)))}
+    ${troubleNotice(visit, trouble)}
     ${facts(metricTiles(metrics, trouble), "tiles")}
     <div class="pair">${card("Request", request(visit, workflow))}${card("Limits", limits(visit, workflow))}</div>
     <div class="pair">${card("Outcomes", outcomesChart(metrics.hours))}${card("Lateness", latenessChart(metrics.hours))}</div>
     ${hoursTable(visit, metrics.hours)}
     ${changes}
-    <div id="history">${card("Runs", [statusTabs(visit, EXECUTION_STATUSES), rows])}</div>`;
-  const isLive = metrics.retrying > 0 || history.executions.some(isOpen);
+    ${history.card}`;
+  const isLive = metrics.retrying > 0 || history.isLive;
   return { title: id, parent: { title: "Workflows", path: "/workflows" }, body, isLive };
+}
+
+async function readHistory(visit: Visit, id: string): Promise<{ card: Html; isLive: boolean }> {
+  const filter = readFilter(visit, HistoryFilter);
+  const history = await listExecutions(visit, { ...filter, ...readPage(visit), workflow_id: id });
+  const ids = history.executions.map(({ schedule_id }) => schedule_id);
+  const rows =
+    ids.length > 0
+      ? executionTable(visit, history, await nameSchedules(visit, ids), true)
+      : (noMatch(visit, filter) ?? empty("executions", "No runs yet", "Runs of its schedules show here."));
+  return {
+    card: html`<div id="history">${card("Runs", [statusTabs(visit, EXECUTION_STATUSES), rows])}</div>`,
+    isLive: history.executions.some(isOpen),
+  };
+}
+
+/** Finished schedules and their runs outlast their workflow and link to it, so its page stays for as long as they do. */
+async function deletedPage(visit: Visit, id: string, refusal: TicklessError): Promise<Page> {
+  if (refusal.code !== "not_found") throw refusal;
+  const [{ schedules }, { total }] = await Promise.all([
+    getWorkflowUsage(visit, id),
+    listExecutions(visit, { workflow_id: id, limit: 1 }),
+  ]);
+  if (schedules + total === 0) throw refusal;
+  const [history, changes] = await Promise.all([readHistory(visit, id), changesCard(visit, { workflow_id: id })]);
+  const actions =
+    schedules > 0 &&
+    linkButton({ label: "Schedules", icon: "schedules", to: href(visit, "/schedules", { workflowId: id }) });
+  const body = html`${heading(id, { badge: pill("plain", "cancelled", "deleted"), actions })}
+    ${notice("plain", "This workflow has been deleted", "Its history stays, but none of its schedules can run again.")}
+    ${changes}${history.card}`;
+  return { title: id, parent: { title: "Workflows", path: "/workflows" }, body };
 }
 
 /** A page of its own, so that the secret is on screen only when someone asks for it. */
@@ -113,7 +144,8 @@ function limits(visit: Visit, workflow: Workflow): Html {
   const { batch } = workflow;
   const starts = limitsInWords(workflow).map((limit) => html`<div>${limit}</div>`);
   const defaults = Object.entries(workflow.defaults).map(
-    ([field, value]) => value !== null && html`<div><code>${field}</code> ${value}</div>`,
+    ([field, value]) =>
+      value !== null && html`<div>${fieldName(field)}: ${value}${field.endsWith("_secs") && "s"}</div>`,
   );
   return facts([
     ["Runs", starts.length > 0 ? starts : "No limit"],

@@ -10,8 +10,9 @@ import { linkButton } from "../ui/controls.js";
 import { NEW, workflowPath } from "../ui/links.js";
 import { badFilter, type Column, filterBar, noMatch, pager, table } from "../ui/lists.js";
 import { NOTHING } from "../ui/time.js";
+import { latestFailure, troubleLinks } from "../ui/trouble.js";
 import { duration, number } from "../ui/words.js";
-import { limitsInWords, troubleLinks, workflowBadge, workflowButtons } from "../ui/workflow-parts.js";
+import { limitsInWords, workflowBadge, workflowButtons } from "../ui/workflow-parts.js";
 import { type Content, href, orRefusal, type Page, type Visit } from "../visit.js";
 
 const Search = ScheduleFilter.pick({ q: true });
@@ -60,7 +61,7 @@ function columns(visit: Visit): Column<WorkflowSummary>[] {
           <span class="sub line mono" title="${url}">${method} ${url}</span>
           ${description && html`<span class="sub clamp">${description}</span>`}`,
     },
-    { title: "Status", cell: workflowBadge },
+    { title: "Status", cell: (row) => workflowBadge(row, row.trouble) },
     {
       title: "Limits",
       cell: (row) => [
@@ -69,7 +70,11 @@ function columns(visit: Visit): Column<WorkflowSummary>[] {
       ],
     },
     { title: "Schedules", cell: ({ schedules }) => number(schedules, USAGE_CAP) },
-    { title: "Trouble in 24 hours", cell: ({ trouble }) => (trouble ? troubleLinks(visit, trouble) : NOTHING) },
+    {
+      title: "Trouble",
+      look: "wide",
+      cell: ({ trouble }) => (trouble ? [troubleLinks(visit, trouble), latestFailure(visit, trouble)] : NOTHING),
+    },
     {
       title: "Actions",
       look: "end",

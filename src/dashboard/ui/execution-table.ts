@@ -7,7 +7,8 @@ import { type Content, type Html, href, type Visit } from "../visit.js";
 import { runLink } from "./blocks.js";
 import { scheduleLink, workflowLink } from "./links.js";
 import { type Column, pager, table } from "./lists.js";
-import { badge, explain, publishMark } from "./status.js";
+import { plainRunError } from "./plain-words.js";
+import { badge, explain, isOpen, publishMark } from "./status.js";
 import { NOTHING, time, zoneTime } from "./time.js";
 import { duration } from "./words.js";
 
@@ -54,10 +55,10 @@ export function executionTable(visit: Visit, page: ExecutionPage, schedules: Sch
 
 function runCell(visit: Visit, execution: Execution): Html {
   const { id, trigger, error, status } = execution;
-  const isFault = status === "failed" || execution.publish_status === "failed";
+  const isFault = status === "failed" || isOpen(execution) || execution.publish_status === "failed";
   const note = [trigger !== "schedule" && `A ${trigger} run.`, explain(visit, execution)].filter(Boolean).join(" ");
   return html`<a class="line name mono" href="${href(visit, `/executions/${id}`)}">${id}</a>
-    ${error && html`<span class="sub clamp ${isFault && "fault"}">${storable(error, ERROR_SHOWN)}</span>`}
+    ${error && html`<span class="sub clamp ${isFault && "fault"}">${plainRunError(storable(error, ERROR_SHOWN))}</span>`}
     ${note && html`<span class="sub">${note}</span>`}`;
 }
 

@@ -23,6 +23,7 @@ const CHIPS = {
   tag: "Tag",
   schedule_id: "Schedule",
   trigger: "Trigger",
+  only: "Only",
   from: "From",
   to: "To",
 };
@@ -85,7 +86,7 @@ export function filterBar(
     );
   });
   const status = filterValue(visit, "status");
-  const byWorkflow = html`<label class="search narrow">${icon("workflows")}<input name="workflowId" value="${filterValue(visit, "workflow_id")}" list="workflows" aria-label="Workflow" placeholder="Any workflow" autocomplete="off"></label>`;
+  const byWorkflow = html`<label class="search narrow">${icon("workflows")}<input name="workflowId" value="${filterValue(visit, "workflow_id")}" list="workflows" aria-label="Workflow" placeholder="Any workflow or URL" autocomplete="off"></label>`;
   return html`<form class="filters" role="search" action="${href(visit, visit.path)}">
     <label class="search">${icon("search")}<input type="search" name="q" value="${filterValue(visit, "q")}" aria-label="${prompt}" placeholder="${prompt}"></label>
     ${fields.includes("workflow_id") && [byWorkflow, suggestions("workflows", workflows)]}

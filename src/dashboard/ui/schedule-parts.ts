@@ -2,13 +2,17 @@
 import { html } from "hono/html";
 import { checkCron } from "../../calendar/index.js";
 import type { Schedule } from "../../contract/schedules.js";
+import { storable } from "../../core/json.js";
 import type { Target } from "../../operations/workflows/overview.js";
 import { type Content, type Html, href, mayWrite, type Visit } from "../visit.js";
 import { empty, notice } from "./blocks.js";
 import { newScheduleButton } from "./controls.js";
-import { badge, mark, pill } from "./status.js";
+import { plainRunError } from "./plain-words.js";
+import { badge, isOpen, mark, pill } from "./status.js";
 import { relative } from "./time.js";
 import { withoutZone } from "./words.js";
+
+const ERROR_SHOWN = 100;
 
 export function isLiveSchedule({ status }: Schedule): boolean {
   return status === "pending" || status === "running" || status === "paused";
@@ -38,10 +42,11 @@ export function timing(schedule: Schedule): Html {
 
 export function lastRun(visit: Visit, { last_execution: last }: Schedule): Html {
   if (!last) return html`<span class="muted">Never</span>`;
-  const isRetrying = last.status === "pending" && last.error !== null && last.waiting_for !== "schedule_resume";
+  const isRetrying = isOpen(last) && last.error !== null && last.waiting_for !== "schedule_resume";
   const state = isRetrying ? mark("failed", "retrying") : mark(last.status, last.waiting_for ? "held back" : undefined);
   return html`<a href="${href(visit, `/executions/${last.id}`)}">${state}</a>
-    <span class="sub">${relative(visit, last.scheduled_for)}</span>`;
+    <span class="sub">${relative(visit, last.scheduled_for)}</span>
+    ${isOpen(last) && last.error && html`<span class="sub clamp fault brief">${plainRunError(storable(last.error, ERROR_SHOWN))}</span>`}`;
 }
 
 export function declaredNotice({ app, workflow_id }: Schedule): Content {

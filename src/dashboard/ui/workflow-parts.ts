@@ -1,33 +1,17 @@
-/** What a workflow's row in the list, its page and the overview share. */
-import { html } from "hono/html";
+/** What a workflow's row in the list and its page share. */
 import type { Workflow } from "../../contract/workflows.js";
 import { can } from "../../operations/caller.js";
-import type { Trouble } from "../../operations/monitoring/overview.js";
+import type { Trouble } from "../../operations/monitoring/trouble.js";
 import { USAGE_CAP, type WorkflowUsage } from "../../operations/workflows/overview.js";
 import { type Content, type Html, href, mayWrite, type Query, type Visit } from "../visit.js";
 import { confirmButton, linkButton, postButton } from "./controls.js";
 import { workflowPath } from "./links.js";
-import { badge, mark, pill } from "./status.js";
+import { badge, pill } from "./status.js";
 import { counted, number } from "./words.js";
 
-const TROUBLES = [
-  { name: "retrying", status: "pending", look: "failed" },
-  { name: "failed", status: "failed", look: "failed" },
-  { name: "missed", status: "missed", look: "missed" },
-  { name: "skipped", status: "skipped", look: "missed" },
-] as const;
-
-export function workflowBadge({ paused }: Workflow): Html {
-  return paused ? badge("paused") : pill("good", "success", "active");
-}
-
-/** Such as "3 retrying" and "1 failed", each a link to those runs. */
-export function troubleLinks(visit: Visit, trouble: Trouble): Html {
-  const links = TROUBLES.filter(({ name }) => trouble[name] > 0).map(({ name, status, look }) => {
-    const to = href(visit, "/executions", { workflowId: trouble.workflow_id, status });
-    return html`<a href="${to}">${mark(look, `${number(trouble[name])} ${name}`)}</a> `;
-  });
-  return html`<span class="marks">${links}</span>`;
+export function workflowBadge({ paused }: Workflow, trouble: Trouble | undefined): Html {
+  if (paused) return badge("paused");
+  return trouble?.failure ? pill("bad", "failed", "failing") : pill("good", "success", "active");
 }
 
 export function limitsInWords({ max_concurrency, limits = [] }: Workflow): string[] {

@@ -21,6 +21,7 @@ import { type Outcome, settleAndAdvance } from "../../store/executions/settle.js
 import type { Scope } from "../../store/scope.js";
 import { authorize, type Call, mayUseWorkflow, notFound, requireFilter } from "../caller.js";
 import { once, recording } from "../idempotency.js";
+import { type Counted, conditionOf } from "../monitoring/trouble.js";
 import { pageEnd, readPage } from "../pages.js";
 import { COUNT, EXECUTION } from "../repeats.js";
 import { refuseRefusal } from "../schedules/checks.js";
@@ -37,9 +38,11 @@ export async function getExecution(call: Call, id: string): Promise<Execution> {
   return presentExecution(await loadExecution(call, authorize(call, "schedules:read"), id));
 }
 
-export async function listExecutions(call: Call, query: ExecutionQuery): Promise<ExecutionPage> {
+/** With `counted`, it lists the executions behind one of the dashboard's counts. */
+export async function listExecutions(call: Call, query: ExecutionQuery, counted?: Counted): Promise<ExecutionPage> {
   const scope = authorize(call, "schedules:read");
-  const listed = await store.listExecutions(call.database, scope, searchOf(call, query), readPage("executions", query));
+  const search = { ...searchOf(call, query), only: counted && conditionOf(call, counted) };
+  const listed = await store.listExecutions(call.database, scope, search, readPage("executions", query));
   return { executions: listed.rows.map(presentExecution), ...pageEnd("executions", listed) };
 }
 

@@ -9,7 +9,7 @@ const HOUR_MS = 3_600_000;
 const HOURS = 24;
 
 /** The start of the first hour that metrics cover. */
-export function firstHour(now: number): number {
+function firstHour(now: number): number {
   return (Math.floor(now / HOUR_MS) + 1 - HOURS) * HOUR_MS;
 }
 

@@ -2,24 +2,21 @@
 
 import { isReadable, nextUnskipped, snoozedRun, unlessOverBudget } from "../../calendar/index.js";
 import type { Content } from "../../contract/webhook.js";
-import type { Trouble as TroubleRow } from "../../store/monitoring/outcomes.js";
 import * as store from "../../store/monitoring/overview.js";
 import { findUpcoming, type UpcomingRow } from "../../store/schedules/upcoming.js";
 import { authorize, type Call } from "../caller.js";
 import { readContent } from "../schedules/settings.js";
-import { firstHour } from "./metrics.js";
+import { lately } from "./trouble.js";
 
 export type ScheduleName = store.ScheduleName;
 export type Upcoming = UpcomingRow;
 export type Failure = store.FailureRow;
 export type RecentRun = store.RecentRunRow;
-export type Trouble = TroubleRow;
 
 export const RECENT_RUNS = 12;
 const CALENDAR_CHOICES = 500;
 const LISTED = 6;
 const UPCOMING_READ = 50;
-const TROUBLED_WORKFLOWS = 1000;
 
 export async function listUpcoming(call: Call): Promise<Upcoming[]> {
   const rows = await findUpcoming(call.database, authorize(call, "schedules:read"), call.clock.now(), UPCOMING_READ);
@@ -45,18 +42,6 @@ function sentAt({ kind, exceptions, scheduled_for, at }: Upcoming): number | nul
 
 export function listLatestFailures(call: Call): Promise<Failure[]> {
   return store.findLatestFailures(call.database, authorize(call, "schedules:read"), lately(call, LISTED));
-}
-
-/** The worst first. */
-export function listTrouble(call: Call, workflow_id?: string): Promise<Trouble[]> {
-  const scope = authorize(call, "schedules:read");
-  return store.findTrouble(call.database, scope, { workflow_id }, lately(call, TROUBLED_WORKFLOWS));
-}
-
-/** The hours of the metrics, so that lists agree with the charts. */
-function lately({ clock }: Call, count: number): store.Lately {
-  const now = clock.now();
-  return { since: firstHour(now), now, count };
 }
 
 export async function listRecentRuns(call: Call, scheduleIds: number[]): Promise<RecentRun[]> {

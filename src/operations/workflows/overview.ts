@@ -1,17 +1,17 @@
 /** What the dashboard shows of workflows, beyond their settings. */
 import type { Schedule } from "../../contract/schedules.js";
 import type { Workflow } from "../../contract/workflows.js";
-import type { Trouble } from "../../store/monitoring/outcomes.js";
 import type { Page } from "../../store/pages.js";
+import type { ScheduleSearch } from "../../store/schedules/filter.js";
 import * as store from "../../store/workflows/overview.js";
 import { findTargets as findByAddress } from "../../store/workflows/workflows.js";
 import { authorize, type Call, can, canReadWorkflows } from "../caller.js";
-import { firstHour } from "../monitoring/metrics.js";
+import { listTrouble, type Trouble } from "../monitoring/trouble.js";
 import { addressFor, presentWorkflow } from "./present.js";
 import { authorizeReading } from "./workflows.js";
 
 export type WorkflowUsage = store.WorkflowUsage;
-export type WorkflowSummary = Workflow & WorkflowUsage & { trouble: Trouble | null };
+export type WorkflowSummary = Workflow & WorkflowUsage & { trouble: Trouble | undefined };
 
 /** Where a schedule sends. */
 export interface Target {
@@ -30,17 +30,40 @@ export async function searchWorkflows(
   query: Page & { q: string | undefined },
 ): Promise<{ workflows: WorkflowSummary[]; total: number }> {
   authorizeReading(call);
-  const now = call.clock.now();
-  const concealedId = can(call.caller, "workflows:write") ? undefined : call.settings.alertWorkflow;
-  const rows = await store.rankWorkflows(call.database, { ...query, concealedId, since: firstHour(now), now });
+  const trouble = await listTrouble(call);
+  const troubled = trouble.map(({ workflow_id }) => workflow_id);
+  const rows = await store.rankWorkflows(call.database, { ...query, concealedId: concealedFrom(call), troubled });
   const ids = rows.map(({ id }) => id);
   const usage = await store.findWorkflowUsage(call.database, ids, USAGE_CAP);
   const workflows = rows.map((row) => ({
     ...presentWorkflow(call, row),
     ...(usage.find(({ id }) => id === row.id) as WorkflowUsage),
-    trouble: row.trouble,
+    trouble: trouble.find(({ workflow_id }) => workflow_id === row.id),
   }));
   return { workflows, total: rows[0]?.total ?? 0 };
+}
+
+/**
+ * Lets a list's search and its filter by workflow take an address, since that is what the list shows of a workflow that
+ * was made for one. The API's filters do not, or a bulk cancel by label would reach further than it used to.
+ */
+export async function withAddresses<Filter extends { q?: string | null; workflow_id?: string | null }>(
+  call: Call,
+  filter: Filter,
+): Promise<Filter & Pick<ScheduleSearch, "workflow_ids" | "addressed">> {
+  if (!canReadWorkflows(call.caller)) return filter;
+  // A plain word is a label or an id. It would otherwise find every schedule whose host has it in its name.
+  const find = async (text?: string | null): ReturnType<typeof store.findWorkflowsNamed> =>
+    text && /[./]/.test(text) ? store.findWorkflowsNamed(call.database, text, concealedFrom(call), USAGE_CAP) : [];
+  const [searched, named] = await Promise.all([find(filter.q), find(filter.workflow_id)]);
+  const closest = named.filter(({ match }) => match === named[0]?.match && match !== "id").map(({ id }) => id);
+  const addressed = searched.filter(({ match }) => match !== "id").map(({ id }) => id);
+  return { ...filter, addressed, ...(closest.length > 0 && { workflow_id: undefined, workflow_ids: closest }) };
+}
+
+/** The workflow whose address the caller may not learn, not even by searching. */
+function concealedFrom({ caller, settings }: Call): string | undefined {
+  return can(caller, "workflows:write") ? undefined : settings.alertWorkflow;
 }
 
 export async function getWorkflowUsage(call: Call, id: string): Promise<WorkflowUsage> {

@@ -21,6 +21,8 @@ export interface ExecutionSearch extends OwnerFilter, NameFilter {
   status?: ExecutionStatus | null;
   trigger?: Trigger | null;
   schedule_id?: number | null;
+  /** A further condition on the executions, aliased `e`. */
+  only?: Sql;
   from?: number;
   /** It is never later than now, so that lists leave out each schedule's pending next occurrence. */
   to: number;
@@ -84,7 +86,7 @@ type Newest = (count: number, extra?: Sql) => Sql;
  */
 async function prepareSearch(database: Database, scope: Scope, search: ExecutionSearch): Promise<Newest> {
   const id = executionIdIn(search.q);
-  const names = { q: id ? null : search.q, tag: search.tag };
+  const names = { q: id ? null : search.q, addressed: search.addressed, tag: search.tag };
   const searched = names.q || names.tag ? await searchSchedules(database, scope, search, names) : undefined;
   const conditions = allOf(
     visible("e", scope, search),
@@ -93,6 +95,7 @@ async function prepareSearch(database: Database, scope: Scope, search: Execution
     search.trigger && sql`e.trigger = ${search.trigger}`,
     !!search.schedule_id && sql`e.schedule_id = ${search.schedule_id}`,
     !!id && sql`e.id = ${id}`,
+    search.only,
     searched?.condition,
   );
   const statuses =
@@ -123,7 +126,7 @@ async function searchSchedules(
   const { ids, count } = await database.one<{ ids: string; count: number }>(sql`
     select coalesce(array_agg(id), '{}')::text as ids, count(*)::float8 from (
       select id from tickless.schedules s
-      where ${visible("s", scope, { ...owner, workflow_id: null })} and not s.is_alert and ${matchesNames(names)}
+      where ${visible("s", scope, { ...owner, workflow_id: null, workflow_ids: undefined })} and not s.is_alert and ${matchesNames(names)}
       limit ${MANY_SCHEDULES}) found`);
   const isListed = sql`e.schedule_id = any(${ids}::bigint[])`;
   if (count <= FEW_SCHEDULES) return { condition: isListed, isFew: true };

@@ -39,24 +39,34 @@ export interface Progress extends Counts {
   trouble: Trouble[];
 }
 
-function countColumns(scope: Scope, filter: OwnerFilter, { now, overdueBefore }: Present): Sql {
+function isPast(now: number): Sql {
+  return sql`e.status = 'pending' and e.scheduled_for <= ${at(now)}`;
+}
+
+export function isOverdue({ now, overdueBefore }: Present): Sql {
+  return sql`${isPast(now)} and e.due_at < ${at(overdueBefore)} and e.finished_at is null`;
+}
+
+/** What a schedule's own pause holds is left out, because its user meant it to wait. */
+export function isWaiting({ now }: Present): Sql {
+  return sql`${isPast(now)} and e.parked is not null and not e.stopped`;
+}
+
+function countColumns(scope: Scope, filter: OwnerFilter, present: Present): Sql {
   const schedules = sql`from tickless.schedules s where ${visible("s", scope, filter)} and not s.is_alert`;
   const executions = sql`from tickless.executions e where ${visible("e", scope, filter)}`;
   const countUpToCap = (condition: Sql): Sql =>
     sql`(select count(*)::float8 from (select ${executions} and ${condition}
       limit ${LIMITS.countedExecutions}) capped)`;
-  const isPast = sql`e.status = 'pending' and e.scheduled_for <= ${at(now)}`;
-  // What a schedule's own pause holds is left out, because its user meant it to wait.
-  const isWaiting = sql`${isPast} and e.parked is not null and not e.stopped`;
   return sql`
     (select coalesce(json_object_agg(state, count), '{}')
       from (select state, count(*) ${schedules} group by state) states)
       as states,
     (select count(*)::float8 ${schedules} and s.state = 'active'
       and s.id = any(array(select e.schedule_id ${executions} and e.status = 'running'))) as running,
-    ${countUpToCap(sql`${isPast} and e.due_at < ${at(overdueBefore)} and e.finished_at is null`)} as overdue,
-    ${countUpToCap(isWaiting)} as waiting,
-    (select tickless.ms(e.ready_at) ${executions} and ${isWaiting}
+    ${countUpToCap(isOverdue(present))} as overdue,
+    ${countUpToCap(isWaiting(present))} as waiting,
+    (select tickless.ms(e.ready_at) ${executions} and ${isWaiting(present)}
       order by e.scheduled_for limit 1) as waiting_since,
     ${countUpToCap(sql`${HAS_FAILED_ATTEMPT} and (e.status = 'pending') is true`)} as retrying`;
 }

@@ -4,7 +4,8 @@
  */
 import { LIMITS } from "../../contract/limits.js";
 import type { ExecutionStatus } from "../../contract/vocabulary.js";
-import { at, raw, type Sql, sql } from "../sql.js";
+import { IS_ANSWERED_WELL } from "../executions/rows.js";
+import { at, join, raw, type Sql, sql } from "../sql.js";
 
 /** This must match the condition of the index `executions_ended_late`, or the index cannot be used. */
 const LATE = raw("interval '5 minutes'");
@@ -18,6 +19,16 @@ const COLUMNS = raw(`e.id, e.schedule_id, e.workflow_id, e.status, e.finished_at
  * mean that the workflow is failing. This must include the condition of `executions_retrying`.
  */
 export const HAS_FAILED_ATTEMPT: Sql = raw("e.finished_at is null and e.error is not null and not e.stopped");
+
+/** Matches an open execution whose latest answer was a failure. It too includes the condition of that index. */
+export const IS_STILL_FAILING: Sql = sql`e.finished_at is null and e.error is not null and not ${IS_ANSWERED_WELL}`;
+
+/** The report on an execution's latest attempt that has one. An attempt that is under way has none yet. */
+export const LAST_REPORT: Sql = raw("coalesce(e.attempts -> e.attempt::text, e.attempts -> (e.attempt - 1)::text)");
+
+/** When that attempt's request was answered, in epoch milliseconds. */
+export const ANSWERED_AT: Sql = sql`coalesce((${LAST_REPORT} ->> 'at')::float8
+  + coalesce((${LAST_REPORT} ->> 'duration_ms')::float8, 0), tickless.ms(e.started_at))`;
 
 export interface Period {
   from: Sql;
@@ -53,11 +64,25 @@ export interface Trouble {
   workflow_id: string;
   /** How many executions have failed every attempt so far, and have another coming or under way. */
   retrying: number;
+  /** How many such executions their schedule's pause holds, and failed within the period. */
+  paused: number;
   failed: number;
+  /** How many occurrences were missed, and how many rows of the history stand for them. */
   missed: number;
+  missed_rows: number;
   skipped: number;
   /** When the latest of the failed, missed or skipped executions ended. */
   last_ended_at: number | null;
+}
+
+export const TROUBLE_KINDS = ["retrying", "paused", "failed", "missed", "skipped"] as const;
+export type TroubleKind = (typeof TROUBLE_KINDS)[number];
+
+/** Matches the executions that `selectTrouble` counts as this kind, so that a count and its list agree. */
+export function isInTrouble(kind: TroubleKind, since: number): Sql {
+  if (kind === "retrying") return sql`${IS_STILL_FAILING} and not e.stopped`;
+  if (kind === "paused") return sql`${IS_STILL_FAILING} and e.stopped and ${ANSWERED_AT} >= ${since}`;
+  return sql`e.status = ${kind} and not e.intended and e.finished_at >= ${at(since)}`;
 }
 
 /**
@@ -67,14 +92,15 @@ export interface Trouble {
 export function selectTrouble(condition: Sql, since: number, now: number): Sql {
   const count = (status: string): Sql =>
     sql`coalesce(sum(runs) filter (where status = ${status}), 0)::float8 as ${raw(status)}`;
-  return sql`select workflow_id, ${count("retrying")}, ${count("failed")}, ${count("missed")}, ${count("skipped")},
+  const open = (kind: TroubleKind): Sql => sql`(select e.workflow_id, ${kind}, 1, null from tickless.executions e
+    where ${condition} and ${isInTrouble(kind, since)} limit ${LIMITS.countedExecutions})`;
+  return sql`select workflow_id, ${join(TROUBLE_KINDS.map(count), ", ")},
+      (count(*) filter (where status = 'missed'))::float8 as missed_rows,
       tickless.ms(max(finished_at)) as last_ended_at,
       row_number() over (order by bool_or(status = 'retrying') desc,
         max(finished_at) desc, workflow_id)::float8 as ordinal
     from (
       select workflow_id, status, runs, finished_at from (${selectEndedBadly(condition, since, now)}) ended
-      union all
-      (select e.workflow_id, 'retrying', 1, null from tickless.executions e
-        where ${condition} and ${HAS_FAILED_ATTEMPT} limit ${LIMITS.countedExecutions})) troubled
+      union all ${open("retrying")} union all ${open("paused")}) troubled
     group by workflow_id`;
 }

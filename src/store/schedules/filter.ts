@@ -6,6 +6,8 @@ import { allOf, raw, type Sql, sql } from "../sql.js";
 /** Filters on what a schedule is called. They also select its executions. */
 export interface NameFilter {
   q?: string | null;
+  /** The workflows whose address holds `q`. Their schedules match it too. */
+  addressed?: string[];
   tag?: string | null;
 }
 
@@ -24,7 +26,7 @@ const RUNNING_IDS = raw("(select schedule_id from tickless.executions where stat
 
 /** A condition on the schedules aliased `s`. */
 export function matchingSchedules(scope: Scope, search: ScheduleSearch): Sql {
-  const { status, calendar_id, q, tag, alarms, ...owner } = search;
+  const { status, calendar_id, q, addressed, tag, alarms, ...owner } = search;
   const isActive = status === "pending" || status === "running";
   const executionId = executionIdIn(q);
   return allOf(
@@ -36,16 +38,17 @@ export function matchingSchedules(scope: Scope, search: ScheduleSearch): Sql {
     status === "running" && sql`s.id in ${RUNNING_IDS}`,
     status === "pending" && sql`not exists (select from ${RUNNING_IDS} running where schedule_id = s.id)`,
     !!executionId && sql`s.id = (select schedule_id from tickless.executions where id = ${executionId})`,
-    matchesNames({ q: executionId ? null : q, tag }),
+    matchesNames({ q: executionId ? null : q, addressed, tag }),
   );
 }
 
 /**
  * Matches the schedules aliased `s` by text and by tag. The text is taken literally, so `%` and `_` are no wildcards.
  */
-export function matchesNames({ q, tag }: NameFilter): Sql {
+export function matchesNames({ q, addressed = [], tag }: NameFilter): Sql {
+  const isNamed = sql`s.search_text <> chr(10) and strpos(s.search_text, lower(${q})) > 0`;
   return allOf(
-    !!q && sql`s.search_text <> chr(10) and strpos(s.search_text, lower(${q})) > 0`,
+    !!q && (addressed.length > 0 ? sql`(${isNamed} or s.workflow_id = any(${addressed}))` : isNamed),
     !!tag && sql`s.tags <> '{}' and s.tags @> array[${tag}]::text[]`,
   );
 }

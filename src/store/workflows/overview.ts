@@ -1,7 +1,6 @@
 import { type Database, queryWithoutJit } from "../database.js";
-import { selectTrouble, type Trouble } from "../monitoring/outcomes.js";
 import type { Page } from "../pages.js";
-import { EVERYTHING, type Scope, visible } from "../scope.js";
+import { type Scope, visible } from "../scope.js";
 import { allOf, sql } from "../sql.js";
 import { selectWorkflows, type WorkflowRow } from "./workflows.js";
 
@@ -18,11 +17,11 @@ export interface WorkflowSearch extends Page {
   q: string | undefined;
   /** A workflow whose address the caller may not learn, not even by searching. */
   concealedId: string | undefined;
-  since: number;
-  now: number;
+  /** The ids of the workflows in trouble, the worst first. */
+  troubled: string[];
 }
 
-export type RankedWorkflow = WorkflowRow & { trouble: Trouble | null; total: number };
+export type RankedWorkflow = WorkflowRow & { total: number };
 
 /** Lists workflows, with those in trouble first and then the newest. */
 export function rankWorkflows(database: Database, search: WorkflowSearch): Promise<RankedWorkflow[]> {
@@ -31,11 +30,24 @@ export function rankWorkflows(database: Database, search: WorkflowSearch): Promi
   const matches = allOf(!!search.q && sql`strpos(lower(${text}), lower(${search.q})) > 0`);
   return queryWithoutJit(
     database,
-    sql`with trouble as materialized (${selectTrouble(visible("e", EVERYTHING), search.since, search.now)})
-    select listed.*, to_json(trouble) as trouble, count(*) over ()::float8 as total
-    from (${selectWorkflows(matches)}) listed left join trouble on trouble.workflow_id = listed.id
+    sql`select listed.*, count(*) over ()::float8 as total from (${selectWorkflows(matches)}) listed
+    left join unnest(${search.troubled}::text[]) with ordinality trouble(id, ordinal) on trouble.id = listed.id
     order by trouble.ordinal, listed.created_at desc, listed.id desc limit ${search.limit} offset ${search.offset}`,
   );
+}
+
+/** Finds the workflows whose id is this text, or whose address holds it. The closest matches come first. */
+export async function findWorkflowsNamed(
+  database: Database,
+  text: string,
+  concealedId: string | undefined,
+  count: number,
+): Promise<{ id: string; match: "id" | "address" | "part" }[]> {
+  return database.query(sql`
+    select id, case when id = ${text} then 'id' when url = ${text} then 'address' else 'part' end as match
+    from tickless.workflows
+    where id = ${text} or id <> ${concealedId ?? ""} and strpos(lower(url), lower(${text})) > 0
+    order by id = ${text} desc, url = ${text} desc limit ${count}`);
 }
 
 export function findWorkflowStates(

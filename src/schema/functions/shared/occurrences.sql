@@ -138,7 +138,9 @@ begin
       finished_at = null, earlier_attempts = e.attempt, snoozes = 0, intended = false,
       replayed = true, stopped = false, held_due_at = null, is_outdated = false, unreported = false,
       missed_count = null, missed_until = null,
-      result = null, error = null, workflow_id = s.workflow_id, priority = s.priority
+      -- As between automatic retries, the last attempt's error stands until the endpoint has given a better answer.
+      error = e.attempts -> e.attempt::text ->> 'error',
+      result = null, workflow_id = s.workflow_id, priority = s.priority
     from tickless.schedules s
     where e.id = any(p_ids) and s.id = e.schedule_id
       and (e.status in ('failed', 'cancelled', 'skipped', 'missed') and s.state <> 'cancelled') is true
