@@ -15,6 +15,7 @@ import { calendarsScenario } from "./scenarios/calendars.js";
 import { coldStartScenario } from "./scenarios/cold-start.js";
 import { cpuScenario } from "./scenarios/cpu.js";
 import { growthScenario } from "./scenarios/growth.js";
+import { inboxScenario } from "./scenarios/inbox.js";
 import { capScenario, claimScenario, hangScenario } from "./scenarios/neighbours.js";
 import { backlogScenario, punctualScenario, slowScenario } from "./scenarios/network.js";
 import { heapScenario, storedScenario } from "./scenarios/size.js";
@@ -33,6 +34,7 @@ const SCENARIOS = {
   hang: hangScenario,
   writers: writersScenario,
   callbacks: callbacksScenario,
+  inbox: inboxScenario,
   calendars: calendarsScenario,
   cpu: cpuScenario,
   "cold-start": coldStartScenario,
