@@ -138,6 +138,8 @@ export interface TicklessClient {
   restoreSequence(id: Ref, body: Q.RestoreSequence, options?: Scoped): Promise<E.Execution>;
 
   diagnose(options?: CallOptions): Promise<Diagnosis>;
+  /** Has Tickless look soon for timers that were set by plain SQL. */
+  nudgeInbox(options?: CallOptions): Promise<void>;
   sendProbe(options?: CallOptions): Promise<Probe>;
   getProbe(id: string, options?: CallOptions): Promise<Probe>;
   /** Makes a copied database the original, so that its webhooks are sent. */

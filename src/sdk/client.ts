@@ -131,6 +131,7 @@ export function createClient(clientOptions: ClientOptions): TicklessClient {
     restoreSequence: (id, body, options) => ask("PUT", path`/schedules/${id}/sequences`, options, { body }),
 
     diagnose: (options) => ask("GET", "/doctor", options),
+    nudgeInbox: (options) => ask("POST", "/inbox/nudge", options, { repeatable: true }),
     sendProbe: (options) => ask("POST", "/doctor/probes", options),
     getProbe: (id, options) => ask("GET", path`/doctor/probes/${id}`, options),
     adoptDatabase: (options) => ask("POST", "/database/adopt", options, REPEATABLE),

@@ -97,7 +97,7 @@ describe("what can only be refused later", () => {
   });
 });
 
-it("a refused entry never runs, whether it is retried, resumed or triggered", async () => {
+it("a refused entry never runs, whether it is retried, resumed, snoozed or triggered", async () => {
   const { append, ok, world, nudge, until, list, job } = await inboxScenario();
   await append("schedule", { run_at: "13 dayz" });
   await nudge();
@@ -111,6 +111,7 @@ it("a refused entry never runs, whether it is retried, resumed or triggered", as
   ]) {
     expect(await world.api("POST", path), path).toMatchObject({ status: 409 });
   }
+  expect((await world.api("POST", `/schedules/${id}/snooze`, { until: "5s" })).status).toBe(409);
   expect((await ok("POST", "/executions/retry", { filter: { workflow_id: "job" } })).count).toBe(0);
   await until(MINUTE);
   expect(job.requests).toEqual([]);

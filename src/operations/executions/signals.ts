@@ -6,7 +6,7 @@ import { SEQUENCE_LIMITS } from "../../contract/steps.js";
 import { writeAndWake } from "../../engine/wakeups/write.js";
 import { untilFresh } from "../../store/database.js";
 import * as store from "../../store/executions/signals.js";
-import type { ScheduleRow } from "../../store/schedules/read.js";
+import type { ScheduleState } from "../../store/schedules/read.js";
 import { authorize, type Call } from "../caller.js";
 import { once, type Repeatable, recording } from "../idempotency.js";
 import { EXECUTION } from "../repeats.js";
@@ -16,13 +16,10 @@ import { presentExecution } from "./present.js";
 import { storedJson } from "./steps.js";
 
 /** The refusal is `wrong_state` if the schedule has ended, and `conflict` if it is live but cannot take the signal. */
-export function sendSignal(
-  call: Call,
-  ref: ScheduleRef,
-  { name, data, execution_id }: SendSignal,
-): Promise<SignalReceipt> {
+export function sendSignal(call: Call, ref: ScheduleRef, input: SendSignal): Promise<SignalReceipt> {
   const scope = authorize(call, "schedules:write");
-  const signal = { chosen: execution_id ?? null, name, data: storedJson(data, "data") ?? "null" };
+  const { name } = input;
+  const checked = signalFrom(input);
   const kind: Repeatable<SignalReceipt> = {
     receiptOf: ({ schedule_id }) => ({ schedules: [{ id: schedule_id }] }),
     async recall(_call, { schedules }) {
@@ -33,21 +30,29 @@ export function sendSignal(
   };
   async function send(): Promise<SignalReceipt> {
     const schedule = await loadSchedule(call, scope, ref);
-    const target = await store.findSignalTarget(call.database, schedule.id, signal.chosen);
-    if (!target.is_open) throw noTarget(schedule, signal.chosen);
-    if (target.untaken >= SEQUENCE_LIMITS.untakenSignals) {
-      const reason = `The sequence has ${target.untaken} signals that no wait has taken. Send only those that it waits for.`;
-      throw new TicklessError("conflict", reason);
-    }
+    const signal = { ...checked, schedule_id: schedule.id };
+    const [target] = await store.findSignalTargets(call.database, [signal]);
+    checkSignalTarget(signal, target as store.SignalTarget, schedule.state);
     const answer = { schedule_id: schedule.id, name };
     const database = recording(call, kind.receiptOf(answer));
-    await writeAndWake(call.wakeups, () => store.storeSignal(database, call.clock.now(), schedule.id, signal));
+    await writeAndWake(call.wakeups, () => store.storeSignals(database, call.clock.now(), [signal]));
     return answer;
   }
   return once(call, kind, () => untilFresh(send));
 }
 
-function noTarget({ state }: ScheduleRow, chosen: string | null): TicklessError {
+export function signalFrom({ name, data, execution_id }: SendSignal): Omit<store.Signal, "schedule_id"> {
+  return { chosen: execution_id ?? null, name, data: storedJson(data, "data") ?? "null" };
+}
+
+export function checkSignalTarget({ chosen }: store.Signal, target: store.SignalTarget, state: ScheduleState): void {
+  if (!target.is_open) throw noTarget(state, chosen);
+  if (target.untaken < SEQUENCE_LIMITS.untakenSignals) return;
+  const reason = `The sequence has ${target.untaken} signals that no wait has taken. Send only those that it waits for.`;
+  throw new TicklessError("conflict", reason);
+}
+
+function noTarget(state: ScheduleState, chosen: string | null): TicklessError {
   if (chosen)
     return new TicklessError("conflict", "is no open execution of this schedule. Leave it out.", "execution_id");
   if (state === "active" || state === "paused") {

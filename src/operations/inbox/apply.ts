@@ -3,6 +3,7 @@ import { RequestBudget } from "../../calendar/index.js";
 import { quote, TicklessError } from "../../contract/errors.js";
 import { parseInput } from "../../contract/parse.js";
 import { CreateSchedule } from "../../contract/schedules.js";
+import { SendSignal } from "../../contract/sequences.js";
 import { tidy } from "../../contract/tidy.js";
 import { SCOPE_FIELDS } from "../../contract/vocabulary.js";
 import { pick } from "../../core/json.js";
@@ -10,6 +11,7 @@ import { checkNumbers } from "../../core/numbers.js";
 import type { Invocation } from "../../engine/invocation.js";
 import { writeAndWake } from "../../engine/wakeups/write.js";
 import { type Database, guarded, throughBatch, untilFresh } from "../../store/database.js";
+import { findSignalTargets, type SignalTarget, storeSignals } from "../../store/executions/signals.js";
 import { type Entry, findNamedSchedules, takeEntries } from "../../store/inbox.js";
 import { findPositionsById } from "../../store/schedules/read.js";
 import { writeSchedules } from "../../store/schedules/write.js";
@@ -18,6 +20,7 @@ import type { Sql } from "../../store/sql.js";
 import { NO_QUOTA } from "../authenticate.js";
 import type { Call } from "../caller.js";
 import { originOf } from "../events.js";
+import { checkSignalTarget, signalFrom } from "../executions/signals.js";
 import { type MapItems, saveAll } from "../schedules/create.js";
 import { planStop } from "../schedules/plans.js";
 import { Refusals } from "./refuse.js";
@@ -81,8 +84,21 @@ function cancel(call: InboxCall, entries: Entry[]): Promise<unknown> {
   });
 }
 
-async function signal(_call: InboxCall, _entries: Entry[]): Promise<unknown> {
-  throw new TicklessError("wrong_state", "This release has no signals.");
+function signal(call: InboxCall, entries: Entry[]): Promise<unknown> {
+  return untilFresh(async () => {
+    const named = await findLive(call, entries);
+    if (named.size === 0) return;
+    const live = [...named.values()];
+    const signals = mapOrRefuse(call, live, [...named], ([schedule_id, entry]) => {
+      const given = pick(requestOf(entry), ["name", "data", "execution_id"]);
+      return { ...signalFrom(parseInput(SendSignal, tidy(SendSignal, given))), schedule_id };
+    });
+    const targets = await findSignalTargets(call.database, signals);
+    mapOrRefuse(call, live, signals, (each, index) =>
+      checkSignalTarget(each, targets[index] as SignalTarget, "active"),
+    );
+    await writeAndWake(call.wakeups, () => storeSignals(call.inboxWriter, call.clock.now(), signals));
+  });
 }
 
 /** Returns the entries by the id of the live schedule that each means. As in the SDK, one that means none does nothing. */

@@ -14,8 +14,8 @@ export function batchesOf(entries: Entry[]): Entry[][] {
     const round = Math.max(-1, ...earlier.map((other) => other.round)) + 1;
     if (entry.key !== null) placedByKey.set(entry.key, [...sameKey, { entry, round }]);
 
-    // A write has one action, and its events name one caller. A signal is a write of its own.
-    const kind = `${entry.action === "signal" ? entry.id : entry.action} ${entry.called_by}`;
+    // A write has one action, and its events name one caller.
+    const kind = `${entry.action} ${entry.called_by}`;
     const batches = rounds[round] ?? new Map<string, Entry[]>();
     rounds[round] = batches.set(kind, [...(batches.get(kind) ?? []), entry]);
   }

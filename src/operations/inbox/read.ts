@@ -6,7 +6,7 @@ import { TicklessError } from "../../contract/errors.js";
 import { RESERVED_CALLS } from "../../engine/budget.js";
 import type { InboxReader, Invocation } from "../../engine/invocation.js";
 import { describeError } from "../../engine/log.js";
-import { StaleReadError } from "../../store/database.js";
+import { type Database, StaleReadError } from "../../store/database.js";
 import { sqlStateOf } from "../../store/drivers/driver.js";
 import * as store from "../../store/inbox.js";
 import { applyBatch } from "./apply.js";
@@ -26,8 +26,23 @@ const BAD_VALUE_CLASSES = ["22", "23", "54"];
 
 export function inboxReader(invocation: Invocation): InboxReader {
   return {
-    readPage: (maxEntries) => readPage(invocation, maxEntries),
+    readPage: (maxEntries) => readPage({ ...invocation, database: oneAtATime(invocation.database) }, maxEntries),
     catchUp: (awaited) => catchUp(invocation, awaited),
+  };
+}
+
+/** The operations make some reads side by side, but a drain's webhooks leave it only one of a Worker's connections. */
+function oneAtATime(database: Database): Database {
+  let previous: Promise<unknown> = Promise.resolve();
+  function inTurn<Result>(call: () => Promise<Result>): Promise<Result> {
+    const result = previous.then(call);
+    previous = result.catch(() => {});
+    return result;
+  }
+  return {
+    query: (statement) => inTurn(() => database.query(statement)),
+    one: (statement) => inTurn(() => database.one(statement)),
+    batch: (statements) => inTurn(() => database.batch(statements)),
   };
 }
 

@@ -17,7 +17,8 @@ end $$;
 create or replace function tickless.signal(request text) returns text language plpgsql
 security definer set search_path = pg_catalog, pg_temp
 as $$ begin
-  return FUNCTION_SET.append_to_inbox('signal', request, '{workflow_id,key,tenant_id,workspace_id,user_id,name,data}');
+  return FUNCTION_SET.append_to_inbox('signal', request,
+    '{workflow_id,key,tenant_id,workspace_id,user_id,name,data,execution_id}');
 end $$;
 
 revoke all on function tickless.schedule(text), tickless.cancel(text), tickless.signal(text) from public;
