@@ -4,13 +4,15 @@ import type { ToolFields } from "../contract/agent-tool-input.js";
 import { quote, TicklessError } from "../contract/errors.js";
 import type { Schedule } from "../contract/schedules.js";
 import { isSameJson } from "../core/json.js";
-import { agenda, skipTarget } from "./agenda.js";
+import { agenda } from "./agenda.js";
 import type { Context } from "./context.js";
 import { createOnce, withCalendarsNamed } from "./create-once.js";
 import { deriveLabel } from "./label.js";
+import { moveRun, skipRun, undoSkip } from "./one-run.js";
 import { changeTask, loadExecution, loadTask, pinnedScope, taskFilter, withoutAbsent } from "./pins.js";
 import { presentResult, presentTask, summarizeTask } from "./present.js";
 import { inToolTerms } from "./refusals.js";
+import { changeSeveral, type Stop } from "./several.js";
 import { localTime, offsetWarning, timingToCreate, timingToUpdate } from "./timing.js";
 
 type Outcome = Omit<ToolAnswer, "now" | "timezone">;
@@ -23,7 +25,9 @@ const HANDLERS: Record<Action, Handler> = {
   get_execution_result: getExecutionResult,
   create_task: createTask,
   update_task: updateTask,
-  skip_next: skipNext,
+  skip_next: onRun("Skipped a run of", skipRun),
+  undo_skip: onRun("Undid the skip of", undoSkip),
+  move_run: onRun("Moved a run of", moveRun),
   snooze_task: snoozeTask,
   pause_task: changing("Paused", "pauseSchedule"),
   resume_task: changing("Resumed", "resumeSchedule"),
@@ -100,11 +104,11 @@ function withLabelWarning(task: Schedule): Schedule {
   return { ...task, warnings: [...(task.warnings ?? []), { code: "content_in_label", detail }] };
 }
 
-async function skipNext(fields: ToolFields, context: Context): Promise<Outcome> {
-  const before = await loadTask(taskIdOf(fields), context);
-  const at = fields.run_at && skipTarget(fields.run_at, before, context);
-  const task = await context.backend.skipSchedule(before.id, pinnedScope(context), { at });
-  return echo("Skipped a run of", task, context);
+function onRun(done: string, change: typeof skipRun): Handler {
+  return async (fields, context) => {
+    const task = await change(fields, await loadTask(taskIdOf(fields), context), context);
+    return echo(done, task, context, change === moveRun ? offsetWarning(fields, context) : "");
+  };
 }
 
 async function snoozeTask(fields: ToolFields, context: Context): Promise<Outcome> {
@@ -116,9 +120,14 @@ async function snoozeTask(fields: ToolFields, context: Context): Promise<Outcome
   return echo("Snoozed", task, context, offsetWarning(fields, context));
 }
 
-function changing(done: string, method: "pauseSchedule" | "resumeSchedule" | "cancelSchedule"): Handler {
-  return async (fields, context) =>
-    echo(done, await changeTask(taskIdOf(fields), context, context.backend[method]), context);
+function changing(done: string, method: Stop): Handler {
+  return async (fields, context) => {
+    if (!fields.task_ids?.length)
+      return echo(done, await changeTask(taskIdOf(fields), context, context.backend[method]), context);
+    // Models fill an unused number with 0.
+    const ids = new Set([...fields.task_ids, ...(fields.task_id ? [fields.task_id] : [])]);
+    return changeSeveral([...ids], done, method, context);
+  };
 }
 
 function taskIdOf({ task_id }: ToolFields): number {

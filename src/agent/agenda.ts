@@ -1,6 +1,6 @@
-/** The actions that speak of days: what is coming, and which run to skip. */
+/** What is coming, and the words for days that the actions understand. */
 
-import { DAY, formatDate, instantOf, localDate, readMoment } from "../calendar/index.js";
+import { DAY, formatDate, instantOf, localDate, readMoment, WEEKDAYS, weekdayOf } from "../calendar/index.js";
 import type { ToolAnswer } from "../contract/agent-tool-answers.js";
 import type { ToolFields } from "../contract/agent-tool-input.js";
 import type { Schedule } from "../contract/schedules.js";
@@ -27,7 +27,7 @@ export async function agenda(fields: ToolFields, context: Context): Promise<Pick
       workflow_id: pins.workflow_id ?? fields.workflow_id,
       schedule_id: fields.task_id || undefined,
       from: iso(start),
-      to: fields.end_at ? dayOrTime(fields.end_at, context) : iso(Math.max(start, now()) + DEFAULT_DAYS * DAY),
+      to: fields.end_at ? dayOrTime(fields.end_at, context, start) : iso(Math.max(start, now()) + DEFAULT_DAYS * DAY),
       timezone: zone,
       limit: fields.limit,
     }),
@@ -47,7 +47,7 @@ export async function agenda(fields: ToolFields, context: Context): Promise<Pick
 }
 
 /** REST's `at`. A delay, as in "1d" for tomorrow's, names a date and not a second. */
-export function skipTarget(runAt: string, task: Schedule, context: Context): string {
+export function namedRun(runAt: string, task: Schedule, context: Context): string {
   const text = dayOrTime(runAt, context);
   const moment = readMoment(text, "run_at");
   if (moment.form === "date") return text;
@@ -56,7 +56,14 @@ export function skipTarget(runAt: string, task: Schedule, context: Context): str
     : localTime(text, context);
 }
 
-function dayOrTime(text: string, { zone, now }: Context): string {
-  const daysAhead = ["today", "tomorrow"].indexOf(text.trim().toLowerCase());
-  return daysAhead < 0 ? withoutAdornment(text, zone) : formatDate(localDate(now(), zone) + daysAhead);
+/** Turns "today", "tomorrow" or a weekday into its date. A weekday is the first on or after the date of `from`. */
+export function dayOrTime(text: string, { zone, now }: Context, from: number = now()): string {
+  const words = text.trim().toLowerCase();
+  const daysAhead = ["today", "tomorrow"].indexOf(words);
+  if (daysAhead >= 0) return formatDate(localDate(now(), zone) + daysAhead);
+  const [, qualifier, name] = /^(?:(this|next|on) +)?([a-z]{3,})\.?$/.exec(words) ?? [];
+  const weekday = name ? WEEKDAYS.findIndex((each) => each.toLowerCase().startsWith(name)) : -1;
+  if (weekday < 0) return withoutAdornment(text, zone);
+  const first = localDate(Math.max(from, now()), zone) + Number(qualifier === "next");
+  return formatDate(first + ((weekday - weekdayOf(first) + 7) % 7));
 }

@@ -1,7 +1,7 @@
 import type { ToolSetup } from "../contract/agent-tool.js";
 import type { CalendarPage } from "../contract/calendars.js";
 import type { Execution } from "../contract/executions.js";
-import type { OccurrencePage, OccurrenceQuery, Skip, Snooze } from "../contract/occurrences.js";
+import type { Move, OccurrencePage, OccurrenceQuery, Skip, Snooze, Undo } from "../contract/occurrences.js";
 import type * as contract from "../contract/schedules.js";
 
 type OnSchedule<Answer> = (id: number, scope: contract.ScopeQuery) => Promise<Answer>;
@@ -17,6 +17,8 @@ export interface Backend {
   updateSchedule(id: number, scope: contract.ScopeQuery, body: contract.UpdateSchedule): Promise<contract.Schedule>;
   previewSchedule(body: contract.Preview): Promise<contract.PreviewResult>;
   skipSchedule(id: number, scope: contract.ScopeQuery, body: Skip): Promise<contract.Schedule>;
+  unskipSchedule(id: number, scope: contract.ScopeQuery, query: Undo): Promise<contract.Schedule>;
+  moveSchedule(id: number, scope: contract.ScopeQuery, body: Move): Promise<contract.Schedule>;
   snoozeSchedule(id: number, scope: contract.ScopeQuery, body: Snooze): Promise<contract.Schedule>;
   listOccurrences(query: OccurrenceQuery): Promise<OccurrencePage>;
   listCalendars(): Promise<CalendarPage>;

@@ -32,6 +32,7 @@ export async function presentTask(task: Schedule, context: Context): Promise<Tas
   const show = (instant: number): string => showInBothZones(instant, context.zone, task.timezone);
   const later = (await laterRuns(task, context)).map(show);
   const skips = task.skips.map((skip) => (skip.includes("T") ? show(Date.parse(skip)) : skip));
+  const moves = task.moves.map(({ from, to }) => `${show(Date.parse(from))} to ${show(Date.parse(to))}`);
   return withoutAbsent({
     ...summarizeTask(task, context),
     later_runs: later.length > 0 ? later : null,
@@ -39,6 +40,7 @@ export async function presentTask(task: Schedule, context: Context): Promise<Tas
     rrule: bounded(task.rrule),
     runs_left: task.max_runs === null ? null : Math.max(task.max_runs - task.run_count, 0),
     skips: skips.length > 0 ? skips : null,
+    moves: moves.length > 0 ? moves : null,
     paused_until: task.paused_until && show(Date.parse(task.paused_until)),
     task_text: bounded(task.task_text),
     params: isSameJson(task.params, {}) ? null : bounded(task.params),

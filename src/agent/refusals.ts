@@ -20,18 +20,25 @@ const REWORDINGS: [RegExp, string][] = [
   [/Give one of cron, run_at, frequency, every or rrule\.$/, "Give run_at, frequency, custom_cron or rrule."],
   [/For a fixed interval, use the field every, such as 90m\.$/, 'Use five fields, such as "*/30 * * * *".'],
   [/ Set on_day_off to next or previous\.| Change on_day_off or the timing\./, " Choose another day."],
+  [/\bmove it instead\./, "use move_run instead."],
+  [/, or undo the snooze( first)?\./, "."],
   [/\bstart_at\b/, "run_at"],
   [/\b([Tt]he|this) schedule\b(?!')/g, "$1 task"],
   [/the schedule's content/, "the task's content"],
 ];
 
 export function toToolError(error: unknown, context: Context): ScheduleToolError {
-  const refusal = error instanceof TicklessError ? error : new TicklessError("internal_error", UNCERTAIN);
+  const refusal = asRefusal(error);
   const message = `${storable(reword(refusal, context))} It is now ${showTime(context.now(), context.zone)}.`;
   return new ScheduleToolError(refusal.code, message, { cause: error });
 }
 
-function reword({ code, status, field, reason }: TicklessError, { pins }: Context): string {
+function asRefusal(error: unknown): TicklessError {
+  return error instanceof TicklessError ? error : new TicklessError("internal_error", UNCERTAIN);
+}
+
+export function reword(error: unknown, { pins }: Context): string {
+  const { code, status, field, reason } = asRefusal(error);
   if (status >= 500) return UNCERTAIN;
   if (code === "unauthorized") return `The tool's API key is wrong or has been revoked. ${FOR_THE_HOST}`;
   if (code === "declared_schedule") {

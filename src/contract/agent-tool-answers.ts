@@ -26,6 +26,8 @@ export interface Task extends TaskSummary {
   runs_left?: number;
   /** Dates and times that will not run. */
   skips?: string[];
+  /** Each moved run, as its usual time and its new one. */
+  moves?: string[];
   paused_until?: string;
   params?: unknown;
   target_node_id?: string;

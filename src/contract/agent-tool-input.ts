@@ -32,11 +32,29 @@ const objectOrItsJson = z.preprocess((value, context) => {
 
 const taskIdError = "must be a task's number, such as 12. Find it with list_tasks.";
 
+const taskId = orDigits(z.int({ error: taskIdError }).min(0, taskIdError));
+
+/** The tasks are changed one after another, and the answer lists each. */
+const MOST_TASKS = 50;
+
+/** The definition asks for text, which strict function calling and every model can give. Some send an array anyway. */
+const taskIds = z.preprocess(
+  (value) =>
+    Array.isArray(value)
+      ? value
+      : String(value)
+          .split(/[\s,;[\]]+/)
+          .filter(Boolean),
+  z.array(taskId).max(MOST_TASKS, `has over ${MOST_TASKS} tasks. Send the rest in further calls.`),
+);
+
 export const ToolAction = z.object({ action: f.oneOf(ACTIONS) });
 
 export const ToolFields = z
   .object({
-    task_id: orDigits(z.int({ error: taskIdError }).min(0, taskIdError)),
+    task_id: taskId,
+    task_ids: taskIds,
+    which_run: orNumber(timingFields.run_at),
     execution_id: orNumber(f.name),
     workflow_id: orNumber(f.identifier),
     run_at: orNumber(timingFields.run_at),

@@ -33,10 +33,12 @@ export const ACTION_FIELDS = {
   create_task: SETTINGS,
   update_task: ["task_id", ...SETTINGS],
   skip_next: ["task_id", "run_at", "timezone"],
+  undo_skip: ["task_id", "run_at", "timezone"],
+  move_run: ["task_id", "which_run", "run_at", "timezone"],
   snooze_task: ["task_id", "run_at", "timezone"],
-  pause_task: ["task_id"],
-  resume_task: ["task_id"],
-  cancel_task: ["task_id"],
+  pause_task: ["task_id", "task_ids"],
+  resume_task: ["task_id", "task_ids"],
+  cancel_task: ["task_id", "task_ids"],
   delete_task: ["task_id"],
 } as const;
 
@@ -65,6 +67,8 @@ type Property = { type: string; description: string; enum?: readonly string[]; a
 // No `default` keywords: a framework that filled them in would make each update reset those fields.
 const PROPERTIES: Record<ToolField, Property> = {
   task_id: { type: "integer", description: "The task to act on." },
+  task_ids: { type: "string", description: 'To pause, resume or cancel several tasks: "3, 7".' },
+  which_run: { type: "string", description: "For move_run: the run's date or time. Default: the next." },
   execution_id: { type: "string", description: "For get_execution_result. Omit it for the task's latest run." },
   workflow_id: { type: "string", description: "Receives the task. Required by create_task; filters lists." },
   run_at: {
@@ -126,10 +130,11 @@ const ACTION_PROPERTY: Property = {
   type: "string",
   enum: ACTIONS,
   description:
-    "agenda lists the runs from run_at (now) to end_at (7 days on). update_task changes the given fields for good. " +
-    "snooze_task runs a task once at run_at, even if it has finished, and keeps its rule. skip_next drops its next " +
-    "run, or that of the date in run_at. pause_task stops it until resume_task, cancel_task for good; delete_task " +
-    "also erases its history.",
+    "agenda lists the runs from run_at (now) to end_at (7 days on, or a weekday). update_task changes the given " +
+    "fields for good. move_run moves one run to run_at; a delay counts from that run. snooze_task runs a task once " +
+    "at run_at, in place of all runs until then, even if it has finished. skip_next drops its next run, or that of " +
+    "the date in run_at; undo_skip brings that back, or all. pause_task stops it until resume_task, cancel_task for " +
+    "good; delete_task also erases its history.",
 };
 
 export function describeTool({ pins }: ToolSetup): string {

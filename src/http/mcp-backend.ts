@@ -1,5 +1,5 @@
 import type { Backend } from "../agent/index.js";
-import { OccurrenceQuery, Skip, Snooze } from "../contract/occurrences.js";
+import { Move, OccurrenceQuery, Skip, Snooze, Undo } from "../contract/occurrences.js";
 import { parseInput } from "../contract/parse.js";
 import * as contract from "../contract/schedules.js";
 import { withWarnings } from "../contract/warnings.js";
@@ -11,9 +11,10 @@ import { withIdempotencyKey } from "../operations/idempotency.js";
 import { listOccurrences } from "../operations/schedules/agenda.js";
 import * as change from "../operations/schedules/change.js";
 import { createSchedule } from "../operations/schedules/create.js";
+import { moveSchedule } from "../operations/schedules/move.js";
 import { previewSchedule } from "../operations/schedules/preview.js";
 import { getSchedule, listSchedules, type ScheduleRef } from "../operations/schedules/read.js";
-import { skipSchedule } from "../operations/schedules/skip.js";
+import { skipSchedule, unskipSchedule } from "../operations/schedules/skip.js";
 import { snoozeSchedule } from "../operations/schedules/snooze.js";
 
 /** The operations, behind the same schemas as on REST. */
@@ -35,6 +36,9 @@ export function operationsBackend(given: Call): Backend {
       change.updateSchedule(call, ref(id, scope), parseInput(contract.UpdateSchedule, body)).then(warned),
     previewSchedule: async (body) => previewSchedule(call, parseInput(contract.Preview, body)),
     skipSchedule: async (id, scope, body) => skipSchedule(call, ref(id, scope), parseInput(Skip, body)).then(warned),
+    unskipSchedule: async (id, scope, query) =>
+      unskipSchedule(call, ref(id, scope), parseInput(Undo, query)).then(warned),
+    moveSchedule: async (id, scope, body) => moveSchedule(call, ref(id, scope), parseInput(Move, body)).then(warned),
     snoozeSchedule: async (id, scope, body) =>
       snoozeSchedule(call, ref(id, scope), parseInput(Snooze, body)).then(warned),
     listOccurrences: async (query) => listOccurrences(call, parseInput(OccurrenceQuery, query)),

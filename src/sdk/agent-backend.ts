@@ -12,6 +12,8 @@ export function restBackend(client: TicklessClient): Backend {
     updateSchedule: (id, scope, body) => client.updateSchedule(id, body, scope).catch(refuse),
     previewSchedule: (body) => client.previewSchedule(body).catch(refuse),
     skipSchedule: (id, scope, body) => client.skipSchedule(id, body, scope).catch(refuse),
+    unskipSchedule: (id, scope, query) => client.unskipSchedule(id, { ...scope, ...query }).catch(refuse),
+    moveSchedule: (id, scope, body) => client.moveSchedule(id, body, scope).catch(refuse),
     snoozeSchedule: (id, scope, body) => client.snoozeSchedule(id, body, scope).catch(refuse),
     listOccurrences: (query) => client.listOccurrences(query).catch(refuse),
     listCalendars: () => client.listCalendars().catch(refuse),

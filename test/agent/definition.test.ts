@@ -9,17 +9,17 @@ const fieldsOf = (options) => Object.keys(make(options).jsonSchema.properties).s
 
 test("one flat schema, from which the pinned workflow leaves, and which has a zone only in manual mode", () => {
   const fields = `action calendar_id custom_cron end_at every execution_id frequency label limit max_retries max_runs
-    offset params priority rrule run_at status target_node_id task_id task_text`.split(/\s+/);
+    offset params priority rrule run_at status target_node_id task_id task_ids task_text which_run`.split(/\s+/);
   expect(fieldsOf({})).toEqual([...fields, "workflow_id"]);
   expect(fieldsOf({ workflow_id: "job", user_id: "a", timezone: "UTC", metadata: {} })).toEqual(fields);
-  expect(fieldsOf({ mode: "manual", workflow_id: "job", timezone: "UTC" })).toEqual([...fields, "timezone"]);
+  expect(fieldsOf({ mode: "manual", workflow_id: "job", timezone: "UTC" })).toEqual([...fields, "timezone"].sort());
   expect(make().jsonSchema.required).toEqual(["action"]);
   expect(make({ timezone: "asia/tokyo" }).description).toContain("in Asia/Tokyo");
 });
 
 test("the definition is short enough for every prompt, and names the forms that models miss", () => {
   const text = make().description + JSON.stringify(make().jsonSchema);
-  expect(text.length).toBeLessThan(3700);
+  expect(text.length).toBeLessThan(4100);
   for (const form of ["MON#1", "INTERVAL=2"]) expect(text).toContain(form);
 });
 
