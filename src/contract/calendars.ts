@@ -44,7 +44,7 @@ export const PutCalendar = f
     exclude: words
       .nullish()
       .describe("The feed's events whose summary, description or categories hold one of these words are left out."),
-    ...f.ignored("id", "replanning", "created_at", "updated_at", "warnings"),
+    ...f.ignored("id", "replanning", "dropped_runs", "created_at", "updated_at", "warnings"),
   })
   .meta({ id: "PutCalendar" });
 
@@ -62,8 +62,20 @@ export const WorkingDayCalendar = z
   })
   .meta({ id: "Calendar" });
 
+export const SavedCalendar = WorkingDayCalendar.extend({
+  dropped_runs: z
+    .int()
+    .describe("How many runs of the coming year were planned before this edit, and will not be sent."),
+}).meta({ id: "SavedCalendar" });
+
+export const PutCalendarQuery = f.fields({
+  dry_run: f.flagInQuery.optional().describe("True saves nothing, and answers what saving would do."),
+});
+
 export const CalendarPage = z.object({ calendars: z.array(WorkingDayCalendar), ...f.pageAnswer });
 
 export type PutCalendar = z.infer<typeof PutCalendar>;
 export type WorkingDayCalendar = z.infer<typeof WorkingDayCalendar>;
+export type SavedCalendar = z.infer<typeof SavedCalendar>;
+export type PutCalendarQuery = z.infer<typeof PutCalendarQuery>;
 export type CalendarPage = z.infer<typeof CalendarPage>;

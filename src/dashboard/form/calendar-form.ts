@@ -76,11 +76,14 @@ async function read(visit: Visit, id: string): Promise<{ stored: object; values:
   return { stored, values };
 }
 
-async function save(visit: Visit, filled: Filled, editedId: string): Promise<Response> {
+async function save(visit: Visit, filled: Filled, editedId: string): Promise<Response | string> {
   const id = editedId || parseInput(CalendarId, { id: filled.values.calendar }).id;
   if (!editedId) await requireNew(() => getCalendar(visit, id));
   const texts = TEXTS.map((name) => [name, filled.values[name]]).filter(([, text]) => text?.trim());
   const input = parseInput(PutCalendar, { ...Object.fromEntries(texts), ...holidaysOf(filled) });
+  const tried = editedId ? await putCalendar(visit, id, input, { dry_run: true }) : undefined;
+  const question = tried?.warnings?.find(({ code }) => code === "runs_dropped")?.detail;
+  if (question && question !== filled.confirmed) return question;
   return finishSaving(visit, "/calendars", "calendar-saved", (await putCalendar(visit, id, input)).warnings);
 }
 

@@ -10,8 +10,8 @@ interface SettingsForm {
   controls: Controls;
   /** `stored` is the answer of the operation that read it. */
   read(visit: Visit, id: string): Promise<{ stored: object; values: Values }>;
-  /** Answers where to go next, or what is wrong. */
-  save(visit: Visit, filled: Filled, id: string): Promise<Response | Errors>;
+  /** Answers where to go next, what is wrong, or as text what the person must agree to first. */
+  save(visit: Visit, filled: Filled, id: string): Promise<Response | Errors | string>;
   controlOf(refusal: TicklessError, filled: Filled): string;
   page(visit: Visit, state: FormState, id: string): Page;
 }
@@ -19,6 +19,8 @@ interface SettingsForm {
 export function settingsForm(form: SettingsForm): (visit: Visit, id: string) => Promise<Page | Response> {
   async function save(visit: Visit, filled: Filled, id: string): Promise<Page | Response> {
     const result = await form.save(visit, filled, id);
+    if (typeof result === "string")
+      return form.page(visit, { ...filled, errors: {}, question: result, status: 200 }, id);
     return result instanceof Response ? result : form.page(visit, { ...filled, errors: result, status: 400 }, id);
   }
 

@@ -48,6 +48,7 @@ const REWORDINGS: [pattern: string, replacement: string][] = [
   [`List them with ${ROUTE}`, "It may have been deleted, or lie outside this key's scope"],
   [`Cancel them first: ${ROUTE} with this workflow_id`, "Cancel them, or move them to another workflow, first"],
   [`use POST /executions/\\S+/cancel`, "cancel it on its own page"],
+  [` List all with ${ROUTE}\\.`, ""],
   ["Trigger the schedule", "Press Run now on its schedule"],
   [", without quotes", ""],
   [`,? (?:with|or use) ${ROUTE}`, ""],

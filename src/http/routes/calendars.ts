@@ -20,9 +20,11 @@ export const calendarRoutes: Route[] = [
     method: "put",
     path: "/calendars/{id}",
     needs: "workflows:write",
+    query: contract.PutCalendarQuery,
     body: contract.PutCalendar,
-    answer: contract.WorkingDayCalendar,
-    handle: (call, { id, body }) => operations.putCalendar(call, parseInput(contract.CalendarId, { id }).id, body),
+    answer: contract.SavedCalendar,
+    handle: (call, { id, query, body }) =>
+      operations.putCalendar(call, parseInput(contract.CalendarId, { id }).id, body, query),
   }),
   route({
     name: "getCalendar",

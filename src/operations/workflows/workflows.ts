@@ -18,6 +18,7 @@ import * as store from "../../store/workflows/workflows.js";
 import { authorize, type Call, canReadWorkflows, notFound } from "../caller.js";
 import { originOf } from "../events.js";
 import { once, type Repeatable, recording } from "../idempotency.js";
+import { describeUsers } from "../in-use.js";
 import { pageEnd, readPage } from "../pages.js";
 import { requireMatch, whileMatching } from "../versions.js";
 import { presentWorkflow } from "./present.js";
@@ -100,7 +101,7 @@ export async function deleteWorkflow(call: Call, id: string): Promise<void> {
     return store.deleteWorkflowIfUnused(whileMatching(call, "workflows", current), now, id, event);
   });
   if (isDeleted) return;
-  const reason = `Live schedules use ${quote(id)}. Cancel them first: POST /schedules/bulk with this workflow_id.`;
+  const reason = `${await describeUsers(call, { workflow_id: id })} Cancel them first: POST /schedules/bulk with this workflow_id.`;
   throw new TicklessError("workflow_in_use", reason);
 }
 
