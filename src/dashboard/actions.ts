@@ -1,11 +1,13 @@
 import { Skip } from "../contract/occurrences.js";
 import { parseInput } from "../contract/parse.js";
+import { EndStep } from "../contract/sequences.js";
 import { Pause } from "../contract/timing.js";
 import { WorkflowId } from "../contract/workflows.js";
 import { readText } from "../http/request.js";
 import { deleteCalendar } from "../operations/calendars.js";
 import { authorize } from "../operations/caller.js";
 import { cancelExecution, retryExecution, retryExecutions } from "../operations/executions/executions.js";
+import { endStep } from "../operations/executions/signals.js";
 import { withIdempotencyKey } from "../operations/idempotency.js";
 import { getMetrics } from "../operations/monitoring/metrics.js";
 import * as change from "../operations/schedules/change.js";
@@ -88,6 +90,13 @@ export const ACTIONS: Record<string, Action> = {
 
   "/executions/:id/retry": onExecution(retryExecution, "retried"),
   "/executions/:id/cancel": onExecution(cancelExecution, "execution-cancelled"),
+  async "/executions/:id/wake"(visit, id) {
+    const step = parseInput(EndStep, {
+      name: visit.query.get("name"),
+      count: Number(visit.query.get("count")) || null,
+    });
+    return finish(visit, `/executions/${(await endStep(visit, id, step)).id}`, "woken");
+  },
 
   async "/workflows/:id/pause"(visit, id, fields) {
     await setWorkflowPaused(visit, id, true, parseInput(Pause, fields).reason);

@@ -10,6 +10,7 @@ import { serveAsset } from "./assets/index.js";
 import { calendarForm } from "./form/calendar-form.js";
 import { pauseForm, snoozeForm } from "./form/put-off-forms.js";
 import { editSchedule, newSchedule } from "./form/schedule-form.js";
+import { signalForm } from "./form/signal-form.js";
 import { workflowForm } from "./form/workflow-form.js";
 import { agendaPage } from "./pages/agenda.js";
 import { calendarsPage } from "./pages/calendars.js";
@@ -67,6 +68,7 @@ export function routes(router: Hono<AppEnv>): void {
   router.on(["GET", "POST"], `${ROOT}/calendars/:id/edit`, signedIn(calendarForm));
   router.get(`${ROOT}/executions`, signedIn(executionsPage));
   router.get(`${ROOT}/executions/:id`, signedIn(executionPage));
+  router.on(["GET", "POST"], `${ROOT}/executions/:id/signal`, signedIn(signalForm));
   router.get(`${ROOT}/workflows`, signedIn(workflowsPage));
   router.on(["GET", "POST"], `${ROOT}/workflows/${NEW}`, signedIn(workflowForm));
   router.get(`${ROOT}/workflows/:id`, signedIn(workflowPage));

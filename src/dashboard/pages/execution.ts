@@ -13,6 +13,7 @@ import { scheduleLink, workflowLink } from "../ui/links.js";
 import { plainRunError } from "../ui/plain-words.js";
 import { badge, explain, isOpen, mark, publishMark } from "../ui/status.js";
 import { NOTHING, time, zoneTime } from "../ui/time.js";
+import { timeline } from "../ui/timeline.js";
 import { counted, duration, sentence } from "../ui/words.js";
 import { type Content, type Html, href, mayWrite, orRefusal, type Page, type Visit } from "../visit.js";
 
@@ -44,6 +45,7 @@ export async function executionPage(visit: Visit, id: string): Promise<Page> {
       ],
       "tiles",
     )}
+    ${timeline(visit, execution, isOrphaned ? null : schedule)}
     <div class="pair top">
       ${card("Attempts", attempts(visit, execution))}
       <div class="stack">${card("Payload", payload(await getRunContent(visit, id), schedule))}${card("Result", result(execution))}</div>

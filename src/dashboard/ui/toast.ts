@@ -18,6 +18,8 @@ const MESSAGES = {
   deleted: "Schedule deleted.",
   triggered: "Run queued.",
   retried: "Retry queued.",
+  signalled: "Signal sent.",
+  woken: "That step is over.",
   "execution-cancelled": "Execution cancelled.",
   "workflow-created": "Workflow created.",
   "workflow-saved": "Workflow saved.",
