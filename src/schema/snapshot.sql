@@ -175,6 +175,7 @@ create table tickless.idempotency_keys (
   PRIMARY KEY (api_key_id, key_hash)
 );
 CREATE INDEX idempotency_keys_by_expiry ON tickless.idempotency_keys USING btree (expires_at);
+CREATE INDEX receipts_by_subject ON tickless.idempotency_keys USING gin (((jsonb_path_query_array(receipt, '$."schedules"[*]."id"?(@ != null)'::jsonpath) || jsonb_path_query_array(receipt, '$."created"[*]'::jsonpath)) || jsonb_path_query_array(receipt, '$."executions"[*]'::jsonpath)) jsonb_path_ops) WITH (fastupdate=off);
 
 create table tickless.inbox (
   id bigint not null default nextval('tickless.inbox_id_seq'::regclass),
@@ -282,6 +283,7 @@ CREATE INDEX schedules_by_workflow ON tickless.schedules USING btree (workflow_i
 CREATE INDEX schedules_by_workspace ON tickless.schedules USING btree (workspace_id, state, id) INCLUDE (workflow_id) WHERE workspace_id IS NOT NULL AND NOT is_alert;
 CREATE INDEX schedules_finished ON tickless.schedules USING btree (finished_at) WHERE finished_at IS NOT NULL;
 CREATE UNIQUE INDEX schedules_live_key ON tickless.schedules USING btree (key, COALESCE(tenant_id, ''::text), COALESCE(workspace_id, ''::text), COALESCE(user_id, ''::text)) WHERE key IS NOT NULL AND finished_at IS NULL;
+CREATE INDEX schedules_of_alerts ON tickless.schedules USING btree (id) WHERE is_alert;
 CREATE INDEX schedules_search ON tickless.schedules USING btree (state, id) INCLUDE (search_text, workflow_id, tenant_id) WHERE search_text <> chr(10) AND NOT is_alert;
 CREATE INDEX schedules_to_prune ON tickless.schedules USING btree (id) WHERE finished_at IS NULL OR once_at IS NULL;
 
