@@ -25,7 +25,7 @@ const scopeOf = (marker) => ({ tenant_id: `${marker}-t`, workspace_id: `${marker
 const tracesOf = (marker) => [
   marker,
   ...Object.values(scopeOf(marker)).map((value) => hash("md5", value)),
-  ...["create", "trigger", "deleted", "own"].map((call) => hash("sha256", `${marker}-${call}`)),
+  ...["create", "trigger", "deleted", "own", "signal", "move"].map((call) => hash("sha256", `${marker}-${call}`)),
 ];
 
 async function stage(options?) {
@@ -70,6 +70,10 @@ async function fill({ ok, world }, marker) {
   await ok("POST", "/schedules", fields("failing", { run_at: "1s" }));
   await ok("POST", "/schedules", fields("succeeding", { run_at: "1s", workflow_id: "echo" }));
   const deleted = await ok("POST", "/schedules", fields("deleted", { run_at: "1s" }), under("deleted"));
+  const sequence = await ok("POST", "/schedules", fields("sequence", { run_at: "1s", workflow_id: "steps" }));
+  await ok("POST", `/schedules/${sequence.id}/signals`, { name: marker, data: { marker } }, under("signal"));
+  const moved = await ok("POST", "/schedules", fields("moved", daily));
+  await ok("POST", `/schedules/${moved.id}/move`, { by: "1h" }, under("move"));
   await world.advance(2 * MINUTE);
   await ok("DELETE", `/schedules/${deleted.id}/hard`);
   return key;
@@ -85,6 +89,10 @@ describe("POST /erase", () => {
       const base = await stage({ env, ticks: true, workflow: { limits }, handler });
       const { world, client, addWorkflow, dump, rowsWith } = base;
       for (const id of ["echo", "alerts"]) await addWorkflow(id, {}, ({ text }) => new Response(text));
+      await addWorkflow("steps", {}, async ({ json: { data } }) => {
+        await world.api("POST", `${data.callback_url}/steps`, { name: "first", kind: "run", result: data.params });
+        return answer(202, { "tickless-status": "suspended" })();
+      });
       const [key] = await Promise.all([fill(base, "leaver"), fill(base, "stayer")]);
 
       // Nothing reads the inbox before the erase, since the clock stands still.
@@ -95,6 +103,7 @@ describe("POST /erase", () => {
           JSON.stringify({ ...timer, run_at: "1h", ...scopeOf(marker) }),
         ]);
         for (const key of [timer.key, `${marker}-recurring`]) {
+          await world.sql("select tickless.signal($1)", [JSON.stringify({ ...timer, key, name: "paid" })]);
           await world.sql("select tickless.cancel($1)", [JSON.stringify({ ...timer, key })]);
         }
       }
