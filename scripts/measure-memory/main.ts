@@ -1,15 +1,11 @@
 // Shows that the largest legal requests, and a burst of the largest payloads, pass on the Node host under a capped heap.
 // npm run measure-memory -- [--cap 96] [part of a case's name]
-import { type ChildProcess, fork } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { build } from "esbuild";
 import { LIMITS } from "../../src/contract/limits.js";
 import { LOOPBACK, listenForRequests } from "../../src/local/loopback.js";
+import { bundleForNode, startCapped } from "../rig/capped.js";
 import { openDeployment } from "../rig/deployment.js";
 import { currentRelease } from "../rig/releases.js";
 import { startPostgres, startRedis } from "../servers.js";
@@ -19,21 +15,12 @@ const { values, positionals } = parseArgs({
   options: { cap: { type: "string", default: "96" } },
   allowPositionals: true,
 });
-const folder = mkdtempSync(join(tmpdir(), "tickless-memory-"));
-const hostFile = join(folder, "host.mjs");
 const [postgres, redis, consumer] = await Promise.all([
   startPostgres({ fsync: "off" }),
   startRedis(),
   listenForRequests(),
 ]);
-await build({
-  entryPoints: [fileURLToPath(new URL("host.ts", import.meta.url))],
-  outfile: hostFile,
-  bundle: true,
-  format: "esm",
-  platform: "node",
-  banner: { js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' },
-});
+const hostFile = await bundleForNode(new URL("host.ts", import.meta.url));
 const release = await currentRelease();
 const deployment = await openDeployment({
   postgresUrl: postgres.url,
@@ -68,13 +55,7 @@ const stage: Stage = {
   },
 };
 
-async function startHost(): Promise<ChildProcess> {
-  // V8 adds a young generation to this, which is 48 MB unless it is capped too.
-  const execArgv = [`--max-old-space-size=${values.cap}`, "--max-semi-space-size=4"];
-  const host = fork(hostFile, { env: deployment.env, execArgv, stdio: ["ignore", "inherit", "ignore", "ipc"] });
-  await Promise.race([once(host, "message"), once(host, "exit")]);
-  return host;
-}
+const startHost = (): Promise<ChildProcess> => startCapped(hostFile, values.cap, deployment.env);
 
 async function stop(host: ChildProcess): Promise<void> {
   if (host.kill("SIGKILL")) await once(host, "exit");
@@ -98,6 +79,5 @@ for (const [name, run] of chosen) {
   }
 }
 await stop(host);
-rmSync(folder, { recursive: true });
 console.log(`${chosen.length} cases under a heap of ${values.cap} MB: ${failures} failed.`);
 process.exit(failures > 0 ? 1 : 0);
