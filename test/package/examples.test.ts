@@ -1,6 +1,7 @@
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from "vitest";
+import { startPostgres } from "../../scripts/servers.js";
 import { listenForRequests } from "../../src/local/loopback.js";
 import { createClient } from "../../src/sdk/client.js";
 import { runDev, until } from "../e2e/support.js";
@@ -20,6 +21,13 @@ async function install(name) {
 test("the booking app's tests pass", async () => {
   const report = await run(await install("booking"), "npm", "test");
   expect(report).toMatch(/pass 5\s+\S+ fail 0/);
+});
+
+test("the accounts app's tests pass, on a PostgreSQL that it shares with Tickless", async () => {
+  const postgres = await startPostgres({ fsync: "off" });
+  onTestFinished(() => postgres.stop());
+  const report = await run(await install("accounts"), "env", `DATABASE_URL=${postgres.url}`, "npm", "test");
+  expect(report).toMatch(/pass 4\s+\S+ fail 0/);
 });
 
 describe("the Next.js example, under Next.js", () => {
