@@ -18,6 +18,8 @@ const EVENT_ACTIONS = [
   "unmove",
   "unsnooze",
   "erase",
+  "cancel_execution",
+  "retry_execution",
 ] as const;
 
 export const Event = z
@@ -26,6 +28,10 @@ export const Event = z
     at: f.instant.describe("When it happened."),
     action: z.enum(EVENT_ACTIONS).describe("What was done."),
     schedule_id: z.int().nullable().describe("Null for a change to the workflow itself, and for an erase."),
+    execution_id: z
+      .string()
+      .nullable()
+      .describe("The execution that was cancelled or retried. Null for other actions."),
     workflow_id: z.string().describe("The workflow, or that of the schedule. It is empty for an erase."),
     actor: z
       .object({

@@ -59,4 +59,4 @@ export type Permission = (typeof PERMISSIONS)[number];
 export type ScopeFields = Record<(typeof SCOPE_FIELDS)[number], string | null>;
 
 /** The `error` of an execution that a caller has cancelled. The SDK tells it by this from one that its consumer cancelled. */
-export const CANCELLED_BY_CALLER = "Cancelled through the API.";
+export const CANCELLED_BY_CALLER = { api: "Cancelled through the API.", dashboard: "Cancelled in the dashboard." };

@@ -1,3 +1,4 @@
+import { TicklessError } from "../contract/errors.js";
 import { Skip } from "../contract/occurrences.js";
 import { parseInput } from "../contract/parse.js";
 import { EndStep } from "../contract/sequences.js";
@@ -7,23 +8,24 @@ import { readText } from "../http/request.js";
 import { deleteCalendar } from "../operations/calendars.js";
 import { authorize } from "../operations/caller.js";
 import { cancelExecution, retryExecution, retryExecutions } from "../operations/executions/executions.js";
+import { consequenceOfTrigger, forecastResume } from "../operations/executions/forecast.js";
 import { endStep } from "../operations/executions/signals.js";
 import { withIdempotencyKey } from "../operations/idempotency.js";
-import { getMetrics } from "../operations/monitoring/metrics.js";
 import * as change from "../operations/schedules/change.js";
 import { consequenceOfResume } from "../operations/schedules/preview-changes.js";
 import { triggerSchedule } from "../operations/schedules/run.js";
 import { skipSchedule } from "../operations/schedules/skip.js";
 import { deleteWorkflow, rotateWorkflowSecret, setWorkflowPaused } from "../operations/workflows/workflows.js";
-import { questionPage } from "./pages/question.js";
+import { heldRunsQuestion, questionPage } from "./pages/question.js";
 import { workflowPath } from "./ui/links.js";
 import { type Done, finish, finishSaving } from "./ui/toast.js";
-import { counted } from "./ui/words.js";
 import type { Page, Visit } from "./visit.js";
 
 type Action = (visit: Visit, id: string, fields: Record<string, string>) => Promise<Page | Response>;
 
 const MAX_FORM_BYTES = 16 * 1024;
+const WOULD_BE_SKIPPED =
+  "An earlier run has not finished, and this schedule skips a run that would overlap another. So none was queued. Wait for that run to end, or cancel it.";
 const RESUME_QUESTIONS = {
   ends: {
     title: "Resume, and end this schedule?",
@@ -32,7 +34,7 @@ const RESUME_QUESTIONS = {
   },
   releases: {
     title: "Resume, and send what is held?",
-    text: "The pause has held runs that are due by now, so resuming sends them at once. To drop one, cancel it first.",
+    text: "The pause has held runs that are due by now, so resuming releases them at once. To drop one, cancel it first.",
     yes: "Resume and send",
   },
   fires: {
@@ -81,7 +83,10 @@ export const ACTIONS: Record<string, Action> = {
     return finish(visit, `/schedules/${(await change.cancelSchedule(visit, { id })).id}`, "cancelled");
   },
   async "/schedules/:id/trigger"(visit, id) {
-    return finish(visit, `/schedules/${(await triggerSchedule(visit, { id })).schedule_id}`, "triggered");
+    const consequence = await consequenceOfTrigger(visit, { id });
+    if (consequence === "skipped") throw new TicklessError("wrong_state", WOULD_BE_SKIPPED);
+    const { schedule_id } = await triggerSchedule(visit, { id });
+    return finish(visit, `/schedules/${schedule_id}`, consequence ? "triggered-waits" : "triggered");
   },
   async "/schedules/:id/delete"(visit, id) {
     await change.deleteSchedule(visit, { id });
@@ -104,11 +109,8 @@ export const ACTIONS: Record<string, Action> = {
   },
   async "/workflows/:id/resume"(visit, id) {
     authorize(visit, "workflows:write");
-    const held = visit.query.has("confirmed") ? 0 : (await getMetrics(visit, { workflow_id: id })).waiting;
-    if (held > 0) {
-      const text = "They fell due during the pause, and start at once, as fast as the workflow's limits allow.";
-      return questionPage(visit, { title: `Resume, and send ${counted(held, "held run")}?`, text, yes: "Resume" });
-    }
+    const forecast = !visit.query.has("confirmed") && (await forecastResume(visit, id));
+    if (forecast && forecast.held > 0) return questionPage(visit, heldRunsQuestion(forecast));
     await setWorkflowPaused(visit, id, false);
     return finishOnWorkflow(visit, id, "workflow-resumed");
   },

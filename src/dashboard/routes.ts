@@ -23,7 +23,7 @@ import { schedulesPage } from "./pages/schedules.js";
 import { signIn, signInPage, signOut } from "./pages/sign-in.js";
 import { secretPage, workflowPage } from "./pages/workflow.js";
 import { workflowsPage } from "./pages/workflows.js";
-import { readSession, requireSameOrigin } from "./session.js";
+import { enterSession, requireSameOrigin } from "./session.js";
 import { notice, withCode } from "./ui/blocks.js";
 import { render } from "./ui/layout.js";
 import { NEW } from "./ui/links.js";
@@ -96,7 +96,7 @@ function open(handle: Handler<Arrival>): Route {
 
 function signedIn(handle: Handler<Visit>): Route {
   return open(async (arrival, id) => {
-    const [visit, copyWarnings] = watchForCopy({ ...arrival, caller: await readSession(arrival) });
+    const [visit, copyWarnings] = watchForCopy(await enterSession(arrival));
     return answer(visit, async () => {
       const page = await handle(visit, id);
       if (page instanceof Response) return page;

@@ -3,29 +3,43 @@ import { TicklessError } from "../contract/errors.js";
 import type { Settings } from "../engine/settings.js";
 import { authenticateKeyId } from "../operations/authenticate.js";
 import type { Caller } from "../operations/caller.js";
-import { type Arrival, dashboardPath } from "./visit.js";
+import { endSession, requireOpenSession, type Session } from "../operations/sessions.js";
+import { type Arrival, dashboardPath, type Visit } from "./visit.js";
 
 const SESSION_SECS = 12 * 3600;
 
 /** The value of `Set-Cookie` that starts a session. It names the key by its id, and never holds the key. */
 export async function startSession({ keyring, settings, now }: Arrival, { keyId }: Caller): Promise<string> {
-  const expires = String(now + SESSION_SECS * 1000);
-  const tag = await keyring.tag("session", signedText(settings, keyId, expires));
-  return cookie(settings, `${keyId}.${expires}.${tag}`, SESSION_SECS);
+  const session = { id: crypto.randomUUID(), keyId, expires: now + SESSION_SECS * 1000 };
+  const tag = await keyring.tag("session", signedText(settings, session));
+  return cookie(settings, `${keyId}.${session.expires}.${session.id}.${tag}`, SESSION_SECS);
 }
 
-export function endSession({ settings }: Arrival): string {
-  return cookie(settings, "", 0);
+/** Ends the session for every copy of its cookie, and answers the value of `Set-Cookie` that removes this one. */
+export async function leaveSession(arrival: Arrival): Promise<string> {
+  const session = await readCookie(arrival);
+  if (session) await endSession(arrival, session);
+  return cookie(arrival.settings, "", 0);
+}
+
+export async function enterSession(arrival: Arrival): Promise<Visit> {
+  const session = await readCookie(arrival);
+  if (!session) throw new TicklessError("unauthorized", "Sign in.");
+  const [open, caller] = await Promise.all([
+    requireOpenSession(arrival, session),
+    authenticateKeyId(arrival, session.keyId),
+  ]);
+  return { ...open, caller };
 }
 
 /** The tag is checked before any query, so a forged cookie cannot keep Neon awake. */
-export async function readSession(arrival: Arrival): Promise<Caller> {
-  const { keyring, settings, request, now } = arrival;
+async function readCookie({ keyring, settings, request, now }: Arrival): Promise<Session | null> {
   const value = parse(request.headers.get("cookie") ?? "")[cookieName(settings)] ?? "";
-  const [keyId = "", expires = "", tag = ""] = value.split(".");
-  const isValid = Number(expires) > now && (await keyring.verify("session", signedText(settings, keyId, expires), tag));
-  if (!isValid) throw new TicklessError("unauthorized", "Sign in.");
-  return authenticateKeyId(arrival, keyId);
+  const [keyId = "", expires = "", id = "", tag = ""] = value.split(".");
+  const session = { id, keyId, expires: Number(expires) };
+  return session.expires > now && (await keyring.verify("session", signedText(settings, session), tag))
+    ? session
+    : null;
 }
 
 /** SameSite alone would let in a sibling subdomain, or another port of localhost. */
@@ -36,8 +50,8 @@ export function requireSameOrigin({ request, settings }: Arrival): void {
 }
 
 /** The root key has no row to revoke, so its sessions are bound to the key itself. */
-function signedText({ apiKey }: Settings, keyId: string, expires: string): string {
-  return JSON.stringify([keyId, expires, keyId === "root" ? apiKey : null]);
+function signedText({ apiKey }: Settings, { id, keyId, expires }: Session): string {
+  return JSON.stringify([id, keyId, expires, keyId === "root" ? apiKey : null]);
 }
 
 /** Browsers share cookies between ports, and local stacks run side by side. */

@@ -40,7 +40,7 @@ function presentEvent(row: store.EventRow): Event {
   return {
     id: row.id,
     at: iso(row.at),
-    ...pick(row, ["action", "schedule_id", "workflow_id"]),
+    ...pick(row, ["action", "schedule_id", "execution_id", "workflow_id"]),
     actor: row.key_id === null ? null : { key_id: row.key_id, name: row.key_name ?? "" },
     ...pick(row, ["door", "fields", "reason"]),
   };

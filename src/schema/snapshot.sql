@@ -54,6 +54,12 @@ create table tickless.database_identity (
   PRIMARY KEY (is_only_row)
 );
 
+create table tickless.ended_sessions (
+  id text collate "C" not null,
+  expires_at timestamp with time zone not null,
+  PRIMARY KEY (id)
+);
+
 create table tickless.events (
   id bigint not null,
   at timestamp with time zone not null,
@@ -68,6 +74,7 @@ create table tickless.events (
   door text,
   fields text[] not null,
   reason text,
+  execution_id text collate "C",
   PRIMARY KEY (id)
 );
 CREATE INDEX events_by_age ON tickless.events USING btree (at);

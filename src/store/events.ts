@@ -20,6 +20,7 @@ export interface EventRow extends Required<Origin> {
   at: number;
   action: EventAction;
   schedule_id: number | null;
+  execution_id: string | null;
   workflow_id: string;
   fields: string[];
 }
@@ -39,6 +40,17 @@ export function recordScheduleEvent(
   fields: string[] = [],
 ): Sql {
   return sql`select ${FUNCTIONS}.record_events(${at(now)}, ${[id]}, ${action}, ${JSON.stringify(origin)}, ${fields})`;
+}
+
+/** Records an event for each of the executions in the array `ids`, in the log of its schedule. */
+export function recordExecutionEvents(now: number, ids: Sql, action: EventAction, origin: Origin): Sql {
+  const { key_id = null, key_name = null, door = null } = origin;
+  return sql`insert into tickless.events (at, action, execution_id, schedule_id, workflow_id,
+      tenant_id, workspace_id, user_id, key_id, key_name, door, fields)
+    select ${at(now)}, ${action}, e.id, s.id, s.workflow_id,
+      s.tenant_id, s.workspace_id, s.user_id, ${key_id}, ${key_name}, ${door}, '{}'
+    from unnest(${ids}) given(id) join tickless.executions e on e.id = given.id collate "C"
+    join tickless.schedules s on s.id = e.schedule_id`;
 }
 
 /** Records the event for those of the workflows that exist at this point in the batch. */
@@ -86,8 +98,8 @@ export async function listEvents(
     !withWorkflows && raw("schedule_id is not null"),
   )}`;
   const [found, [counted]] = await database.batch<[EventRow[], { total: number }[]]>([
-    sql`select e.id::float8, tickless.ms(at) as at, action, schedule_id::float8, workflow_id, key_id, key_name, door,
-        to_json(fields) as fields, reason
+    sql`select e.id::float8, tickless.ms(at) as at, action, schedule_id::float8, execution_id, workflow_id,
+        key_id, key_name, door, to_json(fields) as fields, reason
       ${matches} and ${allOf(after && sql`e.id < ${after.id}::bigint`)}
       order by e.id desc limit ${limit + 1} offset ${offset}`,
     sql`select count(*)::float8 as total from (select ${matches} limit ${LIMITS.countedExecutions}) counted`,

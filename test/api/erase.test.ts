@@ -10,6 +10,7 @@ const TABLES_OF_NO_SCOPE = [
   "calendars",
   "chore_cursors",
   "database_identity",
+  "ended_sessions",
   "failure_alerts",
   "inbox_state",
   "inbox_turn",

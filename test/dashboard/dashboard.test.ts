@@ -124,7 +124,7 @@ describe("pages", () => {
     expect((await root.get("/schedules")).text.match(/item-\d+/g)).toHaveLength(25);
     expect((await root.get("/schedules?page=2")).text.match(/item-\d+/g)).toEqual(["item-0"]);
     expect((await root.get("/schedules?page=3")).text).toContain("Nothing on this page");
-    for (const query of ["page=0", "page=x", "status=gone", "workflowId=%3C", "q=%00"]) {
+    for (const query of ["page=0", "page=x", "status=gone", "workflowId=%00", "q=%00"]) {
       expect(await root.get(`/schedules?${query}`)).toMatchObject({
         status: 400,
         text: expect.stringContaining("cannot be used"),

@@ -3,7 +3,7 @@ import { TicklessError } from "../../contract/errors.js";
 import { readText } from "../../http/request.js";
 import { authenticate } from "../../operations/authenticate.js";
 import { can } from "../../operations/caller.js";
-import { endSession, startSession } from "../session.js";
+import { leaveSession, startSession } from "../session.js";
 import { icon } from "../ui/icons.js";
 import { type Arrival, href, orRefusal, type Page, redirect } from "../visit.js";
 
@@ -26,8 +26,8 @@ export async function signIn(arrival: Arrival): Promise<Page | Response> {
   return redirect(href(arrival, nextPath(arrival)), { "set-cookie": await startSession(arrival, caller) });
 }
 
-export function signOut(arrival: Arrival): Response {
-  return redirect(href(arrival, "/sign-in"), { "set-cookie": endSession(arrival) });
+export async function signOut(arrival: Arrival): Promise<Response> {
+  return redirect(href(arrival, "/sign-in"), { "set-cookie": await leaveSession(arrival) });
 }
 
 /** Only a page of the dashboard, however the address was made. */

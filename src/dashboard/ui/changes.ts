@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import type { Event, EventAction } from "../../contract/events.js";
 import { listEvents } from "../../operations/events.js";
-import { type Html, here, type Visit } from "../visit.js";
+import { type Html, here, href, type Visit } from "../visit.js";
 import { card } from "./blocks.js";
 import { fieldName } from "./plain-words.js";
 import { relative, time } from "./time.js";
@@ -21,6 +21,8 @@ const DEEDS: Record<EventAction, string> = {
   skip: "Skipped a run",
   move: "Moved a run",
   snooze: "Snoozed",
+  cancel_execution: "Cancelled a run",
+  retry_execution: "Retried a run",
   unskip: "Undid a skip",
   unmove: "Undid a move",
   unsnooze: "Undid the snooze",
@@ -52,7 +54,8 @@ export async function changesCard(
   return html`<div id="changes" class="stack">${card("Changes", list, total > limit && more)}</div>`;
 }
 
-function item(visit: Visit, { id, at, action, actor, door, fields, reason }: Event): Html {
+function item(visit: Visit, event: Event): Html {
+  const { id, at, action, execution_id, actor, door, fields, reason } = event;
   const who = !actor
     ? "Tickless"
     : actor.key_id === "root"
@@ -60,6 +63,7 @@ function item(visit: Visit, { id, at, action, actor, door, fields, reason }: Eve
       : html`<bdi title="${actor.key_id}">${actor.name}</bdi>`;
   return html`<li data-key="${id}">
     <div><span class="name">${DEEDS[action] ?? action}${fields.length > 0 && ` ${fields.map(fieldName).join(", ").toLowerCase()}`}</span>
+      ${execution_id && html`<a class="sub line mono" href="${href(visit, "/executions", { q: execution_id })}">${execution_id}</a>`}
       <span class="sub">by ${who}${door && `, through ${DOORS[door]}`}</span>${reason && html`<q>${reason}</q>`}</div>
     <div>${time(visit, at)}<span class="sub">${relative(visit, at)}</span></div>
   </li>`;

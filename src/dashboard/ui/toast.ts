@@ -17,6 +17,7 @@ const MESSAGES = {
   cancelled: "Schedule cancelled.",
   deleted: "Schedule deleted.",
   triggered: "Run queued.",
+  "triggered-waits": "Run queued. It starts when the earlier run has finished.",
   retried: "Retry queued.",
   signalled: "Signal sent.",
   woken: "That step is over.",

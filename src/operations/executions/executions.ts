@@ -15,11 +15,13 @@ import { advancePast } from "../../engine/drain/advance.js";
 import type { Invocation } from "../../engine/invocation.js";
 import { writeAndWake } from "../../engine/wakeups/write.js";
 import { guarded, StaleReadError, untilFresh } from "../../store/database.js";
+import { recordCancel } from "../../store/executions/cancel.js";
 import * as store from "../../store/executions/read.js";
 import { reopenExecution, reopenExecutions } from "../../store/executions/replay.js";
 import { type Outcome, settleAndAdvance } from "../../store/executions/settle.js";
 import type { Scope } from "../../store/scope.js";
 import { authorize, type Call, mayUseWorkflow, notFound, requireFilter } from "../caller.js";
+import { originOf } from "../events.js";
 import { once, recording } from "../idempotency.js";
 import { type Counted, conditionOf } from "../monitoring/trouble.js";
 import { pageEnd, readPage } from "../pages.js";
@@ -60,7 +62,9 @@ export function cancelExecution(call: Call, id: string): Promise<Execution> {
     if (execution.finished_at !== null) {
       throw new TicklessError("wrong_state", `The execution has already ended as ${execution.status}.`);
     }
-    await intervene(call, execution, { status: "cancelled", error: CANCELLED_BY_CALLER });
+    const database = guarded(call.database, recordCancel(call.clock.now(), execution, originOf(call)));
+    const error = CANCELLED_BY_CALLER[call.caller.door === "dashboard" ? "dashboard" : "api"];
+    await intervene({ ...call, database }, execution, { status: "cancelled", error });
     return presentExecution(await loadExecution(call, scope, id));
   });
 }
@@ -87,7 +91,9 @@ export function retryExecution(call: Call, id: string): Promise<Execution> {
       );
     }
     const database = guarded(recording(call, { executions: [id] }), await guardRunCount(call, 1));
-    const [row] = (await writeAndWake(call.wakeups, () => reopenExecution(database, call.clock.now(), id))).rows;
+    const [row] = (
+      await writeAndWake(call.wakeups, () => reopenExecution(database, call.clock.now(), id, originOf(call)))
+    ).rows;
     if (!row) throw new StaleReadError();
     return presentExecution(row);
   };
@@ -109,7 +115,9 @@ export function retryExecutions(call: Call, filter: ExecutionFilter, isDryRun = 
     const planned = { count: ids.length, more: found.length > ids.length };
     if (isDryRun || ids.length === 0) return planned;
     const database = guarded(recording(call, planned), await guardRunCount(call, ids.length, room));
-    const { count } = await writeAndWake(call.wakeups, () => reopenExecutions(database, call.clock.now(), ids));
+    const { count } = await writeAndWake(call.wakeups, () =>
+      reopenExecutions(database, call.clock.now(), ids, originOf(call)),
+    );
     return { ...planned, count };
   };
   return isDryRun ? retry() : once(call, COUNT, () => untilFresh(retry));

@@ -56,7 +56,8 @@ function standingOf({ status, skips, snoozed_until, last_execution: last }: Sche
   if (status === "cancelled") return "withdrawn";
   if (status !== "completed" && status !== "failed") return skips.length > 0 && !snoozed_until ? "withdrawn" : "live";
   // The status alone does not tell, because the app answers an outdated alarm with `cancelled` too.
-  const wasStopped = !last || last.status === "skipped" || last.error === CANCELLED_BY_CALLER;
+  const wasStopped =
+    !last || last.status === "skipped" || Object.values(CANCELLED_BY_CALLER).includes(last.error ?? "");
   return wasStopped ? "withdrawn" : "spent";
 }
 

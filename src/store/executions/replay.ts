@@ -1,6 +1,6 @@
 // Runs that a caller asks for: manual runs, backfills and retries.
 import type { Database } from "../database.js";
-import { type Origin, recordScheduleEvent } from "../events.js";
+import { type Origin, recordExecutionEvents, recordScheduleEvent } from "../events.js";
 import { FUNCTIONS } from "../function-set.js";
 import type { ScheduleRow } from "../schedules/read.js";
 import { at, type Sql, sql } from "../sql.js";
@@ -10,6 +10,8 @@ import type { Written } from "./settle.js";
 
 type Requested = Written & { rows: ExecutionRow[] };
 type AsRead = Pick<ScheduleRow, "id" | "revision">;
+
+const REQUESTED = sql`current_setting('tickless.requested')::text[]`;
 
 export function triggerSchedule(
   database: Database,
@@ -64,16 +66,20 @@ export function backfillSchedule(
   );
 }
 
-export function reopenExecution(database: Database, now: number, id: string): Promise<Requested> {
-  return requestRuns(database, now, sql`${FUNCTIONS}.retry_executions(${at(now)}, ${[id]})`);
+export function reopenExecution(database: Database, now: number, id: string, origin: Origin): Promise<Requested> {
+  const events = recordExecutionEvents(now, REQUESTED, "retry_execution", origin);
+  return requestRuns(database, now, sql`${FUNCTIONS}.retry_executions(${at(now)}, ${[id]})`, events);
 }
 
 export async function reopenExecutions(
   database: Database,
   now: number,
   ids: string[],
+  origin: Origin,
 ): Promise<Written & { count: number }> {
-  const reopened = sql`select cardinality(${FUNCTIONS}.retry_executions(${at(now)}, ${ids})) as count`;
+  const events = recordExecutionEvents(now, sql`(select ids from reopened)`, "retry_execution", origin);
+  const reopened = sql`with reopened as materialized (select ${FUNCTIONS}.retry_executions(${at(now)}, ${ids}) as ids),
+    recorded as (${events}) select cardinality(ids) as count from reopened`;
   return { ...(await database.one<{ count: number }>(reopened)), due: [now] };
 }
 
@@ -82,7 +88,7 @@ export async function reopenExecutions(
 async function requestRuns(database: Database, now: number, ids: Sql, ...after: Sql[]): Promise<Requested> {
   const [, rows] = await database.batch<[unknown[], ExecutionRow[]]>([
     sql`select set_config('tickless.requested', ${ids}::text, true) is not null`,
-    selectExecutionsById(sql`current_setting('tickless.requested')::text[]`),
+    selectExecutionsById(REQUESTED),
     ...after,
   ]);
   return { rows, due: rows.length > 0 ? [now] : [] };
