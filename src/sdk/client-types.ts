@@ -61,15 +61,19 @@ export interface TicklessClient {
   /** Leaves out the next occurrence, or the one at `at`. */
   skipSchedule(id: Ref, body?: AsSent<O.Skip>, options?: ScopedEdit & WriteOptions): Promise<Tagged<S.Schedule>>;
   /** Takes back the skip of the run or the date `at`, or every skip ahead. */
-  unskipSchedule(id: Ref, options?: Scoped & AsSent<O.Undo>): Promise<S.Schedule>;
+  unskipSchedule(id: Ref, options?: ScopedEdit & AsSent<O.Undo>): Promise<Tagged<S.Schedule>>;
   /** Gives the next occurrence, or the one at `at`, another time. No other occurrence changes. */
-  moveSchedule(id: Ref, body: AsSent<O.Move>, options?: Scoped & WriteOptions): Promise<S.Schedule>;
+  moveSchedule(
+    id: Ref,
+    body: AsSent<Omit<O.Move, "to">> & { to?: string | number | Date | null },
+    options?: ScopedEdit & WriteOptions,
+  ): Promise<Tagged<S.Schedule>>;
   /** Puts the moved run `at`, or every moved run ahead, back at its usual time. */
-  unmoveSchedule(id: Ref, options?: Scoped & AsSent<O.Undo>): Promise<S.Schedule>;
+  unmoveSchedule(id: Ref, options?: ScopedEdit & AsSent<O.Undo>): Promise<Tagged<S.Schedule>>;
   /** One run at `until`, in place of any up to then. */
   snoozeSchedule(id: Ref, body: AsSent<O.Snooze>, options?: ScopedEdit & WriteOptions): Promise<Tagged<S.Schedule>>;
   /** Takes back a snooze whose run has not begun. */
-  unsnoozeSchedule(id: Ref, options?: Scoped): Promise<S.Schedule>;
+  unsnoozeSchedule(id: Ref, options?: ScopedEdit): Promise<Tagged<S.Schedule>>;
   /** One extra execution, now. */
   triggerSchedule(id: Ref, options?: ScopedEdit & WriteOptions): Promise<E.Execution>;
   backfillSchedule(id: Ref, body: S.Backfill, options?: ScopedEdit & WriteOptions): Promise<S.BackfillResult>;
@@ -111,7 +115,11 @@ export interface TicklessClient {
 
   listCalendars(query?: W.PageQuery, options?: CallOptions): Promise<C.CalendarPage>;
   iterateCalendars(query?: W.PageQuery, options?: CallOptions): AsyncGenerator<C.WorkingDayCalendar, void>;
-  putCalendar(id: string, body: C.PutCalendar, options?: EditOptions): Promise<Tagged<C.WorkingDayCalendar>>;
+  putCalendar(
+    id: string,
+    body: C.PutCalendar,
+    options?: EditOptions & C.PutCalendarQuery,
+  ): Promise<Tagged<C.SavedCalendar>>;
   getCalendar(id: string, options?: CallOptions): Promise<Tagged<C.WorkingDayCalendar>>;
   deleteCalendar(id: string, options?: EditOptions): Promise<void>;
 

@@ -28,11 +28,11 @@ export const get: Action = async (context, _options, [id = ""]) => {
   context.output.result(calendar, [...fieldLines(rest), counted(holidays.length, "holiday"), ...lines]);
 };
 
-export const put: Action = async (context, { ics: file, ...options }, [id = ""]) => {
+export const put: Action = async (context, { ics: file, dryRun, ...options }, [id = ""]) => {
   const ics = file === undefined ? undefined : await readText(context.cwd, file, unfold);
-  const calendar = await (await connect(context)).putCalendar(id, { ...fieldsOf(options), ics });
+  const calendar = await (await connect(context)).putCalendar(id, { ...fieldsOf(options), ics }, { dry_run: dryRun });
   const days = `${calendar.working_days.join(",")}, with ${counted(calendar.holidays.length, "holiday")}`;
-  context.output.result(calendar, [`Calendar ${calendar.id} is saved: ${days}.`]);
+  context.output.result(calendar, [`Calendar ${calendar.id} ${dryRun ? "would be" : "is"} saved: ${days}.`]);
 };
 
 export const remove: Action = async (context, _options, [id = ""]) => {

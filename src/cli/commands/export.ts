@@ -1,5 +1,6 @@
 import { open, rename, rm } from "node:fs/promises";
 import { resolve } from "node:path";
+import { isSameJson } from "../../core/json.js";
 import { iso } from "../../core/time.js";
 import { TicklessApiError, type TicklessClient } from "../../sdk/client.js";
 import { connect } from "../connection.js";
@@ -82,8 +83,11 @@ function noneIfOlder(error: unknown): null {
   throw error;
 }
 
+/** An earlier release refuses to import a field that it does not know, so an empty `moves` is left out too. */
 function withoutNulls(item: object): object {
-  return Object.fromEntries(Object.entries(item).filter(([, value]) => value !== null));
+  const isSet = ([field, value]: [string, unknown]): boolean =>
+    value !== null && !(field === "moves" && isSameJson(value, []));
+  return Object.fromEntries(Object.entries(item).filter(isSet));
 }
 
 /** An export that fails leaves an earlier one as it was. */

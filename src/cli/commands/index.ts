@@ -130,6 +130,7 @@ const COMMANDS: Definition[] = [
     ["--to <time>", "a time or a delay (30d)"],
     ["--timezone <zone>", "of those times"],
     ["--schedule-id <id>", "of this schedule", wholeNumber],
+    ["--with-skipped", "list skipped runs too"],
     OF_CALENDAR,
     ...flags.FILTER,
     ...CURSOR,
@@ -155,7 +156,19 @@ const COMMANDS: Definition[] = [
   onSchedules("skip", "skip <id-or-key>", "leave out the next occurrence", [
     ["--at <time>", "or the one at this time"],
   ]),
-  onSchedules("snooze", "snooze <id-or-key> <until>", "run once after a delay or at a time, and not before"),
+  onSchedules("unskip", "unskip <id-or-key>", "take back every skip ahead", [
+    ["--at <time>", "or the one at this time or on this date"],
+  ]),
+  onSchedules("move", "move <id-or-key>", "give the next occurrence another time", [
+    ["--by <delay>", "such as 2h, or --by=-30m for earlier"],
+    ["--to <time>", "such as 11:00, or a date and time"],
+    ["--at <time>", "move the occurrence at this time or on this date"],
+  ]),
+  onSchedules("unmove", "unmove <id-or-key>", "put every moved run back at its usual time", [
+    ["--at <time>", "or the one at this time or on this date"],
+  ]),
+  onSchedules("snooze", "snooze <id-or-key> <until>", "run once after a delay or at a time, and not before", [DRY_RUN]),
+  onSchedules("unsnooze", "unsnooze <id-or-key>", "take back a snooze"),
   onSchedules("trigger", "trigger <id-or-key>", "run a schedule once more, now"),
   onSequences("signal", "signal <id-or-key> <name>", "send a signal to a schedule's sequence", [
     ["--data <json>", "what the wait that takes it returns", flags.json],
@@ -246,7 +259,7 @@ const GROUPS: Group[] = [
     commands: [
       onCalendars("list", "list", "list calendars", PAGE),
       onCalendars("get", "get <id>", "show a calendar"),
-      onCalendars("put", "put <id>", "create or replace a calendar", flags.CALENDAR_FIELDS),
+      onCalendars("put", "put <id>", "create or replace a calendar", [...flags.CALENDAR_FIELDS, DRY_RUN]),
       onCalendars("remove", "delete <id>", "delete a calendar that no live schedule uses"),
     ],
   },

@@ -37,6 +37,7 @@ export const occurrences: Action = async (context, options) => {
       KEY: ({ key }) => key,
       WORKFLOW: ({ workflow_id }) => workflow_id,
       LABEL: ({ label }) => label,
+      NOTE: ({ skipped, moved_from }) => (skipped ? "skipped" : moved_from && `moved from ${shortTime(moved_from)}`),
     },
   });
 };
@@ -66,7 +67,15 @@ export const skip: Action = async (context, options, [id = ""]) => {
 };
 
 export const snooze: Action = async (context, options, [id = "", until = ""]) => {
-  showState(context, await (await connect(context)).snoozeSchedule(id, { until }, fieldsOf(options)));
+  const [scope, fields] = splitScope(options);
+  const schedule = await (await connect(context)).snoozeSchedule(id, { ...fields, until }, scope);
+  if (options.dryRun) context.output.result(schedule, ["Nothing was changed."]);
+  else showState(context, schedule);
+};
+
+export const move: Action = async (context, { to, ...options }, [id = ""]) => {
+  const [scope, fields] = splitScope(options);
+  showState(context, await (await connect(context)).moveSchedule(id, { ...fields, to }, scope));
 };
 
 /** The scope flags find the schedule, and the others say what to do with it. */
@@ -76,7 +85,7 @@ function splitScope(options: OptionValues): [scope: Fields, fields: Fields] {
   return [fieldsOf(Object.fromEntries(scope)), fieldsOf(others, RENAMED)];
 }
 
-function changeWith(method: "pauseSchedule" | "resumeSchedule" | "cancelSchedule"): Action {
+function changeWith(method: `${"pause" | "resume" | "cancel" | "unskip" | "unmove" | "unsnooze"}Schedule`): Action {
   return async (context, options, [id = ""]) => {
     showState(context, await (await connect(context))[method](id, fieldsOf(options)));
   };
@@ -85,6 +94,9 @@ function changeWith(method: "pauseSchedule" | "resumeSchedule" | "cancelSchedule
 export const pause: Action = changeWith("pauseSchedule");
 export const resume: Action = changeWith("resumeSchedule");
 export const cancel: Action = changeWith("cancelSchedule");
+export const unskip: Action = changeWith("unskipSchedule");
+export const unmove: Action = changeWith("unmoveSchedule");
+export const unsnooze: Action = changeWith("unsnoozeSchedule");
 
 function showState({ output }: Context, schedule: Schedule): void {
   const { id, key, status, description, next_run_at } = schedule;

@@ -12,7 +12,14 @@ export async function applyHolds(
   async function attempt(what: string, call: Promise<unknown>): Promise<void> {
     await call.catch((error) => notes.push(`Its ${what} was not restored: ${reasonOf(error)}`));
   }
-  for (const at of holds.skips) await attempt(`skip of ${at}`, client.skipSchedule(id, { at }));
+  const { skips, moves = [] } = holds;
+  const skip = (at: string): Promise<void> => attempt(`skip of ${at}`, client.skipSchedule(id, { at }));
+  // A skipped date would take the runs that were moved to it, and a moved run can be skipped only once it is there.
+  const ofMovedRuns = skips.filter((at) => moves.some(({ to }) => to === at));
+  for (const at of skips) if (!ofMovedRuns.includes(at)) await skip(at);
+  for (const { from, to } of moves)
+    await attempt(`move of ${from} to ${to}`, client.moveSchedule(id, { at: from, to, restored: true }));
+  for (const at of ofMovedRuns) await skip(at);
   if (holds.snooze) await attempt("snooze", client.snoozeSchedule(id, { until: holds.snooze, keep_paused: true }));
   if (holds.pause) await attempt("pause", client.pauseSchedule(id, holds.pause));
   if (holds.progress) notes.push(...(await applyProgress(client, id, holds.progress)));

@@ -27,6 +27,7 @@ const StoredSchedule = f.fields({
   workflow_id: f.identifier,
   created_at: instant,
   skips: z.array(z.string()).nullish(),
+  moves: z.array(z.object({ from: instant, to: instant })).nullish(),
   snoozed_until: instant.nullish(),
   paused_until: instant.nullish(),
   pause_reason: z.string().nullish(),
@@ -74,7 +75,14 @@ export function planRestore({ document, file, to, environment }: Source, now: nu
   };
 }
 
-function settingsOf({ skips, snoozed_until, paused_until, pause_reason, ...fields }: StoredSchedule): CreateSchedule {
+function settingsOf({
+  skips,
+  moves,
+  snoozed_until,
+  paused_until,
+  pause_reason,
+  ...fields
+}: StoredSchedule): CreateSchedule {
   // The file leaves out what is null, and a create would fill that from the workflow's defaults.
   return { max_retries: null, expires_after_secs: null, max_runs: null, ...fields, restored: true };
 }
@@ -86,11 +94,12 @@ function holdsOf(stored: StoredSchedule, now: number): Holds | undefined {
   // Release 2 did not export whose a pause was, and its pauses count as bulk ones.
   const in_bulk = stored.paused_in_bulk ?? true;
   const pause = paused && !(until && Date.parse(until) <= now) ? { until, reason, in_bulk } : undefined;
-  return skips?.length || snooze || pause ? { skips: skips ?? [], snooze, pause } : undefined;
+  const moves = stored.moves ?? [];
+  return skips?.length || moves.length || snooze || pause ? { skips: skips ?? [], moves, snooze, pause } : undefined;
 }
 
 function planSchedule(stored: StoredSchedule, now: number): PlannedSchedule {
-  const { pause, skips = [], snooze } = holdsOf(stored, now) ?? {};
+  const { pause, skips = [], moves, snooze } = holdsOf(stored, now) ?? {};
   const fields = {
     ...settingsOf(stored),
     key: keyOf(stored),
@@ -99,7 +108,7 @@ function planSchedule(stored: StoredSchedule, now: number): PlannedSchedule {
     paused_in_bulk: pause?.in_bulk,
   };
   // The create says a plain pause.
-  const holds = { skips, snooze, pause: pause?.until || pause?.reason ? pause : undefined };
+  const holds = { skips, moves, snooze, pause: pause?.until || pause?.reason ? pause : undefined };
   if (!hasFallenDue(fields, now)) return { fields, holds };
   if (snooze) return { fields: { ...fields, run_at: snooze }, holds: { skips: [], pause: holds.pause } };
   // It keeps its time, which its webhook names, and fires at the resume.

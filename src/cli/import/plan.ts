@@ -34,6 +34,7 @@ export interface PlannedWorkflow {
 /** What holds a schedule back for a while. Each takes a call of its own. */
 export interface Holds {
   skips: string[];
+  moves?: { from: string; to: string }[];
   snooze?: string;
   pause?: { until?: string | null; reason?: string | null; in_bulk: boolean };
   progress?: Progress;
