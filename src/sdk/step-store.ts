@@ -11,9 +11,6 @@ const FRESH_MS = 3000;
 const CALL_TIMEOUT_MS = 10_000;
 const REMEMBERED_ATTEMPTS = 1000;
 
-/** The attempts that have run a step in this process, by their callback address. */
-const attemptsSeen = new Set<string>();
-
 type Delivered = Pick<ScheduleFired["data"], "callback_url" | "attempt" | "steps">;
 type StepName = Pick<StoredStep, "name" | "count">;
 
@@ -33,6 +30,7 @@ export class StepStore {
     private readonly delivery: Delivered,
     webhook: Request,
     private readonly options: CallbackOptions,
+    private readonly seen: SeenAttempts,
   ) {
     this.heardAt = this.startedAt - (Date.now() - Number(webhook.headers.get("webhook-timestamp")) * 1000);
     // After a rollback, a Tickless that knows no steps wakes a sequence without them. Its first step must not run again.
@@ -58,7 +56,7 @@ export class StepStore {
    * word that the sequence is still wanted. Ordinarily it makes no request, as Tickless has only just answered.
    */
   async makeSure(): Promise<void> {
-    if (!this.hasRun && !isFirstSight(this.delivery.callback_url)) this.isInDoubt = true;
+    if (!this.hasRun && !this.seen.isNew(this.delivery.callback_url)) this.isInDoubt = true;
     this.hasRun = true;
     if (this.isInDoubt || currentTime() - this.heardAt > FRESH_MS) await this.refresh();
   }
@@ -93,9 +91,15 @@ export class StepStore {
   }
 }
 
-function isFirstSight(callbackUrl: string): boolean {
-  if (attemptsSeen.has(callbackUrl)) return false;
-  attemptsSeen.add(callbackUrl);
-  if (attemptsSeen.size > REMEMBERED_ATTEMPTS) attemptsSeen.delete(attemptsSeen.values().next().value as string);
-  return true;
+/** The latest attempts that have run a step in this process, by which a webhook that comes twice is known. */
+export class SeenAttempts {
+  private readonly callbackUrls = new Set<string>();
+
+  isNew(callbackUrl: string): boolean {
+    const { callbackUrls } = this;
+    if (callbackUrls.has(callbackUrl)) return false;
+    callbackUrls.add(callbackUrl);
+    if (callbackUrls.size > REMEMBERED_ATTEMPTS) callbackUrls.delete(callbackUrls.values().next().value as string);
+    return true;
+  }
 }

@@ -12,7 +12,7 @@ import { readPlatform } from "./platform.js";
 import type { ReconcileReport } from "./reconcile.js";
 import { Sequence } from "./sequence.js";
 import type { Runnable, WorkflowSettings } from "./serve-types.js";
-import { StepStore } from "./step-store.js";
+import { SeenAttempts, StepStore } from "./step-store.js";
 import type { Steps } from "./step-types.js";
 import { BY_HAND, createSteps } from "./steps.js";
 import { currentTime } from "./test-host.js";
@@ -193,6 +193,7 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
     return tx === undefined ? timers.cancel(key, rest) : timers.append(tx, "cancel", { key }, rest);
   }
 
+  const seenAttempts = new SeenAttempts();
   const timers = new Timers(id);
   return {
     id,
@@ -217,7 +218,7 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
         ((executions, { env }, signal) => runItems(runBatch, executions, checkParams, { env: env() as Env, signal })),
       async accept(delivery, { env }, request, via) {
         const { steps, ...data } = delivery;
-        const store = new StepStore(delivery, request, via);
+        const store = new StepStore(delivery, request, via, seenAttempts);
         const start = await prepare(data, env());
         return {
           async run(signal) {

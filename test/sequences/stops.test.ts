@@ -157,6 +157,23 @@ describe("faults", () => {
     expect(await execution()).toMatchObject({ status: "success", steps: { length: 3 } });
   });
 
+  test("a second delivery that comes to a wait which the first has ended goes no further", async () => {
+    async function run({ step, work }) {
+      await step.waitFor("reply", { signal: "yes", timeout: "1h" });
+      await step.run("a", work("a"));
+      await world.sleep(2000);
+    }
+    const { begin, until, names, site, redeliver, world, signal, deploy } = await sequenceScenario(run);
+    await begin();
+    await signal("yes");
+    await until(2 * SECOND);
+    // Another instance of the app gets it, which knows nothing of the first.
+    await deploy(run);
+    await world.run(redeliver(site.requests[0]));
+    await until(MINUTE);
+    expect(names()).toEqual(["a"]);
+  });
+
   test("an attempt that has timed out can store nothing, and goes no further", async () => {
     const { begin, until, names, execution, world } = await sequenceScenario(
       async ({ step, work, attempt }) => {

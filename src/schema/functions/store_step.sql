@@ -40,7 +40,7 @@ begin
     if stored.kind <> w.kind then
       return json_build_object('refusal', 'kind', 'kind', stored.kind);
     elsif stored.status <> 'waiting' then
-      return FUNCTION_SET.step_receipt(e, stored, stored.kind = 'run');
+      return FUNCTION_SET.step_receipt(e, stored, true);
     end if;
     -- The time stays as it was first stored, but a deploy may have changed which signals the wait takes.
     t := stored;
