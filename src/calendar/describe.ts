@@ -4,10 +4,11 @@ import { ruleOf } from "./cron/rule.js";
 import { readCron } from "./cron/syntax.js";
 import { CRON_FIELDS, type CronField, type Term } from "./cron/terms.js";
 import { delayInWords } from "./input/delay.js";
-import { isReadable } from "./pattern.js";
+import { countedDaysOf, isReadable } from "./pattern.js";
 import { rruleInWords } from "./rrule/words.js";
 import { formatTimeOfDay, timesPerDay } from "./times-of-day.js";
-import type { Calendar, CronCalendar, EveryCalendar, Restrictions, RruleCalendar } from "./types.js";
+import type { Calendar, CronCalendar, EveryCalendar, RruleCalendar } from "./types.js";
+import { nightEndOf } from "./working-time/restricted.js";
 import { formatInZone, fromWall } from "./zones/time.js";
 
 const descriptions = new BoundedCache<string, string>(1000);
@@ -37,16 +38,21 @@ function recurrenceInWords(calendar: EveryCalendar | CronCalendar | RruleCalenda
 function patternInWords(calendar: EveryCalendar | CronCalendar | RruleCalendar): string[] {
   if (calendar.kind === "every") return [`Every ${delayInWords(calendar.intervalMs).replace(/^1 (?=\w+$)/, "")}`];
   if (calendar.kind === "rrule") return rruleInWords(calendar);
-  const words = descriptions.get(calendar.cron, () => cronInWords(calendar));
+  const plain = descriptions.get(calendar.cron, () => cronInWords(calendar));
+  const words = countedDaysOf(calendar) ? plain.replace(/\bweekday\b/, "working day") : plain;
   return calendar.clampDay ? [words, "or on the last day of a shorter month"] : [words];
 }
 
-function restrictionsInWords({ calendarId, onDayOff, hours }: Restrictions): string[] {
+function restrictionsInWords(calendar: Calendar): string[] {
+  const { calendarId, onDayOff, hours } = calendar;
   const days = `days off in the calendar ${calendarId}`;
   const onDays = onDayOff === "skip" ? `except on ${days}` : `moved to the ${onDayOff} working day from ${days}`;
   return [
-    ...(calendarId === undefined ? [] : [onDays]),
+    ...(calendarId === undefined
+      ? []
+      : [countedDaysOf(calendar) ? `by the working days of the calendar ${calendarId}` : onDays]),
     ...(hours ? [`only between ${formatTimeOfDay(hours.from)} and ${formatTimeOfDay(hours.to)}`] : []),
+    ...(nightEndOf(calendar) > 0 ? ["where a night belongs to the day on which it begins"] : []),
   ];
 }
 

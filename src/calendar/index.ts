@@ -22,7 +22,7 @@ export { dateNameOf, namesOfDate, namesOfOccurrence, SNOOZE, spanOfName, usualRu
 export { type Exceptions, ownExceptionsOf, withOwnExceptions } from "./exceptions/stored.js";
 export { findGapBelow } from "./gaps.js";
 export { refuseAmbiguous } from "./input/ambiguous.js";
-export { readChoice } from "./input/choice.js";
+export { canFollowWorkingDays, readChoice } from "./input/choice.js";
 export { refuseClashes } from "./input/clashes.js";
 export { parseDelay, parseStoredDelay, readWorkingDayCount, refuseCapitalM } from "./input/delay.js";
 export { dueSecondOf, instantOf, type Moment, parseInstant, readMoment } from "./input/moment.js";

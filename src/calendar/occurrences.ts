@@ -20,8 +20,9 @@ export function nextToPlan(calendar: Calendar, after: number): number | null {
   return withinSteps(STEP_LIMITS.search, () => {
     const next = firstBetween(calendar, after, LAST_INSTANT);
     if (next !== null || calendar.calendarId === undefined) return next;
-    const isEndless = firstOfPattern(calendar, secondAfter(after + 10 * 366 * DAY)) !== Infinity;
-    return isEndless ? firstOfPattern(calendar, secondAfter(after + DAY - SECOND)) : null;
+    const pattern = { ...calendar, followsWorkingDays: undefined };
+    const isEndless = firstOfPattern(pattern, secondAfter(after + 10 * 366 * DAY)) !== Infinity;
+    return isEndless ? firstOfPattern(pattern, secondAfter(after + DAY - SECOND)) : null;
   });
 }
 

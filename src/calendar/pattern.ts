@@ -2,10 +2,10 @@
 import { ruleOf } from "./cron/rule.js";
 import { firstWallMatch } from "./cron/wall.js";
 import { firstZonedMatch } from "./cron/zoned.js";
-import { firstRruleMatch } from "./rrule/wall.js";
+import { countsDays, firstRruleMatch } from "./rrule/wall.js";
 import { spend } from "./steps.js";
 import { followsRealTime, timesBefore, timesPerDay } from "./times-of-day.js";
-import type { Calendar, CronCalendar, EveryCalendar, RruleCalendar } from "./types.js";
+import type { Calendar, CronCalendar, EveryCalendar, RruleCalendar, WorkingDays } from "./types.js";
 import { DAY, LAST_INSTANT, roundUp, SECOND } from "./units.js";
 import { localDate, offsetsNear, startOfDate, toWall } from "./zones/time.js";
 
@@ -21,6 +21,13 @@ export function firstOfPattern(calendar: Calendar, from: number, to: number = LA
   return first <= end ? first : Infinity;
 }
 
+/** The working days that the pattern's W or BYSETPOS counts, if it has one and does. */
+export function countedDaysOf(calendar: Calendar): WorkingDays | undefined {
+  if (!calendar.followsWorkingDays || calendar.onDayOff !== "skip") return undefined;
+  if (calendar.kind === "cron") return ruleOf(calendar).days?.nearest.length ? calendar.workingDays : undefined;
+  return calendar.kind === "rrule" && countsDays(calendar.rule) ? calendar.workingDays : undefined;
+}
+
 function firstUnbounded(calendar: EveryCalendar | CronCalendar | RruleCalendar, from: number, to: number): number {
   switch (calendar.kind) {
     case "every":
@@ -28,10 +35,11 @@ function firstUnbounded(calendar: EveryCalendar | CronCalendar | RruleCalendar, 
     case "cron": {
       const rule = ruleOf(calendar);
       const start = Math.max(from, calendar.firstAt ?? 0);
+      const days = countedDaysOf(calendar);
       return firstZonedMatch(
         calendar,
         followsRealTime(rule),
-        (wall, last) => firstWallMatch(rule, wall, last),
+        (wall, last) => firstWallMatch(rule, wall, last, days),
         start,
         to,
       );
@@ -45,7 +53,7 @@ function firstUnbounded(calendar: EveryCalendar | CronCalendar | RruleCalendar, 
 
 function firstOfRrule(calendar: RruleCalendar, from: number, to: number): number {
   const { rule, timezone, until = Infinity, added, excluded, excludedDates } = calendar;
-  const match = (wall: number, last: number): number => firstRruleMatch(rule, wall, last);
+  const match = (wall: number, last: number): number => firstRruleMatch(rule, wall, last, countedDaysOf(calendar));
   for (let start = from; ; ) {
     spend(stepsForDates(calendar));
     const firstAdded = added?.find((instant) => instant >= start) ?? Infinity;

@@ -21,6 +21,8 @@ export interface ResolveOptions {
   allowPast?: boolean;
   /** What a `calendar_id` may name. A caller with no database leaves it out, and every day then counts as working. */
   workingDays?: WorkingDays[];
+  /** Chooses the reading that `Restrictions` describes. Without it, a new or changed timing follows working days. */
+  followsWorkingDays?: boolean;
 }
 
 /**
@@ -72,6 +74,11 @@ export interface Restrictions {
   hours?: Hours;
   calendarId?: string;
   onDayOff?: OnDayOff;
+  /**
+   * W and BYSETPOS count working days, and hours that cross midnight belong to the day on which they begin. It is set only
+   * where that makes a difference. What release 2 stored lacks it, and must go on firing as it did.
+   */
+  followsWorkingDays?: true;
   /** Never stored: whoever reads a schedule attaches the present definition of `calendarId`. */
   workingDays?: WorkingDays;
   /** Times of the pattern that have had their run, and that an edit of the working days has since moved ahead. */

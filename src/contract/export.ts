@@ -14,7 +14,13 @@ export const ExportedSchedule = Schedule.omit({
   warnings: true,
   updated_at: true,
 })
-  .extend({ paused: z.boolean() })
+  .extend({
+    paused: z.boolean(),
+    follows_working_days: z
+      .boolean()
+      .optional()
+      .describe("How the timing reads its calendar. It is there only if that makes a difference."),
+  })
   .meta({ id: "ExportedSchedule", description: "Its timing has fixed times, and max_runs is what is left." });
 
 export const ExportedWorkflow = Workflow.omit({ created_at: true, updated_at: true })

@@ -40,6 +40,12 @@ export const timingFields = {
   allowed_hours: timingText
     .nullish()
     .describe("The hours in which runs may start, such as 08:00-20:00, in the schedule's zone."),
+  follows_working_days: z
+    .boolean()
+    .nullish()
+    .describe(
+      "Whether W, BYSETPOS and hours that cross midnight follow the calendar's working days. A new or changed timing does, and one that release 2 stored does not. An export has this field so that an import keeps the reading.",
+    ),
   restored: f.restored,
 };
 

@@ -1,4 +1,11 @@
-import { movesOf, nextOccurrence, pinTiming, type Timing } from "../calendar/index.js";
+import {
+  canFollowWorkingDays,
+  movesOf,
+  nextOccurrence,
+  pinTiming,
+  readChoice,
+  type Timing,
+} from "../calendar/index.js";
 import type * as contract from "../contract/export.js";
 import { nameIds, type Warning, withWarnings } from "../contract/warnings.js";
 import { iso } from "../core/time.js";
@@ -36,6 +43,8 @@ function toExported(row: ScheduleRow, now: number): contract.ExportedSchedule {
   const pinned = presentSchedule({ ...row, timing: exportedTiming(row, now) });
   const { status, description, next_run_at, run_count, last_execution, updated_at, ...settings } = pinned;
   const max_runs = row.max_runs === null ? null : Math.max(row.max_runs - run_count, 0);
+  const hasTwoReadings =
+    row.calendar.calendarId !== undefined && hasReadableTiming(row) && canFollowWorkingDays(readChoice(row.timing));
   return {
     ...settings,
     max_runs,
@@ -43,6 +52,7 @@ function toExported(row: ScheduleRow, now: number): contract.ExportedSchedule {
     // A one-off whose usual time has passed is exported at the time that it was moved to.
     moves: settings.moves.filter(({ from }) => row.calendar.kind !== "once" || Date.parse(from) > now),
     paused: status === "paused",
+    ...(hasTwoReadings && { follows_working_days: row.calendar.followsWorkingDays ?? false }),
   };
 }
 

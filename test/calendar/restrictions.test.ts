@@ -98,22 +98,25 @@ test("occurrences are the pattern's times, each moved or dropped by itself", () 
     holidays: fc.uniqueArray(fc.integer({ min: -2, max: 12 }), { maxLength: 4 }),
     weekdays: fc.constantFrom([1, 2, 3, 4, 5], [0, 1, 2, 3, 4], [0, 1, 2, 3, 4, 5, 6]),
     on_day_off: fc.constantFrom("skip", "previous", "next"),
-    hours: fc.constantFrom(undefined, [8, 20], [22, 6], [0, 2], [4, 24]),
+    hours: fc.constantFrom(undefined, [8, 20], [22, 6], [14, 5], [0, 2], [4, 24]),
+    followsWorkingDays: fc.constantFrom(true, true, false),
   });
   const property = fc.property(setting, ({ pattern: [timing, isFrequent], zone, from, on_day_off, hours, ...rest }) => {
     const holidays = rest.holidays.map((day) => from + day).sort((a, b) => a - b);
     const workingDays = [{ id: "c", revision: 0, weekdays: rest.weekdays, holidays, extra: [] }];
-    const options = { now: (from - 20) * DAY, workingDays, allowPast: true };
+    const { followsWorkingDays } = rest;
+    const options = { now: (from - 20) * DAY, workingDays, allowPast: true, followsWorkingDays };
     const works = (day) => rest.weekdays.includes(new Date(day * DAY).getUTCDay()) && !holidays.includes(day);
     const wallOf = (instant) => instant + DateTime.fromMillis(instant, { zone }).offset * 60_000;
     const firing = (time) => {
       const own = Math.floor(wallOf(time) / DAY);
+      const [opens, closes] = hours ?? [0, 24];
+      const lag = followsWorkingDays && closes < opens && wallOf(time) % DAY < closes * 3_600_000 ? 1 : 0;
       let day = own;
-      if (on_day_off === "skip" && !works(day)) return [];
-      while (!works(day)) day += on_day_off === "next" ? 1 : -1;
+      if (on_day_off === "skip" && !works(day - lag)) return [];
+      while (!works(day - lag)) day += on_day_off === "next" ? 1 : -1;
       const moved = day === own ? time : fromWall(wallOf(time) + (day - own) * DAY, zone);
       const hour = (wallOf(moved) % DAY) / 3_600_000;
-      const [opens, closes] = hours ?? [0, 24];
       if (opens < closes ? hour >= opens && hour < closes : hour >= opens || hour < closes) return moved;
       if (isFrequent) return [];
       if (hour >= opens) day++;

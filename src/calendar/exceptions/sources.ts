@@ -1,10 +1,11 @@
 // An exception names the sources of an occurrence: the times of the pattern that it stands for. Working days and allowed
 // hours decide when a source fires, and may roll several onto one occurrence. This file goes from one to the other.
 import { iso } from "../../core/time.js";
-import { firesMoreThanDaily, firstOfPattern } from "../pattern.js";
+import { countedDaysOf, firesMoreThanDaily, firstOfPattern } from "../pattern.js";
 import type { Calendar, Exception } from "../types.js";
 import { DAY, dateOf, formatDate, SECOND } from "../units.js";
-import { firingOf, isRestricted, zoneOf } from "../working-time/restricted.js";
+import { firingOf, isRestricted, workDateOf, zoneOf } from "../working-time/restricted.js";
+import { shiftedDate, shiftedTime } from "../working-time/shifted.js";
 import { isWorkingDay, nearestWorkingDay, workingDaysOf } from "../working-time/working-days.js";
 import { fromWall, localDate, startOfDate, toWall } from "../zones/time.js";
 
@@ -54,14 +55,15 @@ function timesNear(calendar: Calendar, occurrence: number): number[] {
   const zone = zoneOf(calendar);
   const wall = toWall(occurrence, zone);
   if (firesMoreThanDaily(calendar)) {
-    return datesRolledOnto(calendar, dateOf(wall))
-      .map((date) => (date === dateOf(wall) ? occurrence : fromWall(date * DAY + (wall % DAY), zone)))
+    const own = workDateOf(calendar, wall);
+    return datesRolledOnto(calendar, own)
+      .map((date) => (date === own ? occurrence : fromWall(wall + (date - own) * DAY, zone)))
       .filter((time) => firstOfPattern(calendar, time, time) === time);
   }
   // A time may be rolled to the next working day, and then wait for the hours of the one after that.
   const days = workingDaysOf(calendar);
   const first = nearestWorkingDay(days, nearestWorkingDay(days, dateOf(wall) - 1, -1) - 1, -1);
-  const end = startOfDate(nearestWorkingDay(days, dateOf(wall) + 1, 1), zone);
+  const end = startOfDate(nearestWorkingDay(days, dateOf(wall) + 1, 1) + 1, zone);
   const times: number[] = [];
   for (let from = startOfDate(first, zone); ; ) {
     const time = firstOfPattern(calendar, from, end);
@@ -99,8 +101,28 @@ export function namesOfDate(calendar: Calendar, name: string): string[] {
   return [...new Set(sources.map((time) => dateNameOf(calendar, time)))];
 }
 
+/** Callers tell exceptions apart by identity, so each calendar gets its copies once. */
+const shifted = new WeakMap<Calendar, Exception[]>();
+
+/** Where W or BYSETPOS counts working days, a holiday may have shifted the very times that the exceptions name. */
+function shiftedExceptionsOf(calendar: Calendar): Exception[] {
+  const { exceptions = [] } = calendar;
+  if (exceptions.length === 0 || !countedDaysOf(calendar)) return exceptions;
+  const follow = (name: string): string => {
+    if (name === ONCE || name === SNOOZE) return name;
+    if (!isDateName(name)) return iso(shiftedTime(calendar, Date.parse(name)) ?? Date.parse(name));
+    const date = dateOf(Date.parse(name));
+    return formatDate(shiftedDate(calendar, date) ?? date);
+  };
+  const copies =
+    shifted.get(calendar) ?? exceptions.map((exception) => ({ ...exception, of: exception.of.map(follow) }));
+  shifted.set(calendar, copies);
+  return copies;
+}
+
 /** A calendar's exceptions, without those of its rule that a caller has replaced. */
-export function exceptionsInForce({ exceptions = [] }: Calendar): Exception[] {
+export function exceptionsInForce(calendar: Calendar): Exception[] {
+  const exceptions = shiftedExceptionsOf(calendar);
   const own = new Set(exceptions.flatMap(({ of, fromRule }) => (fromRule ? [] : of)));
   return exceptions.filter(({ of, fromRule }) => !fromRule || !of.some((name) => own.has(name)));
 }

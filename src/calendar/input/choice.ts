@@ -1,8 +1,10 @@
 import { quote, TicklessError } from "../../contract/errors.js";
 import { readRate } from "../cron/eventbridge.js";
 import { type Frequency, readFrequency } from "../cron/frequency.js";
+import { ruleOf } from "../cron/rule.js";
 import { looksLikeCron, readCron } from "../cron/syntax.js";
 import { type Recurrence, readRecurrence } from "../rrule/lines.js";
+import { countsDays } from "../rrule/wall.js";
 import type { Restrictions, Timing } from "../types.js";
 import { SECOND } from "../units.js";
 import { readRestrictions } from "../working-time/restrictions.js";
@@ -89,6 +91,16 @@ export function readChoice(timing: Timing): Choice {
     endAt: given.end_at === undefined ? null : readMoment(given.end_at, "end_at"),
     restrictions: readRestrictions(given),
   };
+}
+
+/** Whether `followsWorkingDays` makes any difference to a timing. */
+export function canFollowWorkingDays({ pattern, restrictions }: Choice): boolean {
+  const { calendarId, onDayOff, hours } = restrictions;
+  if (calendarId === undefined) return false;
+  if (hours && hours.to < hours.from) return true;
+  if (onDayOff !== "skip") return false;
+  if (pattern.kind === "cron") return Boolean(ruleOf(pattern).days?.nearest.length);
+  return pattern.kind === "rrule" && countsDays(pattern.recurrence.parts);
 }
 
 function holdsCron(runAt: string): boolean {

@@ -36,8 +36,9 @@ export function pinTiming(timing: Timing, calendar: Calendar, now: number): Timi
 
 function resolvesTo(calendar: Calendar, timing: Timing, now: number): boolean {
   const workingDays = calendar.workingDays && [calendar.workingDays];
+  const { followsWorkingDays = false } = calendar;
   try {
-    return isSameJson(resolveCalendar(timing, { now, allowPast: true, workingDays }), calendar);
+    return isSameJson(resolveCalendar(timing, { now, allowPast: true, workingDays, followsWorkingDays }), calendar);
   } catch {
     // A bound given as a delay has overtaken the other one, or the rule is too costly to read again.
     return false;

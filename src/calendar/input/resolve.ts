@@ -13,7 +13,7 @@ import { type Days, MONDAY_TO_FRIDAY } from "../working-time/working-days.js";
 import { requireZone } from "../zones/name.js";
 import { formatInZone, fromWall, toWall } from "../zones/time.js";
 import { resolveZone } from "../zones/windows.js";
-import { type Choice, readChoice } from "./choice.js";
+import { type Choice, canFollowWorkingDays, readChoice } from "./choice.js";
 import { dueSecondOf, instantOf, type Moment } from "./moment.js";
 
 /** Values that an edit carries over, where a new schedule would work them out from the present. */
@@ -70,13 +70,17 @@ export function defaultZone({ defaultTimezone }: ResolveOptions): string | null 
 }
 
 export function buildCalendar(choice: Choice, timezone: string | null, options: ResolveOptions, kept: Kept): Calendar {
-  const restrictions = withNamedDays(choice.restrictions, options.workingDays);
-  const days = restrictions.workingDays ?? MONDAY_TO_FRIDAY;
-  return restrict(buildPattern(choice, timezone, options.now, days, kept), restrictions);
+  const follows = options.followsWorkingDays !== false && canFollowWorkingDays(choice);
+  const restrictions = {
+    ...withNamedDays(choice.restrictions, options.workingDays),
+    ...(follows && { followsWorkingDays: follows }),
+  };
+  return restrict(buildPattern({ ...choice, restrictions }, timezone, options.now, kept), restrictions);
 }
 
-function buildPattern(choice: Choice, timezone: string | null, now: number, days: Days, kept: Kept): Calendar {
-  const { pattern } = choice;
+function buildPattern(choice: Choice, timezone: string | null, now: number, kept: Kept): Calendar {
+  const { pattern, restrictions } = choice;
+  const days = restrictions.workingDays ?? MONDAY_TO_FRIDAY;
   if (pattern.kind === "once") {
     const { runAt } = pattern;
     const once: OnceCalendar = {
@@ -94,7 +98,7 @@ function buildPattern(choice: Choice, timezone: string | null, now: number, days
       ? [pattern.recurrence.start, choice.startAt]
       : [choice.startAt, null];
     const bounds = buildBounds({ ...choice, startAt }, zone, now, days, kept);
-    return { ...buildRrule(pattern.recurrence, start, zone, now, days, kept), ...bounds };
+    return { ...buildRrule(pattern.recurrence, start, { timezone: zone, now, restrictions }, kept), ...bounds };
   }
   const bounds = buildBounds(choice, timezone, now, days, kept);
   if (pattern.kind === "every") {

@@ -1,3 +1,4 @@
+import { TicklessError } from "../../contract/errors.js";
 import { isSameJson as same } from "../../core/json.js";
 import { ruleOf } from "../cron/rule.js";
 import { firstWallMatch } from "../cron/wall.js";
@@ -7,7 +8,7 @@ import { followsRealTime } from "../times-of-day.js";
 import type { Calendar, CronCalendar, Floor, ResolveOptions, RruleCalendar, TimesOfDay, Timing } from "../types.js";
 import { DAY, dateOf, roundDown } from "../units.js";
 import { toWall } from "../zones/time.js";
-import { type Choice, readChoice } from "./choice.js";
+import { type Choice, canFollowWorkingDays, readChoice } from "./choice.js";
 import type { Moment } from "./moment.js";
 import {
   buildCalendar,
@@ -37,8 +38,24 @@ export function reviseCalendar(previous: Previous, timing: Timing, options: Reso
   if (!isReadable(old)) return resolveCalendar(timing, { ...options, workingDays });
   const before = readChoice(previous.timing);
   const choice = readChoice(timing);
-  if (same(before, choice)) return old;
-  return refusingCostly(choice, () => revise(previous, before, choice, { ...options, workingDays }));
+  const followed = old.followsWorkingDays ?? false;
+  const keepsReading = !canFollowWorkingDays(choice) || (options.followsWorkingDays ?? followed) === followed;
+  if (keepsReading && same(before, choice)) return old;
+  const reviseAs = (followsWorkingDays: boolean | undefined): Calendar =>
+    refusingCostly(choice, () => revise(previous, before, choice, { ...options, workingDays, followsWorkingDays }));
+  // A timing that is only spelled in another way, or that leaves its zone to the default, keeps its stored reading too.
+  if (keepsReading && !followed && canFollowWorkingDays(before) && unlessRefused(() => reviseAs(false)) === old)
+    return old;
+  return reviseAs(options.followsWorkingDays);
+}
+
+function unlessRefused(read: () => Calendar): Calendar | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof TicklessError) return undefined;
+    throw error;
+  }
 }
 
 function revise(previous: Previous, before: Choice, choice: Choice, options: ResolveOptions): Calendar {

@@ -3,13 +3,13 @@ import { exceptionFromRule } from "../exceptions/from-rule.js";
 import { dueSecondOf, type Moment } from "../input/moment.js";
 import { firstOfPattern } from "../pattern.js";
 import { timeAt, timesPerDay } from "../times-of-day.js";
-import type { Exception, Rrule, RruleCalendar } from "../types.js";
+import type { Exception, Restrictions, Rrule, RruleCalendar } from "../types.js";
 import { DAY, dateOf, LAST_INSTANT, MINUTE, roundDown, SECOND, secondAfter } from "../units.js";
-import type { Days } from "../working-time/working-days.js";
+import { type Days, MONDAY_TO_FRIDAY } from "../working-time/working-days.js";
 import { fromWall, startOfDate, toWall } from "../zones/time.js";
 import type { Change, Recurrence } from "./lines.js";
 import { type RruleParts, refuseRrule } from "./parts.js";
-import { firstRruleMatch, rruleMatches } from "./wall.js";
+import { countsDays, firstRruleMatch, periodAround, rruleMatches } from "./wall.js";
 
 const MAX_TIMES_PER_DAY = 1440;
 const MAX_COUNT_YEARS = 200;
@@ -20,21 +20,28 @@ export interface KeptStart {
   startDate?: number;
 }
 
+/** What a rule is read under. */
+export interface Setting {
+  timezone: string;
+  now: number;
+  restrictions: Restrictions;
+}
+
 export function buildRrule(
   recurrence: Recurrence,
   start: Moment | null,
-  timezone: string,
-  now: number,
-  days: Days,
+  setting: Setting,
   kept: KeptStart,
 ): RruleCalendar {
   const { parts, until, added, excluded, changes } = recurrence;
-  const rule = completeRule(parts, kept.start ?? startOf(parts, start, timezone, now, days, kept.startDate));
+  const { timezone, restrictions } = setting;
+  const worked = workedDaysOf(parts, restrictions);
+  const rule = completeRule(parts, kept.start ?? startOf(parts, start, setting, kept.startDate), worked);
   if (timesPerDay(rule) > MAX_TIMES_PER_DAY) refuseRrule(`fires over ${MAX_TIMES_PER_DAY} times a day. Use cron.`);
-  firstOrRefuse(rule, rule.start);
+  firstOrRefuse(rule, rule.start, worked);
 
-  const calendar: RruleCalendar = { kind: "rrule", timezone, rule, startAt: null, endAt: null };
-  if (parts.count !== undefined) calendar.until = fromWall(lastOfCount(rule, parts.count), timezone);
+  const calendar: RruleCalendar = { kind: "rrule", timezone, rule, startAt: null, endAt: null, ...restrictions };
+  if (parts.count !== undefined) calendar.until = fromWall(endOfCount(rule, parts.count, worked), timezone);
   if (until) {
     const isWholeDay = until.form === "date";
     const last = isWholeDay ? startOfDate(dateOf(until.value) + 1, timezone) - SECOND : instantIn(calendar, until);
@@ -85,25 +92,41 @@ function isDate({ form }: Moment): boolean {
   return form === "date";
 }
 
-/** With no date to go on, the rule starts at its next match, so that "every other Friday" begins this Friday. */
-function startOf(
+function workedDaysOf(
   parts: RruleParts,
-  start: Moment | null,
-  zone: string,
-  now: number,
-  days: Days,
-  keptDate?: number,
-): number {
-  if (start?.form === "wall" || start?.form === "date") return roundDown(start.value, SECOND);
-  if (start && start.form !== "timeOfDay") return toWall(dueSecondOf(start, "start_at", now, zone, days), zone);
-  const present = toWall(now, zone);
-  const time = start?.value ?? (parts.hours ? 0 : roundDown(present % DAY, MINUTE));
-  const midnight = (keptDate ?? dateOf(present)) * DAY;
-  const everyPeriod = { ...completeRule(parts, midnight + roundDown(time, SECOND)), start: midnight, interval: 1 };
-  return firstOrRefuse(everyPeriod, keptDate === undefined ? secondAfter(present) : midnight);
+  { followsWorkingDays, onDayOff, workingDays }: Restrictions,
+): Days | undefined {
+  return followsWorkingDays && onDayOff === "skip" && countsDays(parts) ? workingDays : undefined;
 }
 
-export function completeRule({ count: _, until: __, ...parts }: RruleParts, start: number): Rrule {
+/** With no date to go on, the rule starts at its next match, so that "every other Friday" begins this Friday. */
+function startOf(parts: RruleParts, start: Moment | null, setting: Setting, keptDate?: number): number {
+  const { timezone, now, restrictions } = setting;
+  if (start?.form === "wall" || start?.form === "date") return roundDown(start.value, SECOND);
+  if (start && start.form !== "timeOfDay") {
+    return toWall(
+      dueSecondOf(start, "start_at", now, timezone, restrictions.workingDays ?? MONDAY_TO_FRIDAY),
+      timezone,
+    );
+  }
+  const worked = workedDaysOf(parts, restrictions);
+  const present = toWall(now, timezone);
+  const time = start?.value ?? (parts.hours ? 0 : roundDown(present % DAY, MINUTE));
+  const today = keptDate ?? dateOf(present);
+  const everyPeriod = {
+    ...completeRule(parts, today * DAY + roundDown(time, SECOND), worked),
+    start: today * DAY,
+    interval: 1,
+  };
+  const first = firstOrRefuse(everyPeriod, keptDate === undefined ? secondAfter(present) : today * DAY, worked);
+  if (!worked) return first;
+  // A new holiday may bring the first run forward, and it would be lost if it then came before the start.
+  const [periodStart] = periodAround(parts, dateOf(first));
+  return Math.max(periodStart, Math.min(dateOf(first), today + 1)) * DAY + (first % DAY);
+}
+
+/** If BYSETPOS counts the days in `worked`, a rule that names no days has all of them, and not only that of its start. */
+export function completeRule({ count: _, until: __, ...parts }: RruleParts, start: number, worked?: Days): Rrule {
   const date = new Date(start);
   const rule: Rrule = {
     hours: [date.getUTCHours()],
@@ -112,24 +135,30 @@ export function completeRule({ count: _, until: __, ...parts }: RruleParts, star
     ...parts,
     start,
   };
-  if (rule.weekNumbers || rule.yearDays || rule.monthDays || rule.weekdays || rule.freq === "DAILY") return rule;
+  if (rule.weekNumbers || rule.yearDays || rule.monthDays || rule.weekdays || rule.freq === "DAILY" || worked)
+    return rule;
   if (rule.freq === "WEEKLY") return { ...rule, weekdays: [{ weekday: date.getUTCDay(), nth: 0 }] };
   const monthly = { ...rule, monthDays: [date.getUTCDate()] };
   return rule.freq === "MONTHLY" ? monthly : { months: [date.getUTCMonth() + 1], ...monthly };
 }
 
-function firstOrRefuse(rule: Rrule, from: number): number {
-  const first = firstRruleMatch(rule, from);
+function firstOrRefuse(rule: Rrule, from: number, worked: Days | undefined): number {
+  const first = firstRruleMatch(rule, from, undefined, worked);
   if (first !== Infinity) return first;
+  if (worked) refuseRrule("never fires: its calendar leaves too few working days for BYSETPOS. The last one is -1.");
   return refuseRrule("never fires: no day matches all of its parts. For a month's last day, use BYMONTHDAY=-1.");
 }
 
-function lastOfCount(rule: Rrule, count: number): number {
+/** The wall time of the last run. If a new holiday could put that run off, it is the end of the run's period. */
+function endOfCount(rule: Rrule, count: number, worked: Days | undefined): number {
   const limit = Math.min(rule.start + MAX_COUNT_YEARS * 366 * DAY, LAST_INSTANT);
   let left = count;
-  for (const wall of rruleMatches(rule, rule.start)) {
+  for (const wall of rruleMatches(rule, rule.start, undefined, worked)) {
     if (wall > limit) break;
-    if (--left === 0) return wall;
+    if (--left > 0) continue;
+    if (!worked) return wall;
+    const periodEnd = periodAround(rule, dateOf(wall))[1] * DAY - SECOND;
+    return firstRruleMatch(rule, wall + SECOND, periodEnd, worked) > periodEnd ? periodEnd : wall;
   }
   return refuseRrule(`COUNT=${count} takes over ${MAX_COUNT_YEARS} years. For a rule with no end, leave it out.`);
 }

@@ -4,18 +4,27 @@ import { spend } from "../steps.js";
 import { timeAt, timesBefore, timesPerDay } from "../times-of-day.js";
 import type { Rrule } from "../types.js";
 import { DAY, dateOf, daysInMonth, LAST_INSTANT, roundUp, weekdayOf } from "../units.js";
+import { type Days, isWorkingDay } from "../working-time/working-days.js";
+
+type Periods = Pick<Rrule, "freq" | "weekStart">;
 
 /** A rule that matches none of this many of its days, over a century's worth, is taken never to match. */
 const MAX_DATES_SEARCHED = 40_000;
 
 /** The first match at or after the whole second `from`, or Infinity. Periods after `to` are not searched. */
-export function firstRruleMatch(rule: Rrule, from: number, to?: number): number {
-  return rruleMatches(rule, from, to).next().value ?? Infinity;
+export function firstRruleMatch(rule: Rrule, from: number, to?: number, worked?: Days): number {
+  return rruleMatches(rule, from, to, worked).next().value ?? Infinity;
 }
 
-/** The matches at or after the whole second `from`, in order. */
-export function* rruleMatches(rule: Rrule, from: number, to: number = LAST_INSTANT): Generator<number, undefined> {
+/** The matches at or after the whole second `from`, in order. With `worked`, BYSETPOS counts only those days. */
+export function* rruleMatches(
+  rule: Rrule,
+  from: number,
+  to: number = LAST_INSTANT,
+  worked?: Days,
+): Generator<number, undefined> {
   const earliest = Math.max(from, rule.start);
+  const isCounted = (date: number): boolean => isWorkingDay(worked, date);
   const origin = periodOf(rule, dateOf(rule.start));
   const periodFrom = (date: number): number => origin + roundUp(periodOf(rule, date) - origin, rule.interval);
   for (let period = periodFrom(dateOf(earliest)), searched = 0; searched < MAX_DATES_SEARCHED; ) {
@@ -29,7 +38,9 @@ export function* rruleMatches(rule: Rrule, from: number, to: number = LAST_INSTA
     period = following;
     if (listed >= end) continue;
     const matches = rule.positions
-      ? atPositions(rule, rule.positions, [...matchingDates(rule, first, end)]).filter((wall) => wall >= earliest)
+      ? atPositions(rule, rule.positions, [...matchingDates(rule, first, end)].filter(isCounted)).filter(
+          (wall) => wall >= earliest,
+        )
       : atAllTimes(rule, matchingDates(rule, Math.max(first, dateOf(earliest)), end), earliest);
     for (const wall of matches) {
       spend(2);
@@ -67,15 +78,26 @@ function atPositions(rule: Rrule, positions: number[], dates: number[]): number[
     .map((index) => (dates[Math.floor(index / perDay)] as number) * DAY + timeAt(rule, index % perDay));
 }
 
+/** Whether BYSETPOS chooses among days. In a daily rule it chooses only among times. */
+export function countsDays({ freq, positions }: Pick<Rrule, "freq" | "positions">): boolean {
+  return positions !== undefined && freq !== "DAILY";
+}
+
+/** The first date of the rule's day, week, month or year that holds `date`, and the first of the next. */
+export function periodAround(rule: Periods, date: number): [first: number, end: number] {
+  const period = periodOf(rule, date);
+  return [firstDateOf(rule, period), firstDateOf(rule, period + 1)];
+}
+
 /** Numbers the rule's days, weeks, months or years. */
-function periodOf({ freq, weekStart }: Rrule, date: number): number {
+function periodOf({ freq, weekStart }: Periods, date: number): number {
   if (freq === "DAILY") return date;
   if (freq === "WEEKLY") return Math.floor((date + weekdayOf(0) - weekStart) / 7);
   const day = new Date(date * DAY);
   return freq === "MONTHLY" ? day.getUTCFullYear() * 12 + day.getUTCMonth() : day.getUTCFullYear();
 }
 
-function firstDateOf({ freq, weekStart }: Rrule, period: number): number {
+function firstDateOf({ freq, weekStart }: Periods, period: number): number {
   if (freq === "DAILY") return period;
   if (freq === "WEEKLY") return period * 7 - weekdayOf(0) + weekStart;
   return dateOf(freq === "MONTHLY" ? Date.UTC(Math.floor(period / 12), period % 12) : Date.UTC(period, 0));

@@ -1,3 +1,4 @@
+import { countedDaysOf } from "../pattern.js";
 import { formatTimeOfDay, timeAt, timesPerDay } from "../times-of-day.js";
 import type { Rrule, RruleCalendar } from "../types.js";
 import { MONTHS, WEEKDAYS } from "../units.js";
@@ -8,12 +9,14 @@ const MAX_TIMES_LISTED = 6;
 /** Such as ["Every 2 weeks on Friday at 17:00", "except on 1 date"]. */
 export function rruleInWords(calendar: RruleCalendar): string[] {
   const { rule, added = [], excluded = [], excludedDates = [], exceptions = [] } = calendar;
+  const isCounted = countedDaysOf(calendar) !== undefined;
+  const days = daysInWords(rule);
   const period = PERIODS[rule.freq];
   const words = [
     rule.interval === 1 ? `Every ${period}` : `Every ${rule.interval} ${period}s`,
     rule.months && `in ${list(rule.months.map((month) => MONTHS[month - 1] as string))}`,
     rule.weekNumbers && `in the ${ordinals(rule.weekNumbers)} week`,
-    daysInWords(rule),
+    days || (isCounted && "on each working day"),
     timesInWords(rule),
   ];
   const changes = exceptions.filter(({ fromRule }) => fromRule);
@@ -21,7 +24,8 @@ export function rruleInWords(calendar: RruleCalendar): string[] {
   const moves = changes.filter(({ skipped }) => !skipped).length;
   return [
     words.filter(Boolean).join(" "),
-    rule.positions && `but only the ${ordinals(rule.positions)} of those in the ${period}`,
+    rule.positions &&
+      `but only the ${ordinals(rule.positions)} of those ${isCounted && days ? "that fall on working days " : ""}in the ${period}`,
     exclusions > 0 && `except on ${dates(exclusions)}`,
     moves > 0 && `moved on ${dates(moves)}`,
     added.length > 0 && `and on ${dates(added.length)} besides`,

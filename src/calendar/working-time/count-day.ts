@@ -8,7 +8,7 @@ import { spend } from "../steps.js";
 import type { Calendar } from "../types.js";
 import { DAY, SECOND } from "../units.js";
 import { fromWall, offsetsNear, toWall } from "../zones/time.js";
-import { nextAllowed, zoneOf } from "./restricted.js";
+import { nextAllowed, nightEndOf, workDateOf, zoneOf } from "./restricted.js";
 import { isWorkingDay, workingDaysOf } from "./working-days.js";
 
 /** The instants in [from, end). */
@@ -20,6 +20,8 @@ interface Span {
 /** The pattern's times that, moved by `shift`, fire within the span. */
 interface Source extends Span {
   shift: number;
+  /** The working day that moved times count as. The early morning belongs to another one than the rest of its date. */
+  workDate?: number;
 }
 
 /** The number of occurrences in [from, to], all of which must lie on the working day `date`. */
@@ -27,7 +29,8 @@ export function countOnDate(calendar: Calendar, date: number, from: number, to: 
   spend(400);
   const zone = zoneOf(calendar);
   const end = to + SECOND;
-  const sources = [{ from, end, shift: 0 }, ...movedSources(calendar, date)];
+  const sources: Source[] = [{ from, end, shift: 0 }, ...movedSources(calendar, date, date)];
+  if (nightEndOf(calendar) > 0) sources.push(...movedSources(calendar, date, date - 1));
   const { before, after, changeAt } = offsetsNear(zone, date * DAY);
   const hours = calendar.hours ? [calendar.hours.from, calendar.hours.to] : [];
   const gaps = sources.flatMap((source) => gapIn(zone, source));
@@ -48,7 +51,10 @@ export function countOnDate(calendar: Calendar, date: number, from: number, to: 
     const piece = { from: cuts[index] as number, end: pieceEnd };
     if (nextAllowed(calendar, piece.from) !== piece.from) continue;
     const covers = (span: Span): boolean => span.from <= piece.from && piece.end <= span.end;
-    const shifts = sources.filter(covers).map(({ shift }) => shift);
+    const own = workDateOf(calendar, toWall(piece.from, zone));
+    const shifts = sources
+      .filter((source) => covers(source) && (source.workDate ?? own) === own)
+      .map(({ shift }) => shift);
     const mayOverlap = shifts.length > 1 && calendar.kind !== "every" && (hasPositions || gaps.some(covers));
     count += mayOverlap ? countOneByOne(calendar, piece, shifts) : countByFirstTimes(calendar, piece, shifts);
   }
@@ -80,12 +86,13 @@ function countOneByOne(calendar: Calendar, { from, end }: Span, shifts: number[]
 }
 
 /** One source for each stretch of a day off over which neither its offset nor that of the working day changes. */
-function movedSources(calendar: Calendar, date: number): Source[] {
+function movedSources(calendar: Calendar, date: number, workDate: number): Source[] {
   const { onDayOff = "skip" } = calendar;
   const [zone, days] = [zoneOf(calendar), workingDaysOf(calendar)];
   const direction = onDayOff === "next" ? -1 : 1;
   const sources: Source[] = [];
-  for (let dayOff = date + direction; onDayOff !== "skip" && !isWorkingDay(days, dayOff); dayOff += direction) {
+  const isOff = (other: number): boolean => !isWorkingDay(days, other + workDate - date);
+  for (let dayOff = date + direction; onDayOff !== "skip" && isOff(dayOff); dayOff += direction) {
     spend(40);
     const distance = (date - dayOff) * DAY;
     const own = offsetsNear(zone, dayOff * DAY);
@@ -99,7 +106,7 @@ function movedSources(calendar: Calendar, date: number): Source[] {
       const wall = toWall(from, zone);
       if (wall < dayOff * DAY || wall >= (dayOff + 1) * DAY) continue;
       const shift = fromWall(wall + distance, zone) - from;
-      sources.push({ from: from + shift, end: end + shift, shift });
+      sources.push({ from: from + shift, end: end + shift, shift, workDate });
     }
   }
   return sources;

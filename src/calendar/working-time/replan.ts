@@ -9,6 +9,7 @@ import { DAY, SECOND, secondAfter } from "../units.js";
 import { localDate, toWall } from "../zones/time.js";
 import { timeAskedFor } from "./counted.js";
 import { firingOf, zoneOf } from "./restricted.js";
+import { shiftedTime } from "./shifted.js";
 
 /** How many times of a pattern are looked through for one that was moved. */
 const MAX_TIMES_SEARCHED = 48;
@@ -102,6 +103,8 @@ function sourceOf(calendar: Calendar, occurrence: number): number | null {
     .filter(({ to }) => Math.abs(to - occurrence) < 31 * DAY)
     .sort((a, b) => Math.abs(a.to - occurrence) - Math.abs(b.to - occurrence));
   if (move) return Date.parse(move.exception.of[0] ?? "");
+  const shifted = shiftedTime(calendar, occurrence);
+  if (shifted !== null) return shifted;
   if (calendar.onDayOff === "previous") {
     let time = firstOfPattern(calendar, occurrence);
     for (let searched = 0; time !== Infinity && searched < MAX_TIMES_SEARCHED; searched++) {

@@ -1,6 +1,6 @@
 // Applies working days and allowed hours to the times of a pattern. The rule for a day off comes first, by the date
 // of the pattern's time. A time outside the hours then waits for their next opening on a working day, unless the
-// pattern fires more than daily: that one is dropped.
+// pattern fires more than daily: that one is dropped. If the hours cross midnight, the early morning counts as the day before.
 import { firesMoreThanDaily, firstOfPattern } from "../pattern.js";
 import { spend } from "../steps.js";
 import type { Calendar, Hours } from "../types.js";
@@ -27,11 +27,30 @@ export function isRestricted({ hours, calendarId }: Calendar): boolean {
 export function firingOf(calendar: Calendar, time: number): number | null {
   const zone = zoneOf(calendar);
   const wall = toWall(time, zone);
-  const date = landingDate(workingDaysOf(calendar), calendar.onDayOff ?? "skip", dateOf(wall));
+  // The count has already chosen this date, so the run may wait for the hours but is never dropped.
+  if (calendar.kind === "once" && calendar.counted) return nextAllowed(calendar, time);
+  const date = landingOf(calendar, wall);
   if (date === null) return null;
   const moved = date === dateOf(wall) ? time : fromWall(date * DAY + (wall % DAY), zone);
   const allowed = nextAllowed(calendar, moved);
   return allowed !== moved && firesMoreThanDaily(calendar) ? null : allowed;
+}
+
+/** The time of day until which the night of the day before lasts, or 0. */
+export function nightEndOf({ hours, followsWorkingDays }: Calendar): number {
+  return followsWorkingDays && hours && hours.to < hours.from ? hours.to : 0;
+}
+
+/** The date that decides whether a wall time is on a working day. */
+export function workDateOf(calendar: Calendar, wall: number): number {
+  return dateOf(wall - nightEndOf(calendar));
+}
+
+/** The date on which a wall time fires, apart from any wait for the hours, or null if its day is off. */
+function landingOf(calendar: Calendar, wall: number): number | null {
+  const own = workDateOf(calendar, wall);
+  const landing = landingDate(workingDaysOf(calendar), calendar.onDayOff ?? "skip", own);
+  return landing === null ? null : landing + dateOf(wall) - own;
 }
 
 /** The instant itself if it is within the hours of a working day, or else their next opening on one. */
@@ -39,7 +58,8 @@ export function nextAllowed(calendar: Calendar, instant: number): number {
   const { hours = { from: 0, to: DAY } } = calendar;
   const [zone, days] = [zoneOf(calendar), workingDaysOf(calendar)];
   const wall = toWall(instant, zone);
-  if (isWorkingDay(days, dateOf(wall)) && firstTimeWithin(hours, wall % DAY) === wall % DAY) return instant;
+  if (isWorkingDay(days, workDateOf(calendar, wall)) && firstTimeWithin(hours, wall % DAY) === wall % DAY)
+    return instant;
   const date = nearestWorkingDay(days, dateOf(wall) + (wall % DAY < hours.from ? 0 : 1), 1);
   const opening = date * DAY + hours.from;
   const first = fromWall(opening, zone);
@@ -49,7 +69,7 @@ export function nextAllowed(calendar: Calendar, instant: number): number {
 
 /** The first occurrence in [from, to], or Infinity. `from` is a whole second. */
 export function firstRestricted(calendar: Calendar, from: number, to: number): number {
-  const [zone, days] = [zoneOf(calendar), workingDaysOf(calendar)];
+  const zone = zoneOf(calendar);
   const { onDayOff = "skip" } = calendar;
   const isFrequent = firesMoreThanDaily(calendar);
   const fromWallTime = toWall(from, zone);
@@ -69,8 +89,10 @@ export function firstRestricted(calendar: Calendar, from: number, to: number): n
     for (const { dates, years } of GIVE_UP_AFTER) {
       if (searched >= dates) searchUntil = Math.min(searchUntil, firstTime + years * 366 * DAY);
     }
-    const landing = landingDate(days, onDayOff, date);
-    if ((landing ?? date) > localDate(Math.min(best, to), zone)) break;
+    const landing = landingOf(calendar, wall);
+    const isEarlyMorning = workDateOf(calendar, wall) < date;
+    // The evening of a later night may still be moved to the day before this morning's.
+    if ((landing ?? date) - Number(isEarlyMorning) > localDate(Math.min(best, to), zone)) break;
 
     const firing = calendar.spent?.includes(time) ? null : firingOf(calendar, time);
     const isFound = firing !== null && firing >= from;
@@ -85,7 +107,8 @@ export function firstRestricted(calendar: Calendar, from: number, to: number): n
     const gap = isDropped || landing === date ? NO_GAP : missingTimes(zone, landing);
     const earliest = landing === fromDate ? fromWallTime % DAY : 0;
     const wanted = isDropped ? DAY : nextTimeWanted(calendar.hours, gap, wall % DAY, earliest, isFound);
-    cursor = Math.max(cursor, Math.min(fromWall(date * DAY + wanted, zone), nextClockChange(zone, time)));
+    const next = fromWall(date * DAY + (isEarlyMorning ? Math.min(wanted, nightEndOf(calendar)) : wanted), zone);
+    cursor = Math.max(cursor, Math.min(next, nextClockChange(zone, time)));
   }
   return best <= to ? best : Infinity;
 }
@@ -123,7 +146,8 @@ function earliestSource(calendar: Calendar, from: number): number {
   const mayWait = calendar.hours !== undefined && !firesMoreThanDaily(calendar);
   if (!mayWait && calendar.onDayOff !== "next") return from;
   const workingDayBefore = (date: number): number => nearestWorkingDay(days, date - 1, -1);
-  const landing = mayWait ? workingDayBefore(localDate(from, zone)) : localDate(from, zone);
+  const date = workDateOf(calendar, toWall(from, zone));
+  const landing = mayWait ? workingDayBefore(date) : date;
   return startOfDate(calendar.onDayOff === "next" ? workingDayBefore(landing) + 1 : landing, zone);
 }
 

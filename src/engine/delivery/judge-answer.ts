@@ -4,6 +4,7 @@ import type { ClaimedExecution, ClaimedWorkflow } from "../../store/executions/c
 import type { Outcome } from "../../store/executions/settle.js";
 import type { Invocation } from "../invocation.js";
 import { type Answer, resultOf } from "./answer.js";
+import { atOpening } from "./openings.js";
 import { afterFailure, awaitingCallback, awaitingStep, MAX_SNOOZE_MS, snoozedFor } from "./outcomes.js";
 
 const ERROR_EXCERPT = 300;
@@ -36,7 +37,7 @@ export function judgeAnswer(
   }
   if (said === "snoozed") {
     const delayMs = readRetryAfter(retryAfter, invocation.clock.now());
-    if (delayMs !== null && delayMs <= MAX_SNOOZE_MS) return snoozedFor(invocation, delayMs);
+    if (delayMs !== null && delayMs <= MAX_SNOOZE_MS) return atOpening(execution, snoozedFor(invocation, delayMs));
     const error = "The consumer asked to snooze, but sent no Retry-After of up to 30 days.";
     return afterFailure(invocation, execution, { error });
   }

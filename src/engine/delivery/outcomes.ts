@@ -5,6 +5,7 @@ import { type Failing, finalError, type RetryState, retryTime, withFailure } fro
 import { slotOf } from "../../core/time.js";
 import type { Outcome } from "../../store/executions/settle.js";
 import type { Invocation } from "../invocation.js";
+import { atOpening, type Restricted } from "./openings.js";
 
 export const MAX_SNOOZE_MS = 30 * 86_400_000;
 const MAX_ERROR_LENGTH = 2000;
@@ -19,7 +20,7 @@ interface Failure {
 }
 
 /** Every failed attempt that may be retried comes through here. */
-export function afterFailure(invocation: Invocation, state: RetryState, failure: Failure): Outcome {
+export function afterFailure(invocation: Invocation, state: RetryState & Restricted, failure: Failure): Outcome {
   const { error, retryAfter, timedOut = false, retryAt } = failure;
   const [now, chance] = [invocation.clock.now(), invocation.random()];
   function planRetry(from: RetryState): { due_at: number; failing: Failing } {
@@ -31,19 +32,19 @@ export function afterFailure(invocation: Invocation, state: RetryState, failure:
   // Only the store knows whether this attempt has stored a step, which would make this a first failure.
   const isLikeFirst = final === null && state.attempt - state.earlier_attempts === 1;
   const asFirst = { ...state, earlier_attempts: state.attempt - 1, retry_history: null };
-  const afresh = isLikeFirst || state.max_retries === 0 ? undefined : planRetry(asFirst);
+  const afresh = isLikeFirst || state.max_retries === 0 ? undefined : atOpening(state, planRetry(asFirst));
   if (final !== null) return { status: "failed", error: final, afresh, report: { error } };
-  return { status: "pending", error, due_at, afresh, report: { error, failing } };
+  return atOpening(state, { status: "pending", error, due_at, afresh, report: { error, failing } });
 }
 
 /** The outcome of a callback's body, which is also what a batch's answer has for each execution. */
 export function outcomeOfReport(
   invocation: Invocation,
-  state: RetryState,
+  state: RetryState & Restricted,
   executionTimeoutSecs: number,
   { status, error, retry, retry_after_secs }: Callback,
 ): Outcome {
-  if (status === "snoozed") return snoozedFor(invocation, (retry_after_secs ?? 0) * 1000);
+  if (status === "snoozed") return atOpening(state, snoozedFor(invocation, (retry_after_secs ?? 0) * 1000));
   if (status === "waiting") return awaitingStep(invocation);
   const given = error ? storable(error, MAX_ERROR_LENGTH) : undefined;
   if (status === "failed") {

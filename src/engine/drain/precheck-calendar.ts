@@ -10,7 +10,6 @@ import {
   movedIntoPast,
   movesOf,
   moveTo,
-  nextAllowed,
   nextOccurrence,
   snoozedRun,
   timeAskedFor,
@@ -20,6 +19,7 @@ import {
 import { iso } from "../../core/time.js";
 import type { ClaimedExecution } from "../../store/executions/claim.js";
 import type { Outcome } from "../../store/executions/settle.js";
+import { isLateOneOff, openingFor } from "../delivery/openings.js";
 
 /**
  * Occurrences that a snooze replaces get a row each only if they are at least this far apart. Closer ones share a row,
@@ -60,15 +60,11 @@ export function findWithdrawal(execution: ClaimedExecution, now: number): Undeli
 
 /** Puts off an attempt that would start outside the allowed hours or on a day off. Returns null if it may start. */
 export function findWait(execution: ClaimedExecution, now: number): Undelivered | null {
-  const { trigger, is_snooze, replayed, calendar } = execution;
-  // Someone who starts a sequence by hand has asked for its first steps now, and not for the later ones at night.
-  const isAskedFor = !execution.step_bytes && trigger === "manual" && (!is_snooze || isFirstAttempt(execution));
-  if (!isRestricted(calendar) || isAskedFor) return null;
-  // Someone chose the time of a moved run, as they do that of a snooze.
-  if (isFirstAttempt(execution) && moveTo(calendar, execution.scheduled_for)) return null;
-  // Someone who asks for a backfill on a day off wants it to run on that day.
-  if (replayed && !calendar.hours && !isLateOneOff(execution)) return null;
-  const opening = nextAllowed(calendar, now);
+  const { trigger, calendar, scheduled_for } = execution;
+  if (!isRestricted(calendar)) return null;
+  // Someone chose the time of a snooze or of a moved run.
+  if (isFirstAttempt(execution) && (trigger === "manual" || moveTo(calendar, scheduled_for))) return null;
+  const opening = openingFor(execution, now);
   return opening > now ? putOff(execution, opening) : null;
 }
 
@@ -79,14 +75,6 @@ export function findWait(execution: ClaimedExecution, now: number): Undelivered 
 export function isFirstAttempt({ attempt, claimed_for, was_heard, step_bytes }: ClaimedExecution): boolean {
   if (claimed_for === "lapsed") return attempt === 1 && !was_heard && !step_bytes;
   return attempt === (claimed_for === "deliver" ? 1 : 0);
-}
-
-/**
- * Whether this is a one-off whose time passed during a pause, or before it was set. Nobody asked for that very run, as
- * they do with a retry or a backfill, so skips and days off still apply to it.
- */
-function isLateOneOff({ is_next, replayed, trigger }: ClaimedExecution): boolean {
-  return replayed && is_next && trigger === "schedule";
 }
 
 function replacedBySnooze(execution: ClaimedExecution, until: number, now: number): Undelivered {

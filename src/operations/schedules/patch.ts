@@ -22,7 +22,13 @@ export interface PlannedWrite extends ScheduleWrite {
   warnings?: Warning[];
 }
 
-const SETTING_FIELDS = ["workflow_id", ...Object.keys(DEFAULT_PLAIN_SETTINGS), ...TIMING_FIELDS, ...CONTENT_FIELDS];
+const SETTING_FIELDS = [
+  "workflow_id",
+  ...Object.keys(DEFAULT_PLAIN_SETTINGS),
+  ...TIMING_FIELDS,
+  "follows_working_days",
+  ...CONTENT_FIELDS,
+];
 const EFFECTIVE_FIELDS = [...SETTING_FIELDS, ...NAME_FIELDS, "url", "paused", "if_exists"];
 
 export function givenFields(input: UpdateSchedule): string[] {

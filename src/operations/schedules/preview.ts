@@ -26,7 +26,7 @@ import type { ScheduleRow, ScheduleSettings } from "../../store/schedules/read.j
 import { findWorkflow } from "../../store/workflows/workflows.js";
 import { authorize, type Call } from "../caller.js";
 import { loadSchedule } from "./read.js";
-import { settingsFrom } from "./settings.js";
+import { readingOf, settingsFrom } from "./settings.js";
 import { hasReadableTiming, isRetimed } from "./timing.js";
 import { settingsWarnings } from "./warnings.js";
 
@@ -45,7 +45,8 @@ async function previewTiming(call: Call, input: Preview): Promise<PreviewResult>
   const after = input.after ? parseInstant(input.after, "after", { now, timezone }) : now;
   const workingDays = await findWorkingDays(call.database, [input]);
   return call.calendarBudget.forSchedule(() => {
-    const calendar = resolveCalendar(timing, { now: after, defaultTimezone, allowPast: after !== now, workingDays });
+    const options = { now: after, defaultTimezone, allowPast: after !== now, workingDays };
+    const calendar = resolveCalendar(timing, { ...options, followsWorkingDays: readingOf(input) });
     if (!input.restored) {
       refuseAmbiguous(timing);
       refuseClashes(timing, calendar, after);

@@ -32,7 +32,13 @@ export function settingsFrom(
   const keepsContent = kept && CONTENT_FIELDS.every((field) => input[field] === undefined);
   const content = keepsContent ? kept.content : contentText(contentOf(input, kept));
   const restart = input.if_exists === "restart";
-  if (kept && !restart && TIMING_FIELDS.every((field) => input[field] === undefined)) {
+  const followsWorkingDays = readingOf(input, current);
+  if (
+    kept &&
+    !restart &&
+    followsWorkingDays === undefined &&
+    TIMING_FIELDS.every((field) => input[field] === undefined)
+  ) {
     return { ...identity, ...plain, content, timing: kept.timing, calendar: kept.calendar };
   }
   const timing = timingFrom(kept ? patchTiming(kept, input) : input);
@@ -40,12 +46,25 @@ export function settingsFrom(
   // A deploy is no request to run again.
   const intent = { restart, ifPast: ifPastOf(input), bringsRunAt: !!input.run_at && !current?.app, bringsContent };
   // A sequence that is restarted is timed like a new one-off, whatever form its run_at has.
-  const calendar = calendarFrom(timing, intent, options, restart && current?.is_in_sequence ? undefined : current);
+  const calendar = calendarFrom(
+    timing,
+    intent,
+    { ...options, followsWorkingDays },
+    restart && current?.is_in_sequence ? undefined : current,
+  );
   if (!input.restored) {
     refuseAmbiguous(timing, current?.timing);
     if (calendar !== current?.calendar) refuseClashes(timing, calendar, options.now, current?.timing);
   }
   return { ...identity, ...plain, content, timing: { ...timing, timezone: calendar.timezone ?? undefined }, calendar };
+}
+
+/** An export that does not say how a timing reads its calendar was made by release 2. */
+export function readingOf(
+  input: Pick<ScheduleInput, "follows_working_days" | "restored">,
+  current?: ScheduleRow,
+): boolean | undefined {
+  return input.follows_working_days ?? (input.restored && !current ? false : undefined);
 }
 
 export function ifPastOf({ if_past }: ScheduleInput): IfPast | undefined {

@@ -32,6 +32,8 @@ export interface ExecutionSearch extends OwnerFilter, NameFilter {
 export interface ExecutionInContext extends ExecutionRow, RetryState {
   calendar: Calendar;
   is_next: boolean;
+  is_snooze: boolean;
+  replayed: boolean;
   is_schedule_cancelled: boolean;
   /** The workflow to which a retry would go. It differs from `workflow_id` if the schedule has moved. */
   schedule_workflow_id: string;
@@ -50,6 +52,7 @@ export async function findExecution(
       tickless.ms(e.ready_at) as ready_at, e.step_bytes,
       ${FUNCTIONS}.calendar_of(s.calendar) as calendar,
       s.next_execution_id is not distinct from e.id as is_next, s.state = 'cancelled' as is_schedule_cancelled,
+      s.snooze_execution_id is not distinct from e.id as is_snooze, e.replayed,
       s.workflow_id as schedule_workflow_id, w.execution_timeout_secs
     from tickless.executions e
     join tickless.schedules s on s.id = e.schedule_id
