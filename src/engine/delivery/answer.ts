@@ -3,6 +3,7 @@ import { isDeeperThan, storable } from "../../core/json.js";
 import { parseKeepingDigits } from "../../core/json-text.js";
 import { withTimeoutFromStart } from "../clock.js";
 import type { Invocation } from "../invocation.js";
+import { finalResponse } from "./interim.js";
 import { latestStartOf, type WebhookRequest } from "./sender.js";
 
 /** What a consumer answered. All of it is untrusted. */
@@ -31,7 +32,7 @@ export async function exchange(
       // The drain may hear late that a sender object has started the request. The timeout then counts from the latest
       // start that was allowed, or the request could outlast its lease.
       const onStart = (): void => start(Math.max(invocation.clock.now() - latestStartOf(request), 0));
-      const response = await invocation.fetch(url, { ...request, signal, onStart });
+      const response = await finalResponse(await invocation.fetch(url, { ...request, signal, onStart }));
       received.answer = { status: response.status, headers: response.headers, text: "", isComplete: false };
       const { answerBytes = LIMITS.resultBytes } = request;
       const { answer } = received;

@@ -4,6 +4,7 @@ import { LIMITS } from "../../../contract/limits.js";
 import { type Clock, TimeoutError, withTimeout } from "../../clock.js";
 import { describeError } from "../../log.js";
 import { isKnownToFit } from "../answer.js";
+import { finalResponse } from "../interim.js";
 import { latestStartOf, type Sender } from "../sender.js";
 import type { GroupEvent, GroupRequest } from "./protocol.js";
 import { KEEP_ALIVE_MS, WAIT_FOR_BODY_MS } from "./tuning.js";
@@ -63,7 +64,7 @@ async function forward(
     }
     // The object keeps the time itself, because the drain's abort signal does not reach it.
     await withTimeout(clock, timeoutMs, async (signal) => {
-      const answer = await fetch(url, { ...request, redirect: "manual", signal });
+      const answer = await finalResponse(await fetch(url, { ...request, redirect: "manual", signal }));
       response = answer;
       cancelEarlyEvent = clock.after(WAIT_FOR_BODY_MS, () => emitAnswer(answer, false));
       if (isKnownToFit(answer.headers, answerBytes))
