@@ -1,6 +1,6 @@
 /** The actions on one run of a task: skipping it, bringing it back, and moving it. */
 
-import { DAY, formatDate, formatTimeOfDay, LAST_INSTANT, localDate, readMoment, toWall } from "../calendar/index.js";
+import { LAST_INSTANT, readMoment } from "../calendar/index.js";
 import type { ToolFields } from "../contract/agent-tool-input.js";
 import { TicklessError } from "../contract/errors.js";
 import type { Move } from "../contract/occurrences.js";
@@ -29,7 +29,7 @@ export async function moveRun({ run_at, which_run }: ToolFields, task: Schedule,
   if (!run_at)
     throw new TicklessError("invalid_input", 'is missing. Give the new time, or a delay like "2h".', "run_at");
   const run = await blaming("which_run", findRun(which_run, task, context));
-  const move = { at: run === undefined ? undefined : iso(run), ...newTime(run_at, run ?? context.now(), context) };
+  const move = { at: run === undefined ? undefined : iso(run), ...newTime(run_at, context) };
   const moving = context.backend.moveSchedule(task.id, pinnedScope(context), move);
   return blaming("run_at", moving);
 }
@@ -54,16 +54,10 @@ function namedInstant(text: string, context: Context): string {
   throw new TicklessError("invalid_time", "cannot be a delay. Give the run's date, or its date and time.", "which_run");
 }
 
-/** What is left out stays as the run has it, on the tool's clock. */
-function newTime(runAt: string, run: number, context: Context): Pick<Move, "by" | "to"> {
+function newTime(runAt: string, context: Context): Move {
   const text = dayOrTime(runAt, context);
-  if (text.startsWith("-")) return { by: text };
-  const { form, value } = readMoment(text, "run_at");
-  if (form === "delay") return { by: text };
-  const { zone } = context;
-  if (form === "timeOfDay")
-    return { to: localTime(`${formatDate(localDate(run, zone))} ${formatTimeOfDay(value)}`, context) };
-  return { to: localTime(form === "date" ? `${text} ${formatTimeOfDay(toWall(run, zone) % DAY)}` : text, context) };
+  const isDelay = text.startsWith("-") || readMoment(text, "run_at").form === "delay";
+  return isDelay ? { by: text } : { to: text, timezone: context.zone };
 }
 
 /** REST's fields `at`, `by` and `to` have other names here than in the other actions. */

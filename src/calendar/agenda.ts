@@ -19,7 +19,6 @@ export interface Place {
 
 export interface AgendaEntry<Schedule> extends Place {
   schedule: Schedule;
-  isSnooze: boolean;
   isSkipped: boolean;
 }
 
@@ -42,7 +41,7 @@ interface Source<Schedule> {
   stepsLeft: number;
 }
 
-type Run = { time: number; isSkipped: boolean };
+export type Run = { time: number; isSkipped: boolean };
 
 type Head<Schedule> = { entry: AgendaEntry<Schedule>; source: Source<Schedule> };
 
@@ -66,7 +65,7 @@ export function mergeRuns<Schedule extends Planned>(
       const run = budget.within(budget.isSpent ? ownSteps : stepsLeft, () => runs.next().value);
       source.stepsLeft -= budget.spent - spentBefore;
       if (!run) return [];
-      const entry = { ...run, id: schedule.id, schedule, isSnooze: run.time === schedule.snoozed_until };
+      const entry = { ...run, id: schedule.id, schedule };
       return comparePlaces(entry, before) < 0 ? [{ entry, source }] : [];
     } catch (error) {
       if (error instanceof OverBudgetError) return undefined;
@@ -94,7 +93,7 @@ export function mergeRuns<Schedule extends Planned>(
   return { entries, isCutShort: false, leftOut };
 }
 
-function* runsBetween(
+export function* runsBetween(
   schedule: Planned,
   after: number,
   until: number,

@@ -14,6 +14,7 @@ export {
   nextUnskipped,
   type Skip,
   type Span,
+  skippedDateOf,
   skipsOf,
   snoozedRun,
   unskippedSpans,
@@ -31,6 +32,7 @@ export { resolveCalendar, showTime } from "./input/resolve.js";
 export { movesWallTimes, reviseCalendar } from "./input/revise.js";
 export { patchTiming, timingFrom, zoneNamedBy } from "./input/timing.js";
 export { timingWarnings } from "./input/warnings.js";
+export { type RunsOfDay, runsByDay } from "./month.js";
 export { countOccurrences, nextOccurrence, nextToPlan, occurrencesBetween } from "./occurrences.js";
 export { checkReadable, firesMoreThanDaily, isReadable } from "./pattern.js";
 export type { Recurrence } from "./rrule/lines.js";

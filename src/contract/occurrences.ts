@@ -22,6 +22,7 @@ export const Move = f.fields({
     .describe(
       "Its new time. A time of day keeps the run's date, a date keeps its time of day, and a delay counts from now.",
     ),
+  timezone: f.text(100).nullish().describe("The zone of to, if that has no offset. The default is the schedule's."),
   restored: z
     .boolean()
     .nullish()
@@ -57,6 +58,7 @@ export const Occurrence = z
     scheduled_for: f.instant,
     snoozed: z.boolean().describe("Whether it is the run of a snooze."),
     skipped: z.boolean().describe("Whether it is skipped. Such runs are listed only with with_skipped."),
+    skipped_date: nullableText.describe("The date, if it is skipped as one of a whole day's runs."),
     moved_from: f.instant.nullable().describe("Its usual time, if it has been moved."),
     key: nullableText,
     label: nullableText,

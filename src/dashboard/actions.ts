@@ -1,5 +1,5 @@
 import { TicklessError } from "../contract/errors.js";
-import { Skip } from "../contract/occurrences.js";
+import { Undo } from "../contract/occurrences.js";
 import { parseInput } from "../contract/parse.js";
 import { EndStep } from "../contract/sequences.js";
 import { Pause } from "../contract/timing.js";
@@ -12,12 +12,15 @@ import { consequenceOfTrigger, forecastResume } from "../operations/executions/f
 import { endStep } from "../operations/executions/signals.js";
 import { withIdempotencyKey } from "../operations/idempotency.js";
 import * as change from "../operations/schedules/change.js";
+import { unmoveSchedule } from "../operations/schedules/move.js";
 import { consequenceOfResume } from "../operations/schedules/preview-changes.js";
 import { triggerSchedule } from "../operations/schedules/run.js";
-import { skipSchedule } from "../operations/schedules/skip.js";
+import { skipSchedule, unskipSchedule } from "../operations/schedules/skip.js";
+import { unsnoozeSchedule } from "../operations/schedules/snooze.js";
 import { deleteWorkflow, rotateWorkflowSecret, setWorkflowPaused } from "../operations/workflows/workflows.js";
 import { heldRunsQuestion, questionPage } from "./pages/question.js";
 import { workflowPath } from "./ui/links.js";
+import { finishOnRun } from "./ui/run-controls.js";
 import { type Done, finish, finishSaving } from "./ui/toast.js";
 import type { Page, Visit } from "./visit.js";
 
@@ -53,6 +56,13 @@ export function onPress(action: Action): (visit: Visit, id: string) => ReturnTyp
   };
 }
 
+function onRun(operation: typeof unskipSchedule, done: Done): Action {
+  return async (visit, id) => {
+    const run = parseInput(Undo, { at: visit.query.get("at") ?? undefined });
+    return finishOnRun(visit, await operation(visit, { id }, run), done);
+  };
+}
+
 function onExecution(operation: typeof retryExecution, done: Done): Action {
   return async (visit, id) => finish(visit, `/executions/${(await operation(visit, id)).id}`, done);
 }
@@ -75,10 +85,10 @@ export const ACTIONS: Record<string, Action> = {
     const resumed = await change.resumeSchedule(visit, { id });
     return finishSaving(visit, `/schedules/${resumed.id}`, "resumed", resumed.warnings);
   },
-  async "/schedules/:id/skip"(visit, id) {
-    const skipped = await skipSchedule(visit, { id }, parseInput(Skip, { at: visit.query.get("at") }));
-    return finishSaving(visit, `/schedules/${skipped.id}`, "skipped", skipped.warnings);
-  },
+  "/schedules/:id/skip": onRun(skipSchedule, "skipped"),
+  "/schedules/:id/unskip": onRun(unskipSchedule, "restored"),
+  "/schedules/:id/unmove": onRun(unmoveSchedule, "restored"),
+  "/schedules/:id/unsnooze": onRun(unsnoozeSchedule, "unsnoozed"),
   async "/schedules/:id/cancel"(visit, id) {
     return finish(visit, `/schedules/${(await change.cancelSchedule(visit, { id })).id}`, "cancelled");
   },

@@ -8,7 +8,7 @@ import { watchForCopy } from "../operations/database-copy.js";
 import { ACTIONS, onPress } from "./actions.js";
 import { serveAsset } from "./assets/index.js";
 import { calendarForm } from "./form/calendar-form.js";
-import { pauseForm, snoozeForm } from "./form/put-off-forms.js";
+import { moveForm, pauseForm, snoozeForm } from "./form/put-off-forms.js";
 import { editSchedule, newSchedule } from "./form/schedule-form.js";
 import { signalForm } from "./form/signal-form.js";
 import { workflowForm } from "./form/workflow-form.js";
@@ -60,6 +60,7 @@ export function routes(router: Hono<AppEnv>): void {
   router.on(["GET", "POST"], `${ROOT}/schedules/new`, signedIn(newSchedule));
   router.get(`${ROOT}/schedules/:id`, signedIn(schedulePage));
   router.on(["GET", "POST"], `${ROOT}/schedules/:id/edit`, signedIn(editSchedule));
+  router.on(["GET", "POST"], `${ROOT}/schedules/:id/move`, signedIn(moveForm));
   router.on(["GET", "POST"], `${ROOT}/schedules/:id/snooze`, signedIn(snoozeForm));
   router.on(["GET", "POST"], `${ROOT}/schedules/:id/pause-until`, signedIn(pauseForm));
   router.get(`${ROOT}/agenda`, signedIn(agendaPage));

@@ -55,7 +55,7 @@ export function here(arrival: Arrival, changes: Query = {}): string {
 
 /** The page that was posted from. A form's own address shows it again, and a button's does not. */
 export function pagePath({ request, path }: Arrival): string {
-  const isPage = request.method === "GET" || /\/(~?new|edit|snooze|signal|pause-until)$/.test(path);
+  const isPage = request.method === "GET" || /\/(~?new|edit|move|snooze|signal|pause-until)$/.test(path);
   return isPage ? path + new URL(request.url).search : path.replace(/\/[^/]+$/, "").replace(/^(\/calendars)\/.*/, "$1");
 }
 

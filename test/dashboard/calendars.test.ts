@@ -133,7 +133,7 @@ describe("the month view", () => {
   test("reaches the month's end beside a schedule of every minute, within the free plan's subrequests", async () => {
     const { root, create } = await dashboard({ env: { TICKLESS_PLAN: "free" } });
     await create({ cron: "* * * * *", label: "Busy" });
-    expect(daysIn((await root.get("/agenda")).html)[31]).toBe("Wed 31 00:00 Busy 200+ runs");
+    expect(daysIn((await root.get("/agenda")).html)[31]).toBe("Wed 31 00:00 Busy 1,440 runs");
     const { html, text } = await root.get("/agenda?day=2027-03-31");
     expect(text).toMatch(/00:00.*01:39.*Later/);
     expect((await root.get(/\/agenda\?[^"]*cursor[^"]*/.exec(html)[0].replaceAll("&amp;", "&"))).text).toContain(
@@ -149,7 +149,7 @@ describe("putting runs off", () => {
     const path = `/schedules/${id}`;
     await root.post(`${path}/skip?at=${isoAt(20 * MINUTE)}`);
     expect((await root.get(path)).text).toMatch(
-      /Coming up Month view Mon, Mar 1, 00:40:00.*To be skipped: Mar 1, 00:20/,
+      /Coming up Month view Mon, Mar 1, 00:20:00 in 20m skipped .*? Restore Mon, Mar 1, 00:40:00/,
     );
     const firesNext = async () =>
       /Fires next All schedules Schedule 1 job Mar 1, (\S+)/.exec((await root.get("")).text)[1];

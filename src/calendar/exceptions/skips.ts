@@ -102,6 +102,12 @@ export function isSkipped(row: Exceptions, occurrence: number): boolean {
   return move ? move.exception.skipped === true : skipCovering(row, occurrence) !== undefined;
 }
 
+/** The date, if an occurrence is skipped as one of a whole day's, and so cannot be brought back by itself. */
+export function skippedDateOf(row: Exceptions, occurrence: number): string | null {
+  const name = moveTo(row.calendar, occurrence) ? undefined : skipCovering(row, occurrence)?.name;
+  return name && isDateName(name) && firesMoreThanDaily(row.calendar) ? name : null;
+}
+
 /** The snooze's own run, unless that is skipped too. A skipped date does not cover it. */
 export function snoozedRun({ calendar, skips, snoozed_until }: Exceptions): number | null {
   if (snoozed_until === null || !skips?.includes(iso(snoozed_until))) return snoozed_until;

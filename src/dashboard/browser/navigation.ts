@@ -16,13 +16,26 @@ export function startNavigation(): void {
   }
   signInByLink(keyInLink);
   keepListFilters();
-  const agenda = document.querySelector<HTMLAnchorElement>(".sidebar a[href$='/agenda']");
-  if (agenda) agenda.search = String(new URLSearchParams({ timezone: VIEWER_ZONE }));
+  openAgendaInViewerZone();
 
   // On a phone the chosen tab may lie beyond the edge.
   const tab = document.querySelector(".tabs [aria-current=true]");
   if (tab?.parentElement) {
     tab.parentElement.scrollLeft = tab.getBoundingClientRect().right - tab.parentElement.clientWidth;
+  }
+}
+
+/** The server lays out the agenda's days, and cannot know the viewer's zone unless the address names it. */
+function openAgendaInViewerZone(): void {
+  const inViewerZone = (href: string): string => {
+    const address = new URL(href);
+    if (!address.searchParams.has("timezone")) address.searchParams.set("timezone", VIEWER_ZONE);
+    return address.href;
+  };
+  const guessed = document.querySelector<HTMLInputElement>("[data-zone-not-asked]");
+  if (guessed && guessed.value !== VIEWER_ZONE) location.replace(inViewerZone(location.href));
+  for (const link of document.querySelectorAll<HTMLAnchorElement>("a[href*='/dashboard/agenda']")) {
+    if (link.origin === location.origin && link.pathname.endsWith("/agenda")) link.href = inViewerZone(link.href);
   }
 }
 

@@ -1,11 +1,13 @@
 import { html } from "hono/html";
+import { formatDate, localDate } from "../../calendar/index.js";
 import { TicklessError } from "../../contract/errors.js";
 import type { Occurrence } from "../../contract/occurrences.js";
 import type { Schedule } from "../../contract/schedules.js";
 import { listOccurrences } from "../../operations/schedules/agenda.js";
 import { type Content, type Html, href, mayWrite, orRefusal, type Visit } from "../visit.js";
 import { card, notice } from "./blocks.js";
-import { confirmButton, linkButton } from "./controls.js";
+import { linkButton, postButton } from "./controls.js";
+import { runControls, runMark } from "./run-controls.js";
 import { isLiveSchedule } from "./schedule-parts.js";
 import { relative, time, zoneTime } from "./time.js";
 
@@ -13,8 +15,8 @@ const LISTED = 5;
 
 /** A schedule's next runs, and the ways to put them off. */
 export async function comingUpCard(visit: Visit, schedule: Schedule): Promise<Html> {
-  const { id, status, skips } = schedule;
-  const query = { schedule_id: id, limit: LISTED, to: "9999-01-01T00:00:00Z" };
+  const { id, status } = schedule;
+  const query = { schedule_id: id, limit: LISTED, with_skipped: true, to: "9999-01-01T00:00:00Z" };
   const found = await orRefusal(() => listOccurrences(visit, query));
   const runs = found instanceof TicklessError ? [] : found.occurrences;
   const buttons = [
@@ -22,26 +24,50 @@ export async function comingUpCard(visit: Visit, schedule: Schedule): Promise<Ht
     isLiveSchedule(schedule) && { label: "Pause until…", to: href(visit, `/schedules/${id}/pause-until`) },
   ].filter((button) => button !== false);
   const body = [
-    runs.length > 0
-      ? html`<ol class="feed">${runs.map((run) => item(visit, run))}</ol>`
-      : html`<p class="note">${schedule.next_run_at ? "Its next run is waiting to start." : "No run is planned."}</p>`,
-    skips.length > 0 &&
-      html`<p class="note">To be skipped: ${skips.map((skip, index) => [index > 0 && "; ", skip.includes("T") ? time(visit, skip) : skip])}</p>`,
+    runs.length === 0 && html`<p class="note">${noRunNote(schedule)}</p>`,
+    html`<ol class="feed runs">${runs.map((run) => item(visit, run))}${laterChanges(visit, schedule, runs)}</ol>`,
     mayWrite(visit) && buttons.length > 0 && html`<div class="actions foot">${buttons.map(linkButton)}</div>`,
   ];
   const month = html`<a class="link" href="${href(visit, "/agenda", { scheduleId: id })}">Month view</a>`;
   return card("Coming up", body, month);
 }
 
-function item(visit: Visit, { schedule_id, scheduled_for: at, timezone, snoozed }: Occurrence): Html {
-  const skip = confirmButton(
-    { label: "Skip", icon: "skipped", to: href(visit, `/schedules/${schedule_id}/skip`, { at }) },
-    { title: "Skip this run?", text: ["The run of ", time(visit, at, "day"), " will not be sent."], yes: "Skip run" },
-  );
+function item(visit: Visit, run: Occurrence): Html {
+  const { scheduled_for: at, timezone, skipped } = run;
   return html`<li data-key="${at}">
-    <div>${time(visit, at, "day")} <span class="away">${relative(visit, at)}${snoozed && ", snoozed"}</span>${zoneTime(visit, at, timezone)}</div>
-    <div>${mayWrite(visit) && skip}</div>
+    <div><span class="${skipped && "is-skipped"}">${time(visit, at, "day")}</span> <span class="away">${relative(visit, at)}</span> ${runMark(run, (from) => time(visit, from))}${zoneTime(visit, at, timezone)}</div>
+    ${runControls(visit, run)}
   </li>`;
+}
+
+function noRunNote({ next_run_at, last_execution }: Schedule): string {
+  if (next_run_at) return "Its next run is waiting to start.";
+  if (last_execution?.status !== "pending") return "No run is planned.";
+  return last_execution.started_at ? "Its last run is waiting for a retry." : "Its last run is waiting to start.";
+}
+
+/** The skips and moves that the list does not reach. */
+function laterChanges(visit: Visit, { id, skips, moves }: Schedule, runs: Occurrence[]): Content {
+  const listedUntil = runs.at(-1)?.scheduled_for ?? "";
+  const listedDates = runs.flatMap(({ skipped, scheduled_for, timezone }) =>
+    skipped ? formatDate(localDate(Date.parse(scheduled_for), timezone ?? "UTC")) : [],
+  );
+  const row = (text: Content, action: string, at: string): Html => {
+    const restore = postButton({
+      label: "Restore",
+      icon: "retry",
+      to: href(visit, `/schedules/${id}/${action}`, { at }),
+    });
+    return html`<li data-key="${action} ${at}"><div>${text}</div><div class="actions">${mayWrite(visit) && restore}</div></li>`;
+  };
+  return [
+    skips
+      .filter((skip) => (skip.includes("T") ? skip > listedUntil : !listedDates.includes(skip)))
+      .map((skip) => row(["To be skipped: ", skip.includes("T") ? time(visit, skip) : skip], "unskip", skip)),
+    moves
+      .filter(({ to }) => to > listedUntil)
+      .map(({ from, to }) => row(["Moved from ", time(visit, from), " to ", time(visit, to)], "unmove", to)),
+  ];
 }
 
 export function pauseNotice(visit: Visit, { status, paused_until, pause_reason, paused_in_bulk }: Schedule): Content {

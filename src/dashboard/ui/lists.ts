@@ -22,6 +22,7 @@ const CHIPS = {
   user_id: "User",
   tag: "Tag",
   schedule_id: "Schedule",
+  calendar_id: "Calendar",
   trigger: "Trigger",
   only: "Only",
   from: "From",

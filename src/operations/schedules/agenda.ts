@@ -8,6 +8,7 @@ import {
   readMoment,
   resolveZone,
   SECOND,
+  skippedDateOf,
   startOfDate,
 } from "../../calendar/index.js";
 import { TicklessError } from "../../contract/errors.js";
@@ -54,7 +55,7 @@ export async function listOccurrences(call: Call, query: OccurrenceQuery): Promi
     if (unread && !isCutShort && page.length < (count === MAX_SCHEDULES_READ ? 1 : limit)) continue;
     const last = unread || isCutShort || entries.length > limit ? (page.at(-1) ?? null) : null;
     const { next_cursor } = pageEnd("occurrences", { rows: [], total: 0, last });
-    return withWarnings({ occurrences: page.map(present), next_cursor }, leftOutWarnings(leftOut));
+    return withWarnings({ occurrences: page.map(presentOccurrence), next_cursor }, leftOutWarnings(leftOut));
   }
   const reason = `Over ${MAX_SCHEDULES_READ} recurring schedules, or 8 MiB of rules, would have to be read. Add a filter, such as tenant_id.`;
   throw new TicklessError("invalid_input", reason);
@@ -66,7 +67,7 @@ function leftOutWarnings(ids: number[]): Warning[] {
   return [{ code: "costly_timing", detail }];
 }
 
-function readWindow({ clock, settings }: Call, query: OccurrenceQuery): { from: number; to: number } {
+export function readWindow({ clock, settings }: Call, query: OccurrenceQuery): { from: number; to: number } {
   const now = clock.now();
   const zone = query.timezone ? resolveZone(query.timezone, "timezone") : (settings.defaultTimezone ?? "UTC");
   // As with end_at, a bare date covers its whole day.
@@ -80,13 +81,15 @@ function readWindow({ clock, settings }: Call, query: OccurrenceQuery): { from: 
   return { from, to: range.to ?? from + DEFAULT_DAYS * DAY };
 }
 
-function present({ schedule, time, isSnooze, isSkipped }: AgendaEntry<PlannedSchedule>): Occurrence {
+export function presentOccurrence({ schedule, time, isSkipped }: Omit<AgendaEntry<PlannedSchedule>, "id">): Occurrence {
+  const isSnooze = time === schedule.snoozed_until;
   const move = isSnooze ? undefined : moveTo(schedule.calendar, time);
   return {
     schedule_id: schedule.id,
     scheduled_for: iso(time),
     snoozed: isSnooze,
     skipped: isSkipped,
+    skipped_date: isSkipped && !isSnooze ? skippedDateOf(schedule, time) : null,
     moved_from: iso(move?.from ?? null),
     ...pick(schedule, ["key", "label", "workflow_id"]),
     timezone: schedule.calendar.timezone,

@@ -1,51 +1,81 @@
-/** What will fire on each day of a month, at a cost that a schedule of every second does not raise. */
+/** What will fire on each day of a month. Each schedule is looked at by itself, so a frequent one hides no other. */
 
-import { dateOf, SECOND, startOfDate, toWall } from "../../calendar/index.js";
+import {
+  firesMoreThanDaily,
+  isReadable,
+  localDate,
+  moveTo,
+  type RunsOfDay,
+  runsByDay,
+  SECOND,
+  startOfDate,
+  unlessOverBudget,
+} from "../../calendar/index.js";
 import type { Occurrence, OccurrenceQuery } from "../../contract/occurrences.js";
 import { iso } from "../../core/time.js";
-import type { Call } from "../caller.js";
-import { listOccurrences } from "./agenda.js";
+import { withWorkingDays } from "../../store/calendars/working-days.js";
+import { findPlannedSchedules, type PlannedSchedule } from "../../store/schedules/agenda.js";
+import { authorize, type Call } from "../caller.js";
+import { presentOccurrence, readWindow } from "./agenda.js";
 
 /** Dates count days since 1970-01-01. */
 export interface Day {
   date: number;
-  runs: Occurrence[];
-  /** Whether `runs` has all of them. If not, it has the first ones, or none if the day was not reached. */
+  /** The day's first run of each of its rarest schedules, soonest first. */
+  shown: Occurrence[];
+  /** How many runs will be sent. */
+  count: number;
+  /** Whether `shown` has every run of the day. */
+  isAllShown: boolean;
+  /** False if there were too many schedules to look at, so that there may be more runs than `count`. */
   isWhole: boolean;
 }
 
-const RUNS_PER_READ = 200;
-const READ_FOR_MS = 3000;
-const QUERIES_PER_READ = 4;
+interface Entry extends RunsOfDay {
+  schedule: PlannedSchedule;
+  /** Lower is rarer. */
+  rank: number;
+}
 
-/** A read that ends inside a day leaves the rest of it, and the next one starts on the day after. */
+const SCHEDULES_READ = 3000;
+const SHOWN_IN_A_DAY = 3;
+/** A skipped or moved run is as notable as a schedule with two runs in the month. */
+const RANK_OF_CHANGED = 2;
+
 export async function listDays(call: Call, filter: OccurrenceQuery, dates: number[], zone: string): Promise<Day[]> {
-  const { calendarBudget, clock, meter } = call;
-  const began = clock.now();
-  const dayOf = (instant: number): number => dateOf(toWall(instant, zone));
-  const days = dates.map((date): Day => ({ date, runs: [], isWhole: date < dayOf(began) }));
-  const last = dates.at(-1) ?? 0;
-  const to = iso(startOfDate(last + 1, zone) - SECOND);
+  const scope = authorize(call, "schedules:read");
+  const { from } = readWindow(call, { from: iso(startOfDate(dates[0] ?? 0, zone)) });
+  const end = startOfDate((dates.at(-1) ?? 0) + 1, zone) - SECOND;
+  const range = { after: { time: from, id: 0 }, to: end, count: SCHEDULES_READ + 1 };
+  const found = await findPlannedSchedules(call.database, scope, filter, range);
+  const [unread] = found.splice(found.at(-1)?.is_over_bytes ? -1 : SCHEDULES_READ);
+  let countedUntil = unread?.first_at ?? Infinity;
 
-  let first = Math.max(dates[0] ?? 0, dayOf(began));
-  const mayRead = (): boolean =>
-    meter.remaining >= QUERIES_PER_READ && clock.now() - began < READ_FOR_MS && !calendarBudget.isSpent;
-  while (first <= last && mayRead()) {
-    const from = iso(startOfDate(first, zone));
-    const { occurrences, next_cursor, warnings } = await listOccurrences(call, {
-      ...filter,
-      from,
-      to,
-      limit: RUNS_PER_READ,
-    });
-    const runDates = occurrences.map(({ scheduled_for }) => dayOf(Date.parse(scheduled_for)));
-    const cutOn = next_cursor ? (runDates.at(-1) ?? first) : last + 1;
-    for (const day of days.filter(({ date }) => date >= first && date <= cutOn)) {
-      day.runs = occurrences.filter((_, index) => runDates[index] === day.date);
-      day.isWhole = day.date < cutOn && !warnings;
+  const entries = new Map(dates.map((date): [number, Entry[]] => [date, []]));
+  const schedules = (await withWorkingDays(call.database, found)).filter(({ calendar }) => isReadable(calendar));
+  // If the budget runs out, it does so on the frequent schedules, which nobody looks for in a month.
+  schedules.sort((a, b) => Number(firesMoreThanDaily(a.calendar)) - Number(firesMoreThanDaily(b.calendar)));
+  for (const schedule of schedules) {
+    const days = call.calendarBudget.forRow(() =>
+      unlessOverBudget(() => [...runsByDay(schedule, from - 1, end, zone)]),
+    );
+    if (!days) countedUntil = Math.min(countedUntil, schedule.first_at);
+    const inMonth = days?.reduce((sum, { count }) => sum + count, 0) ?? 0;
+    for (const day of days ?? []) {
+      const isChanged = day.first.isSkipped || moveTo(schedule.calendar, day.first.time) !== undefined;
+      entries.get(day.date)?.push({ ...day, schedule, rank: isChanged ? Math.min(inMonth, RANK_OF_CHANGED) : inMonth });
     }
-    // A day that the read only just reached is read again from its start.
-    first = cutOn > first ? cutOn : cutOn + 1;
   }
-  return days;
+  const firstUncounted = countedUntil === Infinity ? Infinity : localDate(Math.max(countedUntil, from), zone);
+  return [...entries].map(([date, all]) => ({ date, ...summarize(all), isWhole: date < firstUncounted }));
+}
+
+function summarize(entries: Entry[]): Pick<Day, "shown" | "count" | "isAllShown"> {
+  const rarest = entries.sort((a, b) => a.rank - b.rank).slice(0, SHOWN_IN_A_DAY);
+  const shown = rarest
+    .sort((a, b) => a.first.time - b.first.time)
+    .map(({ schedule, first }) => presentOccurrence({ ...first, schedule }));
+  const count = entries.reduce((sum, entry) => sum + entry.count, 0);
+  const isAllShown = rarest.length === entries.length && count === shown.filter(({ skipped }) => !skipped).length;
+  return { shown, count, isAllShown };
 }

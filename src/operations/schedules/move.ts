@@ -20,6 +20,7 @@ import {
   parseDelay,
   readMoment,
   readWorkingDayCount,
+  resolveZone,
   SECOND,
   showTime,
   snoozedRun,
@@ -64,7 +65,7 @@ export function moveSchedule(call: Call, ref: ScheduleRef, input: Move): Promise
     const { calendar } = current;
     const run = findRun(current, input, now);
     const field = input.by ? "by" : "to";
-    const wanted = input.by ? shifted(calendar, run, input.by) : readTarget(call, calendar, run, input.to ?? "", now);
+    const wanted = input.by ? shifted(calendar, run, input.by) : readTarget(call, calendar, run, input, now);
     if (wanted === run) return NO_CHANGE;
     const earlier = moveTo(calendar, run);
     const from = earlier?.from ?? run;
@@ -176,12 +177,15 @@ function shifted(calendar: Calendar, run: number, by: string): number {
 }
 
 /** A bare time of day means the run's own date, and a bare date means the run's own time of day. */
-function readTarget(call: Call, calendar: Calendar, run: number, to: string, now: number): number {
+function readTarget(call: Call, calendar: Calendar, run: number, input: Move, now: number): number {
+  const to = input.to ?? "";
   const { form, value } = readMoment(to, "to");
-  const zone = calendar.timezone ?? call.settings.defaultTimezone;
-  if (!zone || (form !== "timeOfDay" && form !== "date")) return readUntil(call, to, calendar, now, "to");
+  const zone = input.timezone
+    ? resolveZone(input.timezone, "timezone")
+    : (calendar.timezone ?? call.settings.defaultTimezone);
+  if (!zone || form === "delay" || form === "instant") return readUntil(call, to, calendar, now, "to");
   const wall = toWall(run, zone);
-  const target = form === "date" ? value + (wall % DAY) : wall - (wall % DAY) + value;
+  const target = value + { wall: 0, date: wall % DAY, timeOfDay: wall - (wall % DAY) }[form];
   return dueSecondOf({ form: "wall", value: target }, "to", now, zone);
 }
 
