@@ -67,7 +67,7 @@ function dateOfStamp(event: FeedEvent, stamp: string): number {
     const hasNoZone = (event.zone ?? "UTC") === "UTC" || timeOf(stamp) % DAY === 0;
     if (hasNoZone) return dateOf(timeOf(stamp) + EASTERNMOST_OFFSET);
   }
-  return Math.round(wallOf(event, stamp) / DAY);
+  return Math.ceil((wallOf(event, stamp) - DAY / 2) / DAY);
 }
 
 /** A day on which the clocks change is an hour longer or shorter, and some feeds end a day at 23:59. */
