@@ -22,7 +22,8 @@ import { heapScenario, storedScenario } from "./scenarios/size.js";
 import { steadyScenario } from "./scenarios/steady.js";
 import { callbacksScenario, writersScenario } from "./scenarios/tenants.js";
 
-const SCENARIOS = {
+/** These compare Tickless with its peers and its last release, and give the bills their unit costs. */
+const MAIN = {
   punctual: punctualScenario,
   slow: slowScenario,
   backlog: backlogScenario,
@@ -30,25 +31,33 @@ const SCENARIOS = {
   burst: burstScenario,
   growth: growthScenario,
   cap: capScenario,
+  callbacks: callbacksScenario,
+  cpu: cpuScenario,
+};
+const EXTRA = {
   claim: claimScenario,
   hang: hangScenario,
   writers: writersScenario,
-  callbacks: callbacksScenario,
   inbox: inboxScenario,
   calendars: calendarsScenario,
-  cpu: cpuScenario,
   "cold-start": coldStartScenario,
   heap: heapScenario,
   stored: storedScenario,
 };
+const SCENARIOS = { ...MAIN, ...EXTRA };
 const WITH_PEERS = ["backlog", "steady", "burst"];
 type ScenarioName = keyof typeof SCENARIOS;
 
-function someOf(known: readonly string[]): (text: string) => string[] {
+const GROUPS = { main: Object.keys(MAIN), extra: Object.keys(EXTRA) };
+
+function someOf(known: readonly string[], groups: Record<string, string[]> = {}): (text: string) => string[] {
   return (text) => {
-    const names = text.trim().split(/[\s,]+/);
+    const names = text
+      .trim()
+      .split(/[\s,]+/)
+      .flatMap((name) => groups[name] ?? name);
     if (!names.every((name) => known.includes(name)))
-      throw new InvalidArgumentError(`Choose from ${known.join(", ")}.`);
+      throw new InvalidArgumentError(`Choose from ${[...known, ...Object.keys(groups)].join(", ")}.`);
     return known.filter((name) => names.includes(name));
   };
 }
@@ -59,7 +68,12 @@ function share(text: string): number {
 }
 
 const command: Command = new Command("npm run bench --")
-  .option("--scenarios <names>", "separated by commas", someOf(Object.keys(SCENARIOS)), Object.keys(SCENARIOS))
+  .option(
+    "--scenarios <names>",
+    `separated by commas; "main" is the default ones, and "extra" is ${GROUPS.extra.join(", ")}`,
+    someOf(Object.keys(SCENARIOS), GROUPS),
+    GROUPS.main,
+  )
   .option("--contenders <names>", `in place of a scenario's usual ones: ${CONTENDERS.join(", ")}`, someOf(CONTENDERS))
   .option("--rounds <number>", "in place of a scenario's usual one or two", wholeNumberFrom(1))
   .option("--scale <share>", "of the full sizes, to try a scenario out", share, 1)
