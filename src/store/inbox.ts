@@ -15,6 +15,8 @@ export interface Entry extends ScopeFields {
   key: string | null;
   /** A JSON object. */
   request: string;
+  /** The ids of later entries that only repeat this one, and are deleted with it. */
+  repeats?: number[];
 }
 
 /** The entries that must be applied before a request goes on: those on some keys, on one schedule's key, or all. */
@@ -85,7 +87,8 @@ export function readAwaited(
 
 /** Put it first in the transaction that applies the entries. If it fails, `isTakenByAnother` is true of the error. */
 export function takeEntries(entries: Entry[]): Sql {
-  return sql`select ${FUNCTIONS}.take_entries(${entries.map(({ id }) => id)}::bigint[])`;
+  const ids = entries.flatMap(({ id, repeats = [] }) => [id, ...repeats]);
+  return sql`select ${FUNCTIONS}.take_entries(${ids}::bigint[])`;
 }
 
 export function isTakenByAnother(error: unknown): boolean {

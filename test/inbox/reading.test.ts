@@ -122,6 +122,29 @@ describe("writes to one key", () => {
     expect(job.arrivals()).toEqual(arrivals);
   });
 
+  it("cost one write if they are exact repeats, and mean what they would one by one", async () => {
+    const { world, ok, until, read, unread } = await inboxScenario({ ticks: false });
+    await until(MINUTE);
+    const requests = [
+      { workflow_id: "job", run_at: "1h", key: "update" },
+      { workflow_id: "job", run_at: "1h", key: "restart", if_exists: "restart" },
+    ];
+    for (const request of requests) {
+      await world.sql("select tickless.schedule($1) from generate_series(1, 50)", [JSON.stringify(request)]);
+    }
+    await world.sql(
+      `update tickless.inbox set called_at = $1::timestamptz + nth * interval '1 s'
+      from (select id, row_number() over (partition by key order by id) as nth from tickless.inbox) listed
+      where listed.id = inbox.id`,
+      [isoAt(0)],
+    );
+    await ok("POST", "/schedules/bulk", { action: "cancel", filter: { user_id: "nobody" } });
+    expect(world.calls.filter(({ body }) => body.includes("take_entries"))).toHaveLength(1);
+    expect((await read("update")).next_run_at).toBe(isoAt(60 * MINUTE + SECOND));
+    expect((await read("restart")).next_run_at).toBe(isoAt(60 * MINUTE + 50 * SECOND));
+    expect(await unread()).toBe(0);
+  });
+
   it("come before a request that names the schedule by its id", async () => {
     const { append, create, world } = await inboxScenario();
     const { id } = await create({ run_at: "1h", key: "k" });
