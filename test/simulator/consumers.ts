@@ -114,7 +114,9 @@ export function runConsumers(stage: Stage) {
     const isFailingFirst = (delivery: Delivery) =>
       plan.failingFirst.includes(delivery.key) &&
       evidence.deliveries.find(({ key }) => key === delivery.key) === delivery;
-    const isPoisoned = ({ key, batch }: Delivery) => isTroubled && batch && plan.poisoned.includes(key);
+    // The poison wears off, or automatic retries would go on for a day, long after the run has ended.
+    const isPoisoned = ({ key, batch, at }: Delivery) =>
+      isTroubled && batch && at < plan.span && plan.poisoned.includes(key);
     const mustFail = deliveries.some((each) => isFailingFirst(each) || isPoisoned(each));
     const fault = !mustFail && isTroubled && CONSUMER_FAULTS.find((kind) => stage.strikes(kind, 0.9));
     const usual: Behaviour = (_, delivery) =>
