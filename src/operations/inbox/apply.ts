@@ -21,7 +21,7 @@ import { NO_QUOTA } from "../authenticate.js";
 import type { Call } from "../caller.js";
 import { originOf } from "../events.js";
 import { checkSignalTarget, signalFrom } from "../executions/signals.js";
-import { type MapItems, saveAll } from "../schedules/create.js";
+import { type MapItems, saveAskedEarlier } from "../schedules/create.js";
 import { planStop } from "../schedules/plans.js";
 import { Refusals } from "./refuse.js";
 
@@ -64,9 +64,9 @@ async function schedule(call: InboxCall, entries: Entry[]): Promise<void> {
     return { ...input, if_past: input.if_past ?? "run" };
   });
   const calledAt = entries.map((entry) => calledAtOf(call, entry));
-  for (const { schedule } of await saveAll(call, inputs, mapItems, calledAt)) {
-    const codes = schedule.warnings?.map(({ code }) => code);
-    if (codes?.length) call.log({ level: "warn", event: "inbox_warning", schedule_id: schedule.id, codes });
+  for (const { id, warnings } of await saveAskedEarlier(call, inputs, calledAt, mapItems)) {
+    const codes = warnings.map(({ code }) => code);
+    if (codes.length > 0) call.log({ level: "warn", event: "inbox_warning", schedule_id: id, codes });
   }
 }
 

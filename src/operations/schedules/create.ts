@@ -11,7 +11,13 @@ import { untilFresh } from "../../store/database.js";
 import { firstThatFit } from "../../store/pages.js";
 import { expectNoneFinishedUnder, findByKeys, type WantedKey } from "../../store/schedules/by-key.js";
 import { type ScheduleName, type ScheduleRow, UNREAD_CONTENT } from "../../store/schedules/read.js";
-import { type ScheduleChange, type ScheduleCreation, writeSchedules } from "../../store/schedules/write.js";
+import {
+  type ScheduleChange,
+  type ScheduleCreation,
+  type ScheduleWrite,
+  writeSchedules,
+} from "../../store/schedules/write.js";
+import type { Scope } from "../../store/scope.js";
 import { authorize, type Call, refuseWiderScope, scopeWithin } from "../caller.js";
 import { originOf } from "../events.js";
 import { once, recording } from "../idempotency.js";
@@ -49,6 +55,12 @@ interface PlannedItem extends Item {
   warnings: Warning[];
 }
 
+interface SavedItem extends PlannedItem {
+  id: number;
+  /** The schedule as it was read back, or else as it was before. */
+  row: ScheduleRow | undefined;
+}
+
 /** Maps the items of a request, and says in a refusal which one is at fault. */
 export type MapItems = <From, To>(items: From[], step: (item: From, index: number) => To) => To[];
 
@@ -69,32 +81,49 @@ export async function createSchedules(call: Call, inputs: CreateSchedule[]): Pro
   return saved.map(({ schedule }) => schedule);
 }
 
-export function saveAll(
-  call: Call,
-  inputs: CreateSchedule[],
-  mapItems: MapItems,
-  calledAt: number[] = [],
-): Promise<Saved[]> {
+function saveAll(call: Call, inputs: CreateSchedule[], mapItems: MapItems): Promise<Saved[]> {
   const scope = authorize(call, "schedules:write");
   return once(call, SAVED, async () => {
-    const keysSeen = new Set<string>();
-    const items = mapItems(inputs, (input, index): Item => {
-      const name = { key: input.key ?? null, ...scopeWithin(scope, input) };
-      if (input.if_exists && !name.key) {
-        const reason = "needs a key, or every request would make another schedule. Give a key, or leave it out.";
-        throw new TicklessError("invalid_input", reason, "if_exists");
-      }
-      if (name.key && keysSeen.has(nameText(name))) {
-        throw new TicklessError("invalid_input", "is used twice in this batch. Keep one of the two.", "key");
-      }
-      keysSeen.add(nameText(name));
-      return { input, name, target: checkTarget(call, input), calledAt: calledAt[index] };
-    });
-    return untilFresh(() => save(call, items, mapItems));
+    const items = checkItems(call, scope, inputs, mapItems);
+    const saved = await untilFresh(() => save(call, items, mapItems, "without content"));
+    return saved.map((item) => answer(call, item, item.row as ScheduleRow));
   });
 }
 
-async function save(call: Call, items: Item[], mapItems: MapItems): Promise<Saved[]> {
+/** Saves what was asked for at these earlier times. Nobody awaits an answer, so the schedules are not read back. */
+export function saveAskedEarlier(
+  call: Call,
+  inputs: CreateSchedule[],
+  calledAt: number[],
+  mapItems: MapItems,
+): Promise<Pick<SavedItem, "id" | "warnings">[]> {
+  const checked = checkItems(call, authorize(call, "schedules:write"), inputs, mapItems);
+  const items = checked.map((item, index) => ({ ...item, calledAt: calledAt[index] }));
+  return untilFresh(() => save(call, items, mapItems, false));
+}
+
+function checkItems(call: Call, scope: Scope, inputs: CreateSchedule[], mapItems: MapItems): Item[] {
+  const keysSeen = new Set<string>();
+  return mapItems(inputs, (input): Item => {
+    const name = { key: input.key ?? null, ...scopeWithin(scope, input) };
+    if (input.if_exists && !name.key) {
+      const reason = "needs a key, or every request would make another schedule. Give a key, or leave it out.";
+      throw new TicklessError("invalid_input", reason, "if_exists");
+    }
+    if (name.key && keysSeen.has(nameText(name))) {
+      throw new TicklessError("invalid_input", "is used twice in this batch. Keep one of the two.", "key");
+    }
+    keysSeen.add(nameText(name));
+    return { input, name, target: checkTarget(call, input) };
+  });
+}
+
+async function save(
+  call: Call,
+  items: Item[],
+  mapItems: MapItems,
+  readBack: ScheduleWrite["readBack"],
+): Promise<SavedItem[]> {
   const { clock, database, settings, traceparent } = call;
   // The count is read before the keys are. Otherwise a racing request could create the same key and fill the quota,
   // and this one would be refused although it only repeats that schedule.
@@ -119,8 +148,7 @@ async function save(call: Call, items: Item[], mapItems: MapItems): Promise<Save
   );
   const creations = planned.flatMap(({ creation }) => creation ?? []);
   const changes = planned.flatMap((item) => item.changes?.map((change) => ({ ...change, as_of: item.calledAt })) ?? []);
-  if (creations.length + changes.length === 0)
-    return planned.map((item) => answer(call, item, item.existing as ScheduleRow));
+  if (creations.length + changes.length === 0) return withRows(planned, [], []);
 
   const firstOfTheirKeys = planned.filter((item) => item.creation && isKeep(item)).map(({ name }) => name);
   const before = [...(await guardScheduleCount(call, creations.length, counted)), ...targets.statements];
@@ -128,12 +156,16 @@ async function save(call: Call, items: Item[], mapItems: MapItems): Promise<Save
   const write = { before, creations, changes, after, traceparent, origin: originOf(call) };
   const receipt = { schedules: planned.map(({ existing, warnings }) => ({ id: existing?.id ?? null, warnings })) };
   const { created, rows } = await writeAndWake(call.wakeups, () =>
-    writeSchedules(recording(call, receipt), now, { ...write, readBack: "without content" }),
+    writeSchedules(recording(call, receipt), now, { ...write, readBack }),
   );
+  return withRows(planned, created, rows);
+}
+
+function withRows(planned: PlannedItem[], createdIds: number[], rows: ScheduleRow[]): SavedItem[] {
   const written = new Map(rows.map((row) => [row.id, row]));
   return planned.map((item) => {
-    const row = written.get(item.existing?.id ?? (created.shift() as number)) ?? item.existing;
-    return answer(call, item, row as ScheduleRow);
+    const id = item.existing?.id ?? (createdIds.shift() as number);
+    return { ...item, id, row: written.get(id) ?? item.existing };
   });
 }
 

@@ -30,12 +30,15 @@ declare
     select nextval('tickless.schedules_id_seq') from generate_series(1, jsonb_array_length(p_creations)));
   v_freed_gates FUNCTION_SET.gate_key[] := FUNCTION_SET.gates_in_use_by(
     FUNCTION_SET.schedules_leaving_scope(p_changes));
+  v_cancelled bigint[] := FUNCTION_SET.cancel_waiting(p_now, p_changes, p_origin);
   v_due float8[] := '{}';
   c FUNCTION_SET.schedule_change;
 begin
   perform tickless.expect(
     (select count(*) from tickless.workflows where id = any(v_targets)) = cardinality(v_targets), 'a workflow');
-  for c in select * from jsonb_populate_recordset(null::FUNCTION_SET.schedule_change, p_changes) loop
+  for c in
+    select * from jsonb_populate_recordset(null::FUNCTION_SET.schedule_change, p_changes) where id <> all(v_cancelled)
+  loop
     v_due := v_due || FUNCTION_SET.change_schedule(p_now, c, p_origin);
   end loop;
   if v_created <> '{}' then
@@ -59,10 +62,11 @@ end $$;
 create function FUNCTION_SET.schedules_leaving_scope(p_changes jsonb) returns bigint[] language plpgsql as $$
 begin
   return array(
-    select s.id from jsonb_to_recordset(p_changes) c(id bigint, action text, settings jsonb)
-    join tickless.schedules s on s.id = c.id, jsonb_populate_record(s, coalesce(c.settings, '{}')) edited
-    where c.action = 'delete' or (s.tenant_id, s.workspace_id, s.user_id)
-      is distinct from (edited.tenant_id, edited.workspace_id, edited.user_id));
+    select c.id from jsonb_to_recordset(p_changes) c(id bigint, action text, settings jsonb)
+    where c.action = 'delete' or c.settings is not null and (
+      select (s.tenant_id, s.workspace_id, s.user_id)
+        is distinct from (edited.tenant_id, edited.workspace_id, edited.user_id)
+      from tickless.schedules s, jsonb_populate_record(s, c.settings) edited where s.id = c.id));
 end $$;
 
 -- Inserts schedules under the given ids, and gives each its first execution.
@@ -424,6 +428,35 @@ begin
     perform FUNCTION_SET.record_events(p_now, array[s.id], 'pause', p_origin);
   end if;
   return array_remove(array[tickless.ms(v_until)], null);
+end $$;
+
+-- In a write of nothing but cancels, this does at once what cancel_schedule would do for each schedule whose only open
+-- execution is still ahead. That is nearly all of them, and one by one they take three times as long. Returns their ids.
+create function FUNCTION_SET.cancel_waiting(p_now timestamptz, p_changes jsonb, p_origin jsonb) returns bigint[]
+language plpgsql as $$
+declare
+  v_ids bigint[];
+begin
+  if jsonb_array_length(p_changes) < 2 or p_changes @? '$[*] ? (@.action != "cancel")' then
+    return '{}';
+  end if;
+  with deleted as (
+    delete from tickless.executions where (status = 'pending' and attempt = 0) is true and id = any(array(
+      select e.id from jsonb_to_recordset(p_changes) c(id bigint, revision integer, as_of float8),
+        lateral (select * from tickless.schedules where id = c.id offset 0) s,
+        lateral (
+          select min(id) as id, min(scheduled_for) as scheduled_for, count(*) as open_count from tickless.executions
+          where schedule_id = s.id and finished_at is null) e
+      where e.open_count = 1 and e.id = s.next_execution_id and e.scheduled_for > coalesce(tickless.at(c.as_of), p_now)
+        and coalesce(c.revision, s.revision) = s.revision))
+    returning schedule_id)
+  select coalesce(array_agg(schedule_id), '{}') into v_ids from deleted;
+  update tickless.schedules set
+    state = 'cancelled', finished_at = p_now, paused_until = null, pause_reason = null, has_own_pause = false,
+    next_execution_id = null, next_run_at = null, withheld_at = null, revision = revision + 1, updated_at = p_now
+  where id = any(v_ids);
+  perform FUNCTION_SET.record_events(p_now, v_ids, 'cancel', p_origin);
+  return v_ids;
 end $$;
 
 -- Cancels a schedule and its pending executions.
