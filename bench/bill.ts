@@ -5,6 +5,7 @@ import { iso } from "../src/core/time.js";
 import { usageOver } from "../test/costs/usage.js";
 import { closeDatabases } from "../test/support/databases.js";
 import { openWorld } from "../test/support/open-world.js";
+import { BATCH_SIZE } from "./context.js";
 import { billFor, DAYS, type Usage } from "./prices.js";
 import { readUnitCosts, UNIT_NAMES, type UnitCosts } from "./unit-costs.js";
 
@@ -21,6 +22,7 @@ interface Case {
   periods: number;
   /** How long the consumer takes. */
   answerMs?: number;
+  isBatched?: true;
   wakeups?: "alarm";
 }
 
@@ -39,9 +41,13 @@ const ON_QSTASH: Case[] = [
   { name: "100 million, bunched", ...HUNDRED_MILLION, isSpread: false },
   { name: "The same, to a 2 s consumer", ...HUNDRED_MILLION, isSpread: false, answerMs: 2000 },
 ];
+const IN_BATCHES = ON_QSTASH.filter(({ executions }) => executions === HUNDRED_MILLION.executions).map(
+  (each): Case => ({ ...each, name: `Batches: ${each.name}`, isBatched: true }),
+);
 const CASES: Case[] = [
   ...ON_QSTASH,
-  ...ON_QSTASH.map((each): Case => ({ ...each, name: `Alarm: ${each.name}`, wakeups: "alarm" })),
+  ...IN_BATCHES,
+  ...[...ON_QSTASH, ...IN_BATCHES].map((each): Case => ({ ...each, name: `Alarm: ${each.name}`, wakeups: "alarm" })),
 ];
 
 async function monthOf(each: Case): Promise<Usage> {
@@ -51,10 +57,11 @@ async function monthOf(each: Case): Promise<Usage> {
   for (const service of ["postgres", "redis", "qstash", "clock"] as const) {
     world.intercept(service, (_call, proceed) => world.sleep(SERVICE_MS).then(() => proceed()));
   }
+  await world.api("PUT", "/workflows/job", { url, batch: each.isBatched && { size: BATCH_SIZE } });
   const firstAt = world.now() - (world.now() % 60_000) + 60_000;
   const all = range(schedules).map((index) => {
     const offsetSecs = isSpread ? Math.floor((index * everySecs) / schedules) : 0;
-    return { url, every: `${everySecs}s`, start_at: iso(firstAt + offsetSecs * 1000) };
+    return { workflow_id: "job", every: `${everySecs}s`, start_at: iso(firstAt + offsetSecs * 1000) };
   });
   while (all.length > 0) await world.api("POST", "/schedules/batch", { schedules: all.splice(0, 1000) });
   await world.advanceTo(firstAt + everySecs * 1000 - 500);
@@ -78,8 +85,13 @@ for (const each of CASES) {
 await closeDatabases();
 
 const units = readUnitCosts();
+const unitsInBatches = {
+  ...units,
+  workerMsPerExecution: units.workerMsPerBatchItem,
+  postgresMsPerExecution: units.postgresMsPerBatchItem,
+};
 for (const [each, usage] of months) {
-  const { workerCpuMs, computeUnits, gigabytes, dollars } = billFor(usage, units);
+  const { workerCpuMs, computeUnits, gigabytes, dollars } = billFor(usage, each.isBatched ? unitsInBatches : units);
   const counts = [
     usage.requests,
     workerCpuMs / 1000,

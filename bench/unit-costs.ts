@@ -10,6 +10,9 @@ export interface UnitCosts {
   workerMsPerExecution: number;
   postgresMsPerWake: number;
   postgresMsPerExecution: number;
+  /** The same two for an execution that shares its webhook with 99 others. */
+  workerMsPerBatchItem: number;
+  postgresMsPerBatchItem: number;
   /** A finished row of the history, with its indexes. */
   bytesPerExecution: number;
 }
@@ -21,6 +24,8 @@ export const UNIT_NAMES: Record<keyof UnitCosts, string> = {
   workerMsPerExecution: "Worker CPU per execution in a burst, ms",
   postgresMsPerWake: "Postgres CPU per wake with one execution, ms",
   postgresMsPerExecution: "Postgres CPU per execution in a burst, ms",
+  workerMsPerBatchItem: "Worker CPU per execution in batches of 100, ms",
+  postgresMsPerBatchItem: "Postgres CPU per execution in batches of 100, ms",
   bytesPerExecution: "Bytes stored per execution",
 };
 

@@ -6,8 +6,8 @@ import { WarmWindow } from "../../src/engine/wakeups/qstash/warm-window.js";
 import { readSettings } from "../../src/settings.js";
 import { withWorker } from "../contenders/index.js";
 import type { Tickless } from "../contenders/tickless.js";
-import { type Bench, DEFAULT_IN_FLIGHT, ON_LOOPBACK } from "../context.js";
-import { atOnce, measure, type Round } from "../measure.js";
+import { BATCH_SIZE, type Bench, DEFAULT_IN_FLIGHT, ON_LOOPBACK } from "../context.js";
+import { atOnce, measure, type Round, type Work } from "../measure.js";
 import { saveUnitCosts, UNIT_NAMES, type UnitCosts } from "../unit-costs.js";
 
 const TICKS = 100;
@@ -48,11 +48,10 @@ export async function cpuScenario(bench: Bench): Promise<void> {
     async (tickless): Promise<UnitCosts> => {
       bench.report.progress("Unit costs");
       const wakes = await measure(bench, tickless, { offsets: range(LONE_WAKES) });
-      const burst = await measure(bench, tickless, {
-        offsets: atOnce(bench.size(4000)),
-        answerMs: [100, 100],
-        load: tenantsRuns,
-      });
+      const work: Work<Tickless> = { offsets: atOnce(bench.size(4000)), answerMs: [100, 100], load: tenantsRuns };
+      const burst = await measure(bench, tickless, work);
+      await tickless.putWorkflow("job", { batch: { size: BATCH_SIZE } });
+      const batches = await measure(bench, tickless, work);
       return {
         workerMsPerIdleTick: await msPerTick(tickless, false),
         workerMsPerSweep: await msPerTick(tickless, true),
@@ -60,6 +59,8 @@ export async function cpuScenario(bench: Bench): Promise<void> {
         workerMsPerExecution: msEach(burst, "sender"),
         postgresMsPerWake: msEach(wakes, "postgres"),
         postgresMsPerExecution: msEach(burst, "postgres"),
+        workerMsPerBatchItem: msEach(batches, "sender"),
+        postgresMsPerBatchItem: msEach(batches, "postgres"),
         bytesPerExecution: await bytesPerExecution(tickless),
       };
     },

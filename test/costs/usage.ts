@@ -38,7 +38,9 @@ export async function usageOver(world: World, forMs: number) {
     messages: world.counts.qstashMessages - before.qstashMessages,
     commands: world.counts.redisCommands - before.redisCommands,
     queries: calls.filter(({ service }) => service === "postgres").length,
-    executions: calls.filter(({ service }) => service === "webhook").length,
+    executions: sum(
+      calls.filter(({ service }) => service === "webhook").map(({ json }) => json?.data?.executions?.length ?? 1),
+    ),
     requests: invocations.length - objectRequests,
     objectRequests,
     objectSecs: (objectUse(world).ms - objectsBefore.ms) / 1000,
