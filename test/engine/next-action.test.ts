@@ -74,7 +74,13 @@ it.each([
     claim(240),
   ],
   ["but not for long", { buffer: { freedConcurrencyAt: NOW - 30 }, queue: busy, backlog: due }, { do: "settle" }],
-  ["gathers briefly at a ceiling", { buffer: { outcomes: 2 }, backlog: { isAnyFull: true }, queue: busy }, wait(100)],
+  ["gathers briefly at a ceiling", { buffer: { outcomes: 3 }, backlog: { isAnyFull: true }, queue: busy }, wait(100)],
+  [
+    "claims with its settle at a ceiling",
+    { buffer: { oldestAt: NOW - 300 }, backlog: { isAnyFull: true }, queue: busy },
+    { ...claim(240), settlesFirst: true },
+  ],
+  ["makes its last settle alone", { buffer: {}, backlog: { isAnyFull: true } }, { do: "settle" }],
   ["gathers on while that would free little", { buffer: {}, backlog: { isAnyFull: true }, queue: busy }, wait(300)],
   [
     "does not wait for its slowest request when short of calls",

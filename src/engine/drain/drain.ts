@@ -57,7 +57,7 @@ import {
   STAY_FOR_GATE_MS,
 } from "./tuning.js";
 import { Waiter } from "./waiter.js";
-import { writeEntries } from "./write-entries.js";
+import { writeEntries, writeEntriesAndClaim } from "./write-entries.js";
 
 interface Claimed {
   execution: ClaimedExecution;
@@ -183,7 +183,7 @@ class Drain {
   private carryOut(action: Exclude<Action, { do: "finish" }>): Promise<void> | void {
     switch (action.do) {
       case "claim":
-        return this.claim(action.rows, action.countsBacklog);
+        return this.claim(action);
       case "settle":
         return this.settle();
       case "hand_back":
@@ -199,7 +199,7 @@ class Drain {
     }
   }
 
-  private async claim(rows: number, countsBacklog: boolean): Promise<void> {
+  private async claim({ rows, countsBacklog, settlesFirst }: Extract<Action, { do: "claim" }>): Promise<void> {
     const { clock, database, settings } = this.invocation;
     const width = this.invocation.width();
     const state = this.state();
@@ -225,7 +225,10 @@ class Drain {
       count_up_to: countsBacklog ? BACKLOG_COUNT_LIMIT : 0,
       overdue_before: sentAt - settings.staleThresholdSecs * 1000,
     };
-    const claim = await claimDueExecutions(database, request);
+    const { claim, due } = settlesFirst
+      ? await writeEntriesAndClaim(this.invocation, this.buffer.takeBatch(), request)
+      : { claim: await claimDueExecutions(database, request), due: [] };
+    if (!claim) return this.lookOrArm([request.now, ...due]);
     this.roundTripMs = Math.min(clock.now() - sentAt, MAX_ROUND_TRIP_MS);
     this.turn = claim.turn;
     const { items, costly } = this.precheckAll(claim, request);
@@ -236,6 +239,7 @@ class Drain {
     for (const job of jobs.slice(wanted)) job.isSurplus = true;
     this.queue.add(jobs, width);
     for (const claimed of costly) this.precheckLater(claimed, width);
+    if (due.length > 0) await this.lookOrArm(due);
     if (claim.has_ended_pause) {
       const resumed = await tolerate(this.invocation.log, "postgres", endPauses(this.invocation, request.now));
       // Only one page of ended pauses was resumed, so the drain claims again to learn whether there are more.

@@ -27,7 +27,7 @@ export type Action =
   | { do: "settle" }
   | { do: "stop_claiming" }
   | { do: "call_helpers"; count: number }
-  | { do: "claim"; rows: number; countsBacklog: boolean }
+  | { do: "claim"; rows: number; countsBacklog: boolean; settlesFirst?: true }
   /** The wait also ends as soon as a request or a task of the planner ends. */
   | { do: "wait"; until: number }
   | { do: "finish" };
@@ -38,7 +38,10 @@ export function nextAction(state: DrainState): Action {
   const { now, phase, queue, backlog } = state;
   if (queue.stranded > 0 || (startsNoMore(phase) && queue.waiting + queue.paced > 0)) return { do: "hand_back" };
   const settleAt = settleTime(state);
-  if (settleAt <= now) return { do: "settle" };
+  if (settleAt <= now) {
+    if (!claimsWithSettle(state)) return { do: "settle" };
+    return { do: "claim", rows: claimSize(state), countsBacklog: false, settlesFirst: true };
+  }
   if (phase === "claiming" && isBudgetSpent(state)) return { do: "stop_claiming" };
 
   const helpersAt = helpersTime(state);
@@ -111,6 +114,17 @@ function settleTime(state: DrainState): number {
   const lateAt = buffer.oldestAt + MAX_GATHER_MS;
   const canWait = queue.width <= NARROW_WIDTH && backlog.rows > 0 && buffer.soonestDue > lateAt + MAX_GATHER_MS;
   return canWait ? lateAt : buffer.oldestAt + GATHER_MS.usual;
+}
+
+/**
+ * At a ceiling, a claim follows each settle to use the room that it freed. In the same query it comes a round trip
+ * sooner, and no other drain can have taken that room and left it empty. A drain's last settle goes alone: two such
+ * queries at the same time do not see what the other frees, and neither drain would come back for the rows left.
+ */
+function claimsWithSettle(state: DrainState): boolean {
+  const { backlog, buffer, left, phase, queue } = state;
+  const mayClaim = phase === "claiming" && !isBudgetSpent(state) && hasRoomToClaim(queue);
+  return backlog.isAnyFull && mayClaim && left.calls >= PLENTY_OF_CALLS && !buffer?.hasHandBacks && !isIdle(state);
 }
 
 /** The latest time at which a settle can begin and still have all its retries before the outcome's lease ends. */

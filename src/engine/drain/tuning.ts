@@ -82,7 +82,7 @@ export const GATHER_MS = {
  * At a ceiling, outcomes gather beyond `atCeiling` until they are this share of the drain's requests in flight. Fewer
  * free too little room to be worth a settle and a claim (the `backlog` benchmark).
  */
-export const WORTH_FREEING_SHARE = 0.25;
+export const WORTH_FREEING_SHARE = 0.3;
 /**
  * A schedule's last advance waits this long for its outcome. After that it is written alone, or a one-off with a slow
  * consumer would go on showing a next run that has already begun.

@@ -1,6 +1,13 @@
 import { TicklessError } from "../../contract/errors.js";
 import { untilFresh } from "../../store/database.js";
-import { type Settled, settleAndAdvance, settleOneByOne } from "../../store/executions/settle.js";
+import { type Claim, type ClaimRequest, settleAndClaim } from "../../store/executions/claim.js";
+import {
+  type Advance,
+  type FencedOutcome,
+  type Settled,
+  settleAndAdvance,
+  settleOneByOne,
+} from "../../store/executions/settle.js";
 import { sleep } from "../clock.js";
 import type { Invocation } from "../invocation.js";
 import type { Entry } from "./outcome-buffer.js";
@@ -15,8 +22,7 @@ type Result = Pick<Settled, "due" | "is_any_due">;
  */
 export async function writeEntries(invocation: Invocation, entries: Entry[]): Promise<Result> {
   const { clock, database, log } = invocation;
-  const outcomes = entries.flatMap(({ outcome }) => outcome ?? []);
-  const advances = entries.flatMap(({ advance }) => advance ?? []);
+  const { outcomes, advances } = split(entries);
   try {
     return await throughOutage(invocation, () => settleAndAdvance(database, clock.now(), outcomes, advances));
   } catch (error) {
@@ -27,6 +33,32 @@ export async function writeEntries(invocation: Invocation, entries: Entry[]): Pr
   );
   for (const refusal of refusals) log({ level: "error", event: "outcome_refused", ...refusal });
   return result;
+}
+
+/**
+ * Settles a batch and claims in one query. If that fails, the batch is settled by itself, and the claim is null. After
+ * an outage this throws as any claim would, since its leases may have been written.
+ */
+export async function writeEntriesAndClaim(
+  invocation: Invocation,
+  entries: Entry[],
+  request: ClaimRequest,
+): Promise<{ claim: Claim | null; due: number[] }> {
+  try {
+    return await settleAndClaim(invocation.database, { now: invocation.clock.now(), ...split(entries) }, request);
+  } catch (error) {
+    const { due } = await writeEntries(invocation, entries);
+    if (!isOutage(error)) return { claim: null, due };
+    await invocation.wakeups.wakeAt(due);
+    throw error;
+  }
+}
+
+function split(entries: Entry[]): { outcomes: FencedOutcome[]; advances: Advance[] } {
+  return {
+    outcomes: entries.flatMap(({ outcome }) => outcome ?? []),
+    advances: entries.flatMap(({ advance }) => advance ?? []),
+  };
 }
 
 /**

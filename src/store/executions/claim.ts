@@ -6,9 +6,9 @@ import { shareWorkingDays } from "../calendars/working-days.js";
 import type { Database } from "../database.js";
 import { isCopy } from "../database-identity.js";
 import { FUNCTIONS } from "../function-set.js";
-import { sql } from "../sql.js";
+import { type Sql, sql } from "../sql.js";
 import type { StoredBatch } from "../workflows/workflows.js";
-import type { ParkedFor } from "./settle.js";
+import { type Advance, type FencedOutcome, type ParkedFor, settleStatement, type Written } from "./settle.js";
 
 /**
  * What the drain must do with an execution. `lapsed` means that its lease or its callback deadline has ended, and
@@ -128,10 +128,33 @@ export interface ClaimRequest {
 
 /** On a copy of the database it claims nothing and reports nothing as due, so the drain ends and calls no helper. */
 export async function claimDueExecutions(database: Database, request: ClaimRequest): Promise<Claim> {
-  const { claim } = await database.one<{ claim: (Claim & { working_days: WorkingDays[] }) | null }>(
-    sql`select case when not ${isCopy(request.tickless_url)}
-      then ${FUNCTIONS}.claim_due_executions(${JSON.stringify(request)}) end as claim`,
-  );
+  return readClaim(await database.one<ClaimRow>(claimStatement(request)), request);
+}
+
+/**
+ * Settles and then claims, in one transaction. That cannot deadlock, because the claim never waits for a lock. If it
+ * fails, either both have been written or neither has.
+ */
+export async function settleAndClaim(
+  database: Database,
+  { now, outcomes, advances }: { now: number; outcomes: FencedOutcome[]; advances: Advance[] },
+  request: ClaimRequest,
+): Promise<{ claim: Claim; due: number[] }> {
+  const statements = [settleStatement(now, outcomes, advances), claimStatement(request)];
+  const [[{ written }], [row]] = await database.batch<[[{ written: Written }], [ClaimRow]]>(statements);
+  return { claim: readClaim(row, request), due: written.due };
+}
+
+interface ClaimRow {
+  claim: (Claim & { working_days: WorkingDays[] }) | null;
+}
+
+function claimStatement(request: ClaimRequest): Sql {
+  return sql`select case when not ${isCopy(request.tickless_url)}
+    then ${FUNCTIONS}.claim_due_executions(${JSON.stringify(request)}) end as claim`;
+}
+
+function readClaim({ claim }: ClaimRow, request: ClaimRequest): Claim {
   if (!claim) return { executions: [], workflows: [], has_ended_pause: false, turn: request.turn, backlog: NO_BACKLOG };
   shareWorkingDays(claim.executions, claim.working_days);
   return claim;

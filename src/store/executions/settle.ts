@@ -4,7 +4,7 @@ import { pick } from "../../core/json.js";
 import type { Failing } from "../../core/retry.js";
 import type { Database } from "../database.js";
 import { FUNCTIONS } from "../function-set.js";
-import { at, sql } from "../sql.js";
+import { at, type Sql, sql } from "../sql.js";
 
 /**
  * Why an execution is parked. `held` means that its workflow is paused, and `paused` that its schedule is. `capacity`
@@ -99,10 +99,13 @@ export async function settleAndAdvance(
   outcomes: FencedOutcome[],
   advances: Advance[],
 ): Promise<Settled> {
-  const { written } = await database.one<{ written: Settled }>(sql`
+  return (await database.one<{ written: Settled }>(settleStatement(now, outcomes, advances))).written;
+}
+
+export function settleStatement(now: number, outcomes: FencedOutcome[], advances: Advance[]): Sql {
+  return sql`
     select ${FUNCTIONS}.settle_executions(${at(now)},
-      ${JSON.stringify(outcomes)}, ${JSON.stringify(advances)}) as written`);
-  return written;
+      ${JSON.stringify(outcomes)}, ${JSON.stringify(advances)}) as written`;
 }
 
 export interface SettledOneByOne extends Pick<Settled, "due" | "is_any_due"> {
