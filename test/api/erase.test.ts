@@ -190,6 +190,25 @@ describe("POST /erase", () => {
     expect(await rowsWith(["large"])).toEqual([]);
   });
 
+  it("keeps an alert that was being raised from storing what was erased meanwhile", async () => {
+    const env = { TICKLESS_ALERT_WORKFLOW: "alerts" };
+    const base = await stage({ env, ticks: true, wakeups: "qstash", handler: answer(500) });
+    const { world, ok, create, addWorkflow, rowsWith } = base;
+    const alerts = await addWorkflow("alerts");
+    for (const user_id of ["leaver", "stayer"]) await create({ run_at: "1s", user_id, label: user_id });
+    let hasRaced = false;
+    world.intercept("postgres", async ({ body }, proceed) => {
+      if (!hasRaced && body.includes("Tickless: ")) {
+        hasRaced = true;
+        await ok("POST", "/erase", { user_id: "leaver" });
+      }
+      return proceed();
+    });
+    await world.advance(9 * MINUTE);
+    expect([hasRaced, await rowsWith(["leaver"])]).toEqual([true, []]);
+    expect(alerts.requests).toMatchObject([{ text: expect.stringContaining("stayer") }]);
+  });
+
   it("frees the place of a run that is under way, whose answer then stores nothing", async () => {
     const handler = ({ json }) =>
       json.data.user_id === "gone" ? answer(202, { "tickless-status": "running" })() : new Response("ok");

@@ -46,7 +46,7 @@ export async function raiseAlert({ clock, database, settings, wakeups }: Invocat
   };
   const after = [
     markReported(ended.map(({ id }) => id)),
-    expectStillStored(failing.map(({ id }) => id)),
+    expectStillStored(failing.map(({ schedule_id }) => schedule_id)),
     markFailingReported(now, [...new Set(failing.map(({ workflow_id }) => workflow_id))]),
   ];
   await writeAndWake(wakeups, () => writeSchedules(database, now, { creations: [alert], after }));

@@ -61,10 +61,12 @@ export function markFailingReported(now: number, workflowIds: string[]): Sql {
 }
 
 /**
- * Fails as stale if one of the executions has been deleted, or the alert would store the label and the error of a
- * schedule that has just been erased. The lock makes a later erase wait until it can see the alert.
+ * Fails as stale if one of the schedules has been deleted, or the alert would store the label and the error of one that
+ * has just been erased. The lock makes a later erase wait until it can see the alert. Only a delete conflicts with it,
+ * so retries that are under way cannot put the alert off.
  */
-export function expectStillStored(executionIds: string[]): Sql {
-  const stored = sql`select from tickless.executions where id = any(${executionIds}) for key share skip locked`;
-  return expect(sql`(select count(*) from (${stored}) stored) = ${executionIds.length}`, "what to report");
+export function expectStillStored(scheduleIds: number[]): Sql {
+  const ids = [...new Set(scheduleIds)];
+  const stored = sql`select from tickless.schedules where id = any(${ids}::bigint[]) for key share skip locked`;
+  return expect(sql`(select count(*) from (${stored}) stored) = ${ids.length}`, "what to report");
 }
