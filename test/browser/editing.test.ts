@@ -42,6 +42,16 @@ describe("saving undoes nobody else's edit", () => {
     });
   });
 
+  test("a pause's new reason keeps the end that someone else gave it", async () => {
+    const { page, go, press, create, ok, read } = await start();
+    const { id } = await create({ every: "1h", paused: true });
+    await go(`/schedules/${id}/pause-until`);
+    await page.getByLabel("Reason").fill("Mine");
+    await ok("POST", `/schedules/${id}/pause`, { until: "2h" });
+    await press("Pause");
+    expect(await read(id)).toMatchObject({ paused_until: isoAt(120 * MINUTE), pause_reason: "Mine" });
+  });
+
   test("an edit that comes between a save's read and its write is merged too", async () => {
     const site = await start();
     const { world, ok, go, press } = site;

@@ -13,6 +13,7 @@ import { getSchedule } from "../../operations/schedules/read.js";
 import { snoozeSchedule } from "../../operations/schedules/snooze.js";
 import { card } from "../ui/blocks.js";
 import { linkButton } from "../ui/controls.js";
+import { fieldName } from "../ui/plain-words.js";
 import { finishOnRun } from "../ui/run-controls.js";
 import { time, typeableTime, zoneTime } from "../ui/time.js";
 import type { Done } from "../ui/toast.js";
@@ -21,6 +22,7 @@ import { type Content, href, orRefusal, type Page, type Visit } from "../visit.j
 import { editorPage, type FormState, fieldGrid } from "./editor.js";
 import type { Field } from "./fields.js";
 import { type Filled, openForm, placeFailure, readForm, type Values } from "./filled.js";
+import { ifUnchanged, rebase, untilMerged } from "./merge.js";
 
 interface PutOff {
   title: string;
@@ -96,13 +98,26 @@ export const pauseForm = putOffForm({
     { name: "reason", label: "Reason", hint: "For whoever wonders why." },
   ],
   done: "paused",
-  // A blank field removes what the present pause has, so the form starts with those values.
-  initial: (_, { paused_until, pause_reason, timezone }) => ({
-    until: paused_until ? typeableTime(Date.parse(paused_until), timezone) : "",
-    reason: pause_reason ?? "",
-  }),
-  save: (visit, id, given) => pauseSchedule(visit, { id }, parseInput(Pause, { until: null, reason: null, ...given })),
+  initial: (_, schedule) => pauseValues(schedule),
+  save: (visit, id, _, posted) => untilMerged(() => savePause(visit, id, posted)),
 });
+
+/** A blank field removes what the present pause has, so the form starts with those values. */
+function pauseValues({ paused_until, pause_reason, timezone }: Schedule): Values {
+  return { until: paused_until ? typeableTime(Date.parse(paused_until), timezone) : "", reason: pause_reason ?? "" };
+}
+
+async function savePause(visit: Visit, id: string, posted: Filled): Promise<Schedule | string> {
+  const schedule = await getSchedule(visit, { id });
+  // After someone else's resume there is no pause to merge with, and the form means all that it says.
+  const stored = schedule.status === "paused" ? pauseValues(schedule) : posted.shown;
+  const { merged, conflicts } = rebase({ all: ["until", "reason"], multiline: [] }, posted, stored);
+  const [conflict] = Object.entries(conflicts).map(([name, text]) => `${fieldName(name)}: ${text}`);
+  if (conflict && conflict !== posted.confirmed) return conflict;
+  const { until, reason } = merged.values;
+  const pause = parseInput(Pause, { until: until?.trim() || null, reason: reason?.trim() || null });
+  return pauseSchedule(ifUnchanged(visit, schedule), { id }, pause);
+}
 
 /** The API gives each time in UTC, and then on the schedule's clock. A person needs only the second. */
 function withLocalTimes(detail: string): string {
@@ -132,7 +147,7 @@ function putOffForm(form: PutOff): (visit: Visit, id: string) => Promise<Page | 
     if (!posted) {
       const schedule = await getSchedule(visit, { id });
       return page(
-        { ...openForm(controls, form.initial?.(visit, schedule) ?? {}, false), errors: {}, status: 200 },
+        { ...openForm(controls, form.initial?.(visit, schedule) ?? {}, true), errors: {}, status: 200 },
         schedule,
       );
     }

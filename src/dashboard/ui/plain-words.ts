@@ -50,6 +50,8 @@ const REWORDINGS: [pattern: string, replacement: string][] = [
   [`use POST /executions/\\S+/cancel`, "cancel it on its own page"],
   [` List all with ${ROUTE}\\.`, ""],
   ["Trigger the schedule", "Press Run now on its schedule"],
+  [`, or a delay with if_exists: "restart"`, ""],
+  ["set batch to null", "turn batches off"],
   [", without quotes", ""],
   [`,? (?:with|or use) ${ROUTE}`, ""],
   [` [^.]*${ROUTE}[^.]*\\.`, ""],

@@ -36,8 +36,8 @@ export function troubleLinks(visit: Visit, trouble: Trouble): Html {
 
 export function latestFailure(visit: Visit, { failure }: Trouble): Content {
   if (!failure) return null;
-  const link = html`<a class="link" href="${href(visit, `/executions/${failure.execution_id}`)}">${plainRunError(failure.error)}</a>`;
-  return html`<span class="sub clamp">Its latest answer, ${relative(visit, failure.at)}: ${link}</span>`;
+  const to = href(visit, `/executions/${failure.execution_id}`);
+  return html`<a class="sub clamp" href="${to}">Last tried ${relative(visit, failure.at)}: ${plainRunError(failure.error)}</a>`;
 }
 
 /** Red while an endpoint fails. Runs that went wrong before it recovered are a warning, since they are still lost. */
