@@ -1,6 +1,10 @@
 import { expect, test } from "vitest";
 import { parseDelay, parseInstant, pinTiming, resolveCalendar } from "../../src/calendar/index.js";
 import { endOfDelay } from "../../src/calendar/stepping.js";
+import { createScheduleTool } from "../../src/sdk/agent.js";
+import { accessTo, BERLIN } from "../agent/support.js";
+import { commandLine } from "../cli/support.js";
+import { dashboard } from "../dashboard/support.js";
 import { DAY, HOUR, isoAt, START, scenario } from "../support/scenario.js";
 import { iso, NOW, refusal, thrownBy, upcoming } from "./support.js";
 
@@ -83,4 +87,17 @@ test("a new holiday puts off each run that counts across it, and an edit or a re
   expect(job.requests.map((request) => request.at - START)).toEqual([at(2)]);
   const paused = await ok("POST", "/schedules/2/pause", { until: "3 working days" });
   expect(paused.paused_until).toBe(isoAt(at(7) + HOUR));
+});
+
+test("the command line, the dashboard and the agent tool count by the calendar", async () => {
+  const { root, ok, read, world } = await dashboard();
+  await ok("PUT", "/calendars/office", { holidays: ["2027-03-02"] });
+  const run_at = "3 working days";
+  const flags = ["--workflow-id", "job", "--timezone", "UTC", "--calendar-id", calendar_id, "--run-at", run_at];
+  await commandLine(world)("create", ...flags);
+  await root.fill("/schedules/new", { workflow_id: "job", kind: "once", timezone: "UTC", run_at, calendar_id });
+  const { execute } = createScheduleTool({ ...accessTo(world), ...BERLIN });
+  await execute({ action: "create_task", task_text: "Charge", run_at, calendar_id });
+  await execute({ action: "update_task", task_id: 3, run_at });
+  for (const id of [1, 2, 3]) expect((await read(id)).next_run_at).toMatch(/^2027-03-05T00:00/);
 });
