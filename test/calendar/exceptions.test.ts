@@ -4,6 +4,9 @@ import { expect, test } from "vitest";
 import {
   countOccurrences,
   countUnskipped,
+  dateNameOf,
+  isSkipped,
+  namesOfDate,
   namesOfOccurrence,
   nextUnskipped,
   occurrencesBetween,
@@ -18,9 +21,16 @@ const UNTIL = FROM + 14 * DAY;
 const office = { id: "office", revision: 0, weekdays: [1, 2, 3, 4, 5], holidays: [FROM / DAY + 6], extra: [] };
 const timings = fc
   .tuple(
-    fc.constantFrom({ cron: "0 9 * * *" }, { cron: "0 9,17 * * *" }, { every: "7h" }, { cron: "30 2 * * 0,3" }),
+    fc.constantFrom(
+      { cron: "0 9 * * *" },
+      { cron: "0 9,17 * * *" },
+      { every: "7h" },
+      { cron: "30 2 * * 0,3" },
+      { cron: "0 3,9,23 * * *" },
+      { cron: "0 3 * * *" },
+    ),
     fc.constantFrom({}, ...["skip", "previous", "next"].map((on_day_off) => ({ calendar_id: "office", on_day_off }))),
-    fc.constantFrom({}, { allowed_hours: "08:00-18:00" }, { end_at: "2027-04-01" }),
+    fc.constantFrom({}, { allowed_hours: "08:00-18:00" }, { allowed_hours: "16:00-10:00" }, { end_at: "2027-04-01" }),
   )
   .map((parts) => Object.assign({ timezone: "Europe/Berlin" }, ...parts));
 const changes = fc.uniqueArray(
@@ -30,7 +40,7 @@ const changes = fc.uniqueArray(
 
 test("skips and moves change only the occurrences that they name", () => {
   const property = fc.property(timings, changes, (timing, wanted) => {
-    const plain = resolveCalendar(timing, { now: FROM, workingDays: [office] });
+    const plain = resolveCalendar(timing, { now: FROM, allowPast: true, workingDays: [office] });
     const usual = occurrencesBetween(plain, FROM, UNTIL + 5 * DAY, Infinity);
     const runs = usual.map((time) => ({ time, skipped: false }));
     const own = wanted.flatMap(({ index, hours, skipped }) => {
@@ -53,6 +63,26 @@ test("skips and moves change only the occurrences that they name", () => {
       last: inRange.at(-1)?.time ?? null,
       beforeLast: inRange.at(-2)?.time ?? null,
     });
+  });
+  fc.assert(property, { seed: 1, numRuns: 200 });
+});
+
+test("a skipped date takes all its runs and no other", () => {
+  const property = fc.property(timings, fc.nat(30), (timing, index) => {
+    const plain = resolveCalendar(timing, { now: FROM, allowPast: true, workingDays: [office] });
+    const usual = occurrencesBetween(plain, FROM, UNTIL, Infinity);
+    fc.pre(usual.length > 0);
+    const date = dateNameOf(plain, usual[index % usual.length]);
+    const calendar = withOwnExceptions(plain, [{ of: namesOfDate(plain, date), skipped: true }]);
+    const stored = [
+      { calendar, skips: null },
+      { calendar: plain, skips: [date] },
+    ];
+    for (const row of stored.map((each) => ({ ...each, snoozed_until: null }))) {
+      expect(usual.filter((run) => isSkipped(row, run))).toEqual(
+        usual.filter((run) => dateNameOf(plain, run) === date),
+      );
+    }
   });
   fc.assert(property, { seed: 1, numRuns: 200 });
 });

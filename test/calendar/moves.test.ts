@@ -76,6 +76,14 @@ describe("a skip", () => {
     expect((await read("k")).skips).toEqual([date(4)]);
   });
 
+  it("of the last working day follows it to the day before, and is listed for release 2", async () => {
+    const { post, setHolidays, read, world } = await scheduled({ cron: "0 17 LW * *", calendar_id: "office" });
+    await post("skip");
+    expect(await world.sql("select skips from tickless.schedules")).toEqual([{ skips: [date(30)] }]);
+    await setHolidays(30);
+    expect(await read("k")).toMatchObject({ skips: [date(29)], next_run_at: "2027-04-30T17:00:00.000Z" });
+  });
+
   it("does not take the run that a holiday rolls onto its day", async () => {
     const { post, setHolidays, agenda } = await scheduled({ ...PAYROLL, cron: "0 9 * * 2,3" });
     await post("skip");

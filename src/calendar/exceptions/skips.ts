@@ -17,6 +17,7 @@ import {
   SNOOZE,
   sourcesOf,
   spanOfName,
+  splitsDates,
   usualRunOf,
 } from "./sources.js";
 import { type Exceptions, exceptionsOf } from "./stored.js";
@@ -53,7 +54,7 @@ function workOut(row: Exceptions): Skip[] {
 function landingOf(calendar: Calendar, source: string, excepted: Set<string>): string | null {
   if (calendar.kind === "once") return source === ONCE ? iso(calendar.at) : null;
   if (source === ONCE || source === SNOOZE) return null;
-  if (!isRestricted(calendar)) return source;
+  if (!isRestricted(calendar) || (isDateName(source) && splitsDates(calendar))) return source;
   const isWholeDate = isDateName(source) && firesMoreThanDaily(calendar);
   // The hours of a frequent pattern drop some of a date's times, and leave the date where it is.
   const rule = isWholeDate ? { ...calendar, hours: undefined } : calendar;

@@ -4,7 +4,7 @@ import { iso } from "../../core/time.js";
 import { countedDaysOf, firesMoreThanDaily, firstOfPattern } from "../pattern.js";
 import type { Calendar, Exception } from "../types.js";
 import { DAY, dateOf, formatDate, SECOND } from "../units.js";
-import { firingOf, isRestricted, workDateOf, zoneOf } from "../working-time/restricted.js";
+import { firingOf, isRestricted, nightEndOf, workDateOf, zoneOf } from "../working-time/restricted.js";
 import { shiftedDate, shiftedTime } from "../working-time/shifted.js";
 import { isWorkingDay, nearestWorkingDay, workingDaysOf } from "../working-time/working-days.js";
 import { fromWall, localDate, startOfDate, toWall } from "../zones/time.js";
@@ -87,8 +87,14 @@ export function namesOfOccurrence(calendar: Calendar, occurrence: number): strin
   return calendar.kind === "once" ? [ONCE] : sourcesOf(calendar, occurrence).map((time) => iso(time));
 }
 
+/** Hours that cross midnight split a frequent pattern's date between two working days, so a skipped date stays put. */
+export function splitsDates(calendar: Calendar): boolean {
+  return nightEndOf(calendar) > 0 && firesMoreThanDaily(calendar);
+}
+
 /** The names under which an exception holds for all the occurrences on a date. */
 export function namesOfDate(calendar: Calendar, name: string): string[] {
+  if (splitsDates(calendar)) return [name];
   if (firesMoreThanDaily(calendar)) {
     const dates = datesRolledOnto(calendar, dateOf(Date.parse(name))).map(formatDate);
     return dates.filter((date) => firstNamed(calendar, date) !== null);
@@ -101,7 +107,7 @@ export function namesOfDate(calendar: Calendar, name: string): string[] {
   return [...new Set(sources.map((time) => dateNameOf(calendar, time)))];
 }
 
-/** Callers tell exceptions apart by identity, so each calendar gets its copies once. */
+/** Callers tell exceptions apart by identity, so only a shifted one is copied, and once for each calendar. */
 const shifted = new WeakMap<Calendar, Exception[]>();
 
 /** Where W or BYSETPOS counts working days, a holiday may have shifted the very times that the exceptions name. */
@@ -114,8 +120,11 @@ function shiftedExceptionsOf(calendar: Calendar): Exception[] {
     const date = dateOf(Date.parse(name));
     return formatDate(shiftedDate(calendar, date) ?? date);
   };
-  const copies =
-    shifted.get(calendar) ?? exceptions.map((exception) => ({ ...exception, of: exception.of.map(follow) }));
+  const followed = (exception: Exception): Exception => {
+    const of = exception.of.map(follow);
+    return of.join() === exception.of.join() ? exception : { ...exception, of };
+  };
+  const copies = shifted.get(calendar) ?? exceptions.map(followed);
   shifted.set(calendar, copies);
   return copies;
 }

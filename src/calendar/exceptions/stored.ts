@@ -12,6 +12,7 @@ import {
   namesOfOccurrence,
   ONCE,
   SNOOZE,
+  splitsDates,
 } from "./sources.js";
 
 /** What a schedule's row says about its runs. */
@@ -55,5 +56,6 @@ function sourcesOfListed({ calendar, snoozed_until }: Exceptions, name: string):
     return isOwn ? [ONCE] : [];
   }
   if (!isDateName(name)) return namesOfOccurrence(calendar, time);
+  if (splitsDates(calendar)) return [name];
   return [...new Set([...datesRolledOnto(calendar, dateOf(time)).map(formatDate), ...namesOfDate(calendar, name)])];
 }
