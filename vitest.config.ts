@@ -46,6 +46,8 @@ const SLOW = [
   "test/dashboard/workflows",
   "test/recipes/",
   "test/sdk/mastra",
+  "test/sequences/cli",
+  "test/sequences/stops",
   // Each starts a process, a server or a database of its own.
   "test/hosts/any-postgres",
   "test/hosts/node.",

@@ -23,6 +23,11 @@ test("the booking app's tests pass", async () => {
   expect(report).toMatch(/pass 5\s+\S+ fail 0/);
 });
 
+test("the onboarding and dunning sequences' tests pass", async () => {
+  const report = await run(await install("sequences"), "npm", "test");
+  expect(report).toMatch(/pass 6\s+\S+ fail 0/);
+});
+
 test("the accounts app's tests pass, on a PostgreSQL that it shares with Tickless", async () => {
   const postgres = await startPostgres({ fsync: "off" });
   onTestFinished(() => postgres.stop());

@@ -29,6 +29,7 @@ export async function connectTo(world) {
   };
 
   return {
+    database,
     query: (text: string) => client.query(text),
     begin: () => client.query("begin"),
     commit: () => client.query("commit"),

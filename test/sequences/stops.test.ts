@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { defineWorkflow, serve } from "../../src/sdk/serve.js";
+import { delivery, problem, recorder, SECRET } from "../sdk/support.js";
 import { DAY, HOUR, KEY, MINUTE, outline, SECOND, sequenceScenario } from "./support.js";
 
 /** Step a takes from second 1 to second 3, b follows it, and c follows a wait of ten minutes. */
@@ -187,6 +189,15 @@ describe("faults", () => {
     await begin({ retry_delay_secs: 1 });
     await until(HOUR);
     expect([names(), (await execution()).result]).toEqual([["b"], 2]);
+  });
+
+  test("a Tickless that knows no steps, as after a rollback, does not make the first step run again", async () => {
+    const { fetch } = recorder(() => problem(404, "not_found"));
+    let runs = 0;
+    const workflows = [defineWorkflow({ id: "drip", run: ({ step }) => step.run("a", () => runs++) })];
+    const handler = serve({ workflows, secret: SECRET, fetch, autoSync: false, onError() {} });
+    const answer = await handler(delivery({ workflow_id: "drip", attempt: 2 }));
+    expect([answer.status, answer.headers.get("tickless-status"), runs]).toEqual([500, null, 0]);
   });
 
   test("a drain that dies during the webhook costs no step, and no more than a lease", async () => {
