@@ -22,7 +22,7 @@ describe("the agenda", () => {
     await press("Month", "link");
     expect([await text(cell("06")), await text(cell("07"))]).toEqual([
       expect.stringMatching(/09:00 Report$/),
-      expect.stringMatching(/11:00 moved\s*Report$/),
+      expect.stringMatching(/11:00 Report\s+moved$/),
     ]);
 
     await page.locator(`${cell("07")} .run`).click();
@@ -31,7 +31,7 @@ describe("the agenda", () => {
     await press("Skip run");
     expect(await read(1)).toMatchObject({ moves: [], skips: ["2027-03-07"] });
     await press("Month", "link");
-    expect(await text(cell("07"))).toMatch(/09:00 skipped\s*Report$/);
+    expect(await text(cell("07"))).toMatch(/09:00 Report\s+skipped$/);
     await page.locator(`${cell("07")} .run`).click();
     await press("Restore");
     expect((await read(1)).skips).toEqual([]);
@@ -47,11 +47,13 @@ describe("the agenda", () => {
   });
 
   test("shows the payroll beside schedules of every five minutes", async () => {
-    const { create, createMany, go, text } = await start();
+    const { create, createMany, job, go, text } = await start();
     await createMany(4, { label: "Poll", cron: "*/5 * * * *" });
     await create({ ...REPORT, label: "Payroll", cron: "0 23 25 * *" });
     await go("/agenda?timezone=Europe/Berlin");
     expect(await text(cell("25"))).toMatch(/23:00 Payroll\s+1,153 runs/);
+    await go(`/agenda?timezone=Europe/Berlin&workflowId=${encodeURIComponent(job.url)}`);
+    expect(await text(cell("25"))).toContain("Payroll");
   });
 
   test("opens in the viewer's zone, with the days off of the calendar that was asked for", async () => {
@@ -88,16 +90,16 @@ describe("the agenda", () => {
 
 describe("a schedule's page", () => {
   test("says that a snooze of 2h at 06:25 would add a run, and offers to move the 09:00 one to 11:00", async () => {
-    const { create, job, until, read, page, go, press, text } = await start({ env: RARE_TICKS });
+    const { create, job, until, read, page, go, press, click, text } = await start({ env: RARE_TICKS });
     await create(REPORT);
     await until(5 * HOUR + 25 * MINUTE);
     await go("/schedules/1");
     await press("Snooze…", "link");
     await page.getByLabel("Until").fill("2h");
-    await press("Snooze");
-    expect(await text("#fault")).toMatch(
-      /No run is due by Mon 2027-03-01 08:25.*09:00:00 in Europe\/Berlin is sent as well/,
-    );
+    await click("Snooze");
+    await expect
+      .poll(() => text("#fault"))
+      .toMatch(/No run is due by Mon 2027-03-01 08:25.*09:00:00 in Europe\/Berlin is sent as well/);
     expect((await read(1)).snoozed_until).toBeNull();
     await press("Move only the next run…", "link");
     await press("Move run");
@@ -107,12 +109,12 @@ describe("a schedule's page", () => {
   });
 
   test("saves a snooze that replaces several runs once that is agreed to, and undoes it", async () => {
-    const { create, read, page, go, press, text } = await start();
+    const { create, read, page, go, press, click, text } = await start();
     await create(REPORT);
     await go("/schedules/1/snooze");
     await page.getByLabel("Until").fill("3d");
-    await press("Snooze");
-    expect(await text("#fault")).toContain("stands in for 3 runs");
+    await click("Snooze");
+    await expect.poll(() => text("#fault")).toContain("stands in for 3 runs");
     await press("Save anyway");
     expect((await read(1)).snoozed_until).not.toBeNull();
     await press("Undo snooze");
@@ -121,13 +123,13 @@ describe("a schedule's page", () => {
 });
 
 test("the calendar form asks before it drops today's run", async () => {
-  const { ok, create, page, go, press, text } = await start();
+  const { ok, create, page, go, press, click, text } = await start();
   await ok("PUT", "/calendars/office", {});
   await create({ ...REPORT, calendar_id: "office" });
   await go("/calendars/office/edit");
   await page.getByLabel("Holidays", { exact: true }).fill("2027-03-01");
-  await press("Save changes");
-  expect(await text("#fault")).toContain("drops 1 planned run");
+  await click("Save changes");
+  await expect.poll(() => text("#fault")).toContain("drops 1 planned run");
   expect((await ok("GET", "/calendars/office")).holidays).toEqual([]);
   await press("Save anyway");
   expect((await ok("GET", "/calendars/office")).holidays).toEqual(["2027-03-01"]);

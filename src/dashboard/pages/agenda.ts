@@ -11,8 +11,8 @@ import { suggestCalendars } from "../../operations/monitoring/overview.js";
 import { listOccurrences } from "../../operations/schedules/agenda.js";
 import { listDays } from "../../operations/schedules/month.js";
 import { getSchedule } from "../../operations/schedules/read.js";
-import { suggestWorkflows } from "../../operations/workflows/overview.js";
-import { filterValue, readFilter } from "../filters.js";
+import { suggestWorkflows, withAddresses } from "../../operations/workflows/overview.js";
+import { ADDRESS_FILTERS, filterValue, readFilter } from "../filters.js";
 import { card, empty, heading, notice } from "../ui/blocks.js";
 import { linkButton } from "../ui/controls.js";
 import { scheduleLink, workflowLink } from "../ui/links.js";
@@ -30,7 +30,7 @@ const Filter = OccurrenceQuery.omit({
   cursor: true,
   status: true,
   with_skipped: true,
-});
+}).extend(ADDRESS_FILTERS);
 const Only = fields({ only: integerInQuery(1, Number.MAX_SAFE_INTEGER).optional() });
 const RUNS_ON_A_PAGE = 100;
 /** No calendar's id can start with this sign. */
@@ -45,7 +45,7 @@ interface View {
 export async function agendaPage(visit: Visit): Promise<Page> {
   const [workflows, calendars] = await Promise.all([suggestWorkflows(visit), suggestCalendars(visit)]);
   const shown = await orRefusal(async () => {
-    const filter = readFilter(visit, Filter);
+    const filter = await withAddresses(visit, readFilter(visit, Filter));
     const view = await readView(visit, filter, calendars);
     const day = filterValue(visit, "day");
     return { view, content: await (day ? dayCard(visit, filter, view, day) : monthCard(visit, filter, view)) };

@@ -52,7 +52,7 @@ function runsOf(visit: Visit, { date, shown, count, isAllShown, isWhole }: Day, 
   const lines = shown.map((run) => {
     const name = nameOf({ ...run, id: run.schedule_id });
     const mark = run.skipped ? "skipped" : run.moved_from && "moved";
-    return html`<a class="run line" href="${ofDay(run.schedule_id)}" title="${name}" data-fires="${Date.parse(run.scheduled_for)}"><span class="muted ${run.skipped && "is-skipped"}">${clockIn(run.scheduled_for, zone)}</span> ${mark && html`<span class="mark">${mark}</span>`}<bdi class="${run.skipped && "is-skipped"}">${name}</bdi></a>`;
+    return html`<a class="run line" href="${ofDay(run.schedule_id)}" title="${name}" data-fires="${Date.parse(run.scheduled_for)}"><span class="muted ${run.skipped && "is-skipped"}">${clockIn(run.scheduled_for, zone)}</span> <bdi class="${run.skipped && "is-skipped"}">${name}</bdi></a>${mark && html`<span class="run-mark">${mark}</span>`}`;
   });
   const total = isWhole ? counted(count, "run") : count === 0 ? "Not counted" : `${number(count)}+ runs`;
   return [lines, !(isWhole && isAllShown) && html`<a class="link" href="${ofDay()}">${total}</a>`];

@@ -14,7 +14,7 @@ export function runMark(
   movedFrom: (instant: string) => Content,
 ): Content {
   const words = skipped ? "skipped" : snoozed ? "snoozed" : moved_from && ["moved from ", movedFrom(moved_from)];
-  return words && html`<span class="mark">${words}</span>`;
+  return words && html`<span class="run-mark">${words}</span>`;
 }
 
 /** `query.agenda` is the query of the agenda page to come back to. */
