@@ -77,6 +77,13 @@ function requestFor(schedule: PlannedSchedule, call: Action, executionId: string
       return timerRequest(schedule, call);
     case "skip":
       return ["POST", `${path}/skip`, { at: toInstant(call.occurrence) }];
+    case "move-run":
+      return ["POST", `${path}/move`, { at: toInstant(call.occurrence), to: toInstant(call.to) }];
+    case "unskip":
+    case "unmove":
+      return ["DELETE", `${path}/${call.action.slice("un".length)}?at=${toInstant(call.occurrence)}`];
+    case "unsnooze":
+      return ["DELETE", `${path}/snooze`];
     case "snooze":
     case "pause":
       return ["POST", `${path}/${call.action}`, call.until ? { until: toInstant(call.until) } : undefined];

@@ -80,6 +80,15 @@ export const BREACHES: [rule: string, Forge][] = [
   ["P9 put off", ({ deliveries }) => deliveries.push({ ...first(deliveries), key: "daytime" })],
   [
     "P9 put off",
+    ({ calls }) =>
+      calls.push({ ...first(calls, "skipped"), key: "plain", action: "move-run", occurrence: FIRST_FIRE, to: 97_000 }),
+  ],
+  [
+    "P1 true reason",
+    ({ calls }) => calls.push({ ...first(calls, "skipped"), action: "unskip", occurrence: FIRST_FIRE }),
+  ],
+  [
+    "P9 put off",
     (evidence) => [repeated("before", 5000)(evidence), Object.assign(first(evidence.deliveries), { said: "snooze" })],
   ],
   [

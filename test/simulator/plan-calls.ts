@@ -17,10 +17,11 @@ export type Action =
   | { action: "create" | "retime" | "edit-days"; calendar: Calendar }
   | { action: "move"; workflow: string }
   | { action: "backfill"; from: number; to: number }
-  | { action: "skip"; occurrence: number }
+  | { action: "skip" | "unskip" | "unmove"; occurrence: number }
+  | { action: "move-run"; occurrence: number; to: number }
   | { action: "snooze"; until: number }
   | { action: "pause"; until?: number }
-  | { action: "relabel" | "resume" | "cancel" | "delete" | "trigger" | "cancel-run" | "retry-run" }
+  | { action: "relabel" | "resume" | "cancel" | "delete" | "trigger" | "unsnooze" | "cancel-run" | "retry-run" }
   | TimerAction;
 
 /** It is sent at a time, or so long after the next claim of a row of its schedule from then on. */
@@ -61,12 +62,31 @@ export function planCalls(chance: Chance, calendar: Calendar, hasMaxRuns: boolea
   return calls;
 }
 
-/** Skips, snoozes or a pause with an end, from just around a fire or well before it. */
+/** Skips, moves, snoozes and their undoing, or a pause with an end, from just around a fire or well before it. */
 export function planPuttingOff(chance: Chance, calendar: Calendar): PlannedCall[] {
   const fire = chance.pick(firesOf(calendar));
   const at = chance.happens(0.5) ? near(chance, fire) : fire - 20 * SECOND;
   const until = fire + chance.pick([15, 30, 60, 75]) * SECOND;
+  const to = fire + chance.pick([-13, 7, 37, 67]) * SECOND;
+  // A move just after a claim races with the advance, which was worked out before it.
+  const cue = chance.happens(0.4) ? { at: Math.max(fire - 70 * SECOND, FIRST_CALL_AT), afterClaim: 0 } : { at };
+  // The checker does not follow a run that is put a second later, because another has its time.
+  const move: PlannedCall[] = firesOf(calendar).includes(to)
+    ? []
+    : [{ ...cue, action: "move-run", occurrence: fire, to }];
+  const undoAt = chance.pick([at, near(chance, fire), near(chance, fire + 10 * SECOND)]);
   return chance.pick<PlannedCall[]>([
+    move,
+    move,
+    move.flatMap((call) => [call, { at: undoAt, action: "unmove", occurrence: to }]),
+    [
+      { at, action: "skip", occurrence: fire },
+      { at: undoAt, action: "unskip", occurrence: fire },
+    ],
+    [
+      { at, action: "snooze", until },
+      { at: chance.pick([undoAt, near(chance, until)]), action: "unsnooze" },
+    ],
     [{ at, action: "skip", occurrence: fire }],
     [{ at, action: "pause", until }],
     [{ at, action: "snooze", until }],

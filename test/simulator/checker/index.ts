@@ -11,6 +11,7 @@ import { checkInbox } from "./inbox.js";
 import { indexEvidence } from "./index-evidence.js";
 import { checkLateness, checkOutcomes, NO_LATENESS, worstOf } from "./lateness.js";
 import { checkCost, checkHold, checkOverlap } from "./limits.js";
+import { checkMovedRun } from "./moved-runs.js";
 import { checkDamaged, checkWriteLoad } from "./neighbours.js";
 import { workOutOwed } from "./owed.js";
 import { checkPuttingOff } from "./putting-off.js";
@@ -78,5 +79,6 @@ function checkCalendar(schedule: Case, complain: Complain) {
   checkRecord(schedule, owed, complain);
   checkFuture(schedule, owed, complain);
   checkPuttingOff(schedule, complain);
+  checkMovedRun(schedule, complain);
   checkCatchUp(schedule, complain);
 }

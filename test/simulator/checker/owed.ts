@@ -1,6 +1,7 @@
 import { type Calendar, occurrencesOf } from "../calendars.js";
 import type { ApiCall } from "../evidence.js";
 import type { Case } from "./case.js";
+import { movedRunOf } from "./moved-runs.js";
 
 const CLAIM_LEAD = 100;
 
@@ -52,6 +53,13 @@ export function workOutOwed({ calendar, calls, claims, skew, isCreatedLater, evi
   for (const { at, occurrence } of claims.filter((claim) => claim.occurrence - claim.at <= CLAIM_LEAD)) {
     const wasOwed = (phase: Phase) => phase.from <= at && at <= phase.until && fires.get(phase)?.includes(occurrence);
     if (at < occurrence && phases.some(wasOwed)) allowed.add(occurrence);
+  }
+  // checkMovedRun says which of a moved run's two times is owed.
+  const moved = movedRunOf({ calls });
+  for (const time of moved?.times ?? []) {
+    required.delete(time);
+    if (moved.possible.includes(time)) allowed.add(time);
+    else allowed.delete(time);
   }
   return { required, allowed, finalStates: current() };
 }

@@ -1,6 +1,7 @@
-// Skips, snoozes, allowed hours and days off.
+// Skips and snoozes, their undoing, allowed hours and days off.
 import type { ApiCall, Row } from "../evidence.js";
 import { type Case, type Complain, nameOf, seconds } from "./case.js";
+import { mayHaveApplied } from "./moved-runs.js";
 import { isSurelyClosed, wasOnDayOff } from "./working-days.js";
 
 /** A request leaves a little after the check of its hours. */
@@ -17,6 +18,14 @@ function covers(call: ApiCall, occurrence: number, since: number) {
   return call.action === "snooze" && since < occurrence && occurrence <= call.until;
 }
 
+const undoOf = ({ calls }: Case, { action }: ApiCall) => calls.find((call) => call.action === `un${action}`);
+
+/** Whether the skip or the snooze was surely taken back in time for this occurrence. */
+function wasUndone(schedule: Case, call: ApiCall, occurrence: number) {
+  const undo = undoOf(schedule, call);
+  return undo?.status < 300 && (call.action === "skip" || undo.answeredAt + schedule.skew < occurrence);
+}
+
 /** Whether a call or a day off explains why this row is skipped. */
 export function wasPutOff(schedule: Case, row: Row) {
   const { calls, skew, deliveries } = schedule;
@@ -25,6 +34,7 @@ export function wasPutOff(schedule: Case, row: Row) {
   const wasAsked = calls.some(
     (call) =>
       !isRunOf(call, row) &&
+      !wasUndone(schedule, call, row.occurrence) &&
       covers(call, row.occurrence, isUnsent ? 0 : call.sentAt - skew) &&
       call.sentAt <= row.finishedAt + skew,
   );
@@ -48,7 +58,9 @@ export function checkPuttingOff(schedule: Case, complain: Complain) {
   for (const delivery of deliveries) {
     if (delivery.trigger === "manual") continue;
     const call = calls.find((each) => each.status < 300 && covers(each, delivery.occurrence, each.answeredAt + skew));
-    if (call) complain("P9 put off", `${nameOf(delivery)} was sent in spite of a ${call.action}`);
+    const undo = call && undoOf(schedule, call);
+    const mayBeUndone = mayHaveApplied(undo) && undo.sentAt <= delivery.at;
+    if (call && !mayBeUndone) complain("P9 put off", `${nameOf(delivery)} was sent in spite of a ${call.action}`);
     const claimedAt = schedule.claimOf(delivery)?.at ?? 0;
     const standsIn = (snooze: ApiCall) =>
       snooze.status < 300 &&
@@ -71,12 +83,12 @@ export function checkPuttingOff(schedule: Case, complain: Complain) {
 
   const snoozes = snoozesOf(schedule);
   for (const [index, { until, status }] of snoozes.entries()) {
-    const next = snoozes[index + 1];
+    const next = snoozes[index + 1] ?? calls.find(({ action }) => action === "unsnooze");
     const run = rows.find((row) => row.trigger === "manual" && row.occurrence === until && row.status !== "cancelled");
     if (!run && status < 300 && !next)
       complain("P9 a yes means it happens", `the snooze until ${seconds(until)} left no run`);
     const wasReplaced = next?.status < 300 && next.answeredAt + skew < until - ON_ITS_WAY;
     if (wasReplaced && run?.startedAt)
-      complain("P9 put off", `${nameOf(run)} ran although a second snooze replaced it`);
+      complain("P9 put off", `${nameOf(run)} ran although it was replaced or taken back`);
   }
 }
