@@ -35,6 +35,7 @@ test("runBatch gets what release 2 sends after a rollback, and batches return wi
   await world.advance(6000);
 
   rollBack(world);
+  await expect(world.run(app.sync())).rejects.toThrow("batch: unknown field");
   await world.advance(60_000);
   await upgrade(world);
   await world.advance(60_000);
