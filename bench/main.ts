@@ -1,4 +1,5 @@
 // Tickless beside always-on schedulers, on real PostgreSQL and redis-server. `npm run bench -- --help` lists the flags.
+
 import { randomBytes } from "node:crypto";
 import { cpus, loadavg } from "node:os";
 import { Command, InvalidArgumentError } from "commander";
@@ -18,6 +19,7 @@ import { growthScenario } from "./scenarios/growth.js";
 import { inboxScenario } from "./scenarios/inbox.js";
 import { capScenario, claimScenario, hangScenario } from "./scenarios/neighbours.js";
 import { backlogScenario, punctualScenario, slowScenario } from "./scenarios/network.js";
+import { sequencesScenario } from "./scenarios/sequences.js";
 import { heapScenario, storedScenario } from "./scenarios/size.js";
 import { steadyScenario } from "./scenarios/steady.js";
 import { callbacksScenario, writersScenario } from "./scenarios/tenants.js";
@@ -39,6 +41,7 @@ const EXTRA = {
   hang: hangScenario,
   writers: writersScenario,
   inbox: inboxScenario,
+  sequences: sequencesScenario,
   calendars: calendarsScenario,
   "cold-start": coldStartScenario,
   heap: heapScenario,

@@ -39,7 +39,7 @@ async function copySchedule(tickless: Tickless, id: number, count: number, chang
   await copyRows(tickless, "schedules", `id = ${id}`, count, {
     ...changes,
     id: scheduleId,
-    next_execution_id: executionId("true"),
+    next_execution_id: `case when t.next_execution_id is not null then ${executionId("true")} end`,
   });
   await copyRows(tickless, "executions", `schedule_id = ${id}`, count, {
     ...changes,
@@ -64,20 +64,37 @@ export async function storeDailySchedules(tickless: Tickless, count: number): Pr
   const fired = `select from tickless.executions where status = 'success' and schedule_id = ${id}`;
   while (!(await sql.query(fired)).rowCount) await sleep(200);
 
-  // Building an index at the end is many times faster than keeping it up row by row.
-  const { rows: indexes } = await sql.query(`select indexname, indexdef from pg_indexes
-    where schemaname = 'tickless' and tablename in ('schedules', 'executions') and indexname not like '%pkey'`);
-  await sql.query("begin; set local session_replication_role = replica; set local maintenance_work_mem = '512MB'");
-  for (const { indexname } of indexes) await sql.query(`drop index tickless.${indexname}`);
   const shift = `n % ${22 * 3600}`;
   const instants = ["next_run_at", "scheduled_for", "ready_at", "due_at", "started_at", "finished_at", "created_at"];
-  await copySchedule(tickless, id, count - 1, {
+  const changes = {
     ...Object.fromEntries(instants.map((column) => [column, `t.${column} - make_interval(secs => ${shift})`])),
     calendar: `jsonb_set(t.calendar, '{firstAt}', to_jsonb((t.calendar -> 'firstAt')::bigint - ${shift} * 1000))`,
     key: "'report-' || n",
     label: "'Report ' || n",
     tenant_id: "'tenant-' || n % 1000",
+  };
+  await inBulk(sql, () => copySchedule(tickless, id, count - 1, changes));
+}
+
+/** Copies a sequence that sleeps, with its steps. The copies belong to 1,000 tenants, and wake over a day. */
+export function copySleepingSequence(tickless: Tickless, id: number, count: number): Promise<void> {
+  return inBulk(tickless.sql, async () => {
+    const due_at = "t.due_at + make_interval(secs => n % 86400)";
+    await copySchedule(tickless, id, count, { due_at, key: "'drip-' || n", tenant_id: "'tenant-' || n % 1000" });
+    await tickless.sql.query(`insert into tickless.steps
+      select copy.* from tickless.steps t join tickless.executions original on original.id = t.execution_id,
+        tickless.executions e, jsonb_populate_record(t, jsonb_build_object('execution_id', e.id)) copy
+      where original.schedule_id = ${id} and e.schedule_id > ${id}`);
   });
+}
+
+async function inBulk(sql: Tickless["sql"], insert: () => Promise<void>): Promise<void> {
+  // Building an index at the end is many times faster than keeping it up row by row.
+  const { rows: indexes } = await sql.query(`select indexname, indexdef from pg_indexes
+    where schemaname = 'tickless' and tablename in ('schedules', 'executions') and indexname not like '%pkey'`);
+  await sql.query("begin; set local session_replication_role = replica; set local maintenance_work_mem = '512MB'");
+  for (const { indexname } of indexes) await sql.query(`drop index tickless.${indexname}`);
+  await insert();
   for (const { indexdef } of indexes) await sql.query(indexdef);
   await sql.query("commit");
   // These would otherwise be slow in the next loading, or come in the middle of a round.

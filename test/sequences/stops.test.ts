@@ -128,6 +128,37 @@ describe("edits of a one-off that has stored a step", () => {
     expect(await history(id)).toMatchObject([{ status: "cancelled" }, { result: { input: { plan: "pro" } } }]);
   });
 
+  test.each(["next", "previous", "skip"])(
+    "a holiday on its first day, with on_day_off %s, adds no run",
+    async (on_day_off) => {
+      const { begin, until, history, names, ok, world, signal } = await sequenceScenario(
+        async ({ step, work }) => {
+          await step.run("a", work("a"));
+          return step.waitFor("reply", { signal: "yes", timeout: "9d" });
+        },
+        {},
+        { wakeups: "qstash", ticks: false },
+      );
+      await ok("PUT", "/calendars/work", { holidays: [] });
+      const { id } = await begin({ timezone: "UTC", calendar_id: "work", on_day_off });
+      await until(MINUTE);
+      await ok("PUT", "/calendars/work", { holidays: ["2027-03-01"] });
+      await ok("POST", `/schedules/${id}/pause`);
+      await ok("POST", `/schedules/${id}/resume`);
+      await ok("PATCH", `/schedules/${id}`, { label: "Ann" });
+      await begin({ timezone: "UTC", calendar_id: "work", on_day_off });
+      for (const [action, body] of [["skip"], ["move", { by: "1h" }]]) {
+        expect((await world.api("POST", `/schedules/${id}/${action}`, body)).status, action).toBe(409);
+      }
+      await signal("yes");
+      await until(DAY + MINUTE);
+      await world.tick();
+      await until(DAY + 5 * MINUTE);
+      expect(await history(id)).toMatchObject([{ status: "success", result: { signal: "yes" } }]);
+      expect(names()).toEqual(["a"]);
+    },
+  );
+
   test("a recurring schedule's sequence keeps its input through an edit, and goes on through a snooze", async () => {
     const { begin, until, history, ok } = await drip();
     const { id } = await begin({ run_at: undefined, cron: "1 0 * * *", timezone: "UTC" }, { plan: "free" });
