@@ -109,6 +109,28 @@ export interface Row {
   error: string | null;
 }
 
+export interface SequenceRecord {
+  key: string;
+  /** Each start of a step's code. The consumer had last asked Tickless at `askedAt`, and had its answer at `heardAt`. */
+  runs: { name: string; attempt: number; at: number; askedAt: number; heardAt: number }[];
+  /** Each report of a step that Tickless accepted. */
+  receipts: { name: string; status: string; attempt: number; sentAt: number; at: number }[];
+  /** Each time that a step gave the function its result, replays included. */
+  passed: { name: string; result: unknown; at: number }[];
+  calls: (Answer & { action: string; number: number })[];
+  execution: {
+    status: string;
+    error: string | null;
+    steps: {
+      name: string;
+      status: string;
+      result: { data?: number } | null;
+      startedAt: number;
+      until: number | null;
+    }[];
+  } | null;
+}
+
 export interface Evidence {
   plan: Plan;
   strikes: Strike[];
@@ -125,6 +147,7 @@ export interface Evidence {
   entries: { committedAt: number; isNudged: boolean; readAt: number | null }[];
   /** The writes of its stories, in the order in which they were committed or answered. */
   appWrites: AppWrite[];
+  sequences: SequenceRecord[];
   wakes: Wake[];
   /** The invocations that the cron trigger started. */
   ticks: number[];
@@ -144,6 +167,7 @@ export function emptyEvidence(plan: Plan): Evidence {
     loadWrites: [],
     entries: [],
     appWrites: [],
+    sequences: [],
     surprises: [],
     history: [],
     schedules: [],

@@ -14,6 +14,8 @@ import { disturbQstash } from "./faults/qstash.js";
 import { disturbRedis } from "./faults/redis.js";
 import { disturbSenders } from "./faults/senders.js";
 import type { Plan } from "./plan.js";
+import { runSequenceApp } from "./sequence-app.js";
+import { callSequence, readSequence, sequenceCreations } from "./sequence-callers.js";
 import { createStage, type Stage } from "./stage.js";
 import { tellStory } from "./transactions.js";
 import { watchPostgres } from "./watch.js";
@@ -63,14 +65,15 @@ export async function runPlan(plan: Plan, database: SimulatedDatabase) {
 async function play(stage: Stage) {
   const { world, plan } = stage;
   const disturbWakes = plan.wakeups === "alarm" ? disturbAlarms : disturbQstash;
+  const consume = plan.sequences ? runSequenceApp : runConsumers;
   // The last to be added is the first to see a call.
-  for (const add of [disturbSenders, runConsumers, disturbPostgres, disturbRedis, disturbWakes, disturbHost])
-    add(stage);
+  for (const add of [disturbSenders, consume, disturbPostgres, disturbRedis, disturbWakes, disturbHost]) add(stage);
   await setUp(world, plan);
   chargeForCalendarWork(stage);
   if (plan.wakeups === "timer") disturbProcesses(stage);
   else runCronTrigger(stage);
   for (const schedule of plan.schedules) if (schedule.calls.length > 0) stage.spawn(() => makeCalls(stage, schedule));
+  for (const sequence of plan.sequences ?? []) callSequence(stage, sequence);
   const { hold } = plan;
   if (hold) stage.spawn(() => holdWorkflow(stage, hold));
   stage.spawn(() => editLimits(stage));
@@ -95,6 +98,7 @@ async function setUp(world: World, plan: Plan) {
     demand(world, "PUT", `/workflows/${workflow.id}`, {
       url: urlOf(workflow),
       batch: workflow.batch,
+      secret: workflow.secret,
       ...limitFields(workflow),
       ...timeouts,
     });
@@ -106,6 +110,7 @@ async function setUp(world: World, plan: Plan) {
   const schedules = plan.schedules
     .filter(({ calendar, calls }) => calendar && calls[0]?.action !== "create")
     .map(creationOf);
+  schedules.push(...sequenceCreations(plan.sequences ?? []));
   if (schedules.length > 0) await demand(world, "POST", "/schedules/batch", { schedules });
   if (plan.transactions) await world.sql("insert into tickless.inbox_state (is_on) values (true)");
   await damageRows(world, plan.schedules);
@@ -128,7 +133,12 @@ async function readOutcome(world: World, evidence: Evidence) {
     nextRunAt: timeOf(next_run_at),
     pauseReason: pause_reason,
   }));
-  evidence.history = (await listAll(world, "executions")).reverse().map((row) => ({
+  const executions = (await listAll(world, "executions")).reverse();
+  for (const record of evidence.sequences) {
+    const execution = executions.find(({ schedule_id }) => keys.get(schedule_id) === record.key);
+    record.execution = execution ? readSequence(execution) : null;
+  }
+  evidence.history = executions.map((row) => ({
     id: row.id,
     key: keys.get(row.schedule_id),
     trigger: row.trigger,

@@ -1,7 +1,7 @@
 import { check } from "./checker/index.js";
 import type { SimulatedDatabase } from "./database.js";
 import type { Fault, Wakeups } from "./fault-kinds.js";
-import { planRun } from "./plan.js";
+import { planSeed } from "./plan-sequences.js";
 import { runPlan } from "./run.js";
 import { traceOf } from "./trace.js";
 
@@ -13,7 +13,7 @@ export async function simulate(
   database: SimulatedDatabase,
   { wholeTrace = false, wakeups = "qstash" as Wakeups } = {},
 ) {
-  const run = await runPlan(planRun(seed, wakeups), database);
+  const run = await runPlan(planSeed(seed, wakeups), database);
   const { strikes, deliveries, calls } = run.evidence;
   const verdict = check(run.evidence);
   const faults: Partial<Record<Fault, number>> = {};

@@ -14,12 +14,14 @@ import { PAUSE_BREACHES, PAUSE_EXCUSED } from "./pause-forgeries.js";
 import { planRun } from "./plan.js";
 import { RETRIES_EXCUSED, RETRIES_UNEXCUSED } from "./retry-forgeries.js";
 import { runPlan } from "./run.js";
+import { HONEST_SEQUENCE_PLAN, SEQUENCE_BREACHES } from "./sequence-forgeries.js";
 import { simulate } from "./simulate.js";
 
 const QUICK_SEEDS = [3, 8];
 const TIMER_SEED = 80;
 const ALARM_SEED = 4;
 const BATCH_SEED = 139;
+const SEQUENCE_SEED = 70;
 const REPLAYED_SEED = 54;
 
 let backend: SqlBackend;
@@ -59,6 +61,12 @@ describe("the simulator", () => {
     expect(evidence.deliveries.some(({ batch }) => batch?.size > 1 && batch.failedWhole)).toBe(true);
   });
 
+  it("finds every promise kept by sequences whose drains and consumers die", async () => {
+    const { violations, faults } = await simulate(SEQUENCE_SEED, database);
+    expect(violations, `npm run simulate -- --pglite --seed ${SEQUENCE_SEED}`).toEqual([]);
+    expect(Object.keys(faults)).toContain("crash");
+  });
+
   it("replays a seed exactly, down to every byte sent", async () => {
     const replay = async () => {
       const { evidence, calls } = await runPlan(planRun(REPLAYED_SEED), database);
@@ -67,6 +75,21 @@ describe("the simulator", () => {
     const first = await replay();
     expect(first.evidence.strikes).not.toEqual([]);
     expect(await replay()).toEqual(first);
+  });
+});
+
+describe("the checker of sequences", () => {
+  let honest: Evidence;
+  beforeAll(async () => {
+    honest = (await runPlan(HONEST_SEQUENCE_PLAN, database)).evidence;
+  });
+
+  it("accepts an honest run", () => expect(check(honest).violations).toEqual([]));
+
+  it.each(SEQUENCE_BREACHES)("finds %s broken by %s", (rule, _, forge) => {
+    const forged = structuredClone(honest);
+    forge(forged);
+    expect(check(forged).violations.map((violation) => violation.rule)).toContain(rule);
   });
 });
 

@@ -26,6 +26,8 @@ export function createStage(world: World, evidence: Evidence, { asApp }: Simulat
     asApp,
     /** By schedule key: who waits to hear of its next claim. */
     claimListeners: new Map<string, () => void>(),
+    /** By schedule key: who waits to hear that its consumer reports a step. */
+    stepListeners: new Map<string, (name: string) => void>(),
     /** For each call of a sender object, the invocation that made it. */
     callerOf: new Map<number, number>(),
     /** Whether a fault that comes and goes takes this chance. `scale` thins out those that get many. */

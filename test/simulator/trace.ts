@@ -21,6 +21,11 @@ export function traceOf({ evidence, calls }: Run, keys?: string[]) {
     ...evidence.limitEdits.map((edit) => line(edit.sentAt, "CALL limits", edit)),
     ...evidence.loadWrites.map(({ keys, ...write }) => line(write.sentAt, `CALL batch of ${keys[0]}`, write)),
     ...shown(evidence.calls).map((call) => line(call.sentAt, "CALL", call)),
+    ...shown(evidence.sequences).flatMap(({ key, runs, receipts, calls }) => [
+      ...runs.map(({ at, ...run }) => line(at, `STEP of ${key}`, run)),
+      ...receipts.map(({ at, ...receipt }) => line(at, `STORED for ${key}`, receipt)),
+      ...calls.map((call) => line(call.sentAt, `CALL on ${key}`, call)),
+    ]),
     ...shown(evidence.changes).map(({ at, ...change }) => line(at, "ROW", change)),
     ...shown(evidence.deliveries).map(({ at, url: _, ...delivery }) => line(at, "WEBHOOK", delivery)),
   ];
@@ -31,6 +36,7 @@ export function traceOf({ evidence, calls }: Run, keys?: string[]) {
       .map((workflow) => `workflow ${inBrief(workflow)}`),
     ...plan.spells.map((spell) => `spell ${inBrief(spell)}`),
     ...schedules.map(({ calls: _, ...schedule }) => `schedule ${inBrief(schedule)}`),
+    ...shown(plan.sequences ?? []).map((sequence) => `sequence ${inBrief(sequence)}`),
     ...events.sort((a, b) => a.at - b.at).map(({ text }) => text),
     ...shown(evidence.history).map((row) => `history ${inBrief(row)}`),
     ...shown(evidence.schedules).map((schedule) => `at the end ${inBrief(schedule)}`),

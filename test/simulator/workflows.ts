@@ -21,6 +21,7 @@ export interface PlannedWorkflow extends Limits {
   /** Whether its consumer never misbehaves. */
   isHealthy: boolean;
   batch?: { size: number; mix_tenants: boolean };
+  secret?: string;
 }
 
 export type LimitEdit = Limits & { workflow: string; at: number };

@@ -1,4 +1,5 @@
 // The checker imports nothing from src/. It judges by the plan, the consumers' logs, the table's rows and what the API lists.
+
 import type { Evidence } from "../evidence.js";
 import { checkBatches, checkBatchRetries } from "./batches.js";
 import { type Case, type Complain, caseOf } from "./case.js";
@@ -16,6 +17,7 @@ import { checkDamaged, checkWriteLoad } from "./neighbours.js";
 import { workOutOwed } from "./owed.js";
 import { checkPuttingOff } from "./putting-off.js";
 import { checkAutomaticRetries } from "./retries.js";
+import { checkSequence } from "./sequences.js";
 import { checkOldRuns, checkTimer, isTimerOccurrence } from "./timers.js";
 
 export interface Violation {
@@ -56,6 +58,10 @@ export function check(gathered: Evidence) {
     checkOutcomes(schedule, complain);
     lateness = worstOf(lateness, checkLateness(schedule, complain));
     for (const { trigger, missedCount } of schedule.rows) occurrences += trigger === "manual" ? 0 : missedCount || 1;
+  }
+  for (const planned of evidence.plan.sequences ?? []) {
+    checkSequence(evidence, planned, about(planned.key));
+    occurrences++;
   }
   checkHold(evidence, about());
   checkFlow(evidence, about());
