@@ -295,3 +295,20 @@ describe("a snooze", () => {
     expect(await undo("skip")).toMatchObject({ skips: [], next_run_at: isoAt(at(0, 10)) });
   });
 });
+
+it("an exported event's changed occurrence can be skipped and moved again, but only its rule takes it back", async () => {
+  const event = (...lines) => ["BEGIN:VEVENT", "UID:a", ...lines, "END:VEVENT"];
+  const rrule = [
+    ...event("DTSTART:20270301T090000Z", "RRULE:FREQ=DAILY;COUNT=3"),
+    ...event("RECURRENCE-ID:20270302T090000Z", "DTSTART:20270302T140000Z"),
+  ];
+  const { post, undo, refusal, agenda } = await scheduled({ rrule });
+  await post("skip", { at: date(1) });
+  expect(await agenda(5)).toEqual([at(0, 9), at(2, 9)]);
+  await undo("skip");
+  expect((await refusal("DELETE", `move?at=${date(1)}`)).detail).toContain("Edit the rrule");
+  await post("move", { at: date(1), by: "1h" });
+  expect(await agenda(5)).toEqual([at(0, 9), at(1, 15), at(2, 9)]);
+  await undo("move");
+  expect(await agenda(5)).toEqual([at(0, 9), at(1, 14), at(2, 9)]);
+});
