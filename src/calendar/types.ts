@@ -81,7 +81,10 @@ export interface Restrictions {
   followsWorkingDays?: true;
   /** Never stored: whoever reads a schedule attaches the present definition of `calendarId`. */
   workingDays?: WorkingDays;
-  /** Times of the pattern that have had their run, and that an edit of the working days has since moved ahead. */
+  /**
+   * Times of the pattern that have had their run, and that an edit of the working days has since moved ahead. Each also
+   * stands for the earlier times on its date.
+   */
   spent?: number[];
   /** Its skips and moves. exceptions/stored.ts says how to read them. */
   exceptions?: Exception[];

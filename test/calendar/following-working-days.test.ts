@@ -98,6 +98,20 @@ test("an edit of the holidays shifts a run with its skip or move, sends none twi
   expect([await statuses(3), await statuses(5)]).toEqual([["skipped"], ["missed"]]);
 });
 
+test.each([
+  [{ cron: "0 9,17 2W * *" }],
+  [{ cron: "0 9,17 2 * *", on_day_off: "previous" }],
+  [{ cron: "* 8-9 2 * *", on_day_off: "previous" }],
+])("%j does not send again what it sent before its holiday was removed", async (timing) => {
+  const { ok, create, until } = await scenario({ env });
+  await ok("PUT", "/calendars/office", { holidays: [march(2)] });
+  const { id } = await create({ ...timing, calendar_id });
+  await until(nineOn(1) + MINUTE / 2);
+  await ok("PUT", "/calendars/office", { holidays: [] });
+  const next = nineOn(2) + (timing.cron.startsWith("*") ? MINUTE : 8 * HOUR);
+  expect((await ok("GET", `/schedules/${id}`)).next_run_at).toBe(isoAt(next));
+});
+
 test("a rule that release 2 stored keeps its reading through a sync, an edit and an export, until its timing changes", async () => {
   const { ok, create, read, declare, world } = await setUp({ env: { TICKLESS_DEFAULT_TIMEZONE: "UTC" } });
   await ok("PUT", "/calendars/office", { holidays: [march(31)] });

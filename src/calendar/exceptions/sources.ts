@@ -4,7 +4,7 @@ import { iso } from "../../core/time.js";
 import { countedDaysOf, firesMoreThanDaily, firstOfPattern } from "../pattern.js";
 import type { Calendar, Exception } from "../types.js";
 import { DAY, dateOf, formatDate, SECOND } from "../units.js";
-import { firingOf, isRestricted, nightEndOf, workDateOf, zoneOf } from "../working-time/restricted.js";
+import { firingOf, isRestricted, nightEndOf, spentUntil, workDateOf, zoneOf } from "../working-time/restricted.js";
 import { shiftedDate, shiftedTime } from "../working-time/shifted.js";
 import { isWorkingDay, nearestWorkingDay, workingDaysOf } from "../working-time/working-days.js";
 import { fromWall, localDate, startOfDate, toWall } from "../zones/time.js";
@@ -39,7 +39,7 @@ export function firstNamed(calendar: Calendar, name: string): number | null {
 /** When a time of the pattern fires if it is not moved, or null if it is dropped or has had its run. */
 export function usualRunOf(calendar: Calendar, time: number): number | null {
   if (!isRestricted(calendar)) return time;
-  return calendar.spent?.includes(time) ? null : firingOf(calendar, time);
+  return spentUntil(calendar, time) === undefined ? firingOf(calendar, time) : null;
 }
 
 /** The times of the pattern that fire at an instant. The one that was not shifted comes first. */

@@ -3,10 +3,10 @@
 import { isOnChosenDate, moveOfSource, movesOf, runOfMove } from "../exceptions/moves.js";
 import { ONCE, usualRunOf } from "../exceptions/sources.js";
 import { countOccurrences, nextOccurrence } from "../occurrences.js";
-import { firesMoreThanDaily, firstOfPattern } from "../pattern.js";
+import { firstOfPattern } from "../pattern.js";
 import type { Calendar, OnceCalendar } from "../types.js";
 import { DAY, SECOND, secondAfter } from "../units.js";
-import { localDate, toWall } from "../zones/time.js";
+import { fromWall, localDate, toWall } from "../zones/time.js";
 import { timeAskedFor } from "./counted.js";
 import { firingOf, zoneOf } from "./restricted.js";
 import { shiftedTime } from "./shifted.js";
@@ -55,7 +55,7 @@ export function withOneOffMoved(calendar: OnceCalendar): OnceCalendar {
 
 /** P2: a payroll that went out on the 14th must not go out again because the 15th is no holiday after all. */
 function withSpent(calendar: Calendar, { planned, lastSent, after }: Position): Calendar {
-  if (lastSent === null || firesMoreThanDaily(calendar)) return calendar;
+  if (lastSent === null) return calendar;
   const source = sourceOf(calendar, lastSent);
   if (source === null || calendar.spent?.includes(source) || (runOf(calendar, source) ?? 0) <= after) return calendar;
   // Otherwise that run belongs to an earlier timing.
@@ -107,6 +107,12 @@ function sourceOf(calendar: Calendar, occurrence: number): number | null {
   if (shifted !== null) return shifted;
   if (calendar.onDayOff === "previous") {
     let time = firstOfPattern(calendar, occurrence);
+    // A frequent pattern has too many times to look through, so the same time of day on its next date is tried first.
+    const same =
+      time === Infinity
+        ? null
+        : fromWall(localDate(time, zoneOf(calendar)) * DAY + timeOfDay(occurrence), zoneOf(calendar));
+    if (same !== null && same >= time && isTimeOfPattern(calendar, same)) return same;
     for (let searched = 0; time !== Infinity && searched < MAX_TIMES_SEARCHED; searched++) {
       if (timeOfDay(time) === timeOfDay(occurrence)) return time;
       time = firstOfPattern(calendar, time + SECOND);

@@ -36,6 +36,12 @@ export function firingOf(calendar: Calendar, time: number): number | null {
   return allowed !== moved && firesMoreThanDaily(calendar) ? null : allowed;
 }
 
+/** If a time of the pattern has had its run, gives the last time on its date that has. */
+export function spentUntil(calendar: Calendar, time: number): number | undefined {
+  const dateAt = (instant: number): number => localDate(instant, zoneOf(calendar));
+  return calendar.spent?.findLast((last) => time <= last && dateAt(time) === dateAt(last));
+}
+
 /** The time of day until which the night of the day before lasts, or 0. */
 export function nightEndOf({ hours, followsWorkingDays }: Calendar): number {
   return followsWorkingDays && hours && hours.to < hours.from ? hours.to : 0;
@@ -94,7 +100,12 @@ export function firstRestricted(calendar: Calendar, from: number, to: number): n
     // The evening of a later night may still be moved to the day before this morning's.
     if ((landing ?? date) - Number(isEarlyMorning) > localDate(Math.min(best, to), zone)) break;
 
-    const firing = calendar.spent?.includes(time) ? null : firingOf(calendar, time);
+    const spent = spentUntil(calendar, time);
+    if (spent !== undefined) {
+      cursor = spent + SECOND;
+      continue;
+    }
+    const firing = firingOf(calendar, time);
     const isFound = firing !== null && firing >= from;
     if (isFound) best = Math.min(best, firing);
     if (isFound && onDayOff === "skip") break;
