@@ -26,10 +26,21 @@ describe("workflows", () => {
     const { id } = await create({ run_at: "1s" });
     expect((await world.api("DELETE", "/workflows/job")).body).toMatchObject({ status: 409, code: "workflow_in_use" });
     await until(5 * SECOND);
-    expect((await world.api("DELETE", "/workflows/job")).status).toBe(204);
     await ok("POST", `/schedules/${id}/trigger`);
+    expect((await world.api("DELETE", "/workflows/job")).status).toBe(204);
     await until(10 * SECOND);
-    expect((await history(id))[1]).toMatchObject({ status: "failed", error: "Its workflow has been deleted." });
+    const [, late] = await history(id);
+    expect(late).toMatchObject({ status: "failed", error: "Its workflow has been deleted." });
+
+    // From now on, a request for a run is refused, since it could only fail.
+    for (const [path, body] of [
+      [`/schedules/${id}/trigger`],
+      [`/schedules/${id}/snooze`, { until: "1h" }],
+      [`/executions/${late.id}/retry`],
+    ]) {
+      const { status, detail } = (await world.api("POST", path, body)).body;
+      expect([status, detail], path).toEqual([409, expect.stringContaining('workflow "job" has been deleted')]);
+    }
   });
 
   it("reads limits back as they were sent, through a patch, a sync and an export", async () => {

@@ -26,7 +26,7 @@ import { once, recording } from "../idempotency.js";
 import { type Counted, conditionOf } from "../monitoring/trouble.js";
 import { pageEnd, readPage } from "../pages.js";
 import { COUNT, EXECUTION } from "../repeats.js";
-import { refuseRefusal } from "../schedules/checks.js";
+import { requireRunnable } from "../schedules/checks.js";
 import { loadSchedule } from "../schedules/read.js";
 import { scheduleCancelled } from "../schedules/run.js";
 import { guardRunCount, roomForRuns } from "../schedules/run-quota.js";
@@ -77,7 +77,7 @@ export function retryExecution(call: Call, id: string): Promise<Execution> {
       throw new TicklessError("forbidden", "Its schedule has moved to a workflow that is not one of this key's.");
     }
     if (execution.is_schedule_cancelled) throw scheduleCancelled();
-    refuseRefusal(execution);
+    await requireRunnable(call, { calendar: execution.calendar, workflow_id: execution.schedule_workflow_id });
     if (!RETRYABLE.includes(execution.status)) {
       const remedy =
         execution.finished_at === null ? "Wait for it to end, or cancel it" : "Trigger the schedule instead";

@@ -10,7 +10,7 @@ import { originOf } from "../events.js";
 import { once, recording } from "../idempotency.js";
 import { readUntil } from "../read-until.js";
 import { SCHEDULE } from "../repeats.js";
-import { refuseDeclared, refuseFinished, refuseRefusal, requireFreeKey } from "./checks.js";
+import { refuseDeclared, refuseFinished, requireFreeKey, requireRunnable } from "./checks.js";
 import { givenFields, type PlannedWrite, planPatch } from "./patch.js";
 import { planStop } from "./plans.js";
 import { presentSchedule } from "./present.js";
@@ -39,7 +39,7 @@ export function pauseSchedule(call: Call, ref: ScheduleRef, { until, reason, in_
 export function resumeSchedule(call: Call, ref: ScheduleRef): Promise<Schedule> {
   return changeSchedule(call, ref, async (current, now) => {
     if (current.state === "active") return {};
-    refuseRefusal(current);
+    await requireRunnable(call, current);
     // Only a one-off ends as failed, and resuming it is a way to try again.
     const isRevived = current.state === "failed";
     if (isRevived) await requireFreeKey(call, current);

@@ -5,6 +5,7 @@ import { pick } from "../../core/json.js";
 import { isRefusal } from "../../store/inbox.js";
 import { findByKeys } from "../../store/schedules/by-key.js";
 import type { ScheduleName, ScheduleRow } from "../../store/schedules/read.js";
+import { findWorkflow } from "../../store/workflows/workflows.js";
 import { type Call, mayUseWorkflow } from "../caller.js";
 import { afterInbox } from "../inbox/catch-up.js";
 
@@ -42,10 +43,19 @@ export function refuseFinished({ state }: ScheduleRow, done: string): void {
   throw new TicklessError("wrong_state", `The schedule is ${state}, so it cannot be ${done}. Create a new one.`);
 }
 
-export function refuseRefusal(schedule: Pick<ScheduleRow, "calendar">): void {
-  if (!isRefusal(schedule)) return;
-  const reason =
-    "This only records a refused call from an app's transaction, so it cannot run. Correct the call, and make it again.";
+/** Refuses to add a run that could never be sent. A workflow cannot be deleted while the schedule is known to be live. */
+export async function requireRunnable(
+  { database }: Call,
+  schedule: Pick<ScheduleRow, "calendar" | "workflow_id"> & Partial<Pick<ScheduleRow, "state">>,
+): Promise<void> {
+  if (isRefusal(schedule)) {
+    const reason =
+      "This only records a refused call from an app's transaction, so it cannot run. Correct the call, and make it again.";
+    throw new TicklessError("wrong_state", reason);
+  }
+  const { state, workflow_id } = schedule;
+  if (state === "active" || state === "paused" || (await findWorkflow(database, workflow_id))) return;
+  const reason = `Its workflow ${quote(workflow_id)} has been deleted, so it cannot run. Create the workflow again first.`;
   throw new TicklessError("wrong_state", reason);
 }
 

@@ -16,7 +16,7 @@ import { presentExecution } from "../executions/present.js";
 import { once, recording } from "../idempotency.js";
 import { EXECUTIONS } from "../repeats.js";
 import { readRange } from "../time-range.js";
-import { refuseRefusal, unreadableTiming } from "./checks.js";
+import { requireRunnable, unreadableTiming } from "./checks.js";
 import { loadSchedule, type ScheduleRef } from "./read.js";
 import { guardRunCount, guardRunInterval } from "./run-quota.js";
 import { hasReadableTiming } from "./timing.js";
@@ -119,7 +119,7 @@ function request(
   const attempt = async (): Promise<Execution[]> => {
     const schedule = await loadSchedule(call, scope, ref);
     if (schedule.state === "cancelled") throw scheduleCancelled();
-    refuseRefusal(schedule);
+    await requireRunnable(call, schedule);
     return (await writeAndWake(call.wakeups, prepare(schedule, call.clock.now()))).rows.map(presentExecution);
   };
   return once(call, EXECUTIONS, () => untilFresh(attempt));

@@ -27,7 +27,7 @@ import {
   withExceptions,
   wrongState,
 } from "./change-exceptions.js";
-import { refuseRefusal, requireFreeKey } from "./checks.js";
+import { requireFreeKey, requireRunnable } from "./checks.js";
 import { runsLeft } from "./preview.js";
 import { guardScheduleCount } from "./quota.js";
 import type { ScheduleRef } from "./read.js";
@@ -42,7 +42,7 @@ export function snoozeSchedule(call: Call, ref: ScheduleRef, input: Snooze): Pro
     const isRefused = current.state === "paused" ? !input.keep_paused : current.state === "cancelled";
     if (isRefused) throw wrongState(current, "cannot be snoozed");
     refuseSnoozeOfSequence(current);
-    refuseRefusal(current);
+    await requireRunnable(call, current);
     const until = readUntil(call, input.until, current.calendar, now);
     const reopens = current.state === "completed" || current.state === "failed";
     if (reopens) await requireFreeKey(call, current);
