@@ -129,10 +129,17 @@ async function askOrUpdate(
   if (question && question !== filled.confirmed) return { question, choices: address?.question };
 
   // The address reaches other schedules too, so it changes only once this one's edit has been accepted.
-  const saved = [
-    Object.keys(input).length > 0 && (await updateSchedule(ifUnchanged(visit, schedule), ref, input)),
-    address?.choice === "workflow" && url && (await updateWorkflow(visit, schedule.workflow_id, { url })),
-  ].filter((each) => !!each);
+  const edited = Object.keys(input).length > 0 && (await updateSchedule(ifUnchanged(visit, schedule), ref, input));
+  const moved =
+    address?.choice === "workflow" &&
+    url &&
+    (await updateWorkflow(visit, schedule.workflow_id, { url }).catch((error) => {
+      // Showing the form again would say that nothing was saved.
+      if (!edited || !(error instanceof TicklessError)) throw error;
+      const detail = `The other changes were saved, but the workflow's address was not. ${error.message}`;
+      return { warnings: [{ code: "address_not_saved", detail }] };
+    }));
+  const saved = [edited, moved].filter((each) => !!each);
   if (saved.length === 0) return finish(visit, path, "unchanged");
   return finishSaving(visit, path, "saved", [
     ...saved.flatMap(({ warnings = [] }) => warnings),
