@@ -4,6 +4,8 @@ export interface Books {
   arrivals: Arrival[];
   /** Broken promises that were plain when they happened. */
   violations: string[];
+  /** The executions whose last step was stored, and what went wrong in any. */
+  sequences: { finished: Set<string>; faults: string[] };
 }
 
 export interface Account {

@@ -1,4 +1,5 @@
 // The Worker under load on real servers, while each of the three is killed and restarted. See docs/maintainers/soak.md.
+
 import { randomBytes } from "node:crypto";
 import { Command } from "commander";
 import { openDeployment } from "../rig/deployment.js";
@@ -12,6 +13,7 @@ import { createOneOffs, createRecurring, createWorkflows, type Run } from "./loa
 import type { Sample } from "./memory.js";
 import { startReceiver } from "./receiver.js";
 import { report } from "./report.js";
+import { prepareSequences } from "./sequences.js";
 import { runtimeVictim, serverVictim, torment } from "./victims.js";
 import { prepareWriters, WRITERS_LEAVE_MS } from "./writers.js";
 
@@ -28,7 +30,12 @@ const { seconds } = new Command("npm run soak --")
 const began = Date.now();
 const say = (line: string): void => console.log(`${format((Date.now() - began) / 1000).padStart(4)} s  ${line}`);
 
-const books: Books = { schedules: new Map(), arrivals: [], violations: [] };
+const books: Books = {
+  schedules: new Map(),
+  arrivals: [],
+  violations: [],
+  sequences: { finished: new Set(), faults: [] },
+};
 const lives: Sample[][] = [];
 const secret = `whsec_${randomBytes(32).toString("base64")}`;
 const [postgres, redis, release, receiver] = await Promise.all([
@@ -56,6 +63,7 @@ await createWorkflows(api, receiver.url, secret);
 const startAt = (Math.ceil(Date.now() / 1000) + SETUP_SECS) * 1000;
 const run: Run = { api, books, startAt, endAt: startAt + seconds * 1000 };
 const write = await prepareWriters(run);
+const startSequences = await prepareSequences(run, secret);
 await createRecurring(run);
 
 // A platform does not mind a failed tick, and neither does this.
@@ -65,6 +73,7 @@ const killing = { from: startAt, until: run.endAt - WRITERS_LEAVE_MS };
 await Promise.all([
   createOneOffs(run),
   write(),
+  startSequences(),
   ...victims.map((victim, index) => torment(victim, { ...killing, phase: [0, -0.6, 0.6][index] ?? 0 }, say)),
 ]);
 say("The load has ended. Waiting for leases and retries.");

@@ -23,6 +23,7 @@ export function report({ seconds, books, history, lives, postgresLog, peakWakesI
   const accepted = books.arrivals.filter((arrival) => arrival.accepted);
   const delivered = new Set(accepted.map(({ id }) => id)).size;
   const lateness = [...firsts.values()].map(({ at, scheduledFor }) => at - scheduledFor);
+  const { finished, faults: sequenceFaults } = books.sequences;
   const wanted = Math.ceil((EXECUTIONS_IN_TEN_MINUTES * seconds) / 600);
 
   console.log(
@@ -43,6 +44,8 @@ export function report({ seconds, books, history, lives, postgresLog, peakWakesI
     "None lost": verdict.lost,
     "One id per occurrence": verdict.doubled,
     "None early": verdict.early,
+    [`${format(finished.size)} sequences ran each stored step once, slept in full and got their signals`]:
+      finished.size > 0 ? sequenceFaults : ["none finished"],
     "Pauses held": verdict.firedWhilePaused,
     "The history is finished, and agrees with the receiver": verdict.wrongHistory,
     "Limits held, signatures verified, and the API's only error was 503": books.violations,
