@@ -9,7 +9,14 @@ it("reconciles over REST without digests, and refuses only the bad rows", async 
   const [same, changed, bad, gone] = await Promise.all(["same", "changed", "bad", "gone"].map((k) => create(row(k))));
   const { members, since, next } = await ok("GET", SET);
   expect([members.length, next]).toEqual([4, null]);
-  const rows = [row("same"), row("changed", { priority: 1 }), row("bad", { label: "\0" }), row("fresh"), row("fresh"), 7];
+  const rows = [
+    row("same"),
+    row("changed", { priority: 1 }),
+    row("bad", { label: "\0" }),
+    row("fresh"),
+    row("fresh"),
+    7,
+  ];
   const { results } = await ok("POST", SET, JSON.stringify({ since, rows }), { raw: true });
   expect(results).toEqual([
     { outcome: "unchanged", id: same.id },
