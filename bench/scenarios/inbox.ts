@@ -36,16 +36,19 @@ export async function inboxScenario(bench: Bench): Promise<void> {
     for (const contender of contenders) {
       const sql = contender.sql as Database["client"];
       await sql.query("insert into tickless.inbox_state (is_on) values (true)");
+      // The vacuum before each round would otherwise wait five seconds for the app's open transaction.
+      await sql.query("alter table tickless.inbox set (vacuum_truncate = false)");
       for (const [kind, call] of Object.entries(KINDS)) {
         const name = `${contender.name}, ${kind}`;
         const app = await openTransaction(sql, `select ${call} from generate_series(1, ${count}) n`);
         let reading: Promise<Reading> | undefined;
         async function load(_: unknown, dues: number[]): Promise<void> {
+          if (reading) report.faults.push(`${name}: the round began again, so its timers did not meet the reading`);
           await contender.load(dues);
           // The other timers' wakes notice the commit, as a nudge's would.
           reading ??= sleep((dues[0] ?? 0) + 800 - Date.now()).then(() => commitAndWatch(bench, app));
         }
-        const round = await measure(bench, contender, { offsets: inSlots(SLOTS, 10), load, loadMs: 2000 });
+        const round = await measure(bench, contender, { offsets: inSlots(SLOTS, 10), load, loadMs: 4000 });
         const { seconds, postgresCpuSeconds } = await (reading as Promise<Reading>);
         await expectLive(sql, kind === "cancels" ? 0 : count);
         rounds.set(name, [round]);
