@@ -65,7 +65,7 @@ async function cpuToStart(bench: Bench, tenants: number): Promise<number> {
   const url = `http://127.0.0.1:${(consumer.address() as AddressInfo).port}`;
   return withWorker(bench, CONDITIONS, async (tickless) => {
     await tickless.putWorkflow("job", { url, limits: [{ concurrency: 1, by: "tenant_id" }] });
-    const dueAt = Date.now() + 4000 + 2 * tenants;
+    const dueAt = Date.now() + 4000 + 3 * tenants;
     await tickless.create(
       range(2 * tenants).map((index) => ({ run_at: iso(dueAt), tenant_id: `t${index % tenants}` })),
     );
