@@ -58,6 +58,11 @@ export const StepReport = fields({
   duration_ms: integer(0, 2 ** 31 - 1)
     .nullish()
     .describe("For a run, how long it took."),
+  failures_before: integer(0, SEQUENCE_LIMITS.steps)
+    .nullish()
+    .describe(
+      "How many failed steps the code had been told of when it came to this one. A retry on request tells by it which steps ran in parallel with a failure. Leave it out if steps run one after another.",
+    ),
   until: text(100)
     .nullish()
     .describe("For a sleep, when it ends: a delay such as `2d` or `3 working days`, or a time."),

@@ -322,6 +322,7 @@ create table tickless.steps (
   finished_at timestamp with time zone,
   result text,
   error text,
+  failures_before integer,
   CHECK ((finished_at IS NULL) = (status = ANY (ARRAY['waiting'::text, 'retrying'::text]))),
   CHECK ((until IS NULL) = (kind = 'run'::text)),
   FOREIGN KEY (execution_id) REFERENCES tickless.executions(id) ON DELETE CASCADE,

@@ -28,6 +28,7 @@ export interface StepRequest {
 
 interface Asked extends StepRequest {
   count: number;
+  failuresBefore: number;
   /** Steps that the function asks for without an `await` between them have the same group. */
   group: Group;
   resolve(value: unknown): void;
@@ -41,6 +42,8 @@ export class Sequence {
   private readonly counts = new Map<string, number>();
   private readonly unfinished = new Set<Asked>();
   private group: Group | undefined;
+  /** How many steps have thrown a StepError to the function. */
+  private failures = 0;
   private busy = 0;
   private changes = 0;
   /** Why the attempt must end, if it must end before the function does. */
@@ -76,7 +79,7 @@ export class Sequence {
       if (this.isOver || this.ending) return;
       const count = (this.counts.get(request.name) ?? 0) + 1;
       this.counts.set(request.name, count);
-      const asked = { ...request, count, group: this.openGroup(), resolve, reject };
+      const asked = { ...request, count, failuresBefore: this.failures, group: this.openGroup(), resolve, reject };
       const stored = this.store.find(asked);
       if (stored && stored.status !== "waiting") {
         asked.group.push({ order: stored.order, answer: () => this.answer(asked, stored) });
@@ -118,7 +121,7 @@ export class Sequence {
     if (!this.mayBegin(kind)) return this.stop(YIELD);
 
     const { thrown, ...performed } = await asked.perform(count);
-    const stored = await this.store.report({ name, count, kind, ...performed });
+    const stored = await this.store.report({ name, count, kind, failures_before: asked.failuresBefore, ...performed });
     if (stored.status === "waiting") this.isWaiting = true;
     else if (stored.status !== "retrying") await this.answer(asked, stored, thrown);
     else this.stop({ status: "failed", error: stepFailure(name, stored.error ?? ""), thrown });
@@ -133,7 +136,10 @@ export class Sequence {
   private async answer(asked: Asked, stored: StoredStep, thrown?: unknown): Promise<void> {
     if (stored.kind !== asked.kind) return void this.refuse(kindConflict(asked.name, stored.kind, asked.kind));
     this.unfinished.delete(asked);
-    if (stored.status === "failed") return asked.reject(new StepError(asked.name, stored.error ?? "", thrown));
+    if (stored.status === "failed") {
+      this.failures++;
+      return asked.reject(new StepError(asked.name, stored.error ?? "", thrown));
+    }
     try {
       const value = asked.read(stored.result);
       asked.resolve(value instanceof Promise ? await value : value);
@@ -162,7 +168,9 @@ export class Sequence {
 
   private end(): void {
     this.isOver = true;
-    this.finish(this.halt ?? this.ending ?? { status: "waiting" });
+    // A function that has failed for good would only do so again, so a sibling's retries must not keep the run going.
+    const isLost = this.ending?.retry === false && this.halt?.status === "failed" && this.halt.retry !== false;
+    this.finish((isLost ? this.ending : (this.halt ?? this.ending)) ?? { status: "waiting" });
   }
 }
 

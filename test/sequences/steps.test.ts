@@ -340,6 +340,46 @@ describe("parallel steps", () => {
     expect(await execution()).toMatchObject({ result: [null, 1, 3], finished_at: isoAt(61 * SECOND) });
   });
 
+  const wrap = () => Promise.reject(new NonRetryableError("could not send"));
+  const cleanUp = (error, step) => step.run("alert", () => {}).then(() => Promise.reject(error));
+  test.each([
+    ["have names of their own", (index) => `send ${index}`, (error) => Promise.reject(error)],
+    ["share a name", () => "send", (error) => Promise.reject(error)],
+    ["end in an error of the code's own", (index) => `send ${index}`, wrap],
+    ["share a name and are cleaned up after", () => "send", cleanUp],
+  ])("one retry on request runs all the failed steps again, if they %s", async (_, nameOf, onFailure) => {
+    let isDown = true;
+    const { begin, until, names, execution, ok, world } = await sequenceScenario(({ step, work }) => {
+      const send = (index) => async () => {
+        await world.sleep(100 * index);
+        if (isDown && index < 3) throw new Error("the mail is down");
+        return work(`sent ${index}`, index)();
+      };
+      const sending = [1, 2, 3].map((index) => step.run(nameOf(index), send(index)));
+      return Promise.all(sending).catch((error) => onFailure(error, step));
+    });
+    await begin({ max_retries: 0 });
+    await until(MINUTE);
+    isDown = false;
+    await ok("POST", `/executions/${(await execution()).id}/retry`);
+    await until(2 * MINUTE);
+    expect(await execution()).toMatchObject({ status: "success", result: [1, 2, 3] });
+    expect(names()).toEqual(["sent 3", "sent 1", "sent 2"]);
+  });
+
+  test("a step that has failed for good ends the run, whatever retries its siblings have left", async () => {
+    const { begin, until, execution } = await sequenceScenario(({ step }) =>
+      Promise.all([step.run("lost", wrap), step.run("flaky", () => Promise.reject(new Error("busy")))]),
+    );
+    await begin();
+    await until(MINUTE);
+    expect(await execution()).toMatchObject({
+      status: "failed",
+      error: expect.stringMatching(/"lost"/),
+      attempts: [{}],
+    });
+  });
+
   test("a race has the same winner in each replay", async () => {
     const winners = [];
     const { begin, until } = await sequenceScenario(async ({ step }) => {

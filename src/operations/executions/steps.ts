@@ -65,6 +65,7 @@ export async function reportStep(
     started_at: now - (report.duration_ms ?? 0),
     ...(kind === "run" ? await endOfRun(invocation, subject, report) : { status: "waiting" as const }),
     signals: report.signal,
+    failures_before: report.failures_before,
   };
   async function write(calendar?: Calendar): Promise<StepReceipt> {
     const until = invocation.calendarBudget.forSchedule(() => endOfWaiting(report, now, calendar));

@@ -4,7 +4,7 @@
 create type FUNCTION_SET.step_write as (
   execution_id text collate "C", attempt integer, name text collate "C", count integer, kind text, status text,
   signals text[], started_at float8, until float8, knows_calendar boolean, result text, error text,
-  max_steps integer, max_result_bytes integer
+  failures_before integer, max_steps integer, max_result_bytes integer
 );
 
 -- Returns StepWritten in store/executions/steps.ts. A step that is stored already stays as it is, so the call can be
@@ -70,8 +70,8 @@ begin
 
   delete from tickless.signals where id = v_signal_id;
   insert into tickless.steps select (t).* on conflict (execution_id, name, count) do update set
-    (kind, status, attempt, signals, started_at, until, finished_at, result, error)
-      = (t.kind, t.status, t.attempt, t.signals, t.started_at, t.until, t.finished_at, t.result, t.error);
+    (kind, status, attempt, signals, started_at, until, finished_at, result, error, failures_before)
+      = (t.kind, t.status, t.attempt, t.signals, t.started_at, t.until, t.finished_at, t.result, t.error, t.failures_before);
   if t.status <> 'retrying' and t.status is distinct from stored.status then
     -- The following step gets the schedule's retries afresh, so no earlier attempt counts against them any more.
     update tickless.executions set
@@ -90,7 +90,7 @@ begin
   return (w.execution_id, w.name, w.count,
     coalesce(tried.position, (select count(*) + 1 from tickless.steps where execution_id = w.execution_id)),
     w.kind, w.status, w.attempt, w.signals, tickless.at(w.started_at), tickless.at(w.until),
-    case when w.status in ('done', 'failed') then p_now end, w.result, w.error)::tickless.steps;
+    case when w.status in ('done', 'failed') then p_now end, w.result, w.error, w.failures_before)::tickless.steps;
 end $$;
 
 -- With its first step a sequence gets a copy of its input, so that no later edit of the schedule changes it halfway.

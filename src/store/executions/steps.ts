@@ -37,6 +37,8 @@ export interface StepWrite extends Pick<StepRow, "name" | "count" | "kind" | "st
   knows_calendar: boolean;
   result?: string;
   error?: string;
+  /** How many failed steps the code had been told of when it asked for this one. */
+  failures_before?: number | null;
 }
 
 export type StepRefusal =

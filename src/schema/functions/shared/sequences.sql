@@ -115,8 +115,9 @@ begin
     limit 1) is true;
 end $$;
 
--- Prepares sequences that are retried on request. The step that ended one runs again. A failure that the code caught
--- and went on from stays, or the code could take another branch than the one whose steps it has stored.
+-- Prepares sequences that are retried on request. The steps that ended one run again. A failure that the code caught
+-- and went on from stays, or the code could take another branch than the one whose steps it has stored. A step that
+-- ran beside the failed one may be stored after it too, but the code had been told of no further failure when it began.
 create function FUNCTION_SET.reopen_sequences(p_now timestamptz, p_ids text[]) returns void language plpgsql as $$
 declare
   e tickless.executions;
@@ -129,6 +130,7 @@ begin
     where execution_id = e.id and status = 'failed' and e.status = 'failed' and not exists (
       -- If the run's error names the step, the code has only cleaned up after it, and then thrown its error again.
       select from tickless.steps later where later.execution_id = e.id and later.position > t.position
+        and (later.failures_before <= t.failures_before) is not true
         and (later.name = t.name or strpos(e.error, concat('Step ', to_json(t.name), ' failed')) = 0));
     perform FUNCTION_SET.revive_one_off(p_now, e.schedule_id, e.id);
   end loop;

@@ -18,6 +18,8 @@ create table tickless.steps (
   -- JSON, kept as text because jsonb refuses some strings and reorders keys.
   result text,
   error text,
+  -- How many failed steps the code had been told of when it asked for this one, if its consumer says.
+  failures_before integer,
   primary key (execution_id, name, count),
   check ((finished_at is null) = (status in ('waiting', 'retrying'))),
   check ((until is null) = (kind = 'run'))
