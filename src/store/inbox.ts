@@ -110,8 +110,8 @@ export function findNamedSchedules(database: Database, entries: Entry[]): Promis
     where entry.id = any(${entries.map(({ id }) => id)}::bigint[])`);
 }
 
-export interface RefusalRecord extends ScopeFields {
-  workflow_id: string;
+export interface RefusalRecord {
+  entry: Pick<Entry, "action" | "workflow_id" | "key" | keyof ScopeFields>;
   label: string;
   content: string;
   error: string;

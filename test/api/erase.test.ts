@@ -178,6 +178,20 @@ describe("POST /erase", () => {
     expect((await world.api("GET", "/schedules", undefined, wider)).body.total).toBe(2);
   });
 
+  it("reaches a refused signal that named its schedule by the key alone, or by a part of the scope", async () => {
+    const { world, create, client, rowsWith } = await stage();
+    await world.sql("insert into tickless.inbox_state (is_on) values (true)");
+    await create({ every: "1d", key: "leaver-daily", tenant_id: "t", user_id: "u" });
+    for (const scope of [{}, { user_id: "u" }]) {
+      const request = { workflow_id: "job", key: "leaver-daily", name: "paid", data: "leaver", ...scope };
+      await world.sql("select tickless.signal($1)", [JSON.stringify(request)]);
+    }
+    await client.getSchedule("leaver-daily");
+    expect((await client.listSchedules({ status: "failed" })).total).toBe(2);
+    await client.erase({ tenant_id: "t", user_id: "u" });
+    expect(await rowsWith(["leaver"])).toEqual([]);
+  });
+
   it("erases a large scope over several calls, which the client repeats", async () => {
     const { world, ok, createMany, client, rowsWith } = await stage();
     const [first] = await createMany(501, { every: "1h", tenant_id: "large" });

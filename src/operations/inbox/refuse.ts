@@ -35,7 +35,7 @@ function recordOf(entry: Entry, reason: string): RefusalRecord {
   } = isDeeperThan(given, LIMITS.contentDepth - 1) ? ({} as typeof given) : given;
   const call = `tickless.${entry.action}${entry.key === null ? "" : ` of ${quote(entry.key)}`}`;
   return {
-    ...pick(entry, ["workflow_id", ...SCOPE_FIELDS]),
+    entry: pick(entry, ["action", "workflow_id", "key", ...SCOPE_FIELDS]),
     label: `Refused: ${call}`,
     content: JSON.stringify({ ...EMPTY_CONTENT, params, metadata: { request } }),
     error: storable(`${reason} (From ${call}, in an app's transaction.)`, 2000),

@@ -90,16 +90,24 @@ end $$;
 create function FUNCTION_SET.record_refusals(p_now timestamptz, p_refusals json) returns void language plpgsql as $$
 declare
   refusal record;
+  entry tickless.inbox;
+  v_meant bigint;
   s tickless.schedules;
 begin
   for refusal in
-    select * from json_to_recordset(p_refusals) listed(
-      workflow_id text, tenant_id text, workspace_id text, user_id text, label text, content text, error text)
+    select * from json_to_recordset(p_refusals) listed(entry json, label text, content text, error text)
   loop
+    entry := json_populate_record(null::tickless.inbox, refusal.entry);
+    -- A cancel or a signal may leave out scope fields. Without its schedule's, the record would outlive an erase.
+    v_meant := case when entry.action <> 'schedule' then (FUNCTION_SET.find_named_schedule(entry)).live_id end;
+    if v_meant is not null then
+      select tenant_id, workspace_id, user_id into entry.tenant_id, entry.workspace_id, entry.user_id
+      from tickless.schedules where id = v_meant;
+    end if;
     insert into tickless.schedules (workflow_id, tenant_id, workspace_id, user_id, label, content, timing, calendar,
       once_at, priority, max_retries, retry_delay_secs, overlap, catch_up, jitter_secs, state, created_at, updated_at,
       finished_at)
-    values (refusal.workflow_id, refusal.tenant_id, refusal.workspace_id, refusal.user_id, refusal.label,
+    values (entry.workflow_id, entry.tenant_id, entry.workspace_id, entry.user_id, refusal.label,
       refusal.content, '{}', '{"kind": "refused"}', date_trunc('second', p_now), 0, 0, 0, 'allow', 'latest', 0, 'failed',
       p_now, p_now, p_now)
     returning * into s;
