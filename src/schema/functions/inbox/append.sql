@@ -47,6 +47,9 @@ begin
   entry.tenant_id := FUNCTION_SET.read_name(v_request, 'tenant_id', false);
   entry.workspace_id := FUNCTION_SET.read_name(v_request, 'workspace_id', false);
   entry.user_id := FUNCTION_SET.read_name(v_request, 'user_id', false);
+  if p_action <> 'schedule' then
+    perform FUNCTION_SET.check_lookup(v_request);
+  end if;
   if p_action = 'signal' then
     perform FUNCTION_SET.read_name(v_request, 'name', true);
   end if;
@@ -60,6 +63,12 @@ begin
   end if;
   if entry.key is not null then
     perform FUNCTION_SET.check_key(entry);
+  end if;
+  -- A null column is the usual cause, as when a trigger reads the time from the new row.
+  if p_action = 'schedule' and btrim(concat(v_request ->> 'run_at', v_request ->> 'cron', v_request ->> 'every',
+    v_request ->> 'rrule', v_request ->> 'frequency', v_request ->> 'custom_cron')) = ''
+  then
+    perform FUNCTION_SET.refuse_call('run_at', 'is required, unless there is cron, every, rrule or frequency. Add one.');
   end if;
 
   insert into tickless.inbox (action, called_at, called_by, workflow_id, key, tenant_id, workspace_id, user_id, request)
@@ -120,10 +129,24 @@ begin
     end if;
   elsif v_type <> 'string' and not (p_field in ('tenant_id', 'workspace_id', 'user_id') and v_name ~ '^-?[0-9]+$') then
     perform FUNCTION_SET.refuse_call(p_field, 'must be a JSON string.');
+  elsif v_type = 'number' and (p_request -> p_field) not between '-9007199254740991' and '9007199254740991' then
+    perform FUNCTION_SET.refuse_call(p_field, 'is a number that JSON parsers may round. Give it as a string, with ::text.');
   elsif length(v_name) not between 1 and 200 then
     perform FUNCTION_SET.refuse_call(p_field, 'must have 1 to 200 characters.');
   end if;
   return v_name;
+end $$;
+
+-- A scope field that is left out matches any value, so a null one would let a cancel reach another user's schedule.
+create function FUNCTION_SET.check_lookup(p_request jsonb) returns void language plpgsql as $$
+declare
+  v_field text;
+begin
+  foreach v_field in array '{tenant_id,workspace_id,user_id}'::text[] loop
+    if p_request -> v_field = 'null' then
+      perform FUNCTION_SET.refuse_call(v_field, 'is null, which would match any. Give a value, or leave the field out.');
+    end if;
+  end loop;
 end $$;
 
 -- Refuses a key that the entry cannot use. No message says anything more of the schedules, which the caller may not read.
