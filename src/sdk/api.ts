@@ -1,6 +1,7 @@
 import { parseUrl } from "../core/url.js";
 import { TicklessApiError } from "./api-error.js";
 import type { ClientOptions } from "./client-types.js";
+import { refuseInvalidValues } from "./invalid-values.js";
 import { allowsPreview, isLocal, isPreviewStage, PREVIEW_REFUSAL, readVariable } from "./preview.js";
 import { testHost } from "./test-host.js";
 import { type EditOptions, type HttpCall, send, type WriteOptions } from "./transport.js";
@@ -47,6 +48,7 @@ export function connect(
       requireScopeValues(query);
     }
     requireValues((manner.body as { filter?: object } | undefined)?.filter, "filter.");
+    refuseInvalidValues(manner.body);
     const address = new URL(base + path);
     for (const [name, value] of Object.entries(query)) {
       if (value != null) address.searchParams.set(name, value instanceof Date ? value.toISOString() : String(value));

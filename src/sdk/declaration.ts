@@ -41,13 +41,24 @@ export function checkDeclaration(id: string, entries: DeclaredSchedule[]): void 
   }
 }
 
-function checkTiming({ cron, custom_cron, run_at, every, rrule, frequency, timezone }: DeclaredSchedule): void {
-  if ((cron ?? custom_cron ?? run_at ?? every ?? rrule ?? frequency ?? null) === null) {
+function checkTiming(entry: DeclaredSchedule): void {
+  const { cron, custom_cron, run_at, every, rrule, frequency } = entry;
+  if ([cron, custom_cron, run_at, every, rrule, frequency].every((value) => String(value ?? "").trim() === "")) {
     throw invalid("is required, unless there is run_at, every, rrule or frequency.", "cron");
   }
-  if (typeof cron === "string") checkCron(cron, "cron");
-  if (typeof custom_cron === "string") checkCron(custom_cron, "custom_cron");
-  if (typeof run_at === "string" && looksLikeCron(run_at)) checkCron(run_at, "run_at");
+  checkCronAndZone(entry);
+}
+
+/** It reads the fields as the API does, so it refuses nothing that the API would take. */
+export function checkCronAndZone(
+  fields: { [Field in "cron" | "custom_cron" | "run_at" | "timezone"]?: unknown },
+): void {
+  const [cron, custom_cron, run_at, timezone] = [fields.cron, fields.custom_cron, fields.run_at, fields.timezone].map(
+    (value) => (typeof value === "string" ? value.trim() : ""),
+  );
+  if (cron) checkCron(cron, "cron");
+  if (custom_cron) checkCron(custom_cron, "custom_cron");
+  if (run_at && looksLikeCron(run_at)) checkCron(run_at, "run_at");
   if (timezone && !looksLikeWindowsZone(timezone)) resolveZone(timezone, "timezone");
 }
 

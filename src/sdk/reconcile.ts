@@ -7,6 +7,7 @@ import type * as R from "../contract/reconcile.js";
 import { type Ask, path, requireValues } from "./api.js";
 import { TicklessApiError } from "./api-error.js";
 import { type Fields, isAsListed, nameOf } from "./fingerprint.js";
+import { refuseInvalidValues } from "./invalid-values.js";
 import { messageOf } from "./outcome.js";
 import type { CallOptions } from "./transport.js";
 
@@ -92,7 +93,7 @@ export class Reconciliation {
     await takeGroup();
     await this.sendDifferences();
     // A row without a name may stand for any of the members that are left.
-    if (!this.hasNamelessRow) await this.cancelUnlisted();
+    if (!this.hasNamelessRow) await this.cancelUnlisted().catch((error) => this.failAfterCreating(error));
     return this.report;
   }
 
@@ -119,7 +120,9 @@ export class Reconciliation {
   }
 
   private async compare(row: Fields, member: R.ReconcileMember | null | undefined): Promise<Difference | undefined> {
-    const json = JSON.stringify(await this.readRow(row));
+    const read = await this.readRow(row);
+    refuseInvalidValues(read);
+    const json = JSON.stringify(read);
     const fields: Fields = JSON.parse(json);
     if (member && (await isAsListed(fields, member, this.start.defaults))) return undefined;
     return { key: row.key as string, fields: { ...fields, schedule_id: member?.id }, characters: json.length };
@@ -170,6 +173,14 @@ export class Reconciliation {
       // The first request was judged for all of them, and Tickless would otherwise count the set again for each.
       force = true;
     }
+  }
+
+  /** Rows whose keys or scopes have changed trip the guard only once each has a second schedule, and both then run. */
+  private failAfterCreating(error: unknown): never {
+    const { created } = this.report;
+    if (!(error instanceof TicklessApiError) || error.code !== "conflict" || created === 0) throw error;
+    const detail = `${error.detail} It has already created ${created} for rows with a new key or scope, and those run beside the old ones.`;
+    throw new TicklessApiError({ ...error, detail, server_time: error.serverTime }, { cause: error });
   }
 
   private post<Answer>(route: string, step: object): Promise<Answer> {

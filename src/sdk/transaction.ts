@@ -1,5 +1,7 @@
 /** Sends one statement through an app's own database client. Each client is known by its shape, so none is imported. */
 
+import { refuseInvalidValues } from "./invalid-values.js";
+
 /** A transaction of pg, postgres.js, Drizzle, Kysely or Prisma. */
 export type Transaction =
   | { $queryRawUnsafe(...args: never[]): unknown }
@@ -36,13 +38,30 @@ const ARGUMENTS: Record<string, (statement: Statement) => unknown[]> = {
 
 /** The request is sent as text. As JSON, some clients would encode it a second time. */
 export function statementFor(action: Action, request: object): Statement {
+  refuseInvalidValues(request);
   return { text: `select tickless.${action}($1::text) as answer`, values: [JSON.stringify(request)] };
+}
+
+function methodOf(client: unknown): string | undefined {
+  return Object.keys(ARGUMENTS).find(
+    (name) => typeof (client as Record<string, unknown> | null)?.[name] === "function",
+  );
+}
+
+/** Whether an argument is a transaction, or has one as `tx`. */
+export function holdsTransaction(value: unknown): boolean {
+  return isTransaction(value) || isTransaction((value as { tx?: unknown } | null)?.tx);
+}
+
+export function isTransaction(value: unknown): boolean {
+  return methodOf(value) !== undefined;
 }
 
 /** Returns the function's answer. The client's own errors pass through, so that it rolls back as usual. */
 export async function runIn(tx: Transaction, statement: Statement): Promise<unknown> {
   const client = tx as unknown as Record<string, Send | undefined> | null;
-  const [method, argumentsOf] = Object.entries(ARGUMENTS).find(([name]) => typeof client?.[name] === "function") ?? [];
+  const method = methodOf(tx);
+  const argumentsOf = method && ARGUMENTS[method];
   const result = method && argumentsOf && (await client?.[method]?.(...argumentsOf(statement)));
   const rows = (result as { rows?: unknown } | undefined)?.rows ?? result;
   // Without its row, nothing shows that the statement has run.

@@ -6,7 +6,14 @@ import type { Content, Delivery } from "../contract/webhook.js";
 import { EMPTY_CONTENT, overlay } from "../core/defaults.js";
 import type { AsSent } from "./as-sent.js";
 import { type BatchContext, checkBatchDefinition, runAlone, runItems } from "./batch.js";
-import { checkDeclaration, checkEachEntry, entryError, type StandardSchema, validate } from "./declaration.js";
+import {
+  checkCronAndZone,
+  checkDeclaration,
+  checkEachEntry,
+  entryError,
+  type StandardSchema,
+  validate,
+} from "./declaration.js";
 import { messageOf, outcomeOfError, outcomeOfValue, Refusal } from "./outcome.js";
 import { readPlatform } from "./platform.js";
 import type { ReconcileReport } from "./reconcile.js";
@@ -26,7 +33,7 @@ import {
   type StatementOptions,
   Timers,
 } from "./timers.js";
-import type { Statement } from "./transaction.js";
+import { holdsTransaction, isTransaction, type Statement } from "./transaction.js";
 
 type Bindings = Record<string, unknown>;
 
@@ -160,9 +167,15 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
     return { ...over(settings.defaults, fields), params };
   }
 
-  async function checkedOptions<Options extends StatementOptions>(params: unknown, options: Options): Promise<Options> {
+  async function checkedOptions<Options extends StatementOptions>(
+    params: unknown,
+    options: Options,
+    isInTransaction: boolean,
+  ): Promise<Options> {
     try {
       await checkTimer(params, options?.target_node_id);
+      // Tickless would find these mistakes only after the commit.
+      if (isInTransaction) checkCronAndZone(options ?? {});
     } catch (cause) {
       throw new TypeError(`Workflow ${quote(id)}: ${messageOf(cause)}`, { cause });
     }
@@ -170,26 +183,42 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
     return over(settings.defaults, options);
   }
 
-  async function scheduleTimer(params: unknown, options: ScheduleOptions & Partial<InTransaction>): Promise<unknown> {
-    const { tx, ...rest } = await checkedOptions(params, options);
+  /** Such a call would take effect even after a rollback, and could store the client's connection settings as content. */
+  function misplacedTransaction(form: string): TypeError {
+    return new TypeError(`Workflow ${quote(id)}: tx: is in the wrong place. Write ${form}.`);
+  }
+
+  async function scheduleTimer(
+    params: unknown,
+    options: ScheduleOptions & Partial<InTransaction>,
+    surplus?: unknown,
+  ): Promise<unknown> {
+    if (isTransaction((params as Partial<InTransaction> | null)?.tx) || holdsTransaction(surplus)) {
+      throw misplacedTransaction("schedule(input, { run_at, tx })");
+    }
+    const { tx, ...rest } = await checkedOptions(params, options, options?.tx !== undefined);
     return tx === undefined ? timers.schedule(params, rest) : timers.append(tx, "schedule", { params }, rest);
   }
 
-  function sendSignal(
+  async function sendSignal(
     key: string | number,
     name: string,
     data: unknown,
-    { tx, ...rest }: SignalOptions & Partial<InTransaction> = {},
+    options: SignalOptions & Partial<InTransaction> = {},
   ): Promise<unknown> {
+    if (holdsTransaction(data) || isTransaction(options)) throw misplacedTransaction("signal(key, name, data, { tx })");
+    const { tx, ...rest } = options;
     return tx === undefined
       ? timers.signal(key, { name, data }, rest)
       : timers.append(tx, "signal", { key, name, data }, rest);
   }
 
-  function cancelTimer(
+  async function cancelTimer(
     key: string | number,
-    { tx, ...rest }: CancelOptions & Partial<InTransaction> = {},
+    options: CancelOptions & Partial<InTransaction> = {},
   ): Promise<unknown> {
+    if (isTransaction(options)) throw misplacedTransaction("cancel(key, { tx })");
+    const { tx, ...rest } = options;
     return tx === undefined ? timers.cancel(key, rest) : timers.append(tx, "cancel", { key }, rest);
   }
 
@@ -204,7 +233,7 @@ export function defineWorkflow<Params = unknown, Input = Params, Env = Bindings>
       return start({ signal, step: createSteps(BY_HAND, data.execution_id), setRunUrl: () => {} });
     },
     schedule: scheduleTimer as Workflow<Params>["schedule"],
-    statement: async (params, options) => timers.statement(params, await checkedOptions(params, options)),
+    statement: async (params, options) => timers.statement(params, await checkedOptions(params, options, true)),
     cancel: cancelTimer as Workflow<Params>["cancel"],
     signal: sendSignal as Workflow<Params>["signal"],
     reconcile: (rows, options) => timers.reconcile(rows, readRow, options),

@@ -210,6 +210,17 @@ describe("reconcile", () => {
     expect(await live()).toHaveLength(2);
   });
 
+  it("reports a row with an invalid Date, and leaves its schedule's end as it was", async () => {
+    const { digest, client } = await stage();
+    await digest.reconcile(rowsOf(2, { end_at: "2099-01-01T00:00:00Z" }));
+    const report = await digest.reconcile([row(0, { end_at: new Date("soon") }), row(1)]);
+    expect(report).toMatchObject({
+      updated: 1,
+      errors: [{ key: "digest:0", detail: expect.stringMatching(/^end_at/) }],
+    });
+    expect((await client.getSchedule("digest:0")).end_at).toContain("2099");
+  });
+
   it("refuses to cancel over half of ten or more, unless it is forced", async () => {
     const { digest, live } = await stage();
     await digest.reconcile(rowsOf(10));
@@ -218,7 +229,7 @@ describe("reconcile", () => {
     expect(await digest.reconcile(rows, { dryRun: true })).toMatchObject({ cancelled: 6 });
     await expect(digest.reconcile(rows)).rejects.toMatchObject({
       code: "conflict",
-      detail: expect.stringMatching(/6 of 10 .* force/),
+      detail: expect.stringMatching(/6 of 10 .* force.* already created 2 /),
     });
     expect(await live()).toHaveLength(12);
     expect(await digest.reconcile(rows)).toMatchObject({ cancelled: 6 });
