@@ -122,6 +122,29 @@ describe("working days", () => {
   });
 
   test.each([
+    ["must wait for a claimed run", false],
+    ["keeps failing", true],
+  ])("a tick finishes one calendar's replan although an older one's %s", async (_, keepsFailing) => {
+    const { create, ok, world, until, read, setHolidays } = await office({
+      env: { TICKLESS_TICK_INTERVAL_SECS: "60" },
+    });
+    await ok("PUT", "/calendars/shop", {});
+    await create({ cron: "0 9 * * *", calendar_id: "office" });
+    await create({ cron: "0 9 * * *", calendar_id: "shop" });
+    await world.sql("update tickless.executions set claim_token = 'other' where schedule_id = 1");
+    const isReplan = ({ body }) => body.includes("replan_schedules");
+    const restore = failQueries(world, isReplan);
+    await setHolidays(0);
+    await until(SECOND);
+    expect(await ok("PUT", "/calendars/shop", { holidays: [date(0)] })).toMatchObject({ replanning: true });
+    restore();
+    if (keepsFailing) failQueries(world, (call) => isReplan(call) && call.body.includes("office"));
+    await until(70 * SECOND);
+    expect(await ok("GET", "/calendars/office")).toMatchObject({ replanning: true });
+    expect((await read(2)).next_run_at).toBe(isoAt(at(1, 9)));
+  });
+
+  test.each([
     ["a create", isScheduleWrite],
     ["an advance", isSettle],
   ])("%s that was planned before an edit, and is written after it, follows the edit", async (_, isWrite) => {

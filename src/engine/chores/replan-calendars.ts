@@ -30,9 +30,11 @@ export async function replanCalendars(invocation: Invocation, calendarId?: strin
   const { calendarBudget, clock, database, meter, settings } = invocation;
   const size = Math.min(MAX_PAGE_SIZE, settings.budget.executions);
   const deadline = clock.now() + WORK_FOR_MS;
+  // These calendars can get no further until the next tick, and must not hold up those that were edited later (P10).
+  const putOff: string[] = [];
   for (let pages = 0; pages < MAX_PAGES && clock.now() < deadline; pages++) {
-    const page = await findReplanPage(database, size, calendarId);
-    if (!page) return true;
+    const page = await findReplanPage(database, size, { only: calendarId, except: putOff });
+    if (!page) return putOff.length === 0;
     // The touch makes the next tick sweep and run this chore again, in case this invocation does not finish it.
     await invocation.wakeups.beforeWrite();
     if (meter.remaining < 2 * CALLS_PER_PAGE || calendarBudget.isSpent) break;
@@ -47,10 +49,14 @@ export async function replanCalendars(invocation: Invocation, calendarId?: strin
       const { is_done } = await writeAndWake(invocation.wakeups, () =>
         writeReplans(database, now, page, { to, busy, plans }),
       );
-      if (to === null && (!is_done || calendarId !== undefined)) return is_done;
+      if (to === null && calendarId !== undefined) return is_done;
+      if (to === null && !is_done) putOff.push(page.working_days.id);
     } catch (error) {
       // Another invocation has taken this page, or the calendar has been edited again.
-      if (!(error instanceof StaleReadError)) throw error;
+      if (error instanceof StaleReadError) continue;
+      if (calendarId !== undefined) throw error;
+      invocation.log({ level: "error", event: "chore_failed", chore: "calendars", error: describeError(error) });
+      putOff.push(page.working_days.id);
     }
   }
   return false;

@@ -38,8 +38,12 @@ export interface SchedulePlan extends Pick<ScheduleToReplan, "id" | "revision" |
   missed: number[];
 }
 
-/** Reads the next page of the oldest unfinished pass, or of the pass of the calendar `id`. */
-export async function findReplanPage(database: Database, size: number, id?: string): Promise<ReplanPage | undefined> {
+/** Reads the next page of the oldest unfinished pass. `only` and `except` choose among the calendars by id. */
+export async function findReplanPage(
+  database: Database,
+  size: number,
+  { only, except }: { only?: string; except: string[] },
+): Promise<ReplanPage | undefined> {
   const earlier = sql`from tickless.executions
     where schedule_id = s.id and trigger <> 'manual' and id is distinct from s.next_execution_id`;
   const [page] = await queryWithoutJit<ReplanPage>(
@@ -59,7 +63,8 @@ export async function findReplanPage(database: Database, size: number, id?: stri
         where s.calendar ->> 'calendarId' = c.id collate "default" and s.finished_at is null and s.id > c.replanned_to
         order by s.id limit ${size}) listed) as schedules
     from (select * from tickless.calendars
-      where replanned_to is not null and id = coalesce(${id ?? null}, id) order by updated_at limit 1) c`,
+      where replanned_to is not null and id = coalesce(${only ?? null}, id) and id <> all(${except}::text[])
+      order by updated_at limit 1) c`,
   );
   return page;
 }
