@@ -14,7 +14,10 @@ export function readWake(body: string) {
 
 export function watchPostgres({ world, evidence, now, claimListeners }: Stage, database: SimulatedDatabase) {
   const latest = new Map<string, Change>();
-  world.intercept("postgres", async ({ invocation }, proceed) => {
+  const loadWriters = new Set<number | undefined>();
+  world.intercept("postgres", async ({ invocation, body }, proceed) => {
+    const isLoadWrite = isOfLoad(body) && body.includes("write_schedules");
+    if (isLoadWrite) loadWriters.add(invocation?.id);
     const response = await proceed();
     for (const state of database.takeChanges()) {
       const before = latest.get(state.id);
@@ -29,6 +32,11 @@ export function watchPostgres({ world, evidence, now, claimListeners }: Stage, d
     if (response.ok) return response;
     const { code, message } = await response.clone().json();
     if (code === UNIQUE_VIOLATION && evidence.plan.schedules.some(({ damage }) => damage === "next-is-taken"))
+      return response;
+    // A client whose call was cut off repeats it while the first write is still open, so both insert the same keys. The
+    // scheduler then reads again, and checkWriteLoad checks the answer and that each key has one schedule.
+    const isKeyTaken = isLoadWrite && code === UNIQUE_VIOLATION && message.includes("schedules_live_key");
+    if (isKeyTaken && evidence.strikes.some((strike) => strike.invocation && loadWriters.has(strike.invocation)))
       return response;
     // Those that start with TL are the functions' own refusals, which the scheduler expects.
     if (!code?.startsWith("TL")) evidence.surprises.push(`Postgres refused a statement: ${code} ${message}`);

@@ -4,6 +4,7 @@ import { SECOND } from "../calendars.js";
 import type { Change, Row } from "../evidence.js";
 import { HELD_WORKFLOW, type Limit } from "../workflows.js";
 import type { Case } from "./case.js";
+import { wasOutcomeLost } from "./excuses.js";
 import { holdsOn } from "./held.js";
 import type { Indexed } from "./index-evidence.js";
 import { erasOf, scopeOf, spacingOf } from "./limits-in-force.js";
@@ -76,6 +77,8 @@ function blockersIn(workflow: string, schedule: Case, row: Row, since: number) {
   const { evidence } = schedule;
   const spans: Blocker[] = [];
   const rivals: Change[] = [];
+  // A row also waits behind its own claim if that one's outcome was lost, since its request may have arrived.
+  const isAhead = (claim: Change) => claim.id !== row.id || claim.at < since || wasOutcomeLost(evidence, claim);
   for (const { limits, possible } of erasOf(evidence, workflow)) {
     for (const limit of limits) {
       const shares = ({ key }: Change) => scopeOf(limit, evidence.scheduleOf(key)) === scopeOf(limit, schedule);
@@ -85,7 +88,7 @@ function blockersIn(workflow: string, schedule: Case, row: Row, since: number) {
         ? spansFull(changes, limit.concurrency)
         : evidence
             .claimsIn(workflow)
-            .filter((claim) => (claim.id !== row.id || claim.at < since) && shares(claim))
+            .filter((claim) => isAhead(claim) && shares(claim))
             .map((claim) => spanAfterStart(evidence, claim, limit));
       spans.push(...clipped(limit.rate ? [...full, ...wastedTurns(evidence, changes)] : full, possible));
     }
