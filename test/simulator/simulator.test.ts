@@ -67,6 +67,15 @@ describe("the simulator", () => {
     expect(Object.keys(faults)).toContain("crash");
   });
 
+  it("lets a run wait for a rate whose start went to its own claim, if that claim's answer was lost", async () => {
+    const schedules = HONEST_PLAN.schedules.filter(({ key }) => key === "every-one");
+    const spells = [{ fault: "postgres-answer-lost", from: 29_900, until: 30_100, rate: 1 }];
+    const plan = { ...HONEST_PLAN, schedules, spells, writeLoad: null, transactions: null };
+    const { evidence } = await runPlan(plan, database);
+    expect(first(evidence.deliveries, "every-one")).toMatchObject({ occurrence: 30_000, attempt: 2 });
+    expect(check(evidence).violations).toEqual([]);
+  });
+
   it("replays a seed exactly, down to every byte sent", async () => {
     const replay = async () => {
       const { evidence, calls } = await runPlan(planRun(REPLAYED_SEED), database);
