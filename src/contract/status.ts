@@ -19,7 +19,12 @@ export const Metrics = z
     by_status: z.record(z.enum(SCHEDULE_STATUSES), z.int()),
     overdue: z.int().describe("Executions that should have started by now, up to 10,000."),
     waiting: z.int().describe("Executions held back by a paused workflow, a limit or overlap, up to 10,000."),
-    longest_wait_secs: z.int().nullable().describe("How long ago the oldest of those should have started."),
+    longest_wait_secs: z
+      .int()
+      .nullable()
+      .describe(
+        "The longest wait among those. A retry, a snooze or a sequence counts from when it should have gone on.",
+      ),
     retrying: z.int().describe("Executions that await a retry, up to 10,000."),
     outcomes: outcomes.describe(
       "Of executions that ended in the hours below. A missed row counts as its missed_count.",

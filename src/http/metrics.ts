@@ -47,7 +47,7 @@ function ofSnapshot(snapshot: Snapshot): string[] {
     gauge("waiting_executions", "Executions held back by a paused workflow, a limit or overlap.", snapshot.waiting),
     gauge(
       "waiting_since_timestamp_seconds",
-      "When the oldest of those should have started.",
+      "When the one that has waited longest should have started, or gone on.",
       waiting_since && waiting_since / 1000,
     ),
     gauge("retrying_executions", "Executions that await a retry.", snapshot.retrying),

@@ -122,6 +122,7 @@ create table tickless.executions (
   held_due_at timestamp with time zone,
   is_outdated boolean,
   step_bytes integer,
+  due_again_at timestamp with time zone,
   CHECK ((finished_at IS NULL) = (status = ANY (ARRAY['pending'::text, 'running'::text, 'suspended'::text]))),
   CHECK ((due_at IS NOT NULL) = ((status = ANY (ARRAY['pending'::text, 'running'::text])) AND parked IS NULL)),
   CHECK (parked IS NULL OR status = 'pending'::text),

@@ -65,6 +65,18 @@ describe("a schedule that is faster than its limit", () => {
     }
   });
 
+  it("counts the wait of a snoozed run from the snooze's end, even where a newer run has waited longer", async () => {
+    const handler = answer(200, { "tickless-status": "snoozed", "retry-after": "240" });
+    const { ok, create, until } = await scenario({ workflow, handler });
+    const metrics = () => ok("GET", "/schedules/metrics");
+    await create({ run_at: "10s" });
+    const newer = await create({ run_at: "1m" });
+    await until(5 * MINUTE);
+    expect(await metrics()).toMatchObject({ waiting: 2, longest_wait_secs: 240 });
+    await ok("DELETE", `/schedules/${newer.id}`);
+    expect(await metrics()).toMatchObject({ waiting: 1, longest_wait_secs: 50 });
+  });
+
   it('sends every one under catch_up "all", and the metrics show how long the oldest has waited', async () => {
     const env = { TICKLESS_METRICS_TOKEN: "metrics-token-of-32-characters-x" };
     const { ok, job, create, statuses, until } = await scenario({ workflow, env });

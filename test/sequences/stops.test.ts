@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { defineWorkflow, serve } from "../../src/sdk/serve.js";
 import { delivery, problem, recorder, SECRET } from "../sdk/support.js";
-import { DAY, HOUR, KEY, MINUTE, outline, SECOND, sequenceScenario } from "./support.js";
+import { DAY, HOUR, isoAt, KEY, MINUTE, outline, SECOND, sequenceScenario } from "./support.js";
 
 /** Step a takes from second 1 to second 3, b follows it, and c follows a wait of ten minutes. */
 async function drip(settings = {}, worldOptions = {}) {
@@ -85,6 +85,20 @@ describe("stops", () => {
     await begin({ key: "drip:2" });
     await until(MINUTE);
     expect(names()).toEqual(["a", "b", "a", "b"]);
+  });
+
+  test.each([
+    ["its sleep ends", ({ sleep }) => sleep("rest", new Date(isoAt(2 * DAY))), false],
+    ["its signal comes", ({ waitFor }) => waitFor("reply", { signal: "yes", timeout: "9d" }), true],
+  ])("the metrics count a parked sequence's wait from when %s", async (_, rest, isSignalled) => {
+    const { begin, until, ok, signal } = await sequenceScenario(({ step }) => rest(step));
+    await begin();
+    await until(2 * DAY - HOUR);
+    await ok("POST", "/workflows/drip/pause");
+    await until(2 * DAY);
+    if (isSignalled) await signal("yes");
+    await until(2 * DAY + 30 * SECOND);
+    expect(await ok("GET", "/schedules/metrics")).toMatchObject({ waiting: 1, longest_wait_secs: 30 });
   });
 
   test("a sequence that waits lets the database sleep", async () => {

@@ -453,6 +453,9 @@ begin
       due_at = v_now + make_interval(
         secs => r.lease_margin_secs + case when c.claimed_for = 'deliver' then c.timeout_secs else 0 end),
       status = case when c.claimed_for = 'deliver' then 'running' else e.status end,
+      -- A parked or handed-back execution comes back due at ready_at, which must not undo the time kept here.
+      due_again_at = case when e.due_at > e.ready_at and e.status = 'pending' and e.claim_token is null
+        then e.due_at else e.due_again_at end,
       attempt = e.attempt + (c.claimed_for = 'deliver')::integer,
       started_at = coalesce(e.started_at, case when c.claimed_for = 'deliver' then v_now end)
     from unnest(p_candidates) with ordinality c

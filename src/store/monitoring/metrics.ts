@@ -21,7 +21,7 @@ export interface Counts {
   running: number;
   overdue: number;
   waiting: number;
-  /** When the oldest waiting execution should have started. A snapshot that release 2 stored lacks it. */
+  /** When the longest waiter should have started, or gone on. A snapshot that release 2 stored lacks it. */
   waiting_since?: number | null;
   retrying: number;
 }
@@ -66,8 +66,9 @@ function countColumns(scope: Scope, filter: OwnerFilter, present: Present): Sql 
       and s.id = any(array(select e.schedule_id ${executions} and e.status = 'running'))) as running,
     ${countUpToCap(isOverdue(present))} as overdue,
     ${countUpToCap(isWaiting(present))} as waiting,
-    (select tickless.ms(e.ready_at) ${executions} and ${isWaiting(present)}
-      order by e.scheduled_for limit 1) as waiting_since,
+    (select tickless.ms(min(since)) from (
+      select greatest(e.ready_at, e.due_again_at) as since ${executions} and ${isWaiting(present)}
+      order by e.scheduled_for limit ${LIMITS.countedExecutions}) capped) as waiting_since,
     ${countUpToCap(sql`${HAS_FAILED_ATTEMPT} and (e.status = 'pending') is true`)} as retrying`;
 }
 
