@@ -12,14 +12,26 @@ import { pinnedScope } from "./pins.js";
 import { showTime } from "./show.js";
 import { localTime } from "./timing.js";
 
-export function skipRun({ run_at }: ToolFields, task: Schedule, context: Context): Promise<Schedule> {
-  return context.backend.skipSchedule(task.id, pinnedScope(context), { at: run_at && namedRun(run_at, task, context) });
+export function skipRun(fields: ToolFields, task: Schedule, context: Context): Promise<Schedule> {
+  return onNamedRun(context.backend.skipSchedule, fields, task, context);
+}
+
+/** A model names the run in either field. To ignore one of them would skip another run than the user asked for. */
+function onNamedRun(
+  change: Context["backend"]["skipSchedule" | "unskipSchedule"],
+  { run_at, which_run }: ToolFields,
+  task: Schedule,
+  context: Context,
+): Promise<Schedule> {
+  const text = which_run ?? run_at;
+  const send = async (): Promise<Schedule> =>
+    change(task.id, pinnedScope(context), { at: text && namedRun(text, task, context) });
+  return which_run ? blaming("which_run", send()) : send();
 }
 
 /** REST answers 200 when there is nothing to undo, which a model would report as a success. */
-export async function undoSkip({ run_at }: ToolFields, task: Schedule, context: Context): Promise<Schedule> {
-  const at = run_at && namedRun(run_at, task, context);
-  const restored = await context.backend.unskipSchedule(task.id, pinnedScope(context), { at });
+export async function undoSkip(fields: ToolFields, task: Schedule, context: Context): Promise<Schedule> {
+  const restored = await onNamedRun(context.backend.unskipSchedule, fields, task, context);
   if (restored.skips.length < task.skips.length) return restored;
   const reason = task.skips.length > 0 ? "That run is not skipped. See skips in get_task." : "The task has no skip.";
   throw new TicklessError("wrong_state", reason);

@@ -32,8 +32,8 @@ export const ACTION_FIELDS = {
   get_execution_result: ["task_id", "execution_id"],
   create_task: SETTINGS,
   update_task: ["task_id", ...SETTINGS],
-  skip_next: ["task_id", "run_at", "timezone"],
-  undo_skip: ["task_id", "run_at", "timezone"],
+  skip_next: ["task_id", "which_run", "run_at", "timezone"],
+  undo_skip: ["task_id", "which_run", "run_at", "timezone"],
   move_run: ["task_id", "which_run", "run_at", "timezone"],
   snooze_task: ["task_id", "run_at", "timezone"],
   pause_task: ["task_id", "task_ids"],
@@ -68,7 +68,7 @@ type Property = { type: string; description: string; enum?: readonly string[]; a
 const PROPERTIES: Record<ToolField, Property> = {
   task_id: { type: "integer", description: "The task to act on." },
   task_ids: { type: "string", description: 'To pause, resume or cancel several tasks: "3, 7".' },
-  which_run: { type: "string", description: "For move_run: the run's date or time. Default: the next." },
+  which_run: { type: "string", description: "To move or skip: the run's date or time. Default: the next." },
   execution_id: { type: "string", description: "For get_execution_result. Omit it for the task's latest run." },
   workflow_id: { type: "string", description: "Receives the task. Required by create_task; filters lists." },
   run_at: {

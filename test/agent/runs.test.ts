@@ -38,6 +38,16 @@ describe.each(DOORS)("through %s", (door) => {
     expect(task.next_run).toMatch(/^Fri 2027-03-05 02:00:00 \(Europe\/Berlin\)/);
   });
 
+  test("skip_next and undo_skip take the run that which_run names, and no other", async () => {
+    const { call, agenda } = await withTasks({});
+    const on = (action, which_run) => call({ action, task_id: 1, which_run });
+    await on("skip_next", "tuesday");
+    await on("skip_next", "wednesday");
+    await on("undo_skip", "tuesday");
+    expect(await agenda("wednesday")).toEqual(["Mon 2027-03-01 09:00", "Tue 2027-03-02 09:00"]);
+    expect(await errorOf(on("skip_next", "soon"))).toMatch(/^which_run: /);
+  });
+
   test("undo_skip brings a run back, and says when there is none to bring back", async () => {
     const { call } = await withTasks({});
     await call({ action: "skip_next", task_id: 1 });
