@@ -97,7 +97,9 @@ test("a feed with over 35 weekdays off in a year is refused with its kinds, unti
     expect(read(ics, selection).holidays).toEqual(["2031-01-01"]);
   }
   expect(read(ics, { include: ["Federal Holiday", "Christmas Eve"] }).holidays).toEqual(["2031-01-01", "2031-12-24"]);
-  expect(thrownBy(() => read(ics, { include: ["Bank"] })).message).toMatch(/holds no holiday.*"Federal Holiday"/);
+  expect(thrownBy(() => read(ics, { include: ["Bank"] })).message).toMatch(
+    /holds no holiday.*"Federal Holiday".*check the words in include/,
+  );
   const { warnings } = readFeed(ics, NOW, { include: ["Ranch", "New Year", "Bank"] });
   expect(warnings.map(({ code }) => code)).toEqual(["many_days_off", "word_not_found"]);
 });

@@ -45,7 +45,8 @@ function readEvents(all: FeedEvent[], now: number, selection: Selection): Feed {
   const names = namesByDate(ofKind("holiday"), replaced, now);
   const extra = [...namesByDate(ofKind("working day"), replaced, now).keys()];
   if (names.size + extra.length === 0 || (names.size === 0 && include.length > 0)) {
-    const remedy = events.length > 0 ? "To take events as days off, name them in include." : "Download it again.";
+    const change = include.length > 0 ? "check the words in include and exclude" : "name them in include";
+    const remedy = events.length > 0 ? `To take events as days off, ${change}.` : "Download it again.";
     refuseFeed(`holds no holiday: no event was taken as a whole day off. ${kindsInWords(events)}${remedy}`);
   }
 
