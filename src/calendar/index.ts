@@ -5,7 +5,7 @@ export { weekdaysCountedFromSunday } from "./cron/eventbridge.js";
 export { ruleOf } from "./cron/rule.js";
 export { checkCron, splitZonePrefix } from "./cron/syntax.js";
 export { cronOf, describeCalendar } from "./describe.js";
-export { withExceptionsFollowing } from "./exceptions/follow-edit.js";
+export { withExceptionsFollowing, withSpentFollowing } from "./exceptions/follow-edit.js";
 export { type Move, movesOf, moveTo } from "./exceptions/moves.js";
 export { rewriteExceptions } from "./exceptions/rewrite.js";
 export {

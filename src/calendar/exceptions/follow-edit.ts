@@ -1,15 +1,16 @@
-// When an edit of the timing shifts an occurrence, its skip or move goes with it.
+// When an edit of the timing shifts an occurrence, its skip or move goes with it, and so does the fact that it was sent.
 import { iso } from "../../core/time.js";
+import { ruleOf } from "../cron/rule.js";
 import { movesWallTimes } from "../input/revise.js";
 import { firesMoreThanDaily, firstOfPattern } from "../pattern.js";
 import { STEP_LIMITS, unlessOverBudget } from "../steps.js";
 import type { Calendar, Exception } from "../types.js";
 import { DAY, dateOf, HOUR, roundDown, SECOND, weekdayOf } from "../units.js";
 import { withOneOffMoved } from "../working-time/replan.js";
-import { zoneOf } from "../working-time/restricted.js";
-import { fromWall, toWall } from "../zones/time.js";
-import { movesOf, runOfMove } from "./moves.js";
-import { dateNameOf, firstNamed, isDateName, SNOOZE, usualRunOf } from "./sources.js";
+import { firingOf, isRestricted, zoneOf } from "../working-time/restricted.js";
+import { fromWall, localDate, toWall } from "../zones/time.js";
+import { movesOf, moveTo, runOfMove } from "./moves.js";
+import { dateNameOf, firstNamed, isDateName, SNOOZE, sourcesOf, usualRunOf } from "./sources.js";
 import { type Exceptions, ownExceptionsOf, withOwnExceptions } from "./stored.js";
 
 /** The stretch of wall time around a wall time. The end is exclusive. */
@@ -40,6 +41,36 @@ export function withExceptionsFollowing(current: Exceptions, edited: Calendar, n
   const kept = followed.filter(({ of, listedAs }) => of.length > 0 || listedAs);
   const calendar = withOwnExceptions(edited, kept);
   return calendar.kind === "once" && kept.some(({ to }) => to !== undefined) ? withOneOffMoved(calendar) : calendar;
+}
+
+/**
+ * P2: the edited calendar, told which of its times have had their run. A payroll that went out on the 28th because the
+ * 31st was a holiday must not go out again on the 31st, whether the edit changes its hour, its zone or its working days.
+ */
+export function withSpentFollowing(old: Calendar, edited: Calendar, lastRun: number | null, now: number): Calendar {
+  if (old.kind === "once" || edited.kind === "once" || !isRestricted(old)) return edited;
+  const { calendarId, workingDays, onDayOff, followsWorkingDays } = old;
+  const onOldDays = { ...edited, calendarId, workingDays, onDayOff, followsWorkingDays };
+  // A new rule is followed only within the date, but new working days may shift a time such as LW across its month.
+  const followTime = (time: number): number | null => {
+    const ofNewRule = counterpartOf({ old, edited: onOldDays, now: Infinity }, time, false);
+    return ofNewRule && counterpartOf({ old: onOldDays, edited, now }, ofNewRule, true);
+  };
+  const sentAgain = (run: number): number[] => {
+    const time = followTime(sourcesOf(old, run)[0] ?? run);
+    const again = time && firingOf(edited, time);
+    const isOnLaterDate = again && again > now && localDate(again, zoneOf(edited)) > localDate(run, zoneOf(old));
+    return isOnLaterDate ? [time] : [];
+  };
+  const followed = unlessOverBudget(
+    () => [
+      ...(old.spent ?? []).flatMap((time) => followTime(time) ?? []),
+      // A moved run's exception has followed the edit, and keeps its time from firing again.
+      ...(lastRun === null || moveTo(old, lastRun) ? [] : sentAgain(lastRun)),
+    ],
+    STEP_LIMITS.schedule / 4,
+  );
+  return followed?.length ? { ...edited, spent: [...new Set(followed)].sort((a, b) => a - b).slice(-4) } : edited;
 }
 
 function follow(edit: Edit, exception: Exception): Exception {
@@ -97,6 +128,9 @@ function counterpartOf({ old, edited, now }: Edit, time: number, isPending: bool
     const [removed, added] = [was.filter((each) => !is.includes(each)), is.filter((each) => !was.includes(each))];
     const counterpart = added[removed.indexOf(wall)];
     if (counterpart === undefined || removed.length !== added.length) continue;
+    // The 3rd of April and the last day of March may share a week, but they are the runs of two months.
+    const leavesMonth = new Date(counterpart).getUTCMonth() !== new Date(wall).getUTCMonth();
+    if (period === weekAround && leavesMonth && goesByMonth(old) && goesByMonth(edited)) continue;
     // A weekly rule and a monthly one can agree for one week by chance.
     const following = period(period(wall)[1]);
     const keepsPace = (): boolean =>
@@ -104,6 +138,13 @@ function counterpartOf({ old, edited, now }: Edit, time: number, isPending: bool
     if (WITHIN_A_DAY.includes(period) || keepsPace()) return fromWall(counterpart, zone);
   }
   return null;
+}
+
+function goesByMonth(calendar: Calendar): boolean {
+  if (calendar.kind === "rrule") return calendar.rule.freq === "MONTHLY" || calendar.rule.freq === "YEARLY";
+  if (calendar.kind !== "cron") return false;
+  const { days, weekdays } = ruleOf(calendar);
+  return weekdays ? weekdays.numbers.length === 0 : days !== null;
 }
 
 function wallsIn(calendar: Calendar, zone: string, [start, end]: [number, number]): number[] {

@@ -19,8 +19,9 @@ const GIVE_UP_AFTER = [
 ];
 const NO_GAP: Hours = { from: 0, to: 0 };
 
-export function isRestricted({ hours, calendarId }: Calendar): boolean {
-  return hours !== undefined || calendarId !== undefined;
+/** `spent` counts, because it outlasts an edit that takes the working days away. */
+export function isRestricted({ hours, calendarId, spent }: Calendar): boolean {
+  return hours !== undefined || calendarId !== undefined || spent !== undefined;
 }
 
 /** The instant at which a time of the pattern fires, or null if it is dropped. Bounds are not looked at. */

@@ -11,6 +11,7 @@ import {
   type Timing,
   withExceptionsFollowing,
   withOwnExceptions,
+  withSpentFollowing,
   workingDaysOf,
 } from "../../calendar/index.js";
 import { TicklessError } from "../../contract/errors.js";
@@ -51,7 +52,8 @@ export function calendarFrom(
   const calendar = readAllowingPast(timing, intent, options, { ...current, calendar: rule });
   if (calendar === rule) return current.calendar;
   if (!hasReadableTiming(current)) return calendar;
-  return withServedDate(withExceptionsFollowing(current, calendar, options.now), current, options.now);
+  const unspent = withSpentFollowing(current.calendar, calendar, current.last_run, options.now);
+  return withServedDate(withExceptionsFollowing(current, unspent, options.now), current, options.now);
 }
 
 /** What a calendar's timing alone says, without what edits, skips and moves have left on it. */
