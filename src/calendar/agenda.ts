@@ -1,5 +1,5 @@
 // Merges what many schedules will send into one list, by time and then by schedule.
-import { countUnskipped, isSkipped, nextUnskipped, snoozedRun } from "./exceptions/skips.js";
+import { countUnskipped, isDroppedOneOff, isSkipped, nextUnskipped, snoozedRun } from "./exceptions/skips.js";
 import type { Exceptions } from "./exceptions/stored.js";
 import { nextOccurrence } from "./occurrences.js";
 import { isReadable } from "./pattern.js";
@@ -109,6 +109,7 @@ export function* runsBetween(
   // A one-off whose time passes during a pause runs when that ends, unless a snooze stands in for it.
   const isLate = calendar.kind === "once" && calendar.at < starts_at && calendar.at > (snoozed_until ?? 0);
   if (isLate && starts_at > after) yield { time: starts_at, isSkipped: false };
+  if (isDroppedOneOff(calendar)) return;
   const isCounted = runs_left !== null && calendar.kind !== "once";
   let left = isCounted ? runs_left - countUnskipped(schedule, starts_at - 1, after) : Infinity;
   const following = (time: number): number | null =>

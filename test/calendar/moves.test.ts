@@ -105,7 +105,69 @@ describe("a skip", () => {
   });
 });
 
+describe("a payroll that a holiday brought forward, and that has been sent", () => {
+  // Both rules name Friday 5 March, which is a holiday, so the run goes out on Thursday.
+  const LAST_OF_WEEK = { rrule: "FREQ=WEEKLY;BYSETPOS=-1;BYHOUR=9", calendar_id: "office" };
+  const NEAREST = { cron: "0 9 5W * *", calendar_id: "office" };
+
+  it.each([
+    [PAYROLL, true, [{ cron: "0 10 5 * *" }, { cron: "0 11 5 * *" }]],
+    [PAYROLL, true, [{ calendar_id: null, on_day_off: null }]],
+    [PAYROLL, false, [{ on_day_off: "next" }]],
+    [PAYROLL, false, [{ calendar_id: null, on_day_off: null }, { cron: "0 10 5 * *" }]],
+    [NEAREST, true, [{ timezone: "America/New_York" }]],
+    [NEAREST, false, [{ calendar_id: "other" }]],
+    [NEAREST, false, [{ calendar_id: null }]],
+    [LAST_OF_WEEK, true, [{ rrule: "FREQ=WEEKLY;BYSETPOS=-1;BYHOUR=10" }]],
+    [LAST_OF_WEEK, false, [{ calendar_id: "other" }]],
+  ])("is not sent again: %j, holiday withdrawn %s, edits %j", async (fields, isWithdrawn, edits) => {
+    const { ok, edit, setHolidays, until, sent, read } = await scheduled(fields, [4]);
+    await ok("PUT", "/calendars/other", {});
+    await until(at(3, 12));
+    if (isWithdrawn) await setHolidays();
+    for (const body of edits) await edit(body);
+    await until(at(8));
+    expect(sent()).toEqual([at(3, 9)]);
+    expect((await read("k")).next_run_at.slice(0, 10)).toBe("rrule" in fields ? "2027-03-12" : "2027-04-05");
+  });
+
+  it("takes no run from a daily schedule that is given another calendar", async () => {
+    const { ok, edit, until, agenda } = await scheduled({ ...DAILY, calendar_id: "office" }, [1]);
+    await ok("PUT", "/calendars/other", {});
+    await until(at(0, 12));
+    await edit({ calendar_id: "other", cron: "0 13 * * *" });
+    expect(await agenda(3)).toEqual([at(1, 13), at(2, 13)]);
+  });
+});
+
+describe("a last run that a holiday has dropped", () => {
+  it.each([{ run_at: isoAt(at(2, 9)) }, { cron: "0 9 3 * *", end_at: date(9) }])(
+    "is not shown as coming until the holiday is withdrawn: %j",
+    async (fields) => {
+      const { setHolidays, read, agenda, ok } = await scheduled({ ...fields, calendar_id: "office" });
+      expect((await setHolidays(2)).dropped_runs).toBe(1);
+      expect([(await read("k")).next_run_at, await agenda(9)]).toEqual([null, []]);
+      expect((await ok("GET", "/occurrences?with_skipped=true")).occurrences).toEqual([]);
+      expect((await setHolidays(2, 3)).dropped_runs).toBe(0);
+      await setHolidays();
+      expect([(await read("k")).next_run_at, await agenda(9)]).toEqual([isoAt(at(2, 9)), [at(2, 9)]]);
+    },
+  );
+});
+
 describe("a move", () => {
+  it("stays in its month when a monthly rule gets a day that shares a week with the old one", async () => {
+    const { post, edit } = await scheduled({ cron: "0 9 2 * *" });
+    await post("move", { at: "2027-04-02", by: "2h" });
+    expect((await edit({ cron: "0 9 L * *" })).moves).toMatchObject([{ to: "2027-04-30T11:00:00.000Z" }]);
+  });
+
+  it("is named to whoever asks for the run at its usual time", async () => {
+    const { post, refusal } = await scheduled(DAILY);
+    await post("move", { by: "2h" });
+    expect((await refusal("POST", "skip", { at: isoAt(at(0, 9)) })).detail).toContain("moved to 2027-03-01T11:00");
+  });
+
   it("fires a daily 09:00 once, at 11:00", async () => {
     const { post, until, sent, statuses, read } = await scheduled(DAILY);
     await until(at(0, 6) + 25 * MINUTE);

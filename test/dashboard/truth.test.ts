@@ -131,3 +131,32 @@ test("Retry all failed counts only what it will retry", async () => {
   expect((await root.get("/workflows")).text).toContain("Retry 1 failed execution?");
   expect((await root.post("/workflows/job/retry")).location).toContain("count=1&done=retried-all");
 });
+
+describe("a schedule's page", () => {
+  test("promises no run for a one-off whose day has become a holiday, and nor does the overview", async () => {
+    const { root, ok, create } = await dashboard();
+    await ok("PUT", "/calendars/office", {});
+    await create({ label: "Bonus", run_at: isoAt(2 * DAY), timezone: "UTC", calendar_id: "office" });
+    expect((await root.get("")).text).toContain("Bonus");
+    await ok("PUT", "/calendars/office", { holidays: [isoAt(2 * DAY).slice(0, 10)] });
+    expect((await root.get("")).text).not.toContain("Bonus");
+    expect((await root.get("/schedules/1")).text).toContain(
+      "No run is planned on a working day of the calendar office",
+    );
+  });
+
+  test.each([
+    [{ kind: "sleep", until: "2d" }, "sleeping"],
+    [{ kind: "wait", signal: ["paid"], timeout: "2d" }, "waiting for a signal"],
+  ])("does not call a sequence at %j held back, or waiting for a retry", async (step, words) => {
+    const { root, world, job, create, until } = await dashboard({ handler: RUNNING });
+    await create({ run_at: "1s" });
+    await until(5 * SECOND);
+    const { pathname } = new URL(job.requests[0].json.data.callback_url);
+    await world.api("POST", `${pathname}/steps`, { name: "pause", ...step });
+    await world.api("POST", pathname, { status: "waiting" });
+    const { text } = await root.get("/schedules/1");
+    expect(text).toContain(`Last run ${words}`);
+    expect(text).toContain(`Its last run is ${words}.`);
+  });
+});

@@ -6,8 +6,9 @@ import { firesMoreThanDaily } from "../pattern.js";
 import { charge, withinScheduleBudget } from "../steps.js";
 import type { Calendar, Exception } from "../types.js";
 import { SECOND } from "../units.js";
-import { isRestricted } from "../working-time/restricted.js";
-import { movesOf, moveTo } from "./moves.js";
+import { timeAskedFor } from "../working-time/counted.js";
+import { firingOf, isRestricted } from "../working-time/restricted.js";
+import { isOnChosenDate, movesOf, moveTo } from "./moves.js";
 import {
   dateNameOf,
   firstNamed,
@@ -116,9 +117,16 @@ export function snoozedRun({ calendar, skips, snoozed_until }: Exceptions): numb
   return listed.length === 0 || listed.some(({ of }) => of[0] === SNOOZE) ? null : snoozed_until;
 }
 
+/** A one-off whose day has become a day off keeps its occurrence, so that it is sent if the day is worked after all. */
+export function isDroppedOneOff(calendar: Calendar): boolean {
+  if (calendar.kind !== "once" || calendar.calendarId === undefined) return false;
+  return !isOnChosenDate(calendar, calendar.at) && firingOf(calendar, timeAskedFor(calendar)) === null;
+}
+
 /** The first occurrence in (after, until] that will be sent. */
 export function nextUnskipped(row: Exceptions, after: number, until?: number): number | null {
   const { calendar, snoozed_until } = row;
+  if (isDroppedOneOff(calendar)) return null;
   return withinScheduleBudget(() => {
     let next = nextOccurrence(calendar, Math.max(after, snoozed_until ?? after), until);
     while (next !== null && isSkipped(row, next)) next = nextOccurrence(calendar, endOfSkip(row, next), until);
@@ -153,6 +161,7 @@ export function unskippedSpans(row: Exceptions, after: number, until: number): S
 /** How many occurrences in (after, until] will be sent. */
 export function countUnskipped(row: Exceptions, after: number, until: number): number {
   const { calendar, snoozed_until } = row;
+  if (isDroppedOneOff(calendar)) return 0;
   return withinScheduleBudget(() => {
     const spans = usualSkipsOf(row).map(({ name }) => spanOfName(calendar, name));
     const start = Math.max(after, snoozed_until ?? after);

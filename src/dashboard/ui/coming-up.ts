@@ -9,6 +9,7 @@ import { card, notice } from "./blocks.js";
 import { linkButton, postButton } from "./controls.js";
 import { runControls, runMark } from "./run-controls.js";
 import { isLiveSchedule } from "./schedule-parts.js";
+import { isOpen } from "./status.js";
 import { relative, time, zoneTime } from "./time.js";
 
 const LISTED = 5;
@@ -40,9 +41,15 @@ function item(visit: Visit, run: Occurrence): Html {
   </li>`;
 }
 
-function noRunNote({ next_run_at, last_execution }: Schedule): string {
+function noRunNote({ next_run_at, last_execution, status, calendar_id }: Schedule): string {
   if (next_run_at) return "Its next run is waiting to start.";
-  if (last_execution?.status !== "pending") return "No run is planned.";
+  if (last_execution?.status !== "pending") {
+    const isDropped = status === "pending" && calendar_id && !(last_execution && isOpen(last_execution));
+    return isDropped ? `No run is planned on a working day of the calendar ${calendar_id}.` : "No run is planned.";
+  }
+  if (last_execution.waiting_for === "sleep") return "Its last run is sleeping.";
+  if (last_execution.waiting_for === "signal") return "Its last run is waiting for a signal.";
+  if (last_execution.waiting_for) return "Its last run is held back.";
   return last_execution.started_at ? "Its last run is waiting for a retry." : "Its last run is waiting to start.";
 }
 

@@ -1,6 +1,7 @@
 /** What a schedule's row in the list, its page and its form share. */
 import { html } from "hono/html";
 import { checkCron } from "../../calendar/index.js";
+import type { ExecutionSummary } from "../../contract/executions.js";
 import type { Schedule } from "../../contract/schedules.js";
 import { storable } from "../../core/json.js";
 import type { Target } from "../../operations/workflows/overview.js";
@@ -43,10 +44,17 @@ export function timing(schedule: Schedule): Html {
 export function lastRun(visit: Visit, { last_execution: last }: Schedule): Html {
   if (!last) return html`<span class="muted">Never</span>`;
   const isRetrying = isOpen(last) && last.error !== null && last.waiting_for !== "schedule_resume";
-  const state = isRetrying ? mark("failed", "retrying") : mark(last.status, last.waiting_for ? "held back" : undefined);
+  const state = isRetrying ? mark("failed", "retrying") : mark(last.status, waitInWords(last.waiting_for));
   return html`<a href="${href(visit, `/executions/${last.id}`)}">${state}</a>
     <span class="sub">${relative(visit, last.scheduled_for)}</span>
     ${isOpen(last) && last.error && html`<span class="sub clamp fault brief">${plainRunError(storable(last.error, ERROR_SHOWN))}</span>`}`;
+}
+
+/** A sequence that sleeps or waits does so by its own choice, and nothing holds it back. */
+function waitInWords(waitingFor: ExecutionSummary["waiting_for"]): string | undefined {
+  if (waitingFor === "sleep") return "sleeping";
+  if (waitingFor === "signal") return "waiting for a signal";
+  return waitingFor ? "held back" : undefined;
 }
 
 export function declaredNotice({ app, workflow_id }: Schedule): Content {

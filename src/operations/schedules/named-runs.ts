@@ -4,6 +4,7 @@ import {
   dateOf,
   formatDate,
   instantOf,
+  movesOf,
   nextOccurrence,
   readMoment,
   showTime,
@@ -40,6 +41,11 @@ export function requireOccurrence(current: ScheduleRow, named: Named, now: numbe
   const found = hasOccurrencesLeft(current) ? nextOccurrence(current.calendar, after) : null;
   if (found !== null && found <= named.last) return found;
   const zone = zoneOf(current.calendar);
+  const move = movesOf(current.calendar).moves.find(({ from, to }) => covers(named, from) && to > now);
+  if (move) {
+    const reason = `The run of ${showTime(move.from, zone)} has been moved to ${showTime(move.to, zone)}. Name it by that time.`;
+    throw new TicklessError("invalid_time", reason, "at");
+  }
   const hint = found === null ? "None follows it." : `The first after it is ${showTime(found, zone)}.`;
   const cause = named.date
     ? `${named.date} has no occurrence ahead`

@@ -50,8 +50,9 @@ function changesAhead(row: Row): Changes {
 
 function nextRunAt(row: Row, hasChanges: boolean): number | null {
   const { next_run_at, next_occurrence, snoozed_until } = row;
-  const hasExceptions = hasChanges || snoozed_until !== null;
-  if (next_run_at === null || next_occurrence === null || !hasExceptions || !isReadable(row.calendar))
+  // A run that a holiday has dropped stays planned if no other follows it.
+  const mayNotBeSent = hasChanges || snoozed_until !== null || row.calendar.calendarId !== undefined;
+  if (next_run_at === null || next_occurrence === null || !mayNotBeSent || !isReadable(row.calendar))
     return next_run_at;
   const next = unlessOverBudget(() => nextUnskipped(row, next_occurrence - 1));
   // A costly rule shows when the engine will next look at it.

@@ -37,7 +37,8 @@ export function findUpcoming(database: Database, scope: Scope, now: number, coun
         when soon.id = s.next_execution_id then 'occurrence' when soon.id = s.snooze_execution_id then 'snooze'
         else 'other' end as kind,
       (select paused from tickless.workflows where id = s.workflow_id) is true as is_held,
-      case when soon.id is null or s.skips is not null or s.snooze_execution_id is not null then json_build_object(
+      case when soon.id is null or s.skips is not null or s.snooze_execution_id is not null
+        or s.calendar ->> 'calendarId' is not null then json_build_object(
         'calendar', ${FUNCTIONS}.calendar_of(s.calendar), 'skips', s.skips,
           'snoozed_until', ${SNOOZE_AHEAD}) end as exceptions
     from (
