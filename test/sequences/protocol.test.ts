@@ -57,6 +57,18 @@ test("a report that is malformed names its field, and stores nothing", async () 
   expect((await world.api("GET", forged, undefined, { key: null })).status).toBe(401);
 });
 
+test("`waiting` without a sleep or a wait fails the run, which would otherwise be sent every second", async () => {
+  const { create, until, job, history, read } = await scenario({
+    handler: answer(200, { "tickless-status": "waiting" }),
+  });
+  const { id } = await create({ run_at: "1s" });
+  await until(10 * SECOND);
+  expect(job.requests).toHaveLength(1);
+  const error = expect.stringMatching(/posted no sleep or wait/);
+  expect(await history(id)).toMatchObject([{ status: "failed", error, attempts: [{ error }] }]);
+  expect((await read(id)).status).toBe("failed");
+});
+
 test("a workflow that takes batches has no steps", async () => {
   const { call } = await running({ batch: { size: 2 } });
   expect((await call("POST", { name: "a", kind: "run" })).body.detail).toMatch(/takes batches cannot have steps/);

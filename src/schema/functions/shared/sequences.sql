@@ -63,7 +63,15 @@ declare
   o FUNCTION_SET.outcome;
 begin
   foreach o in array p_outcomes loop
-    if o.waiting then
+    if o.waiting and not exists (
+      select from tickless.steps where execution_id = o.id and attempt = o.attempt and kind <> 'run'
+    ) then
+      -- Nothing says when to go on, so the same webhook would get the same answer every second, for ever.
+      o.status := 'failed';
+      o.snoozed := false;
+      o.error := 'The consumer answered "waiting", but posted no sleep or wait in this attempt. Post it first, even if it is stored already.';
+      o.report := o.report - 'snoozed' || jsonb_build_object('error', o.error);
+    elsif o.waiting then
       -- A signal may have come since the wait was stored, while the attempt was still running.
       select coalesce(min(case when FUNCTION_SET.signal_for(t) is null then tickless.ms(until) else o.at end), o.due_at)
         into o.due_at from FUNCTION_SET.awaited_steps(o.id, o.attempt) t;
