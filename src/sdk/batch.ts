@@ -111,7 +111,14 @@ function itemOf<Input>(fields: ItemFields & { input: Input }, marks: Map<string,
     ...fields,
     succeed: (value) => mark({ value }),
     fail: (error) => mark({ error }),
-    snooze: (until) => mark({ value: snooze(until) }),
+    snooze(until) {
+      // A bad time is this item's fault, and a throw would fail its neighbours too.
+      try {
+        mark({ value: snooze(until) });
+      } catch (error) {
+        mark({ error });
+      }
+    },
   };
 }
 

@@ -66,6 +66,14 @@ it("logs a thrown error once, and takes it as final only for an item that is alo
   expect((await send(workflow, [0])).json.results.exe_0).toMatchObject({ status: "failed", retry: false });
 });
 
+it("fails only the item whose snooze is no time", async () => {
+  const workflow = define(({ items }) => items[0].snooze("40d"));
+  expect((await send(workflow, [0, 1])).json.results).toEqual({
+    exe_0: { status: "failed", error: expect.stringContaining("within 30 days") },
+    exe_1: { status: "success" },
+  });
+});
+
 it("applies a returned snooze or Response to the unmarked items", async () => {
   const snoozing = define(() => snooze("1m"));
   const refused = define(() => new Response("quota", { status: 429 }));
