@@ -24,7 +24,7 @@ export interface Outcome {
 
 /** Fails the execution at once, whatever retries are left. */
 export class NonRetryableError extends Error {
-  override readonly name = "NonRetryableError";
+  override name = "NonRetryableError";
 }
 
 /** What `step.run` throws once the step has no retry left. If it is not caught, the execution fails at once. */
@@ -65,10 +65,13 @@ const NO_MESSAGE = "The run failed without a message.";
 const MAX_SNOOZE_SECS = 30 * 86_400;
 
 export class Snoozed {
+  /** Without a private member, TypeScript would take any result that has `seconds` for a snooze. */
+  declare private readonly brand: never;
+
   constructor(readonly seconds: number) {}
 }
 
-/** Return this from `run` to be called again later, by a delay such as "2h" or at a time. It spends no retry. */
+/** Return this from `run` or from a step to be called again later, by a delay such as "2h" or at a time. It spends no retry. */
 export function snooze(until: string | Date): Snoozed {
   const ms = until instanceof Date ? until.getTime() - currentTime() : parseDelay(String(until), "snooze");
   const seconds = Math.max(1, Math.ceil(ms / 1000));
@@ -105,8 +108,9 @@ async function outcomeOfResponse(response: Response): Promise<Outcome> {
 
 export function outcomeOfError(error: unknown): Outcome {
   if (error instanceof Refusal) return error.outcome;
-  // By name, since a bundle may hold two copies of the class.
-  const retry = !["NonRetryableError", "StepError"].includes((error as Error | null)?.name ?? "");
+  // The name counts too, since a bundle may hold two copies of the class.
+  const name = error instanceof NonRetryableError ? "NonRetryableError" : (error as Error | null)?.name;
+  const retry = name !== "NonRetryableError" && name !== "StepError";
   return { status: "failed", error: messageOf(error), retry, thrown: error };
 }
 

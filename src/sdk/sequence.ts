@@ -7,7 +7,7 @@ import { quote } from "../contract/errors.js";
 import type { StepReport } from "../contract/sequences.js";
 import { kindConflict, SEQUENCE_LIMITS, type StepKind, type StoredStep, stepFailure } from "../contract/steps.js";
 import { TicklessApiError } from "./api-error.js";
-import { messageOf, type Outcome, StepError } from "./outcome.js";
+import { messageOf, type Outcome, Snoozed, StepError } from "./outcome.js";
 import type { StepStore } from "./step-store.js";
 
 /** How many turns of the microtask queue the function gets to ask for its next step, before the attempt ends. */
@@ -21,7 +21,7 @@ export interface StepRequest {
   name: string;
   kind: StepKind;
   /** What it throws fails the run at once. */
-  perform(count: number): Performed | Promise<Performed>;
+  perform(count: number): Performed | Promise<Performed | Snoozed>;
   /** Turns the stored result into what the function gets. */
   read(result: unknown): unknown;
 }
@@ -120,7 +120,9 @@ export class Sequence {
     if (known && (known.status !== "waiting" || known.kind !== kind)) return this.answer(asked, known);
     if (!this.mayBegin(kind)) return this.stop(YIELD);
 
-    const { thrown, ...performed } = await asked.perform(count);
+    const end = await asked.perform(count);
+    if (end instanceof Snoozed) return this.stop({ status: "snoozed", retryAfter: String(end.seconds) });
+    const { thrown, ...performed } = end;
     const stored = await this.store.report({ name, count, kind, failures_before: asked.failuresBefore, ...performed });
     if (stored.status === "waiting") this.isWaiting = true;
     else if (stored.status !== "retrying") await this.answer(asked, stored, thrown);
@@ -148,10 +150,9 @@ export class Sequence {
     }
   }
 
-  /** A failure outranks a yield, and one that no retry can mend outranks any other. */
+  /** The first reason to stop stands, unless a later one outranks it. */
   private stop(outcome: Outcome): void {
-    if (!this.halt || this.halt === YIELD || (outcome.retry === false && this.halt.retry !== false))
-      this.halt = outcome;
+    if (!this.halt || rankOf(outcome) > rankOf(this.halt)) this.halt = outcome;
   }
 
   private track(work: Promise<void>): void {
@@ -169,9 +170,14 @@ export class Sequence {
   private end(): void {
     this.isOver = true;
     // A function that has failed for good would only do so again, so a sibling's retries must not keep the run going.
-    const isLost = this.ending?.retry === false && this.halt?.status === "failed" && this.halt.retry !== false;
+    const isLost = this.ending?.retry === false && this.halt !== YIELD && this.halt?.retry !== false;
     this.finish((isLost ? this.ending : (this.halt ?? this.ending)) ?? { status: "waiting" });
   }
+}
+
+function rankOf(halt: Outcome): number {
+  if (halt.status === "snoozed") return halt === YIELD ? 0 : 1;
+  return halt.retry === false ? 3 : 2;
 }
 
 function checkCanBegin({ name, count, group }: Asked, unfinished: Set<Asked>): void {

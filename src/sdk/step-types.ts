@@ -1,4 +1,5 @@
 import type { StandardSchema } from "./declaration.js";
+import type { Snoozed } from "./outcome.js";
 
 // biome-ignore lint/complexity/noBannedTypes: JSON leaves out a function of any kind.
 type Unwritable = undefined | symbol | Function;
@@ -18,11 +19,24 @@ export type AsJson<Value> = unknown extends Value
           : Value extends ReadonlyMap<unknown, unknown> | ReadonlySet<unknown>
             ? Record<string, never>
             : Value extends readonly unknown[]
-              ? { [Index in keyof Value]: AsItem<Value[Index]> }
+              ? AsList<Value>
               : { [Key in keyof Value as KeyIfWritten<Key, Value[Key]>]: AsJson<Value[Key]> };
 
+/** TypeScript expands a mapped array at once, and would never finish with a type that holds lists of itself. */
+type AsList<List extends readonly unknown[]> = List[number][] extends List
+  ? AsItem<List[number]>[]
+  : { [Index in keyof List]: AsItem<List[Index]> };
 type AsItem<Item> = Item extends Unwritable ? null : AsJson<Item>;
 type KeyIfWritten<Key, Member> = unknown extends Member ? Key : [Member] extends [Unwritable] ? never : Key;
+
+/** A step that returns `snooze()` has not ended, and nothing of a Response is stored. */
+type StepResult<Value> = unknown extends Value
+  ? Value
+  : Value extends Snoozed
+    ? never
+    : Value extends Response
+      ? undefined
+      : AsJson<Value>;
 
 export interface StepContext {
   /** The same in every try of this step, and in no other step. Give it to an API that drops repeats. */
@@ -49,7 +63,7 @@ export interface TakenSignal<Name extends string = string, Data = unknown> {
  */
 export interface Steps {
   /** Runs `work` until it has succeeded once, and stores its result. Throws a `StepError` once no retry is left. */
-  run<Result>(name: string, work: (context: StepContext) => Result): Promise<AsJson<Awaited<Result>>>;
+  run<Result>(name: string, work: (context: StepContext) => Result): Promise<StepResult<Awaited<Result>>>;
   /** The schema reads the result as JSON gives it back, and so can turn text into a Date again. */
   run<Output>(
     name: string,

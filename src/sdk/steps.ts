@@ -3,7 +3,7 @@ import { quote } from "../contract/errors.js";
 import { LIMITS } from "../contract/limits.js";
 import { byteLength, storable } from "../core/json.js";
 import { type StandardSchema, validate } from "./declaration.js";
-import { messageOf, outcomeOfError } from "./outcome.js";
+import { Deferred, messageOf, outcomeOfError, Snoozed } from "./outcome.js";
 import type { Performed, Sequence, StepRequest } from "./sequence.js";
 import type { StepContext, Steps, TakenSignal, WaitOptions } from "./step-types.js";
 import { currentTime } from "./test-host.js";
@@ -11,10 +11,18 @@ import { currentTime } from "./test-host.js";
 const MAX_ERROR_LENGTH = 2000;
 
 type Work = (context: StepContext) => unknown;
+/** A step whose work has begun. */
+type Working = { name: string };
 type Runner = Pick<Sequence, "ask" | "refuse">;
 
+// This is not an import, which a bundle for a host without Node's modules would not resolve. On such a host, a nested
+// step is noticed only before its enclosing step's first `await`.
+const hooks = globalThis.process?.getBuiltinModule?.("node:async_hooks");
+const inWork = hooks && new hooks.AsyncLocalStorage<Working>();
+
 export function createSteps(runner: Runner, executionId: string): Steps {
-  let enclosing: string | undefined;
+  const unfinished = new Set<Working>();
+  let beginning: Working | undefined;
 
   function ask(given: string, request: Omit<StepRequest, "name">): Promise<unknown> {
     // Tickless trims names, and one that came back different would never be found again.
@@ -22,8 +30,9 @@ export function createSteps(runner: Runner, executionId: string): Steps {
     if (name === "" || name.length > LIMITS.nameCharacters || storable(name) !== name) {
       return runner.refuse(`A step's first argument is its name, of 1 to 200 characters. Got ${quote(String(given))}.`);
     }
-    if (enclosing) {
-      const reason = `The step ${quote(name)} is inside ${quote(enclosing)}. Steps cannot be nested.`;
+    const enclosing = beginning ?? inWork?.getStore();
+    if (enclosing && unfinished.has(enclosing)) {
+      const reason = `The step ${quote(name)} is inside ${quote(enclosing.name)}. Steps cannot be nested.`;
       runner.refuse(reason).catch(() => {});
       // The enclosing step would otherwise wait for this one for ever, and the attempt for the enclosing step.
       throw new TypeError(reason);
@@ -31,26 +40,35 @@ export function createSteps(runner: Runner, executionId: string): Steps {
     return runner.ask({ name, ...request });
   }
 
-  async function perform(name: string, count: number, work: Work): Promise<Performed> {
+  async function perform(name: string, count: number, work: Work): Promise<Performed | Snoozed> {
     if (typeof work !== "function")
       throw new TypeError("Its second argument must be a function, such as () => mail().");
     const idempotencyKey = await keyOf(executionId, name, count);
     const startedAt = currentTime();
     const timed = (): Performed => ({ duration_ms: Math.max(Math.round(currentTime() - startedAt), 0) });
     let result: unknown;
+    const working = { name };
+    unfinished.add(working);
     try {
-      enclosing = name;
-      try {
-        result = work({ idempotencyKey });
-      } finally {
-        enclosing = undefined;
-      }
-      result = await result;
+      result = await begin(working, () => work({ idempotencyKey }));
+      if (result instanceof Response) result = await expectSuccess(result);
     } catch (thrown) {
       const error = storable(messageOf(thrown), MAX_ERROR_LENGTH).trim() || messageOf(undefined);
       return { ...timed(), error, retry: outcomeOfError(thrown).retry, thrown };
+    } finally {
+      unfinished.delete(working);
     }
-    return { ...timed(), result: asJson(result) };
+    if (result instanceof Deferred) throw new TypeError("A step cannot return defer(). Use step.waitFor and a signal.");
+    return result instanceof Snoozed ? result : { ...timed(), result: asJson(result) };
+  }
+
+  function begin(working: Working, work: () => unknown): unknown {
+    beginning = working;
+    try {
+      return inWork ? inWork.run(working, work) : work();
+    } finally {
+      beginning = undefined;
+    }
   }
 
   return {
@@ -74,12 +92,11 @@ export function createSteps(runner: Runner, executionId: string): Steps {
 /** For a run that is started by hand. Nothing is stored, and nothing could wake it again. */
 export const BY_HAND: Runner = {
   async ask({ name, kind, perform, read }) {
-    if (kind !== "run") {
-      return BY_HAND.refuse(
-        `Step ${quote(name)}: start() cannot ${kind}. Use schedule(), or tickless/testing in a test.`,
-      );
-    }
+    const cannot = (what: string): Promise<never> =>
+      BY_HAND.refuse(`Step ${quote(name)}: start() cannot ${what}. Use schedule(), or tickless/testing in a test.`);
+    if (kind !== "run") return cannot(kind);
     const performed = await perform(1);
+    if (performed instanceof Snoozed) return cannot("snooze");
     if (performed.error) throw performed.thrown;
     return read(performed.result);
   },
@@ -88,6 +105,13 @@ export const BY_HAND: Runner = {
 
 async function checked({ signal, data }: TakenSignal, schema: StandardSchema): Promise<TakenSignal> {
   return { signal, data: await validate(schema, data, `Signal ${quote(signal)}: data`) };
+}
+
+/** JSON keeps nothing of a Response, so the code after the step could never find out that its request was refused. */
+async function expectSuccess(response: Response): Promise<undefined> {
+  if (!response.ok) throw new Error(`It got HTTP ${response.status}: ${await response.text().catch(() => "")}`);
+  // An unread body would hold its connection, of which a Worker has only six.
+  response.body?.cancel().catch(() => {});
 }
 
 function asJson(result: unknown): unknown {

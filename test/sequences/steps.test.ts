@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
-import { NonRetryableError, StepError } from "../../src/sdk/serve.js";
+import { defer, NonRetryableError, StepError, snooze } from "../../src/sdk/serve.js";
 import { HOUR, isoAt, MINUTE, outline, SECOND, sequenceScenario } from "./support.js";
 
 describe("steps and sleeps", () => {
@@ -174,6 +174,42 @@ describe("failures", () => {
     if (work() !== null && times-- > 0) throw new Error("the bank is down");
   };
 
+  const inside = (take) => (step) => step.run("a", () => Promise.resolve().then(() => take(step)));
+
+  test("a subclass of NonRetryableError is final under a name of its own", async () => {
+    class Declined extends NonRetryableError {
+      name = "Declined";
+    }
+    const { begin, until, execution } = await sequenceScenario(({ step }) =>
+      step.run("charge", () => Promise.reject(new Declined("no funds"))),
+    );
+    await begin();
+    await until(MINUTE);
+    expect(await execution()).toMatchObject({ status: "failed", attempts: [{}] });
+  });
+
+  test("a step that returns snooze() runs again then, and spends no retry", async () => {
+    const { begin, until, done, execution } = await sequenceScenario(({ step, work, attempt }) =>
+      step.run("send", work("send", attempt === 1 ? snooze("30s") : "sent")),
+    );
+    await begin({ max_retries: 0 });
+    await until(MINUTE);
+    expect(done.map(([, second]) => second)).toEqual([1, 31]);
+    expect(await execution()).toMatchObject({ status: "success", result: "sent" });
+  });
+
+  test("a step that returns a Response is done only if that is a success", async () => {
+    const { begin, until, names, execution } = await sequenceScenario(({ step, work, attempt }) =>
+      step.run("post", work("post", new Response("text", { status: attempt === 1 ? 503 : 200 }))),
+    );
+    await begin();
+    await until(MINUTE);
+    expect(names()).toEqual(["post", "post"]);
+    const { status, attempts, steps } = await execution();
+    expect([status, attempts[0].error]).toEqual(["success", 'HTTP 500: Step "post" failed: It got HTTP 503: text']);
+    expect(steps[0].result).toBeNull();
+  });
+
   test("each step has the retries afresh, also after its expiry, and sleeps spend none", async () => {
     const left = { a: 2, b: 2, c: 2 };
     const { begin, until, names, execution } = await sequenceScenario(async ({ step, work }) => {
@@ -285,6 +321,9 @@ describe("failures", () => {
     ["a wait without a signal", (step) => step.waitFor("w", { timeout: "1d" }), /"w".*at least one signal/],
     ["a step without a name", (step) => step.run(() => 1), /first argument is its name/],
     ["a step in a step", (step) => step.run("a", () => step.sleep("b", "1s")), /"b" is inside "a"/],
+    ["a sleep after an await in a step", inside((step) => step.sleep("b", "1s")), /"b" is inside "a"/],
+    ["a run after an await in a step", inside((step) => step.run("b", () => 1)), /"b" is inside "a"/],
+    ["defer() in a step", (step) => step.run("a", () => defer()), /"a".*waitFor/],
   ])("%s fails the run at once, whatever the code catches", async (_, take, reason) => {
     const { begin, until, execution } = await sequenceScenario(({ step }) => take(step).catch(() => "caught"));
     await begin();

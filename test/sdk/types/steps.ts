@@ -1,5 +1,5 @@
 // A step's result has the type that JSON gives back.
-import { defineWorkflow } from "tickless-sdk/serve";
+import { defineWorkflow, snooze } from "tickless-sdk/serve";
 import * as z from "zod";
 
 interface User {
@@ -13,6 +13,11 @@ interface User {
   greet(): string;
 }
 declare const user: User;
+
+// Prisma and Supabase give a JSON column a type like these.
+type Json = string | number | boolean | null | { [key: string]: Json | undefined } | Json[];
+type Tree = Date | readonly Tree[];
+declare const row: { settings: Json; dates: Tree };
 
 defineWorkflow({
   id: "steps",
@@ -30,6 +35,13 @@ defineWorkflow({
     (await step.run("map", () => new Map([[1, 2]]))).get(1);
     (await step.run("maybe", () => (user.nickname ? new Date() : null))) satisfies string | null;
     (await step.run("date", () => new Date(), { schema: z.coerce.date() })) satisfies Date;
+    (await step.run("row", () => row)).settings satisfies Json;
+    (await step.run("tree", () => row.dates)) satisfies string | readonly unknown[];
+    (await step.run("some", (): [Date, ...number[]] => [new Date()])) satisfies [string, ...number[]];
+    (await step.run("later", () => (user.nickname ? snooze("1h") : { seconds: 1, id: 2 }))).id satisfies number;
+    (await step.run("seconds", () => ({ seconds: 1 }))).seconds.toFixed();
+    // @ts-expect-error Nothing of a Response is stored.
+    (await step.run("post", () => fetch("https://example.com"))).ok;
 
     const schema = z.object({ by: z.string() });
     const got = await step.waitFor("reply", { signal: ["yes", "no"], timeout: "1d", schema });
