@@ -26,8 +26,18 @@ const answered = (at: number) => ({ sentAt: at, answeredAt: at, tries: 1, number
 const forge = (change) => (evidence: Evidence) => change(evidence.sequences[0]);
 const passing = ({ passed }, name: string) => passed.find((step) => step.name === name);
 
+/** The first step, which is stored with this status, runs again. A resume may have come in between. */
+export const repeatedStep = (status: string, isResumed: boolean) =>
+  forge(({ runs, receipts, calls }) => {
+    receipts[0].status = status;
+    if (isResumed) calls.push({ action: "resume", ...answered(runs[1].askedAt - 1), status: 200 });
+    runs.push({ ...runs[1], name: "run 1" });
+  });
+
 export const SEQUENCE_BREACHES: [rule: string, what: string, forge: (evidence: Evidence) => unknown][] = [
-  ["step runs once", "a stored step that runs again", forge(({ runs }) => runs.push({ ...runs[1], name: "run 1" }))],
+  ["step runs once", "a stored step that runs again", repeatedStep("done", false)],
+  ["step runs once", "a step that is done, and runs again after a resume", repeatedStep("done", true)],
+  ["step runs once", "a failed step that runs again unasked", repeatedStep("failed", false)],
   ["step runs once", "a step that begins on old news", forge(({ runs }) => (runs[1].heardAt -= 4000))],
   ["one result", "a replay with another result", forge(({ passed }) => (passed[0].result = 7))],
   ["only the current attempt", "a late write", forge(({ receipts }) => (receipts.at(-1).attempt = 1))],

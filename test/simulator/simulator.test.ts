@@ -14,7 +14,7 @@ import { PAUSE_BREACHES, PAUSE_EXCUSED } from "./pause-forgeries.js";
 import { planRun } from "./plan.js";
 import { RETRIES_EXCUSED, RETRIES_UNEXCUSED } from "./retry-forgeries.js";
 import { runPlan } from "./run.js";
-import { HONEST_SEQUENCE_PLAN, SEQUENCE_BREACHES } from "./sequence-forgeries.js";
+import { HONEST_SEQUENCE_PLAN, repeatedStep, SEQUENCE_BREACHES } from "./sequence-forgeries.js";
 import { simulate } from "./simulate.js";
 
 const QUICK_SEEDS = [3, 8];
@@ -94,6 +94,12 @@ describe("the checker of sequences", () => {
   });
 
   it("accepts an honest run", () => expect(check(honest).violations).toEqual([]));
+
+  it("lets a failed step run again after a resume", () => {
+    const forged = structuredClone(honest);
+    repeatedStep("failed", true)(forged);
+    expect(check(forged).violations).toEqual([]);
+  });
 
   it.each(SEQUENCE_BREACHES)("finds %s broken by %s", (rule, _, forge) => {
     const forged = structuredClone(honest);

@@ -27,7 +27,10 @@ function checkRuns({ runs, receipts, passed, calls, execution }: SequenceRecord,
   for (const { name, at, askedAt, heardAt } of runs) {
     const began = `${name} began at ${seconds(at)}`;
     if (at - heardAt > FRESH) complain("step runs once", `${began}, on what was heard at ${seconds(heardAt)}`);
-    const stored = receipts.find((receipt) => receipt.name === name && receipt.status !== "retrying");
+    // Resuming a one-off that has failed is a retry on request, which runs the failed step again.
+    const isReopened = (receipt: SequenceRecord["receipts"][number]) =>
+      receipt.status === "failed" && resume?.status < 300 && receipt.sentAt < resume.answeredAt && resume.sentAt <= at;
+    const stored = receipts.find((each) => each.name === name && each.status !== "retrying" && !isReopened(each));
     if (stored?.at < askedAt) complain("step runs once", `${began}, and was stored by ${seconds(stored.at)}`);
     for (const { action, status, answeredAt } of calls) {
       const holds = action === "cancel" || (action === "pause" && !(resume?.sentAt <= at));
