@@ -1,6 +1,6 @@
 /** What the controls of the schedule's form hold, and how that maps to the API's fields. */
 
-import { type Moment, readMoment } from "../../calendar/index.js";
+import { type Moment, readMoment, refuseCapitalM } from "../../calendar/index.js";
 import { TicklessError } from "../../contract/errors.js";
 import { parseInput } from "../../contract/parse.js";
 import { type Schedule, UpdateSchedule } from "../../contract/schedules.js";
@@ -177,8 +177,10 @@ export function roundingWarnings(filled: Filled): Warning[] {
   );
 }
 
+/** Text that cannot be read, or could mean two things, is left as it was typed, for the operation to refuse. */
 function momentOf(text: string): Moment | null {
   try {
+    refuseCapitalM(text, "run_at");
     return readMoment(text, "run_at");
   } catch {
     return null;
