@@ -27,7 +27,8 @@ it("reads a feed that is folded inside a character, and carries names through an
 
 it("refuses an empty file and any blank field, and the holidays stay", async () => {
   const { world, ok } = await scenario();
-  const saved = await ok("PUT", "/calendars/bank", { holidays: "2031-12-25 Christmas, 2031-12-26" });
+  await ok("PUT", "/calendars/bank", { holidays: "2031-12-25 Christmas, 2031-12-26" });
+  const saved = await ok("GET", "/calendars/bank");
   expect(saved.holiday_names).toEqual({ "2031-12-25": "Christmas" });
   const cli = commandLine(world, { files: { "feed.ics": "" } });
   expect(await cli("calendars", "put", "bank", "--ics", "feed.ics")).toMatchObject({

@@ -19,10 +19,10 @@ import { simulate } from "./simulate.js";
 
 const QUICK_SEEDS = [3, 8];
 const TIMER_SEED = 80;
-const ALARM_SEED = 4;
+const ALARM_SEED = 200;
 const BATCH_SEED = 139;
 const SEQUENCE_SEED = 70;
-const REPLAYED_SEED = 54;
+const REPLAYED_SEED = 101;
 
 let backend: SqlBackend;
 let database: SimulatedDatabase;

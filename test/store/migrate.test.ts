@@ -114,11 +114,11 @@ test("changed functions are installed with no migration, and only the previous r
   expect(sets.map(({ nspname }) => nspname)).toEqual([previous, FUNCTION_SET, later]);
 });
 
-test("the functions beside the tables are only those that columns, indexes, triggers and every release share", async () => {
+test("the functions beside the tables are only those that columns, indexes, triggers, apps and every release share", async () => {
   const world = await createWorld({ ticks: false });
   const rows = await world.sql("select proname from pg_proc where pronamespace = 'tickless'::regnamespace order by 1");
   expect(rows.map(({ proname }) => proname).join(" ")).toBe(
-    "at due_second end_automatic_retries expect follow_pause jitter ms new_execution_id origin_of queue_of turn_of",
+    "at cancel due_second end_automatic_retries expect follow_pause jitter ms new_execution_id number_inbox_entry origin_of queue_of schedule signal turn_of",
   );
 });
 

@@ -10,7 +10,7 @@ export function refuseChangeOfSequence(current: ScheduleRow, wanted: ScheduleSet
   const hasNewTime = hasReadableTiming(current) && isRetimed(current.calendar, wanted.calendar);
   if (!hasNewTime && isSameContent(current.content, wanted.content)) return;
   const reason =
-    'This one-off\'s sequence has begun, so it keeps its input and its time. Send it a signal, or set if_exists: "keep" leaves it as it is, and "restart" cancels it and begins anew.';
+    'This one-off\'s sequence has begun, so it keeps its input and its time. Send it a signal instead. With if_exists: "keep" it is left as it is, and with "restart" it is cancelled and begins anew.';
   throw new TicklessError("conflict", reason);
 }
 
