@@ -11,6 +11,7 @@ const APART = /^test\/(browser|capacity|mastra|package|prisma|upgrade)\//;
 const SLOW = [
   // Large backlogs, or days of ticks.
   "test/calendar/engine",
+  "test/calendar/moves",
   "test/costs/bills",
   "test/costs/budgets",
   "test/engine/automatic-retries",
@@ -23,6 +24,8 @@ const SLOW = [
   "test/engine/senders",
   "test/engine/retention",
   "test/engine/waiting-behind-limits",
+  "test/sdk/reconcile",
+  "test/sequences/steps",
   // Many seeded cases.
   "test/calendar/properties",
   "test/calendar/restrictions",
