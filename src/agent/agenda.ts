@@ -1,14 +1,15 @@
-/** What is coming, and the words for days that the actions understand. */
+/** What is coming, and which run a day or a time names. */
 
-import { DAY, formatDate, instantOf, localDate, readMoment, WEEKDAYS, weekdayOf } from "../calendar/index.js";
+import { DAY, formatDate, instantOf, localDate, readMoment } from "../calendar/index.js";
 import type { ToolAnswer } from "../contract/agent-tool-answers.js";
 import type { ToolFields } from "../contract/agent-tool-input.js";
 import type { Schedule } from "../contract/schedules.js";
 import { iso } from "../core/time.js";
 import type { Context } from "./context.js";
+import { dayOrTime } from "./day-words.js";
 import { taskFilter, withoutAbsent } from "./pins.js";
 import { showInBothZones, showTime } from "./show.js";
-import { localTime, withoutAdornment } from "./timing.js";
+import { localTime } from "./timing.js";
 
 const DEFAULT_DAYS = 7;
 
@@ -54,16 +55,4 @@ export function namedRun(runAt: string, task: Schedule, context: Context): strin
   return moment.form === "delay"
     ? formatDate(localDate(instantOf(moment, "run_at", context.now(), context.zone), task.timezone ?? "UTC"))
     : localTime(text, context);
-}
-
-/** Turns "today", "tomorrow" or a weekday into its date. A weekday is the first on or after the date of `from`. */
-export function dayOrTime(text: string, { zone, now }: Context, from: number = now()): string {
-  const words = text.trim().toLowerCase();
-  const daysAhead = ["today", "tomorrow"].indexOf(words);
-  if (daysAhead >= 0) return formatDate(localDate(now(), zone) + daysAhead);
-  const [, qualifier, name] = /^(?:(this|next|on) +)?([a-z]{3,})\.?$/.exec(words) ?? [];
-  const weekday = name ? WEEKDAYS.findIndex((each) => each.toLowerCase().startsWith(name)) : -1;
-  if (weekday < 0) return withoutAdornment(text, zone);
-  const first = localDate(Math.max(from, now()), zone) + Number(qualifier === "next");
-  return formatDate(first + ((weekday - weekdayOf(first) + 7) % 7));
 }

@@ -2,11 +2,12 @@
 
 import { DAY, instantOf, type Moment, readMoment, splitZonePrefix } from "../calendar/index.js";
 import type { ToolFields } from "../contract/agent-tool-input.js";
-import { quote, TicklessError } from "../contract/errors.js";
+import { TicklessError } from "../contract/errors.js";
 import type { Schedule, timingFields, UpdateSchedule } from "../contract/schedules.js";
 import { isSameJson } from "../core/json.js";
 import { iso } from "../core/time.js";
 import type { Context } from "./context.js";
+import { plainTime } from "./day-words.js";
 import { atTimeOfDay } from "./move-time.js";
 import { showTime } from "./show.js";
 import { cronOfTask, momentOf, repeats } from "./task-timing.js";
@@ -79,8 +80,9 @@ function refuseLoneTime(task: Schedule, moment: Moment, { mode }: Context): void
 }
 
 /** A time in the tool's zone as REST reads it in any other. A delay is left to the scheduler's clock. */
-export function localTime(text: string, { zone, now }: Context): string {
-  const plain = withoutAdornment(text, zone);
+export function localTime(text: string, context: Context): string {
+  const { zone, now } = context;
+  const plain = plainTime(text, context);
   const moment = readMoment(plain, "run_at");
   return moment.form === "delay" ? plain : iso(instantOf(moment, "run_at", now(), zone));
 }
@@ -100,7 +102,7 @@ function readTiming(fields: ToolFields, context: Context): Timing {
   }
   const orNone = (text: string | undefined): string | null | undefined =>
     /^\s*none\s*$/i.test(text ?? "") ? null : text;
-  const time = fields.run_at && withoutAdornment(fields.run_at, context.zone);
+  const time = fields.run_at && plainTime(fields.run_at, context);
   return {
     ...(rrule || every ? { run_at: undefined, start_at: time } : { run_at: time }),
     // Beside an rrule or an interval, models name the nearest frequency too.
@@ -109,22 +111,10 @@ function readTiming(fields: ToolFields, context: Context): Timing {
     rrule,
     every,
     timezone,
-    end_at: orNone(fields.end_at && withoutAdornment(fields.end_at, context.zone)),
+    end_at: orNone(fields.end_at && plainTime(fields.end_at, context)),
     max_runs: fields.max_runs === 0 ? null : fields.max_runs,
     calendar_id: orNone(fields.calendar_id),
   };
-}
-
-/** A model may send a time back as the answers show it, with its weekday and zone. */
-export function withoutAdornment(runAt: string, zone: string): string {
-  const text = runAt.replace(` (${zone})`, "").trim();
-  const [, weekday, time] = /^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? (\d{4}-.*)$/i.exec(text) ?? [];
-  if (!weekday || !time) return text;
-  const { form, value } = readMoment(time, "run_at");
-  if (form === "instant") return text;
-  const actual = new Date(value).toUTCString().slice(0, 3);
-  if (actual.toLowerCase() === weekday.toLowerCase()) return time;
-  throw new TicklessError("invalid_time", `${quote(time)} is a ${actual}, not a ${weekday}. Check the date.`, "run_at");
 }
 
 /**

@@ -74,7 +74,7 @@ const PROPERTIES: Record<ToolField, Property> = {
   run_at: {
     type: "string",
     description:
-      'A delay ("30m", "3 working days"), a time of day ("08:00") or a local date and time ("YYYY-MM-DD HH:MM", with no Z or ' +
+      'A delay ("30m", "3 working days"), a time of day ("08:00", "tomorrow 08:00") or a local date and time ("YYYY-MM-DD HH:MM", with no Z or ' +
       "offset). With frequency, rrule or every: the time of day, or the first run. In update_task, a time of day " +
       "keeps the task's days.",
   },

@@ -15,6 +15,7 @@ import { fields, oneOf } from "../contract/fields.js";
 import { parseInput } from "../contract/parse.js";
 import { restBackend } from "./agent-backend.js";
 import { type ClientOptions, createClient } from "./client.js";
+import { currentTime } from "./test-host.js";
 
 export { ScheduleToolError } from "../contract/agent-tool-answers.js";
 export type { ToolAnswer as ScheduleToolAnswer, ToolInput as ScheduleToolInput };
@@ -68,7 +69,7 @@ export function createScheduleTool(options: ScheduleToolOptions): ScheduleTool {
     jsonSchema: toolJsonSchema(setup),
     inputSchema: toolStandardSchema(setup),
     strict: setup.strict,
-    execute: createExecute(setup, backend, () => Date.now()),
+    execute: createExecute(setup, backend, currentTime),
   };
 }
 

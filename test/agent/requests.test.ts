@@ -14,6 +14,17 @@ describe.each(DOORS)("what users ask for is one call of %s", (door) => {
   const runsOf = ({ task }) =>
     [task.next_run, ...(task.later_runs ?? [])].map((time) => time.slice(0, 20).replace("2027-", ""));
 
+  test.each([
+    ["tomorrow 9am", "Tue 03-02 09:00"],
+    ["Tomorrow at 17:30", "Tue 03-02 17:30"],
+    ["today, 5 p.m.", "Mon 03-01 17:00"],
+    ["on Friday at 08:15", "Fri 03-05 08:15"],
+    ["next Mon. 9:00", "Mon 03-08 09:00"],
+  ])("remind me %s", async (run_at, expected) => {
+    const { create } = await chat();
+    expect(runsOf(await create({ run_at }))).toEqual([expected]);
+  });
+
   test("snooze that ten minutes, of a daily task and of a one-off that has fired", async () => {
     const { create, act, until, job } = await chat({ ticks: true });
     await create({ frequency: "daily", run_at: "01:01" });

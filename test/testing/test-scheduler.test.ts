@@ -2,6 +2,7 @@ import { setTimeout as realSleep } from "node:timers/promises";
 import { Webhook } from "standardwebhooks";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
+import { createScheduleTool } from "../../src/sdk/agent.js";
 import { callBack, defer, defineWorkflow, serve, snooze } from "../../src/sdk/serve.js";
 import { createTestScheduler } from "../../src/testing/index.js";
 import { muteErrors } from "../sdk/support.js";
@@ -30,6 +31,13 @@ test("a one-off fires on its second, and the quiet month before it is skipped", 
   expect(await executionsOf(t)).toMatchObject([{ status: "success" }]);
   expect(t.logs.filter(({ event }) => event === "tick").length).toBeLessThan(5);
   expect(t.logs.filter(({ level }) => level !== "info")).toEqual([]);
+});
+
+test("the agent tool reads a day's name by the virtual clock", async () => {
+  await startWith(defineWorkflow({ id: "remind", run: () => {} }));
+  const { execute } = createScheduleTool({ workflow_id: "remind", timezone: "UTC" });
+  const { task } = await execute({ action: "create_task", task_text: "Stretch", run_at: "monday 9am" });
+  expect(task.next_run).toContain("2031-03-03 09:00");
 });
 
 test("with idle ticks skipped, no second of a minute is late", async () => {
