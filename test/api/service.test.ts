@@ -41,6 +41,7 @@ describe("workflows", () => {
       const { status, detail } = (await world.api("POST", path, body)).body;
       expect([status, detail], path).toEqual([409, expect.stringContaining('workflow "job" has been deleted')]);
     }
+    expect((await world.api("POST", "/executions/retry", { filter: { workflow_id: "job" } })).body.count).toBe(0);
   });
 
   it("reads limits back as they were sent, through a patch, a sync and an export", async () => {

@@ -179,6 +179,7 @@ export async function findRetryableIds(
 ): Promise<string[]> {
   const retryable = sql`coalesce(e.missed_count, 1) = 1
     and (select state <> 'cancelled' and not ${IS_REFUSAL} and ${visible("s", scope)}
+        and (select true from tickless.workflows where id = s.workflow_id)
       from tickless.schedules s where id = e.schedule_id)`;
   const newest = await prepareSearch(database, scope, search);
   return (await queryWithoutJit<{ id: string }>(database, newest(count, retryable))).map((row) => row.id);
