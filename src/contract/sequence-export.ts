@@ -18,6 +18,10 @@ const ExportedStep = f.fields({
   finished_at: instant.nullish().describe("When it ended."),
   result_json: z.string().nullish().describe("Its result as JSON text, exactly as it is stored."),
   error: f.text(LIMITS.resultBytes).nullish().describe("Why it failed."),
+  failures_before: f
+    .integer(0, SEQUENCE_LIMITS.steps)
+    .nullish()
+    .describe("How many steps had failed when it began. A retry uses this to tell which failures the code has caught."),
 });
 
 export const RestoreSequence = f.fields({

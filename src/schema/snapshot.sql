@@ -267,6 +267,7 @@ create table tickless.schedules (
   tags text[] not null default '{}'::text[],
   traceparent text,
   has_own_pause boolean not null default false,
+  planned_at_pause timestamp with time zone,
   before_removal jsonb,
   automatic_retries boolean,
   CHECK (catch_up = ANY (ARRAY['latest'::text, 'all'::text])),

@@ -35,6 +35,30 @@ async function scheduled(fields, holidays = []) {
   };
 }
 
+describe("a holiday that is withdrawn during a pause", () => {
+  it("does not send the run again that went out early for it", async () => {
+    const { post, setHolidays, until, sent } = await scheduled(PAYROLL, [4]);
+    await until(at(3, 12));
+    await post("pause");
+    await post("pause", { reason: "Once more" });
+    await setHolidays();
+    expect(await post("resume")).toMatchObject({ next_run_at: isoAt(at(35, 9)) });
+    await until(at(5));
+    expect(sent()).toEqual([at(3, 9)]);
+  });
+
+  it("does not take an earlier timing's run for the coming one", async () => {
+    const { post, edit, setHolidays, until, sent } = await scheduled({ ...PAYROLL, cron: "0 9 4 * *" }, [10]);
+    await until(at(3, 12));
+    await post("pause");
+    await edit({ cron: "0 9 5 * *" });
+    await setHolidays();
+    await post("resume");
+    await until(at(5));
+    expect(sent()).toEqual([at(3, 9), at(4, 9)]);
+  });
+});
+
 describe("a skip", () => {
   it("can be taken back", async () => {
     const { post, undo, until, sent, ok } = await scheduled(DAILY);

@@ -59,6 +59,7 @@ describe("export and import", () => {
       input: { plan: "pro" },
     });
     expect(keys.at(-1)).toContain(id);
+    expect(await world.sql("select name from tickless.steps where failures_before is null")).toEqual([]);
     expect(await world.sql("select from tickless.signals")).toEqual([]);
   });
 

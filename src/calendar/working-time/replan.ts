@@ -17,6 +17,8 @@ const MAX_TIMES_SEARCHED = 48;
 export interface Position {
   /** The occurrence that was planned, if the schedule is active. */
   planned: number | null;
+  /** How far the pattern has got: `planned`, or the occurrence that a pause took away. */
+  reached: number | null;
   /** The latest occurrence that was sent, or is being sent. */
   lastSent: number | null;
   /** Nothing up to this instant may be planned. */
@@ -54,12 +56,12 @@ export function withOneOffMoved(calendar: OnceCalendar): OnceCalendar {
 }
 
 /** P2: a payroll that went out on the 14th must not go out again because the 15th is no holiday after all. */
-function withSpent(calendar: Calendar, { planned, lastSent, after }: Position): Calendar {
+function withSpent(calendar: Calendar, { reached, lastSent, after }: Position): Calendar {
   if (lastSent === null) return calendar;
   const source = sourceOf(calendar, lastSent);
   if (source === null || calendar.spent?.includes(source) || (runOf(calendar, source) ?? 0) <= after) return calendar;
   // Otherwise that run belongs to an earlier timing.
-  const isOfPattern = source === lastSent || (planned !== null && source < (sourceOf(calendar, planned) ?? 0));
+  const isOfPattern = source === lastSent || (reached !== null && source < (sourceOf(calendar, reached) ?? 0));
   return isOfPattern ? { ...calendar, spent: [...(calendar.spent?.slice(-3) ?? []), source] } : calendar;
 }
 

@@ -63,14 +63,14 @@ export async function replanCalendars(invocation: Invocation, calendarId?: strin
 }
 
 function planFor({ log }: Invocation, schedule: ScheduleToReplan, page: ReplanPage, now: number): SchedulePlan[] {
-  const { id, revision, execution_id, planned } = schedule;
+  const { id, revision, execution_id, planned, reached } = schedule;
   // A due execution is left to the drain, which reads the present working days. An active schedule with no next run is
   // left without one.
   if (schedule.state === "active" && (planned === null || planned <= now || schedule.is_claimed)) return [];
   const after = Math.max(page.edited_at, schedule.updated_at, schedule.last_recorded ?? 0);
   try {
     const edited = { ...schedule.calendar, workingDays: page.working_days };
-    const { calendar, next, ...passed } = replan(edited, { planned, lastSent: schedule.last_sent, after });
+    const { calendar, next, ...passed } = replan(edited, { planned, reached, lastSent: schedule.last_sent, after });
     // Nobody misses a skipped occurrence. A one-off still needs its record, as it has no other run to go on to.
     const row = { calendar, skips: schedule.skips, snoozed_until: null };
     const missed = passed.missed.filter((time) => calendar.kind === "once" || !isSkipped(row, time));

@@ -39,7 +39,8 @@ function toExported(row: store.SequenceRow, now: number): contract.ExportedSeque
   const steps = row.steps.flatMap(({ status, ...step }) => {
     if (status === "retrying") return [];
     const times = { started_at: iso(step.started_at), until: iso(step.until), finished_at: iso(step.finished_at) };
-    return { ...pick(step, ["name", "count", "kind", "signals", "error"]), status, ...times, result_json: step.result };
+    const copied = pick(step, ["name", "count", "kind", "signals", "error", "failures_before"]);
+    return { ...copied, status, ...times, result_json: step.result };
   });
   return {
     ...pick(row, ["schedule_id", "id", "trigger", "attempt"]),

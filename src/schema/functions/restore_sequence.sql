@@ -30,11 +30,12 @@ begin
     v_is_held, case when v_is_held then 'paused' end, case when not v_is_held then v_due end,
     case when v_is_held then v_due end);
   insert into tickless.steps (execution_id, name, count, position, kind, status, attempt, signals, started_at, until,
-    finished_at, result, error)
-  select v_id, name, count, ordinality, kind, status, v_attempt, signals, started_at, until, finished_at, result_json, error
+    finished_at, result, error, failures_before)
+  select v_id, name, count, ordinality, kind, status, v_attempt, signals, started_at, until, finished_at, result_json,
+    error, failures_before
   from rows from (json_to_recordset(p_sequence -> 'steps') as (name text, count integer, kind text, status text,
-    signals text[], started_at timestamptz, until timestamptz, finished_at timestamptz, result_json text, error text))
-    with ordinality;
+    signals text[], started_at timestamptz, until timestamptz, finished_at timestamptz, result_json text, error text,
+    failures_before integer)) with ordinality;
   update tickless.executions set step_bytes = octet_length(FUNCTION_SET.stored_steps(v_id)) where id = v_id;
   -- An app's one-off is declared as completed once its time has passed.
   update tickless.schedules set state = 'active', finished_at = null, revision = revision + 1

@@ -228,6 +228,7 @@ begin
     state = case when finished_at is not null and c.next is not null then 'active' else state end,
     finished_at = case when c.next is null then finished_at end,
     traceparent = case when c.retimed then c.traceparent else traceparent end,
+    planned_at_pause = case when c.retimed is not true then planned_at_pause end,
     revision = revision + 1, updated_at = p_now
   where id = s.id returning * into s;
   -- The answer to the edit warns of these missed runs, so they raise no alert.
@@ -403,6 +404,7 @@ declare
   v_until timestamptz := case when v_was_paused and s.paused_until > p_now then s.paused_until end;
   v_reason text := case when v_was_paused then s.pause_reason end;
   v_is_own boolean := v_was_paused and s.has_own_pause;
+  v_planned timestamptz := (select scheduled_for from tickless.executions where id = s.next_execution_id);
   v_has_changed boolean;
 begin
   if s.finished_at is not null then
@@ -421,6 +423,7 @@ begin
   perform FUNCTION_SET.detach_next_execution(p_now, s, c);
   update tickless.schedules set
     state = 'paused', paused_until = v_until, pause_reason = v_reason, has_own_pause = v_is_own,
+    planned_at_pause = case when v_was_paused then planned_at_pause else v_planned end,
     revision = revision + 1, updated_at = case when v_has_changed then p_now else updated_at end
   where id = s.id;
   perform FUNCTION_SET.hold_executions(array[s.id]);

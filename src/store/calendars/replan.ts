@@ -16,6 +16,8 @@ export interface ScheduleToReplan {
   execution_id: string | null;
   /** The occurrence of its next execution. */
   planned: number | null;
+  /** The same, or if it is paused, the occurrence that was next until then. */
+  reached: number | null;
   is_claimed: boolean;
   /** The latest occurrence on record, apart from that of its next execution. */
   last_recorded: number | null;
@@ -54,6 +56,7 @@ export async function findReplanPage(
       select coalesce(json_agg(listed order by listed.id), '[]') from (
         select s.id, s.revision, s.state, s.calendar, s.skips, tickless.ms(s.updated_at) as updated_at,
           e.id as execution_id, tickless.ms(e.scheduled_for) as planned, e.claim_token is not null as is_claimed,
+          tickless.ms(case s.state when 'paused' then s.planned_at_pause else e.scheduled_for end) as reached,
           (select tickless.ms(scheduled_for) ${earlier} order by scheduled_for desc limit 1) as last_recorded,
           (select tickless.ms(scheduled_for) from (
             select scheduled_for, attempt, finished_at ${earlier} order by scheduled_for desc limit 10) recent

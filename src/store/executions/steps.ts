@@ -19,13 +19,16 @@ export interface StepRow {
   /** JSON text. */
   result: string | null;
   error: string | null;
+  /** How many failed steps the code had been told of when it asked for this one. */
+  failures_before: number | null;
 }
 
 /** The steps of the execution aliased `e`, in the order in which they were first reported. */
 export const STEPS_OF_EXECUTION = raw(`to_json(array(
   select to_json(step) from (
     select t.name, t.count, t.kind, t.status, t.attempt, t.signals, tickless.ms(t.started_at) as started_at,
-      tickless.ms(t.until) as until, tickless.ms(t.finished_at) as finished_at, t.result, t.error
+      tickless.ms(t.until) as until, tickless.ms(t.finished_at) as finished_at, t.result, t.error,
+      t.failures_before
     from tickless.steps t where t.execution_id = e.id order by t.position) step))`);
 
 export interface StepWrite extends Pick<StepRow, "name" | "count" | "kind" | "status" | "attempt" | "started_at"> {
@@ -37,7 +40,6 @@ export interface StepWrite extends Pick<StepRow, "name" | "count" | "kind" | "st
   knows_calendar: boolean;
   result?: string;
   error?: string;
-  /** How many failed steps the code had been told of when it asked for this one. */
   failures_before?: number | null;
 }
 

@@ -8,8 +8,11 @@ alter table tickless.executions
   add constraint executions_parked_check
     check (parked in ('held', 'capacity', 'overlap', 'rate', 'scope', 'paused')) not valid;
 
--- False for a bulk pause, and for any pause that an earlier release stored.
-alter table tickless.schedules add column has_own_pause boolean not null default false;
+alter table tickless.schedules
+  -- False for a bulk pause, and for any pause that an earlier release stored.
+  add column has_own_pause boolean not null default false,
+  -- The occurrence that was next when it was last paused. It is null if its timing has been edited since.
+  add column planned_at_pause timestamptz;
 
 -- Release 2 knows nothing of held executions. Without this trigger, its resume would leave them parked for ever, and its
 -- move of a paused schedule to another workflow would send them. After a write of a later release, it finds nothing to do.
