@@ -17,8 +17,11 @@ export interface Turn<Doer extends Contender> {
 
 const stopped = new Set<number>();
 const resumeAll = (): void => {
-  for (const pid of stopped) process.kill(pid, "SIGCONT");
-  stopped.clear();
+  for (const pid of stopped) {
+    // It is forgotten first, so that a process that has died breaks only its own scenario.
+    stopped.delete(pid);
+    process.kill(pid, "SIGCONT");
+  }
 };
 process.on("exit", resumeAll);
 export const isSuspended = (pid: number): boolean => stopped.has(pid);
