@@ -27,6 +27,8 @@ export class SendQueue {
   private waiting: Job[] = [];
   private readonly paced = new Map<Job, () => void>();
   private readonly inFlight = new Set<Job>();
+  /** How many jobs of each workflow wait or are in flight. Counting them anew after each answer would slow a burst. */
+  private readonly jobCounts = new Map<ClaimedWorkflow, number>();
   /** The keys are workflow ids and origins. */
   private readonly progress = new Map<string, Progress>();
   private bytes = 0;
@@ -67,7 +69,7 @@ export class SendQueue {
     const withoutRoom = new Set<string>();
     let usable = width;
     if (this.inFlight.size >= sharedWidth(width)) {
-      for (const workflow of workflowsOf(this.inFlight, this.waiting)) {
+      for (const workflow of this.jobCounts.keys()) {
         const hasNeverAnswered = this.progressToJudgeBy(workflow).lastMs === null && !this.hasRoom(workflow);
         if (!hasNeverAnswered && !this.isStuck(workflow)) continue;
         // One workflow that hangs says nothing about the others at its origin. If several hang, the whole origin is
@@ -97,7 +99,7 @@ export class SendQueue {
     this.waiting = this.waiting.filter((job) => !stranded.has(job));
     for (const job of stranded) {
       this.paced.get(job)?.();
-      this.paced.delete(job);
+      if (!this.paced.delete(job)) this.countJob(job, -1);
       this.bytes -= job.bytes;
     }
     return [...stranded];
@@ -110,7 +112,7 @@ export class SendQueue {
   private findStranded(): Job[] {
     if (this.width() < this.widthAtClaim) return this.waiting;
     const now = this.clock.now();
-    const stuck = new Set([...workflowsOf(this.waiting)].filter((workflow) => this.isStuck(workflow)));
+    const stuck = new Set([...this.jobCounts.keys()].filter((workflow) => this.isStuck(workflow)));
     return this.waiting.filter((job) => isTooLate(job, now) || (stuck.size > 0 && stuck.has(job.workflow)));
   }
 
@@ -127,6 +129,13 @@ export class SendQueue {
       if (progress.inFlight === 0) progress.movedAt = this.clock.now();
     }
     this.waiting.push(job);
+    this.countJob(job, 1);
+  }
+
+  private countJob({ workflow }: Job, change: 1 | -1): void {
+    const count = (this.jobCounts.get(workflow) ?? 0) + change;
+    if (count > 0) this.jobCounts.set(workflow, count);
+    else this.jobCounts.delete(workflow);
   }
 
   private progressOf(name: string): Progress {
@@ -188,23 +197,11 @@ export class SendQueue {
       own.lastMs = origin.lastMs = tookMs;
       this.averageMs += (tookMs - this.averageMs) / Math.min(++this.finished, this.speedSample());
       this.bytes -= job.bytes;
+      this.countJob(job, -1);
     } else this.waiting.push(job);
     this.fill();
     this.onChange();
   }
-}
-
-/** This runs over every job after each answer. Neighbours mostly share a workflow, which spares a lookup for each. */
-function workflowsOf(...lists: Iterable<Job>[]): Set<ClaimedWorkflow> {
-  const workflows = new Set<ClaimedWorkflow>();
-  let last: ClaimedWorkflow | undefined;
-  for (const jobs of lists) {
-    for (const { workflow } of jobs) {
-      if (workflow !== last) workflows.add(workflow);
-      last = workflow;
-    }
-  }
-  return workflows;
 }
 
 function isTooLate({ claimedAt, isSurplus, sendAt, workflow }: Job, now: number): boolean {
