@@ -29,5 +29,6 @@ export const failed: number = metrics ? metrics.outcomes.failed : 0;
 type Event = webhooks[keyof webhooks]["post"]["requestBody"]["content"]["application/json"];
 
 export function describe(event: Event): string {
+  if (event.type === "schedule.batch") return event.data.executions.map((each) => each.execution_id).join();
   return event.type === "schedule.fired" ? event.data.execution_id : event.text;
 }
