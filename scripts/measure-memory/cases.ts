@@ -49,13 +49,13 @@ function padded(body: object): string {
   return `${json.slice(0, -1)}${" ".repeat(LIMITS.requestBytes - Buffer.byteLength(json))}}`;
 }
 
-/** How many of these one request holds, with ten values to spare around each. */
+/** How many of these one request holds, with twelve values to spare around each. */
 function mostInRequest(item: unknown): number {
   const json = JSON.stringify(item);
   return Math.floor(
     Math.min(
       LIMITS.requestBytes / Buffer.byteLength(json),
-      LIMITS.requestValues / (countValues(json) + 10),
+      LIMITS.requestValues / (countValues(json) + 12),
       LIMITS.requestBackslashes / countBackslashes(json),
     ),
   );

@@ -124,28 +124,12 @@ async function save(
   mapItems: MapItems,
   readBack: ScheduleWrite["readBack"],
 ): Promise<SavedItem[]> {
-  const { clock, database, settings, traceparent } = call;
+  const { clock, traceparent } = call;
   // The count is read before the keys are. Otherwise a racing request could create the same key and fill the quota,
   // and this one would be refused although it only repeats that schedule.
   const counted = await countTowardsQuota(call);
   const now = clock.now();
-  const [targets, existingByName, workingDays] = await Promise.all([
-    resolveTargets(
-      call,
-      items.map(({ target }) => target),
-    ),
-    findExisting(call, now, items),
-    findWorkingDays(
-      database,
-      items.map(({ input }) => input),
-    ),
-  ]);
-  const options = { now, workingDays, defaultTimezone: settings.defaultTimezone };
-  const planned = mapItems(items, (item) =>
-    call.calendarBudget.forSchedule(() =>
-      planItem(call, item, existingByName.get(nameText(item.name)), targets, { ...options, now: item.calledAt ?? now }),
-    ),
-  );
+  const { targets, planned } = await planAll(call, now, items, mapItems);
   const creations = planned.flatMap(({ creation }) => creation ?? []);
   const changes = planned.flatMap((item) => item.changes?.map((change) => ({ ...change, as_of: item.calledAt })) ?? []);
   if (creations.length + changes.length === 0) return withRows(planned, [], []);
@@ -159,6 +143,35 @@ async function save(
     writeSchedules(recording(call, receipt), now, { ...write, readBack }),
   );
   return withRows(planned, created, rows);
+}
+
+/** The content that an upsert replaces may be megabytes. It is let go here, before the write copies the new content. */
+async function planAll(
+  call: Call,
+  now: number,
+  items: Item[],
+  mapItems: MapItems,
+): Promise<{ targets: ResolvedTargets; planned: PlannedItem[] }> {
+  const [targets, existingByName, workingDays] = await Promise.all([
+    resolveTargets(
+      call,
+      items.map(({ target }) => target),
+    ),
+    findExisting(call, now, items),
+    findWorkingDays(
+      call.database,
+      items.map(({ input }) => input),
+    ),
+  ]);
+  const options = { now, workingDays, defaultTimezone: call.settings.defaultTimezone };
+  const planned = mapItems(items, (item) => {
+    const existing = existingByName.get(nameText(item.name));
+    const plan = call.calendarBudget.forSchedule(() =>
+      planItem(call, item, existing, targets, { ...options, now: item.calledAt ?? now }),
+    );
+    return existing && !isKeep(item) ? { ...plan, existing: { ...existing, content: UNREAD_CONTENT } } : plan;
+  });
+  return { targets, planned };
 }
 
 function withRows(planned: PlannedItem[], createdIds: number[], rows: ScheduleRow[]): SavedItem[] {
