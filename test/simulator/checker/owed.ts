@@ -19,7 +19,7 @@ export type Owed = ReturnType<typeof workOutOwed>;
  * What a schedule owes, from its calendar and the API calls alone. While a call is on its way, the states before and
  * after it are both possible. An occurrence is `required` if all possible states have it, and `allowed` if any has.
  */
-export function workOutOwed({ calendar, calls, claims, skew, isCreatedLater, evidence }: Case) {
+export function workOutOwed({ calendar, calls, changes, claims, skew, isCreatedLater, evidence }: Case) {
   const phases: Phase[] = [{ mode: isCreatedLater ? "absent" : "active", calendar, from: 0, until: Infinity }];
   const current = () => phases.filter(({ until }) => until === Infinity);
   const required = new Set<number>();
@@ -54,6 +54,11 @@ export function workOutOwed({ calendar, calls, claims, skew, isCreatedLater, evi
     const wasOwed = (phase: Phase) => phase.from <= at && at <= phase.until && fires.get(phase)?.includes(occurrence);
     if (at < occurrence && phases.some(wasOwed)) allowed.add(occurrence);
   }
+  // A schedule that is overdue when its working days are edited catches up by the edited ones.
+  for (const call of calls.filter(({ action }) => action === "edit-days")) {
+    const waiting = nextOccurrenceAt(changes, call.sentAt);
+    for (const time of occurrencesOf(call.calendar)) if (waiting < time && time <= call.sentAt) allowed.add(time);
+  }
   // checkMovedRun says which of a moved run's two times is owed.
   const moved = movedRunOf({ calls });
   for (const time of moved?.times ?? []) {
@@ -62,6 +67,13 @@ export function workOutOwed({ calendar, calls, claims, skew, isCreatedLater, evi
     else allowed.delete(time);
   }
   return { required, allowed, finalStates: current() };
+}
+
+/** The occurrence that was the schedule's next at that time, or Infinity if it had none. */
+function nextOccurrenceAt(changes: Case["changes"], time: number) {
+  const states = changes.filter(({ trigger, at }) => trigger === "schedule" && at < time);
+  const newest = Math.max(...states.map(({ occurrence }) => occurrence));
+  return states.findLast(({ occurrence }) => occurrence === newest)?.status === "pending" ? newest : Infinity;
 }
 
 /** A pause with an end is resumed just in time for an occurrence at that instant. */
