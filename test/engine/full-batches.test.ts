@@ -34,11 +34,19 @@ it.each([
 
 it("fills the batches of many tenants, who still take turns", async () => {
   const t = await scenario({ workflow: { batch: { size: 50 } } });
+  t.job.respond(() => t.world.sleep(2 * SECOND).then(() => new Response()));
   await t.createMany(4000, (n) => ({ ...DUE, tenant_id: `t${n % 40}` }));
   await t.until(6 * SECOND);
   expect(sizes(t.job)).toEqual(Array(80).fill(50));
-  const tenants = t.job.requests.map((request) => itemsOf(request)[0].tenant_id);
-  expect(new Set(tenants.slice(0, 40)).size).toBe(40);
+  // Requests that start together arrive in any order, so the turns are read from the claims' numbers in the leases.
+  const tenants = await t.world.sql(`
+    select min(claim) as first, max(claim) as second
+    from (select tenant_id, split_part(claim_token, '-', 2)::integer as claim from tickless.executions) leases
+    group by tenant_id`);
+  expect(tenants.filter(({ first, second }) => first < second)).toHaveLength(40);
+  const lastOfFirstTurns = Math.max(...tenants.map(({ first }) => first));
+  expect(tenants.filter(({ second }) => second < lastOfFirstTurns)).toEqual([]);
+  await t.until(8 * SECOND);
 });
 
 it("fills a batch across tenants, if they may be mixed", async () => {
