@@ -39,6 +39,7 @@ function asRefusal(error: unknown): TicklessError {
 
 export function reword(error: unknown, { pins }: Context): string {
   const { code, status, field, reason } = asRefusal(error);
+  if (code === "busy") return "Others were changing the same task, so nothing was changed. Repeat the call.";
   if (status >= 500) return UNCERTAIN;
   if (code === "unauthorized") return `The tool's API key is wrong or has been revoked. ${FOR_THE_HOST}`;
   if (code === "declared_schedule") {

@@ -24,7 +24,8 @@ export async function changeSeveral(
     try {
       changed.push(await context.backend[method](id, pinnedScope(context)));
     } catch (error) {
-      if (changed.length === 0 && !(error instanceof TicklessError && error.status === 409)) throw error;
+      const isOfThisTask = error instanceof TicklessError && (error.status === 409 || error.code === "busy");
+      if (changed.length === 0 && !isOfThisTask) throw error;
       failures.push(` Task ${id} failed: ${reword(error, context)}`);
     }
   }

@@ -82,7 +82,7 @@ function explain(error: unknown, command: Command): { code: string; detail: stri
 
 function exitCodeFor(code: string, status: number): ExitCode {
   if (code === "not_found") return EXIT.notFound;
-  if (["network_error", "timeout", "unexpected_response", "database_unavailable"].includes(code)) {
+  if (["network_error", "timeout", "unexpected_response", "database_unavailable", "busy"].includes(code)) {
     return EXIT.unavailable;
   }
   return status === 400 || status === 413 ? EXIT.badInput : EXIT.failed;

@@ -30,6 +30,7 @@ export const ERROR_STATUS = {
   database_unavailable: 503,
   schema_outdated: 503,
   too_early: 503,
+  busy: 503,
 } as const;
 
 export type ErrorCode = keyof typeof ERROR_STATUS;

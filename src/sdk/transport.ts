@@ -47,7 +47,7 @@ const MAX_DELAY_MS = 10_000;
 export async function send<Answer>(call: HttpCall): Promise<Answer> {
   const body = JSON.stringify(call.body);
   const headers = { ...call.headers, ...(body && { "content-type": "application/json" }) };
-  const retries = call.repeatable ? (call.retries ?? 2) : 0;
+  const retries = call.retries ?? 2;
   for (let attempt = 0; ; attempt++) {
     let retryAfterMs = 0;
     try {
@@ -55,15 +55,18 @@ export async function send<Answer>(call: HttpCall): Promise<Answer> {
       retryAfterMs = Number(response.headers.get("retry-after")) * 1000 || 0;
       return readAnswer(call, response, text) as Answer;
     } catch (error) {
-      const isPassing =
-        error instanceof TicklessApiError &&
-        PASSING_STATUSES.includes(error.status) &&
-        error.code !== "schema_outdated";
-      if (!isPassing || !(attempt < retries) || retryAfterMs > MAX_DELAY_MS) throw error;
+      if (!mayRepeat(call, error) || !(attempt < retries) || retryAfterMs > MAX_DELAY_MS) throw error;
     }
     const backoffMs = Math.min(MAX_DELAY_MS, FIRST_DELAY_MS * 2 ** attempt) * (0.5 + Math.random() / 2);
     await pauseInRealTime(Math.max(retryAfterMs, backoffMs), call.signal);
   }
+}
+
+function mayRepeat({ repeatable }: HttpCall, error: unknown): boolean {
+  if (!(error instanceof TicklessApiError)) return false;
+  // This code says that nothing was changed, so any call is safe to repeat.
+  if (error.code === "busy") return true;
+  return repeatable && PASSING_STATUSES.includes(error.status) && error.code !== "schema_outdated";
 }
 
 async function exchange(call: HttpCall, init: RequestInit): Promise<[Response, string]> {

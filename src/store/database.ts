@@ -43,7 +43,15 @@ export async function queryWithoutJit<T>(database: Database, statement: Sql): Pr
 
 const MAX_TRIES = 8;
 
-/** Repeats a step that reads and then writes, for as long as another writer comes between the two. */
+/** Whether `untilFresh` gave up. Nothing was written, and neither the request nor the database is at fault. */
+export function isLostRace(error: unknown): boolean {
+  return error instanceof TicklessError && error.code === "busy";
+}
+
+/**
+ * Repeats a step that reads and then writes, while another writer comes between the two. The tries are few because a
+ * Worker has few subrequests. Giving up is a 503 and not a 409, since callers take a 409 as final.
+ */
 export async function untilFresh<T>(step: () => Promise<T>): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {
@@ -52,7 +60,7 @@ export async function untilFresh<T>(step: () => Promise<T>): Promise<T> {
       if (!(cause instanceof StaleReadError)) throw cause;
       if (tries === MAX_TRIES) {
         const reason = "Other requests kept changing the same data, and this one changed nothing. Send it again.";
-        throw new TicklessError("conflict", reason, undefined, { cause });
+        throw new TicklessError("busy", reason, undefined, { cause });
       }
     }
   }

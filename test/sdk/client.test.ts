@@ -113,6 +113,15 @@ describe("the client's transport", () => {
     }
   });
 
+  it("repeats even an update after busy, since that changed nothing", async () => {
+    fakeTimers();
+    const answers = [problem(503, "busy"), problem(503, "busy"), Response.json({ id: 1 })];
+    const { fetch } = recorder(() => answers.shift());
+    const updating = clientOf(fetch).updateSchedule(1, { label: "x" });
+    await vi.runAllTimersAsync();
+    expect(await updating).toEqual({ id: 1 });
+  });
+
   it("gives each create an Idempotency-Key of its own, unless the caller names one", async () => {
     const { calls, fetch } = recorder();
     const client = clientOf(fetch);

@@ -13,7 +13,7 @@ const RELEASED_MIGRATIONS = {
 };
 const RELEASED_FUNCTION_SETS = {
   2: "21201aa4f6801d3e205a8d4d32c695a064275c371a2686c00b147b8520fc04fc",
-  3: "811c997369bd9877c67cd2cff0daa98e62e6b26586c3f3fe115187f8fd8932c5",
+  3: "1fa89a2bccb573a4e51e331646d42455a957766857dda2898fce574ad52e5c04",
 };
 
 const { migrations, functions } = readSchema();

@@ -1,5 +1,5 @@
 import { TicklessError } from "../../contract/errors.js";
-import { untilFresh } from "../../store/database.js";
+import { isLostRace, untilFresh } from "../../store/database.js";
 import { type Claim, type ClaimRequest, settleAndClaim } from "../../store/executions/claim.js";
 import {
   type Advance,
@@ -79,5 +79,5 @@ async function throughOutage<T>({ clock, wakeups }: Invocation, settle: () => Pr
 }
 
 function isOutage(error: unknown): boolean {
-  return error instanceof TicklessError && error.code !== "conflict";
+  return error instanceof TicklessError && !isLostRace(error);
 }

@@ -6,7 +6,7 @@ import { TicklessError } from "../../contract/errors.js";
 import { RESERVED_CALLS } from "../../engine/budget.js";
 import type { InboxReader, Invocation } from "../../engine/invocation.js";
 import { describeError } from "../../engine/log.js";
-import { type Database, StaleReadError } from "../../store/database.js";
+import { type Database, isLostRace, StaleReadError } from "../../store/database.js";
 import { sqlStateOf } from "../../store/drivers/driver.js";
 import * as store from "../../store/inbox.js";
 import { applyBatch } from "./apply.js";
@@ -108,13 +108,9 @@ async function applyOrDivide(invocation: Invocation, batch: store.Entry[]): Prom
   }
 }
 
-function isLostRace(error: unknown): boolean {
-  return error instanceof TicklessError && error.cause instanceof StaleReadError;
-}
-
 /** After any other failure, such as an outage, the entries stay and are tried again. */
 function isCausedByEntries(error: unknown): boolean {
-  if (error instanceof TicklessError) return error.status < 500;
+  if (error instanceof TicklessError) return error.status < 500 || isLostRace(error);
   const code = sqlStateOf(error);
   return code ? BAD_VALUE_CLASSES.includes(code.slice(0, 2)) : !(error instanceof StaleReadError);
 }

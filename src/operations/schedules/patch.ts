@@ -11,6 +11,7 @@ import type { Policy, ScheduleName, ScheduleRow, ScheduleSettings } from "../../
 import type { ScheduleChange, ScheduleWrite } from "../../store/schedules/write.js";
 import { type Call, refuseWiderScope, scopeWithin } from "../caller.js";
 import { fixedFields, NAME_FIELDS, refuseDeclared, refuseFinished, requireFreeKey } from "./checks.js";
+import { narrowEdit } from "./narrow-edit.js";
 import { checkQuota } from "./quota.js";
 import { planOneResume } from "./resume.js";
 import { contentOf, settingsFrom } from "./settings.js";
@@ -109,6 +110,7 @@ async function planChanges(
   const set = [...givenFields(input), ...(input.url ? ["workflow_id"] : [])];
   const reliesOn = [...fixedFields(call), ...SETTING_FIELDS.filter((field) => !set.includes(field))];
   const update = planUpdate(current, wanted, input, now, reliesOn);
+  update.changes = update.changes.map((change) => narrowEdit(change, set));
   if (!update.toResume) return update;
   const { changes, warnings } = await planOneResume(call, update.toResume, now);
   return { changes: thenResume(update, changes), warnings };

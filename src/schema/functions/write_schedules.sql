@@ -7,9 +7,10 @@
 
 -- ScheduleChange in store/schedules/write.ts says what each member means.
 create type FUNCTION_SET.schedule_change as (
-  id bigint, action text, revision integer, relies_on text[], expects_unbegun boolean, settings jsonb,
-  replan boolean, retimed boolean, next float8, if_past text, traceparent text, pause jsonb, in_bulk boolean,
-  expects_none_after float8, missed jsonb, owed float8[], owed_count integer, owed_until float8, as_of float8
+  id bigint, action text, revision integer, relies_on text[], merge_content jsonb, expects_unbegun boolean,
+  settings jsonb, replan boolean, retimed boolean, next float8, if_past text, traceparent text, pause jsonb,
+  in_bulk boolean, expects_none_after float8, missed jsonb, owed float8[], owed_count integer, owed_until float8,
+  as_of float8
 );
 
 -- Returns the new ids and the due times. It also leaves the ids in the setting tickless.created, because a later
@@ -160,6 +161,10 @@ declare
   s tickless.schedules;
 begin
   select * into s from tickless.schedules where id = c.id;
+  if c.merge_content is not null and c.revision <> s.revision then
+    c.settings := c.settings || jsonb_build_object('content',
+      FUNCTION_SET.merge_content(s.content, c.settings ->> 'content', c.merge_content));
+  end if;
   perform FUNCTION_SET.expect_unchanged(s, c);
   if s.id is null then
     return '{}';
@@ -170,6 +175,27 @@ begin
     when 'delete' then FUNCTION_SET.delete_schedule(p_now, s, p_origin)
     when 'pause' then FUNCTION_SET.pause_schedule(p_now, s, c, p_origin)
     when 'cancel' then FUNCTION_SET.cancel_schedule(p_now, s, c, p_origin) end;
+end $$;
+
+-- Returns the stored content with the edited content's values for the fields that p_merge names. The type is json,
+-- because jsonb would reorder the keys of the user's values. Fails as stale where only a fresh read can decide.
+create function FUNCTION_SET.merge_content(p_stored text, p_edited text, p_merge jsonb) returns text
+language plpgsql as $$
+declare
+  v_merged text;
+begin
+  begin
+    select '{' || string_agg(format('%s:%s', to_json(name),
+      case when p_merge -> 'fields' ? name then edited else coalesce(stored, edited) end), ',' order by ordinal) || '}'
+    into v_merged
+    from json_each(p_edited::json) with ordinality e(name, edited, ordinal)
+      left join json_each(p_stored::json) s(name, stored) using (name);
+  -- Stored content that is not valid JSON must not fail the edit that would mend it (P10).
+  exception when data_exception then
+    v_merged := null;
+  end;
+  perform tickless.expect(octet_length(v_merged) <= (p_merge ->> 'max_bytes')::integer, 'the content');
+  return v_merged;
 end $$;
 
 -- Fails the write as stale unless the schedule is still as it was when the change was planned.

@@ -34,6 +34,8 @@ export interface ScheduleChange {
   revision?: number;
   /** Lets an edit go ahead under another revision, as long as these fields of the API are as they were read. */
   relies_on?: string[];
+  /** Under another revision, only these fields of the content are written, and only if the whole then fits. */
+  merge_content?: { fields: string[]; max_bytes: number };
   /** If set, the write also fails as stale when the one-off's run has begun. */
   expects_unbegun?: boolean;
   settings?: Partial<ScheduleSettings>;
