@@ -59,7 +59,8 @@ export async function untilFresh<T>(step: () => Promise<T>): Promise<T> {
     } catch (cause) {
       if (!(cause instanceof StaleReadError)) throw cause;
       if (tries === MAX_TRIES) {
-        const reason = "Other requests kept changing the same data, and this one changed nothing. Send it again.";
+        const reason =
+          "Other requests kept changing the same data, and this one changed nothing. Wait a moment, and send it again.";
         throw new TicklessError("busy", reason, undefined, { cause });
       }
     }

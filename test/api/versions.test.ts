@@ -52,7 +52,9 @@ describe("If-Match", () => {
       await world.api("POST", `${path}/resume`);
       const stale = await etagOf(path);
       const [method, body] = RIVALS[path];
-      await ok(method, path, path === "/schedules/1" ? { label: stale } : body);
+      // An edit that repeats the last one changes nothing, and would leave the tag as it is.
+      const ownText = { "/schedules/1": { label: stale }, "/workflows/spare": { description: stale } };
+      await ok(method, path, ownText[path] ?? body);
       const theirs = await ok("GET", path);
       expect((await send(write, stale)).body).toMatchObject({ status: 412, code: "precondition_failed" });
       expect(await ok("GET", path)).toEqual(theirs);

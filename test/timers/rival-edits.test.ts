@@ -1,7 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { isScheduleWrite } from "../faults/support.js";
 import { inboxScenario } from "../inbox/support.js";
-import { HOUR, isoAt, MINUTE, scenario } from "../support/scenario.js";
+import { answer, HOUR, isoAt, MINUTE, scenario } from "../support/scenario.js";
+
+const RUNS_ON = { "tickless-status": "running" };
 
 /** Lets a rival's request commit between the read and the write of each try, the worst that a race can do. */
 function beforeEachWrite(world, matches, rival: (count: number) => Promise<unknown>, times = Infinity) {
@@ -33,6 +35,7 @@ describe("a PATCH beside a stream of other edits", () => {
     [{ params: { a: 1 } }, (count) => ({ label: `step ${count}`, metadata: { count } })],
     [{ params: 'é\n"' }, (count) => ({ max_retries: count, priority: count })],
     [{ tags: ["a"], overlap: "skip" }, (count) => ({ every: `${count + 1}h` })],
+    [{ params: 1 }, (count) => ({ run_at: `${count}h` })],
     [{ jitter_secs: 5 }, (count) => ({ tags: [`t${count}`] })],
   ])("of %j is saved at its first try, and undoes none", async (fields, rival) => {
     const { ok, read } = await withRival(rival);
@@ -48,6 +51,21 @@ describe("a PATCH beside a stream of other edits", () => {
     await until(5000);
     expect(job.requests[0].text).toContain('"params":{"zebra":1,"a":[{"y":1.5,"x":null}]}');
     expect(job.requests[0].text).toContain('"metadata":{"long":1,"b":2}');
+  });
+
+  it("is not held to the version that it read by If-Match: *", async () => {
+    const { ok } = await withRival((count) => ({ params: count }));
+    const saved = await ok("PATCH", "/schedules/k", { label: "x" }, { headers: { "if-match": "*" } });
+    expect(saved).toMatchObject({ label: "x", params: 1 });
+  });
+
+  it("warns if the schedule has meanwhile become a one-off whose run has begun", async () => {
+    const { world, job, ok, create, until } = await scenario({ ticks: false, handler: answer(200, RUNS_ON) });
+    await create({ key: "k", every: "1h" });
+    const rival = () => ok("PATCH", "/schedules/k", { run_at: "1s" }).then(() => until(3000));
+    beforeEachWrite(world, isScheduleWrite, rival, 1);
+    const { warnings } = await ok("PATCH", "/schedules/k", { params: "late" });
+    expect([job.requests.length, warnings?.[0].code]).toEqual([1, "content_not_sent"]);
   });
 
   it("can mend content that is damaged", async () => {
@@ -68,6 +86,13 @@ describe("a PATCH beside a stream of other edits", () => {
     const saved = await ok("PATCH", "/schedules/k", { end_at: isoAt(10 * HOUR) });
     expect(saved).toMatchObject({ every: "3h", end_at: isoAt(10 * HOUR), next_run_at: isoAt(3 * HOUR) });
   });
+});
+
+it("20 PUTs of the same workflow at once all succeed, with one secret", async () => {
+  const { ok } = await scenario({ ticks: false });
+  const put = () => ok("PUT", "/workflows/new", { url: "https://app.example.com/hook", headers: { "x-a": "b" } });
+  const saved = await Promise.all(Array.from({ length: 20 }, put));
+  expect(new Set(saved.map(({ secret }) => secret)).size).toBe(1);
 });
 
 describe("a write that loses every try", () => {

@@ -69,9 +69,9 @@ export async function deleteSchedule(call: Call, ref: ScheduleRef): Promise<void
   });
 }
 
-/** A stop or an edit may follow a write that it has not seen. Under If-Match it must not. */
+/** A stop or an edit may follow a write that it has not seen. Under an If-Match that names a tag, it must not. */
 function asMatched(call: Call, { revision }: ScheduleRow, changes: ScheduleChange[]): ScheduleChange[] {
-  if (!call.ifMatch) return changes;
+  if (!call.ifMatch || call.ifMatch.includes("*")) return changes;
   return changes.map((change, index) => (index === 0 ? { ...change, revision, relies_on: undefined } : change));
 }
 

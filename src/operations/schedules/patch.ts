@@ -110,7 +110,7 @@ async function planChanges(
   const set = [...givenFields(input), ...(input.url ? ["workflow_id"] : [])];
   const reliesOn = [...fixedFields(call), ...SETTING_FIELDS.filter((field) => !set.includes(field))];
   const update = planUpdate(current, wanted, input, now, reliesOn);
-  update.changes = update.changes.map((change) => narrowEdit(change, set));
+  update.changes = update.changes.map((change) => narrowEdit(change, current, set));
   if (!update.toResume) return update;
   const { changes, warnings } = await planOneResume(call, update.toResume, now);
   return { changes: thenResume(update, changes), warnings };

@@ -133,6 +133,8 @@ async function savePlan(
   { workflow, changed, warnings }: WorkflowPlan,
   current: store.WorkflowRow | undefined,
 ): Promise<SavedWorkflow> {
+  // Many instances of an app may send the same workflow at once, and writing it would make them race for nothing.
+  if (current && changed.length === 0) return withWarnings(presentWorkflow(call, current), warnings);
   const becomesText = changed.includes("body") && workflow.body === "text";
   if (becomesText && (await store.hasParamsThatAreNotText(call.database, workflow.id))) {
     const detail = "Some of its schedules have params that are not a string, which will be sent as JSON. Edit them.";
@@ -145,7 +147,7 @@ async function savePlan(
     originOf(call),
     changed,
   );
-  return withWarnings(await save(call, workflow, current, current && changed.length === 0 ? [] : [event]), warnings);
+  return withWarnings(await save(call, workflow, current, [event]), warnings);
 }
 
 async function save(
