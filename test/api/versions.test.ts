@@ -16,7 +16,7 @@ const WRITES = [
   ["POST", "/schedules/1", "/trigger"],
   ["DELETE", "/schedules/1", ""],
   ["DELETE", "/schedules/1", "/hard"],
-  ["PUT", "/workflows/spare", "", { url: URL }],
+  ["PUT", "/workflows/spare", "", { url: URL, timeout_secs: 20 }],
   ["PATCH", "/workflows/spare", "", { description: "mine" }],
   ["POST", "/workflows/spare", "/pause"],
   ["DELETE", "/workflows/spare", ""],
