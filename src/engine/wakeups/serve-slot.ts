@@ -20,8 +20,8 @@ export async function serveSlot(invocation: Invocation, cause: DrainStart["cause
   const left = (): number => notBefore - clock.now();
   await wakeups.beforeWrite();
   const roundTripMs = (await tolerate(log, "postgres", warmUpAndMeasure(invocation, left))) ?? 0;
-  // The claim is sent at most one round trip early. Any earlier, and a pause that committed just after the claim could
-  // answer before the second, and its schedule would still fire (P5).
+  // The claim is sent at most one round trip early. A pause that commits just after the claim does not stop that run
+  // (P5), and with this lead it answers before the second only if the round trip has become shorter since it was measured.
   const leadMs = Math.min(roundTripMs, MAX_LEAD_MS);
   if (left() > leadMs) await sleep(clock, left() - leadMs);
   const isEarly = leadMs > 0 && left() > 0;
