@@ -1,5 +1,4 @@
 // Compares the books with what came. It shares no code with the engine, and takes only excuses from its history.
-import { MAX_LEAD_MS } from "../../src/engine/wakeups/serve-slot.js";
 import type { Account, Arrival, Books } from "./books.js";
 
 export interface HistoryRow {
@@ -22,6 +21,9 @@ export interface Verdict {
   firedWhilePaused: string[];
   wrongHistory: string[];
 }
+
+/** A wake may claim this far ahead of its second, and P5 lets a run that was claimed before a pause go out. */
+const CLAIM_LEAD_MS = 100;
 
 const nameOf = ({ scheduleId, scheduledFor }: Pick<Arrival, "scheduleId" | "scheduledFor">): string =>
   `schedule ${scheduleId} at ${new Date(scheduledFor).toISOString()}`;
@@ -66,10 +68,9 @@ export function judge({ schedules, arrivals }: Books, history: HistoryRow[]): Ve
 
   const varying = (groups: Map<string, Arrival[]>, read: (arrival: Arrival) => string): string[] =>
     [...groups].filter(([, group]) => new Set(group.map(read)).size > 1).map(([name]) => name);
-  // A wake may claim a little ahead of its second, and P5 lets a run that was claimed before the pause go out.
   const pauseBreaches = ({ scheduleId, scheduledFor }: Arrival): string[] =>
     (schedules.get(scheduleId)?.pauses ?? [])
-      .filter(({ from, until }) => from + MAX_LEAD_MS < scheduledFor && scheduledFor < until)
+      .filter(({ from, until }) => from + CLAIM_LEAD_MS < scheduledFor && scheduledFor < until)
       .map(({ from }) => `${nameOf({ scheduleId, scheduledFor })}, ${scheduledFor - from} ms after the pause's answer`);
   const recordedIds = new Set(history.map(({ id }) => id));
   const byId = groupBy(arrivals, ({ id }) => id);
