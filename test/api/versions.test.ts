@@ -24,10 +24,11 @@ const WRITES = [
   ["DELETE", "/calendars/office", ""],
 ].map(([method, path, action, body]) => ({ method, path, action, body }));
 
+/** The text must be new each time, because an edit that changes nothing would leave the tag as it is. */
 const RIVALS = {
-  "/schedules/1": ["PATCH", { priority: 3 }],
-  "/workflows/spare": ["PATCH", { timeout_secs: 9 }],
-  "/calendars/office": ["PUT", { holidays: ["2030-01-01"] }],
+  "/schedules/1": (text) => ["PATCH", { label: text }],
+  "/workflows/spare": (text) => ["PATCH", { description: text }],
+  "/calendars/office": () => ["PUT", { holidays: ["2030-01-01"] }],
 };
 
 async function stage() {
@@ -51,10 +52,8 @@ describe("If-Match", () => {
       const { path } = write;
       await world.api("POST", `${path}/resume`);
       const stale = await etagOf(path);
-      const [method, body] = RIVALS[path];
-      // An edit that repeats the last one changes nothing, and would leave the tag as it is.
-      const ownText = { "/schedules/1": { label: stale }, "/workflows/spare": { description: stale } };
-      await ok(method, path, ownText[path] ?? body);
+      const [method, body] = RIVALS[path](stale);
+      await ok(method, path, body);
       const theirs = await ok("GET", path);
       expect((await send(write, stale)).body).toMatchObject({ status: 412, code: "precondition_failed" });
       expect(await ok("GET", path)).toEqual(theirs);

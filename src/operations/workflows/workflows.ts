@@ -85,7 +85,7 @@ export function setWorkflowPaused(call: Call, id: string, paused: boolean, reaso
       const current = await loadToWrite(call, id);
       if (current.paused === paused) return presentWorkflow(call, current);
       const event = recordWorkflowEvent(call.clock.now(), id, paused ? "pause" : "resume", originOf(call, reason));
-      return save(call, { ...current, paused }, current, [event]);
+      return save(call, { ...current, paused }, current, event);
     }),
   );
 }
@@ -147,18 +147,18 @@ async function savePlan(
     originOf(call),
     changed,
   );
-  return withWarnings(await save(call, workflow, current, [event]), warnings);
+  return withWarnings(await save(call, workflow, current, event), warnings);
 }
 
 async function save(
   call: Call,
   workflow: store.WorkflowSettings,
   current: store.WorkflowRow | undefined,
-  events: Sql[],
+  event: Sql,
 ): Promise<Workflow> {
   const now = call.clock.now();
   const commit = (): ReturnType<typeof store.saveWorkflow> =>
-    store.saveWorkflow(recording(call, {}), now, workflow, current, events);
+    store.saveWorkflow(recording(call, {}), now, workflow, current, event);
   await (store.mayReleaseWaiting(current, workflow) ? writeAndWake(call.wakeups, commit) : commit());
   const revision = current ? current.revision + 1 : 0;
   return presentWorkflow(call, { ...workflow, revision, created_at: current?.created_at ?? now, updated_at: now });

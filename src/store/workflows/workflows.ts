@@ -118,23 +118,23 @@ export function unparkWorkflows(ids: string[]): Sql {
   return sql`select ${FUNCTIONS}.release_after_edit(${ids}) as released`;
 }
 
-/** Creates or updates a workflow. The statements in `events` run in the same transaction. */
+/** Creates or updates a workflow. The statement in `event` runs in the same transaction. */
 export async function saveWorkflow(
   database: Database,
   now: number,
   workflow: WorkflowSettings,
   asRead: WorkflowRow | undefined,
-  events: Sql[],
+  event: Sql,
 ): Promise<Written> {
   if (!asRead) {
-    await database.batch([insertWorkflows(now, [workflow]), ...events]);
+    await database.batch([insertWorkflows(now, [workflow]), event]);
     return { due: [] };
   }
   const [, , unparked] = await database.batch([
     lockWorkflows([workflow.id]),
     updateWorkflows(now, [{ workflow, asRead }]),
     unparkWorkflows([workflow.id]),
-    ...events,
+    event,
   ]);
   return { due: unparked?.[0]?.released ? [now] : [] };
 }
